@@ -1,0 +1,1 @@
+"""A numerical library: arrays in, frozen dataclasses out."""

@@ -1,0 +1,77 @@
+"""What every clustering method takes and gives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from app.algorithms.arrays import Floats, Ints
+from app.algorithms.groups import count_distinct
+from app.algorithms.points import Metric, Points
+from app.algorithms.progress import Progress
+from app.errors import InvalidRequestError, Notice, counted
+
+
+@dataclass(frozen=True)
+class Clustering:
+    labels: Ints
+    """Numbered from 0 in order of first appearance. Identical rows share a label."""
+    centres: Floats | None = None
+    """In the points' coordinates, where the method has centres of its own."""
+    outputs: Mapping[str, object] = field(default_factory=dict)
+    """What this method alone reports, under the result's names."""
+    resolved: Mapping[str, object] = field(default_factory=dict)
+    """The parameters whose default came from the data."""
+    notices: Sequence[Notice] = ()
+
+
+@dataclass(frozen=True)
+class Method(ABC):
+    """A method's parameters, and what can be done with them."""
+
+    @property
+    @abstractmethod
+    def space(self) -> Metric:
+        """The metric of the points that the method takes."""
+
+    @abstractmethod
+    def memory(self, points: Points) -> int:
+        """Estimate the bytes that a fit needs beyond the points."""
+
+    @abstractmethod
+    def check(self, points: Points) -> None:
+        """Refuse, quickly, what a fit could not do."""
+
+    @abstractmethod
+    def fit(self, points: Points, progress: Progress) -> Clustering: ...
+
+
+@dataclass(frozen=True)
+class SizedMethod(Method):
+    """A method that can be told how many clusters to make."""
+
+    @abstractmethod
+    def sweep(self, points: Points, first_k: int) -> Iterator[Clustering]:
+        """Yield a clustering for each k from `first_k` up, sharing what work can be shared.
+
+        The caller stops at the number of distinct rows, or before.
+        """
+
+
+def require_distinct_rows(points: Points, n_clusters: int, name: str = "n_clusters") -> None:
+    distinct = count_distinct(points.values, n_clusters)
+    if distinct < n_clusters:
+        noun = "distinct direction" if points.metric == "cosine" else "distinct row"
+        raise InvalidRequestError(
+            f"Cannot make {n_clusters} clusters from {counted(distinct, noun)}. "
+            f"Lower {name} to {distinct} or less.",
+            at=[name],
+        )
+
+
+def unless_converged(converged: bool, max_iter: int) -> list[Notice]:
+    if converged:
+        return []
+    message = (
+        f"The clusters had not settled after {counted(max_iter, 'iteration')}. Raise max_iter."
+    )
+    return [Notice("not_converged", message)]

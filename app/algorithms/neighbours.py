@@ -1,0 +1,49 @@
+"""Each row's nearest other rows, exactly."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from app.algorithms.arrays import Floats, Ints
+from app.algorithms.distances import cost_per_pair, pairs_of, true_distances
+from app.algorithms.kernels import tiles
+from app.algorithms.kernels.neighbours import find_nearest
+from app.algorithms.parallel import n_threads, parallel_map, spans
+from app.algorithms.points import Points
+from app.algorithms.progress import Progress, silent
+
+# A tree beats looking at every pair only with this many rows for each corner of the space.
+_ROWS_PER_CORNER = 1_000
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """A row of each array for each point, nearest first."""
+
+    rows: Ints
+    distances: Floats
+
+
+def nearest(points: Points, count: int, progress: Progress = silent) -> Neighbours:
+    n = len(points)
+    if points.metric == "euclidean" and n >= _ROWS_PER_CORNER * 2**points.n_columns:
+        return _by_tree(points.values, count)
+    pairs = pairs_of(points, roots=False)
+    distances, rows = np.full((n, count), np.inf), np.empty((n, count), np.int64)
+    parallel_map(
+        lambda span: find_nearest(pairs, *span, tiles.new_tile(), distances, rows),
+        spans(n, tiles.TILE_ROWS),
+        n * n * cost_per_pair(pairs),
+        progress,
+        "finding neighbours",
+    )
+    return Neighbours(rows, true_distances(distances, pairs, points))
+
+
+def _by_tree(values: Floats, count: int) -> Neighbours:
+    distances, rows = KDTree(values).query(values, count + 1, workers=n_threads())
+    # Among identical rows, a row may find itself at any place, or not at all.
+    others = rows != np.arange(len(rows))[:, None]
+    others[others.all(axis=1), -1] = False
+    return Neighbours(rows[others].reshape(-1, count), distances[others].reshape(-1, count))

@@ -1,0 +1,107 @@
+"""Principal component analysis."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.algorithms.arrays import Floats
+from app.algorithms.points import Metric, Points
+from app.algorithms.progress import Progress
+from app.algorithms.reduction.axes import Axes, principal_axes
+from app.algorithms.reduction.base import Embedding, Reducer, require_rows
+from app.errors import InvalidRequestError, Notice, counted
+
+# A column's error is its variance less what is explained. Below this share, that is rounding.
+_TRUSTED_REMAINDER = 1e-7
+
+
+@dataclass(frozen=True)
+class PcaEmbedding(Embedding):
+    mean: Floats
+    column_variances: Floats
+    column_errors: Floats
+    """Each column's mean squared error of reconstruction."""
+    loadings: Floats
+    """Takes the coordinates back to centred rows."""
+
+    def reconstruct(self) -> Floats:
+        return self.coordinates @ self.loadings + self.mean
+
+
+@dataclass(frozen=True)
+class Pca(Reducer):
+    n_components: int | float | None
+    whiten: bool
+
+    @property
+    def space(self) -> Metric:
+        return "euclidean"
+
+    def memory(self, points: Points) -> int:
+        rank = min(len(points), points.n_columns)
+        count = rank if isinstance(self.n_components, float) else self.n_components or 2
+        result = 70 * count * (len(points) + points.n_columns)
+        return 3 * points.values.nbytes + 8 * 5 * rank**2 + result
+
+    def check(self, points: Points) -> None:
+        require_rows(points, 2, "PCA")
+        most = min(points.values.shape)
+        if (self.n_components or 0) > most:
+            raise InvalidRequestError(
+                f"Cannot find {self.n_components} components in {counted(len(points), 'row')} of "
+                f"{counted(points.n_columns, 'column')}. Lower n_components to {most} or less.",
+                at=["n_components"],
+            )
+
+    def fit(self, points: Points, progress: Progress) -> PcaEmbedding:
+        progress(0, "finding the components")
+        n_rows, unit = len(points), points.unit
+        mean = points.values.mean(axis=0)
+        centred = points.values - mean
+        axes = principal_axes(centred, self.n_components or min(2, points.n_columns))
+
+        has_variance = axes.squares > 0
+        scores = centred @ axes.directions.T * has_variance
+        variances = axes.squares / (n_rows - 1)
+        divisors = np.full(len(variances), 1 / unit)
+        if self.whiten:
+            divisors = np.where(has_variance, np.sqrt(variances), 1)
+
+        column_squares = np.einsum("ij,ij->j", centred, centred)
+        total = column_squares.sum()
+        ratios = np.minimum(axes.squares / total, 1) if total else [None] * len(variances)
+        return PcaEmbedding(
+            coordinates=scores / divisors,
+            outputs={
+                "components": axes.directions,
+                "explained_variance": variances * unit**2,
+                "explained_variance_ratio": ratios,
+            },
+            resolved={"n_components": len(variances)},
+            notices=[] if has_variance.all() else [_no_variance(int(has_variance.sum()))],
+            mean=points.restore(mean),
+            column_variances=column_squares / (n_rows - 1) * unit**2,
+            column_errors=_residual_squares(centred, scores, axes, column_squares)
+            / n_rows
+            * unit**2,
+            loadings=axes.directions * (divisors * unit)[:, None],
+        )
+
+
+def _residual_squares(centred: Floats, scores: Floats, axes: Axes, squares: Floats) -> Floats:
+    residual: Floats = squares - axes.squares @ np.square(axes.directions)
+    doubtful = residual < _TRUSTED_REMAINDER * squares
+    errors = centred[:, doubtful] - scores @ axes.directions[:, doubtful]
+    residual[doubtful] = np.einsum("ij,ij->j", errors, errors)
+    return residual
+
+
+def _no_variance(rank: int) -> Notice:
+    if rank == 0:
+        message = "All rows are equal, so there is no variance to share out. Send rows that differ."
+    else:
+        message = (
+            f"The rows vary in only {counted(rank, 'direction')}, so the other coordinates are 0. "
+            f"Lower n_components to {rank}."
+        )
+    return Notice("no_variance", message)

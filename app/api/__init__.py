@@ -1,0 +1,1 @@
+"""The HTTP surface: routes, error responses and limits on bodies."""

@@ -1,0 +1,84 @@
+"""Routes for watching, stopping and collecting jobs."""
+
+import asyncio
+import time
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Request, Response
+
+from app.api import problems
+from app.api.bodies import respond
+from app.api.context import runtime_of, unless_caller_leaves
+from app.jobs.queue import JobQueue
+from app.schemas.cluster import ClusterResult
+from app.schemas.evaluate import EvaluateResult
+from app.schemas.jobs import Job, JobPage, JobStatus
+from app.schemas.reduce import ReduceResult
+from app.schemas.select_k import SelectKResult
+
+router = APIRouter(prefix="/jobs", tags=["Jobs"], responses=problems.documented(422, 503))
+
+JobId = Annotated[str, Path(alias="id", description="The `id` from the 202 answer.")]
+Wait = Annotated[
+    float,
+    Query(ge=0, le=60, description="Hold the answer until the job ends, up to this many seconds."),
+]
+
+_FIRST_POLL_S = 0.01
+_SLOWEST_POLL_S = 0.2
+_NO_SUCH_JOB = problems.documented(404)
+
+
+@router.get("", summary="List jobs, newest first")
+def list_jobs(
+    request: Request,
+    status: Annotated[JobStatus | None, Query(description="Only jobs in this state.")] = None,
+    limit: Annotated[int, Query(ge=1, le=1_000, description="The most jobs on a page.")] = 50,
+    cursor: Annotated[str | None, Query(description="The last page's `next_cursor`.")] = None,
+) -> JobPage:
+    return runtime_of(request).jobs.page(status, limit, cursor)
+
+
+@router.get("/{id}", summary="See a job's state and progress", responses=_NO_SUCH_JOB)
+async def get_job(request: Request, job_id: JobId, wait: Wait = 0) -> Job:
+    return await unless_caller_leaves(request, _await_end(runtime_of(request).jobs, job_id, wait))
+
+
+@router.get(
+    "/{id}/result",
+    summary="Get a job's result",
+    response_model=ClusterResult | ReduceResult | EvaluateResult | SelectKResult,
+    response_description="What `mode=sync` would have answered. So is a failed job's error.",
+    responses=problems.documented(404, 409, 504),
+)
+async def get_job_result(request: Request, job_id: JobId, wait: Wait = 0) -> Response:
+    runtime = runtime_of(request)
+    await get_job(request, job_id, wait)
+    with runtime.workspace.scratch() as overflow:
+        return respond(await asyncio.to_thread(runtime.jobs.result, job_id, overflow))
+
+
+@router.post("/{id}/cancel", summary="Stop a job", responses=_NO_SUCH_JOB)
+def cancel_job(request: Request, job_id: JobId) -> Job:
+    """A job that has already ended is returned as it is."""
+    return runtime_of(request).jobs.cancel(job_id)
+
+
+@router.delete(
+    "/{id}", summary="Stop a job and remove all it stored", status_code=204, responses=_NO_SUCH_JOB
+)
+def delete_job(request: Request, job_id: JobId) -> None:
+    runtime_of(request).jobs.delete(job_id)
+
+
+async def _await_end(jobs: JobQueue, job_id: str, seconds: float) -> Job:
+    """Poll the database, since the job may be running in another process."""
+    deadline = time.monotonic() + seconds
+    pause = _FIRST_POLL_S
+    while True:
+        job = await asyncio.to_thread(jobs.get, job_id)
+        remaining = deadline - time.monotonic()
+        if job.finished_at is not None or remaining <= 0:
+            return job
+        await asyncio.sleep(min(pause, remaining))
+        pause = min(pause * 1.2, _SLOWEST_POLL_S)

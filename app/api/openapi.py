@@ -1,0 +1,55 @@
+"""The OpenAPI document: FastAPI's own, with the schemas of the bodies that it does not read."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
+from pydantic_core import core_schema, to_json
+
+from app.schemas.problem import Problem
+from app.schemas.requests import REQUEST_TYPES
+
+
+class _DefaultsInWords(GenerateJsonSchema):
+    """States each default in the field's description.
+
+    Given a `default` keyword, generated clients send the value as if it had been chosen, and
+    TypeScript's make the field required.
+    """
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        generated = super().model_schema(schema)
+        for name, field in schema["cls"].model_fields.items():
+            if not field.is_required() and field.default not in (None, []):
+                described = generated["properties"][name]
+                described["description"] += f" Default: `{to_json(field.default).decode()}`."
+        return generated
+
+
+def add_body_schemas(app: FastAPI) -> None:
+    """Have the app's document include the requests and the problem."""
+    generate = app.openapi
+
+    def complete() -> dict[str, Any]:
+        if app.openapi_schema is None:
+            generate()["components"]["schemas"].update(_body_schemas())
+        return generate()
+
+    app.openapi = complete  # type: ignore[method-assign]
+
+
+def _body_schemas() -> dict[str, Any]:
+    adapters: list[TypeAdapter[Any]] = [kind.adapter for kind in REQUEST_TYPES.values()]
+    adapters.append(TypeAdapter(Problem))
+    mode: JsonSchemaMode = "validation"
+    _, definitions = TypeAdapter.json_schemas(
+        [(number, mode, adapter) for number, adapter in enumerate(adapters)],
+        ref_template="#/components/schemas/{model}",
+        schema_generator=_DefaultsInWords,
+    )
+    schemas: dict[str, Any] = definitions["$defs"]
+    return schemas

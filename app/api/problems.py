@@ -1,0 +1,86 @@
+"""Every error as an RFC 9457 problem, whoever raised it."""
+
+import logging
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from sqlalchemy.exc import OperationalError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from app.api.bodies import PROBLEM_JSON, respond
+from app.errors import (
+    CoveyError,
+    InternalError,
+    InvalidRequestError,
+    MethodNotAllowedError,
+    NotFoundError,
+    UnavailableError,
+    quote,
+)
+from app.messages import Reply
+from app.storage.store import StoreError
+
+_log = logging.getLogger(__name__)
+
+_MEANINGS = {
+    400: "The body is not JSON.",
+    404: "There is no such job or dataset.",
+    409: "The job has not finished, or was cancelled.",
+    413: "The body is too large.",
+    415: "The body was not sent as JSON.",
+    422: "The request cannot be done as asked.",
+    503: "The service is full or unwell. Try again after `Retry-After` seconds.",
+    504: "The work ran out of time.",
+}
+# The status that proxies log for a caller who hung up. Nobody receives it.
+_CALLER_LEFT = 499
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """Return the OpenAPI entries for the problems that a route can answer."""
+    content = {PROBLEM_JSON: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    return {status: {"description": _MEANINGS[status], "content": content} for status in statuses}
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(CoveyError)
+    async def ours(_: Request, error: CoveyError) -> Response:
+        return _response(error)
+
+    @app.exception_handler(RequestValidationError)
+    async def bad_parameter(_: Request, error: RequestValidationError) -> Response:
+        fault = error.errors()[0]
+        place, name = fault["loc"][:2]
+        return _response(InvalidRequestError(f"The {place} parameter {name}: {fault['msg']}."))
+
+    @app.exception_handler(HTTPException)
+    async def no_route(request: Request, error: HTTPException) -> Response:
+        path = quote(request.url.path)
+        if error.status_code != MethodNotAllowedError.status:
+            return _response(NotFoundError(f"There is nothing at {path}. /docs lists the routes."))
+        response = _response(
+            MethodNotAllowedError(f"{path} does not take {request.method}. /docs shows what does.")
+        )
+        response.headers.update(error.headers or {})
+        return response
+
+    @app.exception_handler(ClientDisconnect)
+    async def caller_left(_: Request, __: ClientDisconnect) -> Response:
+        return Response(status_code=_CALLER_LEFT)
+
+    @app.exception_handler(OSError)
+    @app.exception_handler(StoreError)
+    @app.exception_handler(OperationalError)
+    async def storage_failed(_: Request, error: Exception) -> Response:
+        _log.error("Storage failed", exc_info=error)
+        return _response(UnavailableError("Covey cannot use its storage. Try again later."))
+
+    @app.exception_handler(Exception)
+    async def bug(_: Request, __: Exception) -> Response:
+        return _response(InternalError())
+
+
+def _response(error: CoveyError) -> Response:
+    return respond(Reply.refusing(error))

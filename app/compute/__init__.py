@@ -1,0 +1,1 @@
+"""Warm child processes that can be killed in the middle of their work."""

@@ -1,0 +1,56 @@
+"""The life of a child process: answer tasks until the server goes."""
+
+import contextlib
+import fcntl
+import multiprocessing
+import os
+import socket
+import time
+
+from app.compute import wire
+from app.messages import Limits, ProgressReport
+
+_PROGRESS_INTERVAL_S = 0.05
+
+
+def main(channel: socket.socket, limits: Limits) -> None:
+    # Out of the terminal's process group, so that Ctrl-C leaves the shutdown to the server.
+    os.setsid()
+    _die_with_the_server()
+
+    # The fork server has loaded this already. The server's own process never does.
+    from app import tasks
+
+    tasks.prepare_process(limits)
+    with channel, channel.makefile("rb") as inbox, contextlib.suppress(EOFError, ConnectionError):
+        channel.sendall(wire.pack("ready"))
+        while True:
+            task = wire.receive(inbox)
+            channel.sendall(wire.pack("taken"))
+            reply = tasks.perform(task, limits, _ProgressSender(channel))
+            channel.sendall(wire.pack(reply))
+
+
+def _die_with_the_server() -> None:
+    """Have the kernel send SIGIO, which is fatal, when the server's end of a pipe closes.
+
+    A watching thread would not do: native code can hold the GIL for minutes.
+    """
+    server = multiprocessing.parent_process()
+    assert server is not None
+    fcntl.fcntl(server.sentinel, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(server.sentinel, fcntl.F_SETFL, os.O_ASYNC)
+
+
+class _ProgressSender:
+    """Passes progress on at a pace that costs nothing; a quick task sends none."""
+
+    def __init__(self, channel: socket.socket) -> None:
+        self._channel = channel
+        self._last_sent = time.monotonic()
+
+    def __call__(self, fraction: float, stage: str) -> None:
+        now = time.monotonic()
+        if now - self._last_sent >= _PROGRESS_INTERVAL_S:
+            self._last_sent = now
+            self._channel.sendall(wire.pack(ProgressReport(float(fraction), stage)))

@@ -1,0 +1,81 @@
+"""The server's hold on one child process."""
+
+import asyncio
+import contextlib
+import multiprocessing
+import socket
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+
+from app.compute import child, wire
+from app.errors import CrashedError
+from app.messages import Limits, ProgressReport, Reply, Task
+
+OnProgress = Callable[[ProgressReport], None]
+
+# Children are forked from a process that has imported everything and computed nothing, so
+# one starts in milliseconds, and none inherits a running thread pool.
+_forkserver = multiprocessing.get_context("forkserver")
+_forkserver.set_forkserver_preload(["app.tasks"])
+# Starting a process blocks, and `multiprocessing` does not expect two starts at once.
+_starter = ThreadPoolExecutor(max_workers=1, thread_name_prefix="child-starter")
+
+
+class Child:
+    def __init__(
+        self, process: psutil.Process, inbox: asyncio.StreamReader, outbox: asyncio.StreamWriter
+    ) -> None:
+        self._process = process
+        self._inbox = inbox
+        self._outbox = outbox
+
+    @classmethod
+    async def start(cls, limits: Limits) -> "Child":
+        """Return a child that is ready for its first task."""
+        ours, theirs = socket.socketpair()
+        inbox, outbox = await asyncio.open_connection(sock=ours)
+        try:
+            process = await asyncio.wrap_future(_starter.submit(_fork, theirs, limits))
+            await wire.receive_async(inbox)
+        except BaseException:
+            outbox.close()
+            raise
+        return cls(process, inbox, outbox)
+
+    async def takes(self, task: Task) -> bool:
+        """Hand over a task. A child that died while idle does not take it."""
+        if self._outbox.is_closing():
+            return False
+        self._outbox.write(wire.pack(task))
+        try:
+            await wire.receive_async(self._inbox)
+        except (EOFError, ConnectionError):
+            return False
+        return True
+
+    async def reply(self, on_progress: OnProgress | None) -> Reply:
+        try:
+            while not isinstance(message := await wire.receive_async(self._inbox), Reply):
+                if on_progress is not None:
+                    on_progress(message)
+        except (EOFError, ConnectionError):
+            raise CrashedError(
+                "The process that was computing this request died, perhaps for lack of memory. "
+                "Try again, or send fewer rows."
+            ) from None
+        return message
+
+    def kill(self) -> None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            self._process.kill()
+        self._outbox.close()
+
+
+def _fork(channel: socket.socket, limits: Limits) -> psutil.Process:
+    with channel:
+        process = _forkserver.Process(target=child.main, args=(channel, limits), daemon=True)
+        process.start()
+    # Unlike a bare pid, psutil's handle never signals a later process of the same number.
+    return psutil.Process(process.pid)

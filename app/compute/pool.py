@@ -1,0 +1,101 @@
+"""A fixed number of children, each replaced when it dies or has to be killed."""
+
+import asyncio
+import logging
+from typing import Self
+
+from app.compute.handle import Child, OnProgress
+from app.errors import BusyError, TimedOutError
+from app.messages import Limits, Reply, Task
+
+_log = logging.getLogger(__name__)
+
+_LONGEST_WAIT_S = 30
+_RESTART_PAUSE_S = 1
+
+
+class Pool:
+    def __init__(self, size: int, limits: Limits, *, timeout_s: float, timeout_advice: str) -> None:
+        self._size = size
+        self._limits = limits
+        self._timeout_s = timeout_s
+        self._timeout_advice = timeout_advice
+        self._children: set[Child] = set()
+        self._idle: asyncio.Queue[Child] = asyncio.Queue()
+        self._restarts: set[asyncio.Task[None]] = set()
+        self._closed = False
+        self.healthy = True
+        """False while children cannot be started."""
+
+    async def __aenter__(self) -> Self:
+        for _ in range(self._size):
+            await self._add_child()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._closed = True
+        for restart in self._restarts:
+            restart.cancel()
+        for child in self._children:
+            child.kill()
+
+    async def perform(self, task: Task, on_progress: OnProgress | None = None) -> Reply:
+        """Have a child answer the task. Cancelling this call kills the child."""
+        reply = None
+        while reply is None:
+            reply = await self._attempt(await self._take(), task, on_progress)
+        return reply
+
+    async def _take(self) -> Child:
+        try:
+            async with asyncio.timeout(_LONGEST_WAIT_S):
+                return await self._idle.get()
+        except TimeoutError:
+            raise BusyError(
+                f"No computing process came free within {_LONGEST_WAIT_S} s. "
+                "Try again, or send the request with mode=async."
+            ) from None
+
+    async def _attempt(
+        self, child: Child, task: Task, on_progress: OnProgress | None
+    ) -> Reply | None:
+        reply = None
+        try:
+            async with asyncio.timeout(self._timeout_s):
+                if await child.takes(task):
+                    reply = await child.reply(on_progress)
+        except TimeoutError:
+            raise TimedOutError(
+                f"The work was stopped after {self._timeout_s:g} s. {self._timeout_advice}"
+            ) from None
+        finally:
+            if reply is None:
+                self._replace(child)
+            else:
+                self._idle.put_nowait(child)
+        return reply
+
+    def _replace(self, child: Child) -> None:
+        child.kill()
+        self._children.discard(child)
+        if not self._closed:
+            restart = asyncio.create_task(self._restart())
+            self._restarts.add(restart)
+            restart.add_done_callback(self._restarts.discard)
+
+    async def _restart(self) -> None:
+        while True:
+            try:
+                await self._add_child()
+            except Exception:
+                self.healthy = False
+                _log.exception("Could not start a computing process; trying again")
+                await asyncio.sleep(_RESTART_PAUSE_S)
+            else:
+                self.healthy = True
+                return
+
+    async def _add_child(self) -> None:
+        child = await Child.start(self._limits)
+        self._children.add(child)
+        self._idle.put_nowait(child)

@@ -1,0 +1,173 @@
+"""What can go wrong, in the words that a caller gets: errors, and warnings on a result."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+MAX_FAULTS = 10
+_MAX_FAULT_BYTES = 1_500
+_MAX_QUOTED_CHARACTERS = 40
+_MAX_LISTED_NAMES = 8
+
+# Written out because `http.HTTPStatus` words some of these differently in each Python.
+_TITLES = {
+    400: "Bad Request",
+    404: "Not Found",
+    405: "Method Not Allowed",
+    409: "Conflict",
+    413: "Content Too Large",
+    415: "Unsupported Media Type",
+    422: "Unprocessable Content",
+    500: "Internal Server Error",
+    503: "Service Unavailable",
+    504: "Gateway Timeout",
+}
+
+WarningCode = Literal[
+    "best_k_at_edge",
+    "columns_left_out",
+    "constant_column",
+    "damping_raised",
+    "graph_disconnected",
+    "no_variance",
+    "noise_left_out",
+    "not_converged",
+    "null_labels_skipped",
+    "undefined_score",
+]
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning that travels with a result."""
+
+    code: WarningCode
+    message: str
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One thing wrong with a request, and the JSON pointer to it."""
+
+    pointer: str
+    detail: str
+
+
+class CoveyError(Exception):
+    """An error that the caller is told about, as an RFC 9457 problem."""
+
+    status: ClassVar[int] = 500
+    code: ClassVar[str] = "internal_error"
+
+    def __init__(
+        self, detail: str, *, at: Sequence[str | int] | None = None, faults: Sequence[Fault] = ()
+    ) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.faults = list(faults) if at is None else [Fault(pointer(at), detail)]
+
+    def problem(self) -> dict[str, Any]:
+        faults = [vars(fault) for fault in self.faults[:MAX_FAULTS]]
+        while len(faults) > 1 and len(json.dumps(faults)) > _MAX_FAULT_BYTES:
+            faults.pop()
+        return {
+            "type": "about:blank",
+            "title": _TITLES[self.status],
+            "status": self.status,
+            "code": self.code,
+            "detail": self.detail,
+            "errors": faults,
+        }
+
+
+class InternalError(CoveyError):
+    def __init__(self) -> None:
+        super().__init__("Covey has a fault of its own. The service's log has the details.")
+
+
+class MalformedJsonError(CoveyError):
+    status, code = 400, "malformed_json"
+
+
+class NotFoundError(CoveyError):
+    status, code = 404, "not_found"
+
+
+class MethodNotAllowedError(CoveyError):
+    status, code = 405, "method_not_allowed"
+
+
+class JobUnfinishedError(CoveyError):
+    status, code = 409, "job_unfinished"
+
+
+class JobCancelledError(CoveyError):
+    status, code = 409, "job_cancelled"
+
+
+class BodyTooLargeError(CoveyError):
+    status, code = 413, "body_too_large"
+
+
+class UnsupportedMediaTypeError(CoveyError):
+    status, code = 415, "unsupported_media_type"
+
+
+class InvalidRequestError(CoveyError):
+    status, code = 422, "invalid_request"
+
+
+class TooLargeError(CoveyError):
+    status, code = 422, "too_large"
+
+
+class KeyReusedError(CoveyError):
+    status, code = 422, "idempotency_key_reused"
+
+
+class BusyError(CoveyError):
+    status, code = 503, "busy"
+
+
+class QueueFullError(CoveyError):
+    status, code = 503, "queue_full"
+
+
+class CrashedError(CoveyError):
+    status, code = 503, "computation_crashed"
+
+
+class UnavailableError(CoveyError):
+    status, code = 503, "unavailable"
+
+
+class TimedOutError(CoveyError):
+    status, code = 504, "timed_out"
+
+
+def pointer(path: Sequence[str | int]) -> str:
+    """Return the JSON pointer (RFC 6901) to a place in the request's body."""
+    steps = (_shorten(str(step)).replace("~", "~0").replace("/", "~1") for step in path)
+    return "/".join(["#", *steps])
+
+
+def quote(value: object) -> str:
+    """Return a caller's value as short JSON, fit for a message."""
+    return json.dumps(_shorten(value) if isinstance(value, str) else value, ensure_ascii=False)
+
+
+def name_some(names: Sequence[str]) -> str:
+    """Return the first few of a caller's names, and a count of the rest."""
+    listed = ", ".join(quote(name) for name in names[:_MAX_LISTED_NAMES])
+    rest = len(names) - _MAX_LISTED_NAMES
+    return f"{listed} and {rest:,} more" if rest > 0 else listed
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 row" or "1,200 rows"."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def _shorten(text: str) -> str:
+    return text if len(text) <= _MAX_QUOTED_CHARACTERS else text[:_MAX_QUOTED_CHARACTERS] + "…"

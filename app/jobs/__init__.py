@@ -1,0 +1,1 @@
+"""The durable queue: submit, run, watch, cancel, expire."""

@@ -1,0 +1,170 @@
+"""What callers do with jobs. Every method blocks on the database."""
+
+import hashlib
+import io
+import itertools
+import time
+import uuid
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import msgspec
+from dbos import DBOS, SetWorkflowID, WorkflowStatus
+from dbos import error as dbos_error
+
+from app.errors import (
+    JobCancelledError,
+    JobUnfinishedError,
+    KeyReusedError,
+    NotFoundError,
+    QueueFullError,
+    quote,
+)
+from app.jobs import engine, record
+from app.jobs.listing import Position, newest_first
+from app.jobs.record import Record, Ticket
+from app.messages import Endpoint, Payload, Reply
+from app.schemas.jobs import Job, JobPage, JobStatus
+from app.settings import Settings
+from app.storage.store import Store
+
+
+def make_ticket(endpoint: Endpoint, body: Payload, idempotency_key: str | None) -> Ticket:
+    """Describe a job to come. A key decides its id, so the database refuses a second one."""
+    submission = uuid.uuid4().hex
+    job_id, fingerprint = submission, None
+    if idempotency_key is not None:
+        job_id = hashlib.sha256(idempotency_key.encode()).hexdigest()[: len(submission)]
+        with io.BytesIO(body) if isinstance(body, bytes) else body.open("rb") as content:
+            fingerprint = f"{endpoint}:{hashlib.file_digest(content, 'sha256').hexdigest()}"
+    return Ticket(
+        format=record.FORMAT,
+        id=job_id,
+        submission=submission,
+        endpoint=endpoint,
+        fingerprint=fingerprint,
+        created_at=time.time(),
+    )
+
+
+class JobQueue:
+    def __init__(self, settings: Settings, store: Store) -> None:
+        self._settings = settings
+        self._store = store
+
+    def find_earlier(self, ticket: Ticket) -> Job | None:
+        """Return the job that an earlier request with the same idempotency key made."""
+        earlier = self._find(ticket["id"])
+        if earlier is None:
+            return None
+        if earlier.ticket["fingerprint"] != ticket["fingerprint"]:
+            raise KeyReusedError(
+                "This Idempotency-Key was used for a different request. "
+                "Use a new key, or send the first request again, byte for byte."
+            )
+        return earlier.job
+
+    def submit(self, ticket: Ticket, body: Payload) -> Job:
+        """Make a job. Once this returns, the job survives a crash."""
+        self._require_room()
+        self._store.put(record.request_key(ticket), body)
+        try:
+            with SetWorkflowID(ticket["id"], workflow_id_reuse_policy="reject"):
+                handle = DBOS.enqueue_workflow(engine.QUEUE, engine.job_workflow, ticket)
+        except dbos_error.DBOSWorkflowIDInUseError:
+            self._store.delete(record.request_key(ticket))
+            return self.find_earlier(ticket) or self.submit(ticket, body)
+        job = self._record(handle.get_status()).job
+        engine.wake()
+        return job
+
+    def get(self, job_id: str) -> Job:
+        return self._require(job_id).job
+
+    def result(self, job_id: str, overflow: Path) -> Reply:
+        """Return what the request would have been answered without a queue."""
+        found = self._require(job_id)
+        job = found.job
+        if job.error is not None:
+            return Reply(job.error.status, msgspec.json.encode(job.error.model_dump()))
+        if job.status == "cancelled":
+            raise JobCancelledError("The job was cancelled, so it has no result. Submit it again.")
+        if job.status != "succeeded":
+            raise JobUnfinishedError(
+                f"The job is still {job.status}. Ask again, with ?wait=60 to wait for its end."
+            )
+        try:
+            return Reply(200, self._store.get(record.result_key(found.ticket), overflow))
+        except FileNotFoundError:
+            raise _no_such_job(job_id) from None
+
+    def page(self, status: JobStatus | None, limit: int, cursor: str | None) -> JobPage:
+        workflows = newest_first(
+            record.WORKFLOW_STATUSES[status] if status else None,
+            Position.parse(cursor) if cursor else None,
+        )
+        matches = (
+            (Position.of(workflow), found.job)
+            for workflow in workflows
+            if not (found := self._record(workflow)).expired and status in (None, found.job.status)
+        )
+        shown = list(itertools.islice(matches, limit))
+        has_more = next(matches, None) is not None
+        return JobPage(
+            items=[job for _, job in shown], next_cursor=shown[-1][0].cursor() if has_more else None
+        )
+
+    def cancel(self, job_id: str) -> Job:
+        """Stop a job. One that has already ended stays as it is."""
+        if self.get(job_id).finished_at is None:
+            DBOS.cancel_workflow(job_id)
+        return self.get(job_id)
+
+    def delete(self, job_id: str) -> None:
+        self._remove(self._require(job_id).ticket)
+
+    def remove_expired(self) -> None:
+        cutoff = datetime.now(UTC) - timedelta(seconds=self._settings.job_ttl_s)
+        for workflow in DBOS.list_workflows(status=record.FINISHED, end_time=cutoff.isoformat()):
+            if (found := self._record(workflow)).expired:
+                self._remove(found.ticket)
+
+    def _require_room(self) -> None:
+        most = self._settings.max_queued_jobs
+        if DBOS.list_workflows(status="ENQUEUED", offset=most - 1, limit=1, load_input=False):
+            raise QueueFullError(
+                f"The queue holds its limit of {most:,} waiting jobs (COVEY_MAX_QUEUED_JOBS). "
+                "Try again when some have run."
+            )
+
+    def _require(self, job_id: str) -> Record:
+        found = self._find(job_id)
+        if found is None:
+            raise _no_such_job(job_id)
+        return found
+
+    def _find(self, job_id: str) -> Record | None:
+        workflow = DBOS.get_workflow_status(job_id)
+        if workflow is None:
+            return None
+        found = self._record(workflow)
+        if found.expired:
+            self._remove(found.ticket)
+            return None
+        return found
+
+    def _record(self, workflow: WorkflowStatus) -> Record:
+        return Record.of(workflow, self._settings.job_ttl_s)
+
+    def _remove(self, ticket: Ticket) -> None:
+        # The row goes first: a crash in between leaves files to sweep, not a job without them.
+        DBOS.delete_workflow(ticket["id"])
+        for key in record.keys(ticket):
+            self._store.delete(key)
+
+
+def _no_such_job(job_id: str) -> NotFoundError:
+    return NotFoundError(
+        f"There is no job {quote(job_id)}. It may have expired or been deleted; "
+        "GET /jobs lists those that exist."
+    )

@@ -1,0 +1,1 @@
+"""The Pydantic models that define every request and result."""

@@ -1,0 +1,135 @@
+"""What all requests and results share."""
+
+import functools
+import operator
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    GetCoreSchemaHandler,
+    Tag,
+    TypeAdapter,
+)
+from pydantic_core import CoreSchema
+from typing_extensions import TypeAliasType
+
+from app.errors import WarningCode
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class Expected:
+    """Words a union's refusal once, in place of one refusal for each of its members."""
+
+    words: str
+
+    def __get_pydantic_core_schema__(
+        self, source: Any, handler: GetCoreSchemaHandler
+    ) -> CoreSchema:
+        schema = handler(source)
+        union: Any = schema["schema"] if schema["type"] == "nullable" else schema
+        union.update(
+            mode="left_to_right",
+            custom_error_type="expected",
+            custom_error_message=f"Input should be {self.words}",
+        )
+        return schema
+
+
+# A million bad cells would otherwise make a million errors.
+StopAtFirstFault = Field(fail_fast=True)
+
+Name = Annotated[int | str, Expected("an integer or a string")]
+Label = Annotated[int | str | None, Expected("an integer, a string or null")]
+Cell = Annotated[float | str | bool | None, Expected("a finite number")]
+Row = Annotated[list[Cell], StopAtFirstFault] | Annotated[dict[str, Cell], StopAtFirstFault]
+Names = Annotated[list[Name], StopAtFirstFault]
+Labels = Annotated[list[Label], StopAtFirstFault, Field(min_length=1)]
+
+Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
+Positive = Annotated[float, Field(gt=0)]
+Scale = Literal["none", "standard", "minmax", "robust"]
+Metric = Literal["euclidean", "manhattan", "cosine", "precomputed"]
+
+
+class DataRequest(Model):
+    """The data, which is given in the same way to all four endpoints."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+    data: Annotated[list[Row], StopAtFirstFault, Field(min_length=1)] | None = Field(
+        None,
+        description="The rows: each an array of numbers, or an object keyed by column name. "
+        "Where columns have names, a whole column may be text or booleans.",
+    )
+    columns: Names | None = Field(
+        None, description="The names of the columns of `data`. Default: `x0`, `x1`, …"
+    )
+    index: Names | None = Field(
+        None, description="The names of the rows of `data`. They come back in the result."
+    )
+    dataset: str | None = Field(
+        None,
+        description="In place of `data`: the built-in `iris` or `digits`. "
+        "The class column of each is `target`.",
+    )
+    scale: Scale = Field(
+        "none",
+        description="Puts the columns on one scale first: by mean and standard deviation "
+        "(`standard`), by range (`minmax`), or by median and interquartile range (`robust`).",
+    )
+    random_state: int = Field(0, ge=0, lt=2**32, description="The seed of every random choice.")
+
+
+class ResultWarning(Model):
+    """Something to know before relying on a result."""
+
+    code: WarningCode = Field(description="A fixed word, listed in the manual.")
+    message: str = Field(description="What happened, and what to do about it.")
+
+
+class Result(Model):
+    model_config = ConfigDict(extra="forbid")
+
+    n_samples: int = Field(description="The number of rows.")
+    features: list[str] = Field(description="The columns that were used.")
+    index: list[int | str] | None = Field(None, description="The rows' names, if they have any.")
+    parameters: dict[str, Any] = Field(description="The values used, with defaults resolved.")
+    warnings: list[ResultWarning] = Field(description="What to know about this result.")
+
+
+@dataclass(frozen=True)
+class RequestType:
+    """An endpoint's body: one model, or one for each method, of which the first is the default."""
+
+    name: str
+    models: tuple[type[DataRequest], ...]
+
+    @functools.cached_property
+    def by_method(self) -> Mapping[str, type[DataRequest]]:
+        if len(self.models) == 1:
+            return {}
+        return {get_args(m.model_fields["method"].annotation)[0]: m for m in self.models}
+
+    @functools.cached_property
+    def adapter(self) -> TypeAdapter[DataRequest]:
+        if not self.by_method:
+            return TypeAdapter(self.models[0])
+        tagged = (Annotated[model, Tag(method)] for method, model in self.by_method.items())
+        # A callable, because `Field(discriminator=...)` refuses a body that leaves `method` out.
+        choice: Any = Annotated[
+            functools.reduce(operator.or_, tagged), Discriminator(self.method_of)
+        ]
+        named: Any = TypeAliasType(self.name, choice)
+        return TypeAdapter(named)
+
+    def method_of(self, document: dict[str, Any]) -> Any:
+        return document.get("method", next(iter(self.by_method)))

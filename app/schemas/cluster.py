@@ -1,0 +1,194 @@
+"""POST /cluster."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from app.schemas.base import (
+    Count,
+    DataRequest,
+    Metric,
+    Positive,
+    RequestType,
+    Result,
+    StopAtFirstFault,
+)
+from app.schemas.evaluate import (
+    DEFAULT_SAMPLE_SIZE,
+    LabelsTrue,
+    SampleSize,
+    Scores,
+    SilhouetteSamples,
+)
+
+NClusters = Annotated[Count, Field(description="The number of clusters to make.")]
+Starts = Annotated[int, Field(ge=1, le=1_000)]
+Centres = Annotated[list[Annotated[list[float], StopAtFirstFault]], StopAtFirstFault]
+CentreMetric = Annotated[
+    Literal["euclidean", "cosine"],
+    Field(description="With `cosine`, rows are compared by direction, whatever their length."),
+]
+Linkage = Literal["ward", "single", "complete", "average", "centroid"]
+
+
+class BaseClusterRequest(DataRequest):
+    method: str
+    labels_true: LabelsTrue = None
+    scores: bool = Field(True, description="`false` skips the scores, which take time.")
+    sample_size: SampleSize = DEFAULT_SAMPLE_SIZE
+    include: list[Literal["silhouette_samples"]] = Field(
+        [], fail_fast=True, description="Costly parts to add to the result."
+    )
+
+
+class KMeansRequest(BaseClusterRequest):
+    """k-means: compact clusters around centres."""
+
+    method: Literal["kmeans"] = Field("kmeans", description="The method.")
+    n_clusters: NClusters
+    init: Literal["k-means++", "random"] | Centres = Field(
+        "k-means++",
+        description="How to choose the starting centres, or the centres, in the data's units.",
+    )
+    n_init: Starts | None = Field(
+        None, description="The number of starts. Default: 10, or 1 when `init` gives the centres."
+    )
+    restarts: Literal["best", "average"] = Field(
+        "best",
+        description="Keep the start with the least inertia, or match the starts' centres one to "
+        "one and average them.",
+    )
+    max_iter: Count = Field(300, description="The most iterations of one start.")
+    tol: float = Field(
+        1e-4,
+        ge=0,
+        description="Stop when the centres' squared shift is at most this times the columns' mean "
+        "variance.",
+    )
+    metric: CentreMetric = "euclidean"
+
+
+class MiniBatchKMeansRequest(BaseClusterRequest):
+    """Mini-batch k-means: a little worse than k-means, and quicker on many rows."""
+
+    method: Literal["minibatch_kmeans"] = Field(description="The method.")
+    n_clusters: NClusters
+    batch_size: int = Field(1024, ge=1, le=10_000_000, description="The rows drawn for each step.")
+    n_init: Starts = Field(3, description="The number of starts tried on a sample of the rows.")
+    max_iter: Count = Field(100, description="The most passes over the data.")
+    metric: CentreMetric = "euclidean"
+
+
+class AffinityPropagationRequest(BaseClusterRequest):
+    """Affinity propagation: rows elect exemplars, and so decide the number of clusters."""
+
+    method: Literal["affinity_propagation"] = Field(description="The method.")
+    damping: Annotated[float, Field(ge=0.5, lt=1)] | None = Field(
+        None,
+        description="The share of each message kept from one iteration to the next. "
+        "Default: 0.5, raised if the messages do not settle.",
+    )
+    preference: float | Annotated[list[float], StopAtFirstFault] | None = Field(
+        None,
+        description="How readily a row becomes an exemplar: one value, or one for each row. "
+        "Higher gives more clusters. Default: the median similarity.",
+    )
+    max_iter: Count = Field(200, description="The most iterations at one damping.")
+    convergence_iter: Count = Field(
+        15, description="Stop when the exemplars have stood for this many iterations."
+    )
+    affinity: Literal["euclidean", "precomputed"] = Field(
+        "euclidean",
+        description="`euclidean` is the negative squared distance. "
+        "With `precomputed`, `data` is the matrix of similarities.",
+    )
+
+
+class SpectralRequest(BaseClusterRequest):
+    """Spectral clustering: cuts a graph of the rows, so clusters may have any shape."""
+
+    method: Literal["spectral"] = Field(description="The method.")
+    n_clusters: NClusters
+    affinity: Literal["adaptive", "nearest_neighbors", "rbf", "precomputed"] = Field(
+        "adaptive",
+        description="The graph. `adaptive` is a neighbour graph with locally scaled weights. "
+        "With `precomputed`, `data` is the adjacency matrix.",
+    )
+    n_neighbors: Annotated[Count, Field(ge=2)] | None = Field(
+        None, description="For the two neighbour graphs. Default: 10, or fewer on few rows."
+    )
+    gamma: Positive | None = Field(
+        None,
+        description="For `rbf`, whose weights are exp(-gamma * distance²). "
+        "Default: from the distances between neighbours.",
+    )
+    metric: CentreMetric = "euclidean"
+
+
+class AgglomerativeRequest(BaseClusterRequest):
+    """Agglomerative clustering: a tree of merges, cut by a count or at a height."""
+
+    method: Literal["agglomerative"] = Field(description="The method.")
+    n_clusters: Count | None = Field(
+        None, description="The number of clusters to make. Give this or `distance_threshold`."
+    )
+    distance_threshold: Positive | None = Field(
+        None, description="Clusters this far apart, or further, are not merged."
+    )
+    linkage: Linkage = Field(
+        "ward",
+        description="The distance between two clusters. `ward` and `centroid` are Euclidean only.",
+    )
+    metric: Metric = Field(
+        "euclidean",
+        description="The distance between two rows. "
+        "With `precomputed`, `data` is the matrix of distances.",
+    )
+
+
+CLUSTER_REQUEST = RequestType(
+    "ClusterRequest",
+    (
+        KMeansRequest,
+        MiniBatchKMeansRequest,
+        AffinityPropagationRequest,
+        SpectralRequest,
+        AgglomerativeRequest,
+    ),
+)
+
+
+class ClusterResult(Result):
+    """A clustering. A field that names a method comes from that method alone."""
+
+    kind: Literal["cluster"] = Field(description="Tells the kinds of result apart.")
+    method: str = Field(description="The method used.")
+    n_clusters: int = Field(description="The number of clusters.")
+    cluster_ids: list[int] = Field(description="The order of `sizes` and `centroids`.")
+    sizes: list[int] = Field(description="The number of rows in each cluster.")
+    centroids: list[list[float]] | None = Field(
+        description="Each cluster's centre, in the data's units; `null` for precomputed input."
+    )
+    scores: Scores | None = Field(description="As /evaluate gives them; `null` if skipped.")
+    n_iter: int | None = Field(None, description="The iterations that an iterative method made.")
+    converged: bool | None = Field(None, description="Whether it settled within `max_iter`.")
+    inertia: float | None = Field(
+        None, description="k-means: the sum of squared distances to the centres, after scaling."
+    )
+    exemplars: list[int] | None = Field(
+        None, description="Affinity propagation: the number of each cluster's exemplar row."
+    )
+    normalized_cut: float | None = Field(
+        None,
+        description="Spectral: the sum over clusters of the share of their edges' weight that "
+        "leaves them.",
+    )
+    labels: list[int] = Field(
+        description="The cluster of each row, numbered from 0 in order of first appearance."
+    )
+    linkage_matrix: list[list[float]] | None = Field(
+        None,
+        description="Agglomerative: the whole tree in SciPy's format. Each merge has its two "
+        "clusters, their distance, and the size of the result.",
+    )
+    silhouette_samples: SilhouetteSamples = None

@@ -1,0 +1,120 @@
+"""Pydantic's errors as a few short faults, each with a pointer into the body."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from app.errors import MAX_FAULTS, Fault, InvalidRequestError, pointer, quote
+from app.schemas.base import RequestType
+
+Path = tuple[str | int, ...]
+
+_SHOULD_BE = "Input should be "
+_PLAINER_TYPES = {
+    "a valid list": "an array",
+    "a valid dictionary": "an object",
+    "a valid integer": "an integer",
+    "a valid number": "a number",
+    "a valid string": "a string",
+    "a valid boolean": "true or false",
+}
+# Names from other tools, which spelling alone would not lead back to ours.
+_SYNONYMS = {
+    "k": "n_clusters",
+    "x": "data",
+    "rows": "data",
+    "points": "data",
+    "seed": "random_state",
+    "algorithm": "method",
+    "labels_pred": "labels",
+}
+
+
+def explain(
+    error: ValidationError, kind: RequestType, document: dict[str, Any]
+) -> InvalidRequestError:
+    details = error.errors(include_url=False, include_context=False)
+    if details[0]["type"] in ("union_tag_invalid", "union_tag_not_found"):
+        methods = ", ".join(kind.by_method)
+        return InvalidRequestError(
+            f"`method` should be one of {methods}, but is {_describe(document['method'])}.",
+            at=["method"],
+        )
+
+    by_place: dict[Path, list[ErrorDetails]] = {}
+    for detail in details[: MAX_FAULTS * 10]:
+        steps = detail["loc"][1:] if kind.by_method else detail["loc"]
+        by_place.setdefault(_place(steps, document), []).append(detail)
+    faults = [
+        Fault(pointer(place), _word(place, by_place[place], kind, document))
+        for place in _deepest(by_place)[:MAX_FAULTS]
+    ]
+    others = " See `errors` for more." if len(faults) > 1 else ""
+    return InvalidRequestError(faults[0].detail + others, faults=faults)
+
+
+def _place(steps: Path, document: dict[str, Any]) -> Path:
+    """Return the steps that lead through the document, less the names of unions' members."""
+    place = [steps[0]]
+    node: Any = document.get(str(steps[0]))
+    for step in steps[1:]:
+        if isinstance(step, int) or (isinstance(node, dict) and step in node):
+            node = node[step]
+            place.append(step)
+    return tuple(place)
+
+
+def _deepest(places: Iterable[Path]) -> list[Path]:
+    """Drop "should be a string" from a union whose list member got as far as a bad element."""
+    places = list(places)
+    outer = {place[:depth] for place in places for depth in range(len(place))}
+    return [place for place in places if place not in outer]
+
+
+def _word(
+    place: Path, details: list[ErrorDetails], kind: RequestType, document: dict[str, Any]
+) -> str:
+    first = details[0]
+    if first["type"] == "extra_forbidden":
+        return _unknown_field(str(place[0]), kind, document)
+    if first["type"] == "missing":
+        return f"{_name(place)} is required. Add it to the body."
+    if any(detail["type"] == "too_short" for detail in details):
+        return f"{_name(place)} is empty. Give at least one row."
+    wanted = dict.fromkeys(detail["msg"].removeprefix(_SHOULD_BE) for detail in details)
+    options = " or ".join(_PLAINER_TYPES.get(words, words) for words in wanted)
+    return f"{_name(place)} should be {options}, but is {_describe(first['input'])}."
+
+
+def _unknown_field(name: str, kind: RequestType, document: dict[str, Any]) -> str:
+    model = kind.by_method[kind.method_of(document)] if kind.by_method else kind.models[0]
+    valid = list(model.model_fields)
+    nearest = _SYNONYMS.get(name.lower())
+    if nearest not in valid:
+        nearest = difflib.get_close_matches(name[:100].lower(), valid, n=1, cutoff=0)[0]
+    advice = f"The nearest valid name is `{nearest}`."
+    if owners := [method for method, other in kind.by_method.items() if name in other.model_fields]:
+        method = kind.method_of(document)
+        return f"`{name}` is for method {' or '.join(owners)}, not {method}. {advice}"
+    return f"There is no field {quote(name)}. {advice}"
+
+
+def _name(place: Path) -> str:
+    match place:
+        case ("data", row):
+            return f"Row {row}"
+        case ("data", row, column):
+            return f"Row {row}, column {quote(column)}"
+        case _:
+            return f"`{place[0]}{''.join(f'[{quote(step)}]' for step in place[1:])}`"
+
+
+def _describe(value: object) -> str:
+    if isinstance(value, list):
+        return "an array"
+    if isinstance(value, dict):
+        return "an object"
+    return "too large" if isinstance(value, int) and abs(value) > 10**30 else quote(value)

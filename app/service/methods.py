@@ -1,0 +1,64 @@
+"""The clustering method that a request names, and its centroids in the caller's units."""
+
+import dataclasses
+from collections.abc import Mapping
+
+import numpy as np
+
+from app.algorithms.arrays import Floats
+from app.algorithms.clustering.affinity_propagation import AffinityPropagation
+from app.algorithms.clustering.agglomerative import Agglomerative
+from app.algorithms.clustering.base import Clustering, Method
+from app.algorithms.clustering.kmeans import KMeans
+from app.algorithms.clustering.minibatch_kmeans import MiniBatchKMeans
+from app.algorithms.clustering.spectral import Spectral
+from app.algorithms.groups import group_means
+from app.algorithms.points import Points
+from app.messages import Limits
+from app.schemas.cluster import BaseClusterRequest
+from app.service import inputs
+from app.tables.features import Features
+
+_METHODS: Mapping[str, type[Method]] = {
+    "kmeans": KMeans,
+    "minibatch_kmeans": MiniBatchKMeans,
+    "affinity_propagation": AffinityPropagation,
+    "spectral": Spectral,
+    "agglomerative": Agglomerative,
+}
+_LIGHTER_METHODS = (
+    "Send fewer rows, or use a method whose memory grows only with the rows: kmeans, "
+    "minibatch_kmeans, spectral with its default graph, or agglomerative with ward, centroid or "
+    "single linkage."
+)
+
+
+def named_by(request: BaseClusterRequest) -> Method:
+    """A method's parameters have the names of its request's fields."""
+    method = _METHODS[request.method]
+    return method(
+        **{field.name: getattr(request, field.name) for field in dataclasses.fields(method)}
+    )
+
+
+def check(name: str, method: Method, points: Points, chosen: Features, limits: Limits) -> None:
+    others_fit = not points.is_matrix and inputs.fits(chosen.values.nbytes, limits, chosen)
+    way_out = _LIGHTER_METHODS if others_fit else "Send fewer rows."
+    inputs.require_memory(
+        method.memory(points), limits, chosen, work=f"Method {name}", way_out=way_out
+    )
+    method.check(points)
+
+
+def centroids(clustering: Clustering, points: Points, chosen: Features) -> Floats | None:
+    if points.is_matrix:
+        return None
+    if clustering.centres is None:
+        scaled = group_means(chosen.values, clustering.labels)
+    elif points.metric == "cosine":
+        # A direction has no length of its own, so it takes the mean length of its rows.
+        lengths = np.linalg.norm(chosen.values, axis=1, keepdims=True)
+        scaled = clustering.centres * group_means(lengths, clustering.labels)
+    else:
+        scaled = points.restore(clustering.centres)
+    return chosen.scaling.undo(scaled)

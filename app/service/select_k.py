@@ -1,0 +1,84 @@
+"""POST /select-k."""
+
+from dataclasses import dataclass
+
+from app.algorithms.clustering.base import SizedMethod, require_distinct_rows
+from app.algorithms.points import Points
+from app.algorithms.progress import Progress
+from app.algorithms.selection.search import Search
+from app.errors import InvalidRequestError
+from app.messages import Limits
+from app.schemas.cluster import CLUSTER_REQUEST, BaseClusterRequest
+from app.schemas.requests import validate
+from app.schemas.select_k import SelectKRequest, SelectKResult
+from app.service import inputs, methods
+from app.service.results import common_fields, plain
+from app.tables.features import Features
+
+
+@dataclass(frozen=True)
+class Plan:
+    request: SelectKRequest
+    chosen: Features
+    points: Points
+    search: Search
+    linkage: str | None
+
+
+def check(request: SelectKRequest, limits: Limits) -> Plan:
+    if request.k_max is not None and request.k_max < request.k_min:
+        raise InvalidRequestError(
+            f"`k_max` is {request.k_max}, below `k_min`. Raise it to {request.k_min} or more.",
+            at=["k_max"],
+        )
+    clustering = _as_cluster_request(request)
+    method = methods.named_by(clustering)
+    assert isinstance(method, SizedMethod)
+    chosen, points = inputs.prepare(request, inputs.required_table(request, limits), method.space)
+    require_distinct_rows(points, request.k_min, "k_min")
+    require_distinct_rows(points, request.k_max or 1, "k_max")
+    methods.check(request.method, method, points, chosen, limits)
+
+    search = Search(
+        method,
+        request.k_min,
+        request.k_max,
+        request.criterion,
+        request.sample_size,
+        request.random_state,
+    )
+    inputs.require_memory(
+        search.memory(points), limits, chosen, work="This range of k", way_out="Lower `k_max`."
+    )
+    return Plan(request, chosen, points, search, getattr(clustering, "linkage", None))
+
+
+def run(plan: Plan, progress: Progress) -> SelectKResult:
+    selection = plan.search.run(plan.points, progress)
+    common = common_fields(
+        plan.request,
+        plan.chosen,
+        n_samples=len(plan.points),
+        resolved={"k_max": selection.curve[-1].k, "linkage": plan.linkage},
+        notices=[*selection.clustering.notices, *selection.notices],
+    )
+    fields = {
+        "best_k": selection.best_k,
+        "votes": selection.votes,
+        "curve": [vars(point) for point in selection.curve],
+        "labels": selection.clustering.labels,
+        "centroids": methods.centroids(selection.clustering, plan.points, plan.chosen),
+    }
+    return SelectKResult(
+        kind="select_k", criterion=plan.request.criterion, **common, **plain(fields)
+    )
+
+
+def _as_cluster_request(request: SelectKRequest) -> BaseClusterRequest:
+    """Go through /cluster's own model, for its defaults and its rules on each method."""
+    passed_on = request.model_dump(
+        include={"method", "linkage", "metric", "random_state"}, exclude_none=True
+    )
+    clustering = validate(CLUSTER_REQUEST, {**passed_on, "n_clusters": request.k_min})
+    assert isinstance(clustering, BaseClusterRequest)
+    return clustering

@@ -1,0 +1,1 @@
+"""From a caller's rows to a matrix: reading, choosing columns, scaling."""

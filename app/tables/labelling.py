@@ -1,0 +1,70 @@
+"""A caller's labels, of any type, as small integers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.algorithms.arrays import Ints
+from app.errors import InvalidRequestError, counted, name_some, quote
+from app.tables.table import Name, Table
+
+# Above this, two different whole numbers can be the same float.
+_LARGEST_EXACT_INTEGER = 2**53 - 1
+
+
+@dataclass(frozen=True)
+class Labelling:
+    codes: Ints
+    """Each row's position in `names`, or -1 for a null."""
+    names: Sequence[Name]
+    """The distinct labels in order: the integers, then the strings."""
+
+
+def read(given: Sequence[Name | None] | str, table: Table | None, field: str) -> Labelling:
+    """Return the labels in a request's `field`: a list of them, or the name of a column."""
+    if isinstance(given, str):
+        given = _column(table, given, field)
+    elif table is not None:
+        require_length(field, len(given), table.n_rows, "the data")
+    names = sorted(
+        (name for name in set(given) if name is not None),
+        key=lambda name: (isinstance(name, str), name),
+    )
+    codes: dict[Name | None, int] = {name: code for code, name in enumerate(names)}
+    codes[None] = -1
+    return Labelling(np.fromiter(map(codes.__getitem__, given), np.int64, len(given)), names)
+
+
+def require_length(field: str, length: int, n_rows: int, other: str) -> None:
+    if length != n_rows:
+        raise InvalidRequestError(
+            f"`{field}` has {counted(length, 'label')}, but {other} has {counted(n_rows, 'row')}. "
+            "Give one label for each row.",
+            at=[field],
+        )
+
+
+def _column(table: Table | None, name: str, field: str) -> Sequence[Name | None]:
+    if table is None:
+        raise InvalidRequestError(
+            f"`{field}` names a column, but there is no data. Add the data, or list the labels.",
+            at=[field],
+        )
+    if name in table.texts:
+        return [quote(cell) if isinstance(cell, bool) else cell for cell in table.texts[name]]
+    if name not in table.number_names:
+        raise InvalidRequestError(
+            f"There is no column {quote(name)}. The columns are {name_some(table.names)}.",
+            at=[field],
+        )
+    column = table.numbers[:, table.number_names.index(name)]
+    unfit = (column % 1 > 0) | (np.abs(column) > _LARGEST_EXACT_INTEGER)
+    if unfit.any():
+        row = int(np.argmax(unfit))
+        raise InvalidRequestError(
+            f"Row {row}, column {quote(name)} holds {column[row]:g}, but a label is a string or "
+            "a whole number of up to 15 digits. Send this column as text, or name another.",
+            at=table.place(row, name),
+        )
+    return [None if value != value else int(value) for value in column.tolist()]

@@ -1,0 +1,59 @@
+"""A child's entry: decode a body, check or run it, and encode the answer."""
+
+import logging
+from collections.abc import Mapping
+from types import ModuleType
+
+import msgspec
+from threadpoolctl import threadpool_limits
+
+from app.algorithms import parallel
+from app.algorithms.progress import Progress
+from app.errors import CoveyError, InternalError, TooLargeError, UnavailableError
+from app.messages import LARGE_PAYLOAD, Endpoint, Limits, Reply, Task
+from app.schemas import requests
+from app.service import cluster, evaluate, reduce, select_k
+
+_log = logging.getLogger(__name__)
+
+_SERVICES: Mapping[Endpoint, ModuleType] = {
+    "reduce": reduce,
+    "cluster": cluster,
+    "evaluate": evaluate,
+    "select_k": select_k,
+}
+
+
+def prepare_process(limits: Limits) -> None:
+    threadpool_limits(limits.threads)
+    parallel.use_threads(limits.threads)
+
+
+def perform(task: Task, limits: Limits, progress: Progress) -> Reply:
+    """Return the reply to a task, which is a problem if anything goes wrong."""
+    try:
+        content = _answer(task, limits, progress)
+        if len(content) <= LARGE_PAYLOAD:
+            return Reply(200, content)
+        task.overflow.write_bytes(content)
+        return Reply(200, task.overflow)
+    except CoveyError as error:
+        return Reply.refusing(error)
+    except MemoryError:
+        return Reply.refusing(TooLargeError("The work ran out of memory. Send less data."))
+    except OSError:
+        _log.exception("A task could not use the disk")
+        return Reply.refusing(UnavailableError("Covey cannot use its storage. Try again later."))
+    except Exception:
+        _log.exception("A task failed")
+        return Reply.refusing(InternalError())
+
+
+def _answer(task: Task, limits: Limits, progress: Progress) -> bytes:
+    if task.action == "choose_mode":
+        return requests.default_mode(task.body).encode()
+    service = _SERVICES[task.endpoint]
+    plan = service.check(requests.decode(task.endpoint, task.body), limits)
+    if task.action == "check":
+        return b""
+    return msgspec.json.encode(service.run(plan, progress).model_dump(exclude_unset=True))

@@ -1,0 +1,25 @@
+# An API and a separate worker, sharing one data folder.
+name: covey
+
+x-covey: &covey
+  build: .
+  init: true
+  restart: unless-stopped
+  stop_grace_period: 20s
+  volumes:
+    - data:/data
+
+services:
+  api:
+    <<: *covey
+    command: ["serve", "--host", "0.0.0.0", "--no-worker"]
+    ports:
+      - "127.0.0.1:8000:8000"
+
+  worker:
+    <<: *covey
+    # The port serves the image's health check, and is not published.
+    command: ["worker", "--port", "8000"]
+
+volumes:
+  data:

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from scipy.spatial.distance import pdist, squareform
+from sklearn.manifold import TSNE, trustworthiness
+
+from tests.harness import SIX, pointers
+from tests.samples import awkward_tables, blobs, in_order_of_appearance, tables
+
+METHOD = {"method": "tsne"}
+
+
+@pytest.mark.parametrize("n_components", [1, 2, 3])
+def test_the_map_is_as_good_as_scikit_learns(covey, n_components):
+    rows, _ = blobs(0, 400, 8, 5, spread=2)
+    theirs = TSNE(n_components, random_state=0).fit(rows)
+    result = covey.reduce(data=rows, n_components=n_components, **METHOD)
+    assert result["kl_divergence"] < theirs.kl_divergence_ * 1.05
+    assert result["trustworthiness"] > trustworthiness(rows, theirs.embedding_) - 0.005
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine", "precomputed"])
+@settings(max_examples=5)
+@given(rows=tables(min_rows=20, min_columns=3))
+def test_trustworthiness_is_scikit_learns(covey, metric, rows):
+    data = squareform(pdist(rows)) if metric == "precomputed" else rows
+    result = covey.reduce(data=data, metric=metric, **METHOD)
+    theirs = trustworthiness(data, np.array(result["embedding"]), metric=metric)
+    assert result["trustworthiness"] == pytest.approx(theirs)
+    assert theirs > 0.7
+
+
+@pytest.mark.parametrize("init", ["pca", "random"])
+@pytest.mark.parametrize("change", [(1, 0), (1e-30, 0), (1e30, 0), (1, 1.7e9)])
+def test_groups_stay_apart_whatever_the_units(covey, init, change):
+    rows, groups = blobs(1, 150, 10, 3)
+    embedding = covey.reduce(data=rows * change[0] + change[1], init=init, **METHOD)["embedding"]
+    assert covey.cluster(data=embedding, n_clusters=3)["labels"] == in_order_of_appearance(groups)
+
+
+@settings(max_examples=15)
+@given(rows=awkward_tables(max_rows=120))
+def test_awkward_rows_give_the_same_sound_map_each_time(covey, rows):
+    result = covey.reduce(data=rows, **METHOD)
+    assert result["trustworthiness"] > 0.7
+    assert result["kl_divergence"] >= 0
+    assert covey.reduce(data=rows, **METHOD) == result
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"perplexity": 1},
+        {"perplexity": 5.9},
+        {"learning_rate": 1e7, "early_exaggeration": 1000},
+        {"learning_rate": 1e-300},
+        {"max_iter": 250},
+    ],
+)
+def test_extreme_parameters_are_used_as_given(covey, options):
+    result = covey.reduce(data=SIX, **options, **METHOD)
+    assert np.shape(result["embedding"]) == (6, 2)
+    assert result["parameters"].items() >= options.items()
+
+
+def test_distances_cannot_start_from_pca(covey):
+    body = {"data": squareform(pdist(SIX)), "metric": "precomputed", "init": "pca"}
+    assert pointers(covey.refusal("/reduce", **body, **METHOD)) == ["#/init"]

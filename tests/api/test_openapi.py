@@ -1,0 +1,60 @@
+import json
+
+import jsonschema
+import pytest
+
+from app.api.examples import EXAMPLES
+from app.schemas.requests import REQUEST_TYPES
+from tests.harness import ROOT
+
+DOCUMENT = json.loads((ROOT / "openapi" / "openapi.json").read_text())
+POSTED_EXAMPLES = [
+    pytest.param(path, example["value"], id=f"{path} {name}")
+    for path, item in DOCUMENT["paths"].items()
+    if "requestBody" in item.get("post", {})
+    for name, example in item["post"]["requestBody"]["content"]["application/json"][
+        "examples"
+    ].items()
+]
+
+
+def conforms(instance, described):
+    schema = described["content"]["application/json"]["schema"]
+    jsonschema.validate(instance, schema | {"components": DOCUMENT["components"]})
+
+
+def test_the_committed_document_is_the_served_one(covey):
+    assert covey.http.get("/openapi.json").json() == DOCUMENT, "run `make openapi`"
+
+
+@pytest.mark.parametrize(("path", "body"), POSTED_EXAMPLES)
+def test_each_example_succeeds_and_fits_its_schemas(covey, path, body):
+    operation = DOCUMENT["paths"][path]["post"]
+    conforms(body, operation["requestBody"])
+    response = covey.post(path, **body)
+    conforms(response.raise_for_status().json(), operation["responses"][str(response.status_code)])
+    if response.status_code == 202:
+        response = covey.http.get(f"{response.headers['location']}/result?wait=60")
+        conforms(response.raise_for_status().json(), operation["responses"]["200"])
+
+
+@pytest.mark.parametrize("endpoint", ["cluster", "reduce"])
+def test_each_method_has_an_example(endpoint):
+    shown = {example["value"].get("method") for example in EXAMPLES[endpoint].values()}
+    assert shown >= REQUEST_TYPES[endpoint].by_method.keys()
+
+
+def test_every_field_and_parameter_is_described():
+    schemas = DOCUMENT["components"]["schemas"].items()
+    fields = {f"{name}.{f}": v for name, s in schemas for f, v in s.get("properties", {}).items()}
+    operations = [operation for item in DOCUMENT["paths"].values() for operation in item.values()]
+    parameters = {p["name"]: p for operation in operations for p in operation.get("parameters", [])}
+    assert [name for name, v in (fields | parameters).items() if not v.get("description")] == []
+
+
+def test_no_field_has_a_default_that_a_generated_client_would_send():
+    schemas = DOCUMENT["components"]["schemas"]
+    assert not any(
+        "default" in v for s in schemas.values() for v in s.get("properties", {}).values()
+    )
+    assert schemas["KMeansRequest"]["properties"]["max_iter"]["description"].endswith("`300`.")

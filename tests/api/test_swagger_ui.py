@@ -1,0 +1,41 @@
+import json
+
+from playwright.sync_api import expect
+
+
+def open_route(page, covey, route):
+    """Open Swagger UI with everything but the service unreachable."""
+    outside = []
+    page.route(
+        lambda url: not url.startswith(covey.url),
+        lambda request: (outside.append(request.request.url), request.abort()),
+    )
+    page.goto(f"{covey.url}/docs")
+    block = page.locator(f"#operations-Analyses-{route}")
+    block.locator(".opblock-summary-control").click()
+    expect(block.get_by_role("button", name="Execute")).to_be_visible()
+    assert outside == []
+    return block
+
+
+def execute(block):
+    block.get_by_role("button", name="Execute").click()
+    answer = block.locator(".live-responses-table tbody")
+    expect(answer.locator(".response-col_status")).to_have_text("200", timeout=60_000)
+    return json.loads(answer.locator(".highlight-code pre").text_content())
+
+
+def test_execute_runs_the_chosen_example_offline(covey, page):
+    block = open_route(page, covey, "cluster")
+    block.locator(".examples-select select").first.select_option("spectral_graph")
+    assert execute(block)["labels"] == [0, 0, 0, 1, 1, 1]
+
+
+def test_the_page_stays_usable_with_100_000_labels(covey, page):
+    block = open_route(page, covey, "cluster")
+    body = {"data": [[row % 7] for row in range(100_000)], "n_clusters": 2, "scores": False}
+    block.locator("textarea").fill(json.dumps(body, separators=(",", ":")))
+    assert len(execute(block)["labels"]) == 100_000
+    assert block.locator(".live-responses-table .highlight-code span").count() < 10
+    block.get_by_role("button", name="Clear").click()
+    expect(block.locator(".live-responses-table")).to_have_count(0)

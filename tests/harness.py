@@ -1,0 +1,167 @@
+"""Real Covey processes for the tests to talk to."""
+
+import contextlib
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+import numpy as np
+import psutil
+
+ROOT = Path(__file__).parent.parent
+COVEY = str(Path(sys.executable).with_name("covey"))
+START_DEADLINE_S = 300
+
+SIX = np.array([[0, 0], [0, 1], [1, 0], [9, 9], [9, 10], [10, 9]], float)
+TWO_TRIOS = [0, 0, 0, 1, 1, 1]
+ENDLESS = {"dataset": "digits", "method": "tsne", "max_iter": 1_000_000_000}
+"""A /reduce request that computes until it is stopped."""
+
+
+def eventually(condition, deadline_s=30):
+    """Return the condition's first true value, and fail if none comes in time."""
+    deadline = time.monotonic() + deadline_s
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still not true after {deadline_s} s"
+        time.sleep(0.02)
+    return value
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def environment(data_dir, **settings):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("COVEY_")}
+    ours = {f"COVEY_{name.upper()}": str(value) for name, value in settings.items()}
+    # An overflow or a 0/0 anywhere in the arithmetic then fails the request.
+    strict = {"PYTHONWARNINGS": "error::RuntimeWarning"}
+    return inherited | ours | strict | {"COVEY_DATA_DIR": str(data_dir)}
+
+
+class Service:
+    """A running `covey` command, and a client for it."""
+
+    def __init__(self, data_dir, command=(COVEY, "serve"), **settings):
+        self.data_dir = data_dir
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        self.log = data_dir.with_name(f"{data_dir.name}-{self.port}.log")
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [*command, "--port", str(self.port)],
+                env=environment(data_dir, **settings),
+                stdout=log,
+                stderr=log,
+            )
+        eventually(self._answers, START_DEADLINE_S)
+
+    def _answers(self):
+        assert self.process.poll() is None, self.log.read_text()
+        with contextlib.suppress(httpx.TransportError):
+            return self.http.get("/ready").is_success
+
+    def stop(self):
+        self.http.close()
+        self.process.terminate()
+        self.process.wait(60)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def descendants(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def children(self):
+        """The computing processes, which are forked by a child of the server."""
+        return [
+            p for parent in psutil.Process(self.process.pid).children() for p in parent.children()
+        ]
+
+    def busy_child(self):
+        """Wait for a child to be computing, and return it."""
+
+        def working():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                before = {child: child.cpu_times().user for child in self.children()}
+                time.sleep(0.2)
+                return [
+                    child for child, was in before.items() if child.cpu_times().user > was + 0.05
+                ]
+
+        return eventually(working)[0]
+
+    def post(self, path, headers=None, **body):
+        plain = {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in body.items()}
+        return self.http.post(path, json=plain, headers=headers)
+
+    def result(self, path, **body):
+        response = self.post(f"{path}?mode=sync", **body)
+        assert response.status_code == 200, (response.text, self.log.read_text()[-3000:])
+        return response.json()
+
+    def cluster(self, **body):
+        return self.result("/cluster", **body)
+
+    def reduce(self, **body):
+        return self.result("/reduce", **body)
+
+    def evaluate(self, **body):
+        return self.result("/evaluate", **body)
+
+    def select_k(self, **body):
+        return self.result("/select-k", **body)
+
+    def refusal(self, path, **body):
+        return problem(self.post(path, **body), 422)
+
+    def submit(self, path, headers=None, **body):
+        response = self.post(f"{path}?mode=async", headers, **body)
+        assert response.status_code == 202, response.text
+        return response.json()["id"]
+
+    def job(self, job_id, wait=0):
+        return self.http.get(f"/jobs/{job_id}", params={"wait": wait}).raise_for_status().json()
+
+    def stored_files(self):
+        return [path for path in (self.data_dir / "store").rglob("*") if path.is_file()]
+
+
+def problem(response, status, code=None):
+    """Check that a response is a short RFC 9457 problem, and return it."""
+    assert response.status_code == status, response.text
+    assert response.headers["content-type"] == "application/problem+json"
+    assert len(response.content) < 2_000
+    body = response.json()
+    assert list(body) == ["type", "title", "status", "code", "detail", "errors"]
+    assert body["status"] == status
+    assert code in (None, body["code"])
+    return body
+
+
+def pointers(refusal):
+    return [fault["pointer"] for fault in refusal["errors"]]
+
+
+def warning_codes(result):
+    return [warning["code"] for warning in result["warnings"]]
+
+
+def warning(result, code):
+    [message] = [each["message"] for each in result["warnings"] if each["code"] == code]
+    return message

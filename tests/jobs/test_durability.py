@@ -1,0 +1,98 @@
+import os
+import signal
+import subprocess
+
+import pytest
+
+from tests.harness import COVEY, ENDLESS, SIX, environment, eventually, has_ended, problem
+
+SLOW = {"dataset": "digits", "method": "tsne", "max_iter": 4_000}
+
+
+def freeze_mid_job(service):
+    """Return a job whose child is suspended, so that it cannot finish before the fault."""
+    job_id = service.submit("/reduce", **SLOW)
+    child = service.busy_child()
+    child.suspend()
+    assert service.job(job_id)["status"] == "running"
+    return job_id, child
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
+def test_jobs_survive_the_end_of_the_server(start, ending):
+    first = start(job_slots=1)
+    finished = first.submit("/reduce", data=SIX)
+    result = first.http.get(f"/jobs/{finished}/result?wait=30").json()
+    running, child = freeze_mid_job(first)
+    queued = first.submit("/cluster", data=SIX, n_clusters=2)
+    family = first.descendants()
+    child.resume()
+    first.process.send_signal(ending)
+    first.process.wait(30)
+    eventually(lambda: all(map(has_ended, family)), 5)
+
+    second = start()
+    assert second.job(running)["status"] in ("queued", "running")
+    assert second.http.get(f"/jobs/{finished}/result").json() == result
+    assert second.http.get(f"/jobs/{running}/result?wait=60").json()["trustworthiness"] > 0.99
+    assert second.job(queued, wait=30)["status"] == "succeeded"
+    assert len(list(second.data_dir.glob("processes/*"))) == 1
+
+
+def test_a_living_workers_job_is_left_alone_and_a_dead_ones_taken_over(start):
+    api = start(COVEY, "serve", "--no-worker")
+    job_id = api.submit("/reduce", **ENDLESS)
+    assert api.job(job_id, wait=0.5)["status"] == "queued"
+    first = start(COVEY, "worker")
+    first.busy_child()
+    started_at = api.job(job_id)["started_at"]
+    second = start(COVEY, "worker")
+    problem(second.post("/cluster", data=SIX, n_clusters=2), 404)
+    assert api.job(job_id, wait=1.5)["started_at"] == started_at
+
+    first.kill()
+    child = second.busy_child()
+    assert api.job(job_id)["started_at"] > started_at
+    api.http.post(f"/jobs/{job_id}/cancel")
+    eventually(lambda: has_ended(child), 3)
+
+
+def test_a_worker_needs_no_port(start):
+    api = start(COVEY, "serve", "--no-worker")
+    with subprocess.Popen([COVEY, "worker"], env=environment(api.data_dir)) as worker:
+        try:
+            assert api.job(api.submit("/reduce", data=SIX), wait=60)["status"] == "succeeded"
+        finally:
+            worker.terminate()
+    assert worker.returncode == 0
+
+
+def test_a_job_outlives_its_childs_crash(covey):
+    job_id, child = freeze_mid_job(covey)
+    child.kill()
+    assert covey.job(job_id, wait=60)["status"] == "succeeded"
+
+
+def test_a_job_that_always_crashes_fails(covey):
+    job_id = covey.submit("/reduce", **ENDLESS)
+    for _ in range(3):
+        covey.busy_child().kill()
+    job = covey.job(job_id, wait=30)
+    assert (job["status"], job["error"]["code"]) == ("failed", "computation_crashed")
+
+
+def test_lost_files_fail_their_job_and_orphans_are_swept(start):
+    api = start(COVEY, "serve", "--no-worker")
+    kept = api.submit("/reduce", data=SIX)
+    [request] = api.stored_files()
+    lost = api.submit("/reduce", data=SIX)
+    [gone] = set(api.stored_files()) - {request}
+    orphan = gone.rename(gone.with_name("0.0.request.json"))
+    for path in (request, orphan):
+        os.utime(path, (0, 0))
+
+    start(COVEY, "worker")
+    assert api.job(kept, wait=30)["status"] == "succeeded"
+    assert api.job(lost, wait=30)["error"]["code"] == "unavailable"
+    eventually(lambda: not orphan.exists())
+    assert request.exists()

@@ -1,0 +1,48 @@
+"""Generated data, and the definitions that results are held against."""
+
+import numpy as np
+from hypothesis import strategies as st
+
+seeds = st.integers(0, 2**32 - 1)
+
+
+def blobs(seed, n_rows, n_columns, n_groups, spread=1.0):
+    """Return rows with no ties about random centres, and the group of each."""
+    rng = np.random.default_rng(seed)
+    groups = rng.permutation(n_rows) % n_groups
+    centres = rng.uniform(-10, 10, (n_groups, n_columns))
+    return centres[groups] + spread * rng.standard_normal((n_rows, n_columns)), groups
+
+
+@st.composite
+def tables(draw, min_rows=12, max_rows=80, min_columns=1, max_columns=20):
+    """Rows with no ties."""
+    n_rows = draw(st.integers(min_rows, max_rows))
+    n_columns = draw(st.integers(min_columns, max_columns))
+    return blobs(draw(seeds), n_rows, n_columns, draw(st.integers(1, 5)))[0]
+
+
+@st.composite
+def awkward_tables(draw, min_rows=12, max_rows=300):
+    """Rows with ties, duplicates, a large offset, or tight clusters far apart."""
+    rows = draw(tables(min_rows, max_rows, max_columns=40))
+    rng = np.random.default_rng(draw(seeds))
+    match draw(st.sampled_from(["plain", "ties", "duplicates", "offset", "tight"])):
+        case "ties":
+            return np.round(rows)
+        case "duplicates":
+            return rows[rng.integers(len(rows) // 2, size=len(rows))]
+        case "offset":
+            return rows + 1.7e9
+        case "tight":
+            return rows * 1e-4 + 1e4 * rng.integers(3, size=(len(rows), 1))
+    return rows
+
+
+def in_order_of_appearance(labels):
+    numbers = {}
+    return [numbers.setdefault(label, len(numbers)) for label in np.asarray(labels).tolist()]
+
+
+def n_distinct(rows):
+    return len(np.unique(rows + 0.0, axis=0))

@@ -1,0 +1,281 @@
+"""Inputs that break other tools. Those about stopping work are in compute/ and jobs/."""
+
+import numpy as np
+import pytest
+
+from tests.harness import SIX, TWO_TRIOS, pointers, problem, warning, warning_codes
+from tests.samples import blobs
+
+LINKAGES = ["ward", "single", "complete", "average", "centroid"]
+SIZED_METHODS = [
+    {"method": "kmeans"},
+    {"method": "kmeans", "init": "random", "n_init": 1},
+    {"method": "kmeans", "restarts": "average"},
+    {"method": "minibatch_kmeans"},
+    {"method": "spectral"},
+    {"method": "spectral", "affinity": "nearest_neighbors"},
+    {"method": "spectral", "affinity": "rbf"},
+    *({"method": "agglomerative", "linkage": linkage} for linkage in LINKAGES),
+]
+IN_TWO = [{"method": "affinity_propagation"}, *(m | {"n_clusters": 2} for m in SIZED_METHODS)]
+
+
+def each(methods):
+    return pytest.mark.parametrize("method", methods, ids=lambda m: "-".join(map(str, m.values())))
+
+
+def test_affinity_propagation_labels_every_row_without_converging(covey):
+    result = covey.cluster(data=SIX, method="affinity_propagation", max_iter=2)
+    assert min(result["labels"]) == 0
+    assert result["converged"] is False
+    assert "not_converged" in warning_codes(result)
+
+
+def test_oscillation_is_met_with_more_damping(covey):
+    body = {"data": blobs(0, 300, 2, 3)[0], "method": "affinity_propagation", "preference": -20_000}
+    assert covey.cluster(**body, damping=0.5)["converged"] is False
+    result = covey.cluster(**body)
+    assert result["converged"] is True
+    assert result["parameters"]["damping"] > 0.5
+    assert "damping_raised" in warning_codes(result)
+
+
+@each(IN_TWO)
+def test_identical_rows_are_not_split(covey, method):
+    assert covey.cluster(data=[[1, 1]] * 8 + [[8, 8]] * 2, **method)["sizes"] == [8, 2]
+
+
+@each(SIZED_METHODS)
+def test_more_clusters_than_distinct_rows_are_refused(covey, method):
+    refusal = covey.refusal("/cluster", data=[[1], [1], [2], [2], [3]], n_clusters=4, **method)
+    assert "3 distinct rows" in refusal["detail"]
+    assert pointers(refusal) == ["#/n_clusters"]
+
+
+@each(SIZED_METHODS)
+@pytest.mark.parametrize("k", [1, 8, 12])
+def test_no_cluster_goes_missing(covey, method, k):
+    result = covey.cluster(data=[[i * i, i % 3] for i in range(12)], n_clusters=k, **method)
+    assert sorted(set(result["labels"])) == result["cluster_ids"] == list(range(k))
+
+
+@each(IN_TWO)
+def test_cluster_numbers_do_not_follow_the_seed(covey, method):
+    for seed in range(8):
+        assert covey.cluster(data=SIX, random_state=seed, **method)["labels"] == TWO_TRIOS
+
+
+@each(IN_TWO)
+@pytest.mark.parametrize("factor", [100, 0.001, 1e-30, 1e30, 1e-95, 1e95])
+def test_units_do_not_matter(covey, method, factor):
+    result = covey.cluster(data=SIX * factor, **method)
+    assert result["labels"] == TWO_TRIOS
+    assert result["scores"]["silhouette"] == pytest.approx(0.9107, abs=1e-4)
+    assert result["centroids"][1] == pytest.approx([28 / 3 * factor] * 2, rel=0.02, abs=0)
+
+
+@pytest.mark.parametrize("factor", [1e200, 1e-200])
+def test_values_whose_squares_do_not_fit_are_refused(covey, factor):
+    assert "limit" in covey.refusal("/cluster", data=SIX * factor, n_clusters=2)["detail"]
+
+
+def test_centroid_linkage_may_merge_lower_than_before(covey):
+    result = covey.cluster(
+        data=[[0, 0], [10, 0], [5, 9]], method="agglomerative", linkage="centroid", n_clusters=2
+    )
+    assert result["labels"] == [0, 0, 1]
+    assert [merge[2] for merge in result["linkage_matrix"]] == pytest.approx([10, 9])
+
+
+@pytest.mark.parametrize("linkage", LINKAGES)
+def test_tied_heights_still_give_the_count_asked_for(covey, linkage):
+    result = covey.cluster(
+        data=[[0], [1], [2], [3]], method="agglomerative", linkage=linkage, n_clusters=2
+    )
+    assert set(result["labels"]) == {0, 1}
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/cluster", {"n_clusters": 2}),
+        ("/cluster", {"method": "agglomerative", "linkage": "average", "n_clusters": 2}),
+        ("/evaluate", {"labels": [0, 0, 1]}),
+        ("/reduce", {"method": "tsne"}),
+        ("/select-k", {}),
+    ],
+)
+def test_a_zero_row_has_no_cosine(covey, path, body):
+    refusal = covey.refusal(path, data=[[1, 0], [0, 0], [0, 1]], metric="cosine", **body)
+    assert pointers(refusal) == ["#/data/1"]
+
+
+def test_tsne_adapts_its_perplexity_to_few_rows(covey):
+    result = covey.reduce(data=SIX, method="tsne")
+    assert np.shape(result["embedding"]) == (6, 2)
+    assert 1 <= result["parameters"]["perplexity"] < 6
+
+
+def test_a_perplexity_too_large_is_refused_before_a_job_is_made(covey):
+    before = covey.http.get("/jobs").json()
+    refusal = covey.refusal("/reduce", data=SIX, method="tsne", perplexity=30)
+    assert pointers(refusal) == ["#/perplexity"]
+    assert covey.http.get("/jobs").json() == before
+
+
+def test_tsne_refuses_rows_that_are_all_the_same(covey):
+    assert "same" in covey.refusal("/reduce", data=[[1, 1, 1]] * 50, method="tsne")["detail"]
+
+
+@pytest.mark.parametrize("n_components", [1, 2, 3])
+def test_tsne_separates_two_heaps_of_identical_rows(covey, n_components):
+    rows = [[1, 1, 1]] * 25 + [[2, 2, 2]] * 25
+    embedding = covey.reduce(data=rows, method="tsne", n_components=n_components)["embedding"]
+    assert covey.cluster(data=embedding, n_clusters=2)["labels"] == [0] * 25 + [1] * 25
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        blobs(0, 40, 5, 3)[0],
+        blobs(0, 4, 9, 2)[0],
+        np.array([[i, -i] for i in range(9)], float),
+        np.array([[i, j, i + j, i - j] for i in range(5) for j in range(5)], float),
+    ],
+    ids=["tall", "wide", "tied loadings", "tied variances"],
+)
+def test_pca_components_do_not_follow_the_order_of_rows(covey, rows):
+    count = min(rows.shape)
+    components = np.array(covey.reduce(data=rows, n_components=count)["components"])
+    for seed in range(5):
+        shuffled = np.random.default_rng(seed).permutation(rows)
+        again = covey.reduce(data=shuffled, n_components=count)["components"]
+        np.testing.assert_allclose(again, components, atol=1e-9)
+    first_largest = np.abs(components).round(8).argmax(axis=1)
+    assert (components[np.arange(count), first_largest] > 0).all()
+    np.testing.assert_allclose(components @ components.T, np.eye(count), atol=1e-9)
+
+
+def test_pca_ignores_a_large_offset(covey):
+    rows = np.array([[i, i % 2] for i in range(20)]) + 1.7e9
+    variances = covey.reduce(data=rows)["explained_variance"]
+    assert [round(variances[0], 3), round(variances[1], 4)] == [35.002, 0.2612]
+    assert variances == covey.reduce(data=rows - 1.7e9)["explained_variance"]
+
+
+@pytest.mark.parametrize("scale", ["none", "standard", "minmax", "robust"])
+@pytest.mark.parametrize("flat", [[0.1] * 7, [0.3] * 6 + [0.1 + 0.2]], ids=["exact", "rounded"])
+def test_a_constant_column_is_not_blown_up(covey, scale, flat):
+    rows = np.column_stack([np.arange(7), flat])
+    result = covey.reduce(data=rows, columns=["step", "flat"], scale=scale, whiten=True)
+    assert [row[1] for row in result["embedding"]] == [0] * 7
+    assert result["explained_variance_ratio"] == pytest.approx([1, 0])
+    assert '"flat"' in warning(result, "constant_column")
+
+
+def test_rows_that_are_all_equal_give_no_nan(covey):
+    result = covey.reduce(data=[[0.1, 7]] * 5, whiten=True, scale="standard")
+    assert result["embedding"] == [[0, 0]] * 5
+    assert result["explained_variance_ratio"] == [None, None]
+    assert warning_codes(result) == ["constant_column", "no_variance"]
+    assert covey.cluster(data=[[0.1, 7]] * 5, n_clusters=1)["centroids"] == [[0.1, 7]]
+    assert covey.cluster(data=[[0.1, 7]] * 5, method="affinity_propagation")["sizes"] == [5]
+    assert covey.select_k(data=[[0.1, 7]] * 5)["best_k"] == 1
+
+
+def test_the_silhouette_ignores_a_large_offset(covey):
+    scores = covey.evaluate(data=SIX + 1.7e9, labels=TWO_TRIOS)["scores"]
+    assert scores["silhouette"] == pytest.approx(0.9107, abs=1e-4)
+    assert scores == covey.evaluate(data=SIX, labels=TWO_TRIOS)["scores"]
+
+
+def test_a_lone_point_has_a_silhouette_of_zero(covey):
+    result = covey.evaluate(data=[[0], [2], [10]], labels=[0, 0, 1], include=["silhouette_samples"])
+    assert result["silhouette_samples"] == pytest.approx([0.8, 0.75, 0])
+
+
+@pytest.mark.parametrize("labels", [[0] * 6, list(range(6))])
+def test_an_undefined_silhouette_is_null_and_the_rest_still_come(covey, labels):
+    result = covey.evaluate(data=SIX, labels=labels, labels_true=TWO_TRIOS)
+    assert result["scores"]["silhouette"] is None
+    assert result["scores"]["adjusted_rand_index"] == 0
+    assert "silhouette" in warning(result, "undefined_score")
+
+
+def test_noise_is_not_scored_as_a_cluster(covey):
+    result = covey.evaluate(data=[*SIX.tolist(), [50, -50], [-50, 50]], labels=[*TWO_TRIOS, -1, -1])
+    assert result["scores"]["silhouette"] == pytest.approx(0.9107, abs=1e-4)
+    assert "2 rows" in warning(result, "noise_left_out")
+
+
+def test_a_sample_does_not_miss_a_small_cluster(covey):
+    rows = np.random.default_rng(0).standard_normal((50_003, 1))
+    rows[-3:] += 100
+    scores = covey.evaluate(data=rows, labels=[0] * 50_000 + [1] * 3, sample_size=100)["scores"]
+    assert scores["silhouette"] == pytest.approx(0.989, abs=0.005)
+    assert scores["silhouette_rows"] == 100
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        {"method": "affinity_propagation"},
+        {"method": "spectral", "affinity": "rbf", "n_clusters": 2},
+        {"method": "agglomerative", "linkage": "average", "n_clusters": 2},
+    ],
+)
+def test_quadratic_memory_is_refused_with_a_way_out(covey, method):
+    response = covey.post("/cluster", data=[[i] for i in range(200_000)], **method)
+    detail = problem(response, 422, "too_large")["detail"]
+    assert " GB of memory" in detail
+    assert "minibatch_kmeans" in detail
+
+
+def test_pair_counts_do_not_overflow(covey):
+    rows = np.arange(200_000)
+    scores = covey.evaluate(labels=rows % 2, labels_true=rows % 4)["scores"]
+    assert scores["adjusted_rand_index"] == pytest.approx(0.499996, abs=1e-6)
+
+
+def test_labels_that_look_alike_stay_apart(covey):
+    result = covey.evaluate(labels=[1, "1", 2, "2"], labels_true=[0] * 4, include=["contingency"])
+    assert result["contingency"]["labels"] == [1, 2, "1", "2"]
+
+
+def test_integers_that_are_one_float_stay_apart(covey):
+    scores = covey.evaluate(labels=[2**53, 2**53 + 1, 2**70], labels_true=[0, 1, 2])["scores"]
+    assert scores["homogeneity"] == 1
+    rows = [{"x": 0, "id": 2**53}, {"x": 1, "id": 2**53 + 1}]
+    assert pointers(covey.refusal("/evaluate", data=rows, labels="id")) == ["#/data/0/id"]
+
+
+def test_every_label_distinct_needs_no_dense_table(covey):
+    rows = np.arange(100_000)
+    assert covey.evaluate(labels=rows, labels_true=rows[::-1])["scores"]["v_measure"] == 1
+    scores = covey.evaluate(labels=rows, labels_true=rows // 2)["scores"]
+    assert scores["adjusted_mutual_info"] == pytest.approx(0, abs=1e-6)
+    response = covey.post("/evaluate", labels=rows, labels_true=rows, include=["contingency"])
+    problem(response, 422, "too_large")
+
+
+@pytest.mark.parametrize("method", ["kmeans", "minibatch_kmeans"])
+@pytest.mark.parametrize("seed", range(3))
+def test_inertia_never_rises_with_k(covey, method, seed):
+    rows = np.random.default_rng(seed).random((150, 12))
+    curve = covey.select_k(data=rows, method=method, k_max=60)["curve"]
+    assert (np.diff([point["inertia"] for point in curve]) < 0).all()
+
+
+@pytest.mark.parametrize("cell", ["NaN", "-Infinity", "1e999", "9" * 400, "true", '"2"', "[2]"])
+@pytest.mark.parametrize("repeats", [1, 200_000])
+def test_what_is_not_a_number_is_pointed_at(covey, cell, repeats):
+    rows = ",".join([f"[1,{cell}]"] * repeats)
+    response = covey.http.post("/cluster", content=f'{{"n_clusters":1,"data":[[0,0],{rows}]}}')
+    assert pointers(problem(response, 422)) == ["#/data/1/1"]
+
+
+def test_ragged_rows_are_pointed_at(covey):
+    refusal = covey.refusal("/cluster", data=[[1, 2], [3, 4], [5]], n_clusters=1)
+    assert refusal["errors"] == [
+        {"pointer": "#/data/2", "detail": "Row 2 has 1 value, but row 0 has 2."}
+    ]
