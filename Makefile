@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: run test lint openapi pins
+.PHONY: run test lint bench openapi pins
 
 run: $(VENV)/.has-run ## Serve on http://127.0.0.1:8000; ARGS="--port 9000" passes options
 	$(BIN)/covey serve $(ARGS)
@@ -16,6 +16,9 @@ lint: $(VENV)/.has-lint ## Check style, types and layers
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(VENV)/.has-bench ## Measure speed beside the peers; ARGS="t-SNE PCA" picks works
+	$(BIN)/python -m benchmarks $(ARGS)
 
 openapi: $(VENV)/.has-run ## Regenerate the OpenAPI document
 	$(BIN)/covey openapi > openapi/openapi.json

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from types import ModuleType
 
 import msgspec
-from threadpoolctl import threadpool_limits
+import numpy as np
+from pydantic import BaseModel
 
 from app.algorithms import parallel
 from app.algorithms.progress import Progress
@@ -16,7 +17,7 @@ from app.service import cluster, evaluate, reduce, select_k
 
 _log = logging.getLogger(__name__)
 
-_SERVICES: Mapping[Endpoint, ModuleType] = {
+SERVICES: Mapping[Endpoint, ModuleType] = {
     "reduce": reduce,
     "cluster": cluster,
     "evaluate": evaluate,
@@ -25,7 +26,6 @@ _SERVICES: Mapping[Endpoint, ModuleType] = {
 
 
 def prepare_process(limits: Limits) -> None:
-    threadpool_limits(limits.threads)
     parallel.use_threads(limits.threads)
 
 
@@ -52,8 +52,16 @@ def perform(task: Task, limits: Limits, progress: Progress) -> Reply:
 def _answer(task: Task, limits: Limits, progress: Progress) -> bytes:
     if task.action == "choose_mode":
         return requests.default_mode(task.body).encode()
-    service = _SERVICES[task.endpoint]
+    service = SERVICES[task.endpoint]
     plan = service.check(requests.decode(task.endpoint, task.body), limits)
     if task.action == "check":
         return b""
-    return msgspec.json.encode(service.run(plan, progress).model_dump(exclude_unset=True))
+    return msgspec.json.encode(service.run(plan, progress), enc_hook=_as_json)
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, BaseModel):
+        return {name: part for name, part in vars(value).items() if name in value.model_fields_set}
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise NotImplementedError(type(value))

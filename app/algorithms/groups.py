@@ -3,34 +3,41 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from app.algorithms.arrays import Floats, Ints
+from app.algorithms.kernels import columns
+from app.algorithms.parallel import over_rows
 
 
 def renumber(labels: Ints) -> tuple[Ints, Ints]:
     """Number groups from 0 as they first appear. Also return the old number of each."""
-    first_row = np.full(labels.max(initial=-1) + 1, len(labels))
-    np.minimum.at(first_row, labels, np.arange(len(labels)))
-    old = np.argsort(first_row)[: np.count_nonzero(first_row < len(labels))]
-    new = np.empty(len(first_row), np.int64)
-    new[old] = np.arange(len(old))
-    return new[labels], old
+    new_of_old, renumbered = np.full(labels.max(initial=-1) + 1, -1), np.empty_like(labels)
+    n_groups = columns.number_by_appearance(labels, new_of_old, renumbered)
+    return renumbered, new_of_old.argsort()[len(new_of_old) - n_groups :]
 
 
-def membership(labels: Ints) -> sparse.csr_array:
-    """Return the matrix with a row for each row, and a 1 in the column of its group."""
-    n_rows = len(labels)
-    return sparse.csr_array((np.ones(n_rows), labels, np.arange(n_rows + 1)))
+def group_means(rows: Floats, labels: Ints, near: Floats | None = None) -> Floats:
+    """Return each group's mean, which is exact where its rows are identical.
+
+    Rows are summed as offsets from a point `near` each group, by default one of its rows.
+    """
+    sizes = np.bincount(labels)
+    if near is None:
+        member = np.empty(len(sizes), np.int64)
+        member[labels] = np.arange(len(labels))
+        near = rows[member]
+    offsets = np.zeros_like(near)
+    columns.add_offsets(rows, labels, near, offsets)
+    return near + offsets / sizes[:, None]
 
 
-def group_means(rows: Floats, labels: Ints) -> Floats:
-    """Return each group's mean, which is exact where its rows are identical."""
-    member = np.empty(labels.max() + 1, np.int64)
-    member[labels] = np.arange(len(labels))
-    offsets = membership(labels).T @ (rows - rows[member][labels])
-    means: Floats = rows[member] + offsets / np.bincount(labels)[:, None]
-    return means
+def squared_errors(rows: Floats, labels: Ints, centres: Floats) -> Floats:
+    """Return each row's squared distance from its group's centre."""
+    errors = np.empty(len(rows))
+    over_rows(
+        lambda part: columns.squared_errors(rows[part], labels[part], centres, errors[part]), rows
+    )
+    return errors
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,13 @@ compute at the same time share the cores fairly.
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
+import scipy.linalg  # noqa: F401 (loads SciPy's own BLAS, for the controller to find)
+from threadpoolctl import ThreadpoolController
+
+from app.algorithms.arrays import Floats
 from app.algorithms.progress import Progress, silent
 
 Item = TypeVar("Item")
@@ -17,7 +22,11 @@ Result = TypeVar("Result")
 
 # Waking a thread costs about as much as this many multiplications.
 _WORTH_A_THREAD = 2_000_000
+_WORTH_BLAS_THREADS = 100_000_000
+_CELLS_IN_A_SLICE = 500_000
+_COST_OF_A_CELL = 10
 
+_blas = ThreadpoolController().select(user_api="blas")
 _helpers: ThreadPoolExecutor | None = None
 _n_helpers = 0
 _inside = threading.local()
@@ -26,7 +35,13 @@ _inside = threading.local()
 def use_threads(count: int) -> None:
     global _helpers, _n_helpers
     _n_helpers = count - 1
+    _blas.limit(limits=1)
     _helpers = ThreadPoolExecutor(_n_helpers) if _n_helpers else None
+
+
+def blas_threads(cost: float) -> AbstractContextManager[object]:
+    """Let BLAS use the cores for large work. It has one otherwise, as its idle threads spin."""
+    return _blas.limit(limits=n_threads()) if cost >= _WORTH_BLAS_THREADS else nullcontext()
 
 
 def n_threads() -> int:
@@ -76,6 +91,15 @@ def parallel_map(
                 if not helper.cancel():
                     helper.result()
     return [results[number] for number in range(len(items))]
+
+
+def over_rows(work: Callable[[slice], Result], matrix: Floats) -> list[Result]:
+    """Apply one quick pass over a matrix to slices of its rows."""
+    step = max(1, _CELLS_IN_A_SLICE // matrix.shape[1])
+    if len(matrix) <= step:
+        return [work(slice(None))]
+    slices = [slice(*span) for span in spans(len(matrix), step)]
+    return parallel_map(work, slices, matrix.size * _COST_OF_A_CELL)
 
 
 def spans(count: int, size: int) -> list[tuple[int, int]]:

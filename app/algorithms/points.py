@@ -8,13 +8,15 @@ from typing import Literal
 import numpy as np
 
 from app.algorithms.arrays import Flags, Floats, Ints
+from app.algorithms.kernels.columns import shift_and_scale, widen_bounds
 from app.algorithms.kernels.tiles import to_panels
+from app.algorithms.parallel import over_rows
 
 Metric = Literal["euclidean", "manhattan", "cosine", "precomputed", "adjacency", "similarity"]
 MATRIX_METRICS = ("precomputed", "adjacency", "similarity")
 """For these the values are not coordinates, but a distance, an edge or a likeness per pair."""
 
-_ROWS_FOR_ORIGIN = 255
+_ROWS_FOR_ORIGIN = 31
 
 
 @dataclass(frozen=True)
@@ -34,15 +36,15 @@ class Points:
 
     @classmethod
     def of(cls, rows: Floats, metric: Metric) -> "Points":
-        origin = np.zeros(rows.shape[1])
-        if metric == "cosine":
-            return cls(directions(rows), metric, origin, 1.0)
-        if metric not in MATRIX_METRICS:
-            sample = rows[:: len(rows) // _ROWS_FOR_ORIGIN + 1]
-            origin = np.sort(sample, axis=0)[len(sample) // 2]
-        values = np.subtract(rows, origin, order="C")
-        unit = math.ldexp(1, math.frexp(max(-values.min(), values.max()))[1])
-        values /= unit
+        rows = np.ascontiguousarray(directions(rows) if metric == "cosine" else rows)
+        origin, unit = np.zeros(rows.shape[1]), 1.0
+        if metric != "cosine":
+            if metric not in MATRIX_METRICS:
+                origin = _middle(rows)
+            low, high = column_bounds(rows)
+            unit = math.ldexp(1, math.frexp(np.maximum(high - origin, origin - low).max())[1])
+        values = np.empty_like(rows)
+        over_rows(lambda part: shift_and_scale(rows[part], origin, 1 / unit, values[part]), rows)
         return cls(values, metric, origin, unit)
 
     def __len__(self) -> int:
@@ -61,6 +63,15 @@ class Points:
         """The values again, laid out for the distance kernels."""
         return to_panels(self.values)
 
+    @functools.cached_property
+    def mean_variance(self) -> float:
+        """The mean of the columns' variances."""
+        mean = np.ones(len(self)) @ self.values / len(self)
+        return (
+            max(0.0, float(np.vdot(self.values, self.values) / len(self) - mean @ mean))
+            / self.n_columns
+        )
+
     def place(self, rows: Floats) -> Floats:
         """Return other rows in these coordinates."""
         return directions(rows) if self.metric == "cosine" else (rows - self.origin) / self.unit
@@ -74,6 +85,24 @@ class Points:
             return self
         values = self.values[np.ix_(rows, rows)] if self.is_matrix else self.values[rows]
         return replace(self, values=values)
+
+
+def _middle(rows: Floats) -> Floats:
+    sample = rows[:: len(rows) // _ROWS_FOR_ORIGIN + 1]
+    middle: Floats = np.sort(sample, axis=0)[len(sample) // 2]
+    return middle
+
+
+def column_bounds(rows: Floats) -> tuple[Floats, Floats]:
+    """Return each column's least and greatest value. With a NaN, the greatest is infinite."""
+
+    def bounds(part: slice) -> tuple[Floats, Floats]:
+        low, high = np.full(rows.shape[1], np.inf), np.full(rows.shape[1], -np.inf)
+        widen_bounds(rows[part], low, high)
+        return low, high
+
+    lows, highs = zip(*over_rows(bounds, rows), strict=True)
+    return functools.reduce(np.minimum, lows), functools.reduce(np.maximum, highs)
 
 
 def directions(rows: Floats) -> Floats:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, get_args
 
+import numpy as np
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -14,6 +15,8 @@ from pydantic import (
     GetCoreSchemaHandler,
     Tag,
     TypeAdapter,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
 )
 from pydantic_core import CoreSchema
 from typing_extensions import TypeAliasType
@@ -44,6 +47,22 @@ class Expected:
         return schema
 
 
+def _pass_array(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    return value if isinstance(value, np.ndarray) else validate(value)
+
+
+def _pass_finite_array(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    is_finite_array = isinstance(value, np.ndarray) and np.isfinite(value).all()
+    return value if is_finite_array else validate(value)
+
+
+# A NumPy array may stand for these lists. In a request it comes from `bulk`, and in a result from
+# an algorithm, so it is not made into millions of Python objects only to be checked.
+OrArray = WrapValidator(_pass_array)
+Integers = Annotated[list[int], OrArray]
+Vector = Annotated[list[float], WrapValidator(_pass_finite_array)]
+Matrix = Annotated[list[list[float]], WrapValidator(_pass_finite_array)]
+
 # A million bad cells would otherwise make a million errors.
 StopAtFirstFault = Field(fail_fast=True)
 
@@ -52,7 +71,7 @@ Label = Annotated[int | str | None, Expected("an integer, a string or null")]
 Cell = Annotated[float | str | bool | None, Expected("a finite number")]
 Row = Annotated[list[Cell], StopAtFirstFault] | Annotated[dict[str, Cell], StopAtFirstFault]
 Names = Annotated[list[Name], StopAtFirstFault]
-Labels = Annotated[list[Label], StopAtFirstFault, Field(min_length=1)]
+Labels = Annotated[list[Label], StopAtFirstFault, Field(min_length=1), OrArray]
 
 Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
 Positive = Annotated[float, Field(gt=0)]
@@ -65,7 +84,7 @@ class DataRequest(Model):
 
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
 
-    data: Annotated[list[Row], StopAtFirstFault, Field(min_length=1)] | None = Field(
+    data: Annotated[list[Row], StopAtFirstFault, Field(min_length=1), OrArray] | None = Field(
         None,
         description="The rows: each an array of numbers, or an object keyed by column name. "
         "Where columns have names, a whole column may be text or booleans.",

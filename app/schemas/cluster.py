@@ -7,6 +7,8 @@ from pydantic import Field
 from app.schemas.base import (
     Count,
     DataRequest,
+    Integers,
+    Matrix,
     Metric,
     Positive,
     RequestType,
@@ -164,9 +166,9 @@ class ClusterResult(Result):
     kind: Literal["cluster"] = Field(description="Tells the kinds of result apart.")
     method: str = Field(description="The method used.")
     n_clusters: int = Field(description="The number of clusters.")
-    cluster_ids: list[int] = Field(description="The order of `sizes` and `centroids`.")
-    sizes: list[int] = Field(description="The number of rows in each cluster.")
-    centroids: list[list[float]] | None = Field(
+    cluster_ids: Integers = Field(description="The order of `sizes` and `centroids`.")
+    sizes: Integers = Field(description="The number of rows in each cluster.")
+    centroids: Matrix | None = Field(
         description="Each cluster's centre, in the data's units; `null` for precomputed input."
     )
     scores: Scores | None = Field(description="As /evaluate gives them; `null` if skipped.")
@@ -175,7 +177,7 @@ class ClusterResult(Result):
     inertia: float | None = Field(
         None, description="k-means: the sum of squared distances to the centres, after scaling."
     )
-    exemplars: list[int] | None = Field(
+    exemplars: Integers | None = Field(
         None, description="Affinity propagation: the number of each cluster's exemplar row."
     )
     normalized_cut: float | None = Field(
@@ -183,10 +185,10 @@ class ClusterResult(Result):
         description="Spectral: the sum over clusters of the share of their edges' weight that "
         "leaves them.",
     )
-    labels: list[int] = Field(
+    labels: Integers = Field(
         description="The cluster of each row, numbered from 0 in order of first appearance."
     )
-    linkage_matrix: list[list[float]] | None = Field(
+    linkage_matrix: Matrix | None = Field(
         None,
         description="Agglomerative: the whole tree in SciPy's format. Each merge has its two "
         "clusters, their distance, and the size of the result.",

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from app.schemas.base import DataRequest, Label, Labels, Metric, Model, Result
+from app.schemas.base import DataRequest, Label, Labels, Metric, Model, OrArray, Result
 
 LabelsTrue = Annotated[
     Labels | str | None,
@@ -80,7 +80,7 @@ class Scores(Model):
 
 
 SilhouetteSamples = Annotated[
-    list[float | None] | None,
+    Annotated[list[float | None], OrArray] | None,
     Field(description="The exact silhouette of each row; `null` for a row left out. On request."),
 ]
 

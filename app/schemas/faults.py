@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
@@ -113,7 +114,7 @@ def _name(place: Path) -> str:
 
 
 def _describe(value: object) -> str:
-    if isinstance(value, list):
+    if isinstance(value, list | np.ndarray):
         return "an array"
     if isinstance(value, dict):
         return "an object"

@@ -8,11 +8,13 @@ from app.schemas.base import (
     Count,
     DataRequest,
     Expected,
+    Matrix,
     Metric,
     Model,
     Positive,
     RequestType,
     Result,
+    Vector,
 )
 
 BACKGROUND_METHODS = ("tsne",)
@@ -85,7 +87,7 @@ class ReduceResult(Result):
 
     kind: Literal["reduce"] = Field(description="Tells the kinds of result apart.")
     method: str = Field(description="The method used.")
-    explained_variance: list[float] | None = Field(
+    explained_variance: Vector | None = Field(
         None, description="PCA: the variance along each component, divided by n - 1."
     )
     explained_variance_ratio: list[float | None] | None = Field(
@@ -94,10 +96,10 @@ class ReduceResult(Result):
     reconstruction_error: float | None = Field(
         None, description="PCA: the mean over cells of the squared error, in the data's units."
     )
-    components: list[list[float]] | None = Field(
+    components: Matrix | None = Field(
         None, description="PCA: a unit vector for each component; its largest loading is positive."
     )
-    mean: list[float] | None = Field(None, description="PCA: each column's mean.")
+    mean: Vector | None = Field(None, description="PCA: each column's mean.")
     feature_variances: list[FeatureVariance] | None = Field(
         None, description="PCA: the columns, largest variance first."
     )
@@ -108,10 +110,10 @@ class ReduceResult(Result):
     trustworthiness: float | None = Field(
         None, description="t-SNE: 1 when each row's five nearest in the map are so in the data."
     )
-    embedding: list[list[float]] = Field(description="The coordinates of each row.")
-    covariance: list[list[float]] | None = Field(
+    embedding: Matrix = Field(description="The coordinates of each row.")
+    covariance: Matrix | None = Field(
         None, description="PCA: the covariance matrix that was decomposed. On request."
     )
-    reconstruction: list[list[float]] | None = Field(
+    reconstruction: Matrix | None = Field(
         None, description="PCA: the rows rebuilt from `embedding`, in the data's units. On request."
     )

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -10,6 +11,7 @@ from pydantic_core import from_json
 
 from app.errors import InvalidRequestError, MalformedJsonError
 from app.messages import Endpoint, Mode, Payload, read
+from app.schemas import bulk
 from app.schemas.base import DataRequest, RequestType
 from app.schemas.cluster import CLUSTER_REQUEST
 from app.schemas.evaluate import EvaluateRequest
@@ -30,11 +32,7 @@ class _MethodOnly(msgspec.Struct):
 
 
 def decode(endpoint: Endpoint, body: Payload) -> DataRequest:
-    try:
-        # NaN and Infinity get past this, so that the models can point at the cell.
-        document = from_json(_content(body), allow_inf_nan=True)
-    except ValueError as error:
-        raise MalformedJsonError(f"The body is not valid JSON: {error}.") from None
+    document = (_parse_large(body) if isinstance(body, Path) else None) or _parse(read(body))
     if not isinstance(document, dict):
         raise InvalidRequestError(
             'The body should be a JSON object, such as {"data": [[1, 2], [3, 4]]}.', at=[]
@@ -52,11 +50,27 @@ def validate(kind: RequestType, document: dict[str, Any]) -> DataRequest:
 def default_mode(body: Payload) -> Mode:
     """Return the mode of a body that names none. A bad body is refused the same in either."""
     try:
-        method = msgspec.json.decode(_content(body), type=_MethodOnly).method
+        content = read(body).removeprefix(codecs.BOM_UTF8)
+        method = msgspec.json.decode(content, type=_MethodOnly).method
     except (ValueError, RecursionError):
         return "sync"
     return "async" if method in BACKGROUND_METHODS else "sync"
 
 
-def _content(body: Payload) -> bytes:
-    return read(body).removeprefix(codecs.BOM_UTF8)
+def _parse(content: bytes) -> object:
+    try:
+        # NaN and Infinity get past this, so that the models can point at the cell.
+        return from_json(content.removeprefix(codecs.BOM_UTF8), allow_inf_nan=True)
+    except ValueError as error:
+        raise MalformedJsonError(f"The body is not valid JSON: {error}.") from None
+
+
+def _parse_large(body: Path) -> object | None:
+    """Return the document with its long arrays in NumPy, or None if it must be parsed whole."""
+    lifted = bulk.lift(body)
+    try:
+        document = _parse(lifted.remainder)
+    except MalformedJsonError:
+        # The error's position should be the one in the caller's own text.
+        return None
+    return document if lifted.restore(document) else None

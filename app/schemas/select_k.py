@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from app.schemas.base import Count, DataRequest, Metric, Model, Result
+from app.schemas.base import Count, DataRequest, Integers, Matrix, Metric, Model, Result
 from app.schemas.cluster import Linkage
 from app.schemas.evaluate import DEFAULT_SAMPLE_SIZE, SampleSize
 
@@ -56,7 +56,7 @@ class SelectKResult(Result):
         description="Each criterion's own k; `null` if it is undefined at every k."
     )
     curve: list[CurvePoint] = Field(description="One point for each k in the range.")
-    centroids: list[list[float]] | None = Field(
+    centroids: Matrix | None = Field(
         description="The centres at `best_k`, in the data's units; `null` for precomputed input."
     )
-    labels: list[int] = Field(description="The cluster of each row at `best_k`.")
+    labels: Integers = Field(description="The cluster of each row at `best_k`.")

@@ -1,6 +1,7 @@
 """POST /cluster."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from app.errors import InvalidRequestError, counted
 from app.messages import Limits
 from app.schemas.cluster import BaseClusterRequest, ClusterResult
 from app.service import inputs, methods
-from app.service.results import common_fields, plain
+from app.service.results import common_fields
 from app.service.scoring import Scorecard
 from app.tables import labelling
 from app.tables.features import Features
@@ -69,7 +70,7 @@ def run(plan: Plan, progress: Progress) -> ClusterResult:
         )
 
     sizes = np.bincount(labels)
-    fields = {
+    fields: dict[str, Any] = {
         "kind": "cluster",
         "method": request.method,
         "labels": labels,
@@ -86,7 +87,7 @@ def run(plan: Plan, progress: Progress) -> ClusterResult:
     common = common_fields(
         request, chosen, n_samples=len(labels), resolved=clustering.resolved, notices=notices
     )
-    return ClusterResult(**common, **plain(fields))
+    return ClusterResult(**common, **fields)
 
 
 def _with_scaled_centres(method: KMeans, chosen: Features) -> KMeans:

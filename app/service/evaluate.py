@@ -95,7 +95,7 @@ def run(plan: Plan, progress: Progress) -> EvaluateResult:
 
 
 def _holds_only_labels(table: Table, request: EvaluateRequest) -> bool:
-    return all(name in (request.labels, request.labels_true) for name in table.names)
+    return set(table.names) <= inputs.named_columns(request.labels, request.labels_true)
 
 
 def _require_small_contingency(labels: Labelling, truth: Labelling | None) -> None:

@@ -39,8 +39,13 @@ def prepare(
         raise InvalidRequestError(
             "A precomputed matrix has no columns to scale. Remove `scale`.", at=["scale"]
         )
-    chosen = features.choose(table, request.scale, [x for x in labels if isinstance(x, str)])
+    chosen = features.choose(table, request.scale, named_columns(*labels))
     return chosen, geometry.to_points(chosen, metric)
+
+
+def named_columns(*labels: object) -> set[str]:
+    """Return those of a request's labellings that are the name of a column."""
+    return {given for given in labels if isinstance(given, str)}
 
 
 def require_memory(

@@ -15,7 +15,7 @@ from app.algorithms.reduction.tsne import Tsne
 from app.messages import Limits
 from app.schemas.reduce import BaseReduceRequest, PcaRequest, ReduceResult
 from app.service import inputs
-from app.service.results import BYTES_PER_RESULT_NUMBER, common_fields, plain
+from app.service.results import BYTES_PER_RESULT_NUMBER, common_fields
 from app.tables.features import Features
 
 _METHODS: Mapping[str, type[Reducer]] = {"pca": Pca, "tsne": Tsne}
@@ -53,7 +53,7 @@ def check(request: BaseReduceRequest, limits: Limits) -> Plan:
 def run(plan: Plan, progress: Progress) -> ReduceResult:
     request = plan.request
     embedding: Embedding = plan.method.fit(plan.points, progress)
-    fields = {"embedding": embedding.coordinates, **embedding.outputs}
+    fields: dict[str, Any] = {"embedding": embedding.coordinates, **embedding.outputs}
     if isinstance(request, PcaRequest) and isinstance(embedding, PcaEmbedding):
         fields |= _pca_in_callers_units(request, embedding, plan.chosen)
     common = common_fields(
@@ -63,7 +63,7 @@ def run(plan: Plan, progress: Progress) -> ReduceResult:
         resolved=embedding.resolved,
         notices=embedding.notices,
     )
-    return ReduceResult(kind="reduce", method=request.method, **common, **plain(fields))
+    return ReduceResult(kind="reduce", method=request.method, **common, **fields)
 
 
 def _pca_in_callers_units(

@@ -3,14 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
 from app.errors import Notice
 from app.schemas.base import DataRequest
 from app.tables.features import Features
 
 BYTES_PER_RESULT_NUMBER = 70
-"""A number in a result is a Python float, in two lists, and then some text."""
+"""A number in a result is a Python float in a list, and then some text."""
 
 _NOT_PARAMETERS = {"data", "columns", "index", "dataset", "labels", "labels_true", "include"}
 
@@ -28,17 +26,9 @@ def common_fields(
     fields = {
         "n_samples": n_samples,
         "features": chosen.names if chosen else [],
-        "parameters": given | plain(resolved),
+        "parameters": given | dict(resolved),
         "warnings": [vars(notice) for notice in (*(chosen.notices if chosen else ()), *notices)],
     }
     if chosen and chosen.table.index is not None:
         fields["index"] = chosen.table.index
     return fields
-
-
-def plain(fields: Mapping[str, object]) -> dict[str, Any]:
-    """Return the fields with NumPy's arrays and numbers as Python's."""
-    return {
-        name: value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-        for name, value in fields.items()
-    }

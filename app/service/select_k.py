@@ -1,6 +1,7 @@
 """POST /select-k."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from app.algorithms.clustering.base import SizedMethod, require_distinct_rows
 from app.algorithms.points import Points
@@ -12,7 +13,7 @@ from app.schemas.cluster import CLUSTER_REQUEST, BaseClusterRequest
 from app.schemas.requests import validate
 from app.schemas.select_k import SelectKRequest, SelectKResult
 from app.service import inputs, methods
-from app.service.results import common_fields, plain
+from app.service.results import common_fields
 from app.tables.features import Features
 
 
@@ -62,16 +63,14 @@ def run(plan: Plan, progress: Progress) -> SelectKResult:
         resolved={"k_max": selection.curve[-1].k, "linkage": plan.linkage},
         notices=[*selection.clustering.notices, *selection.notices],
     )
-    fields = {
+    fields: dict[str, Any] = {
         "best_k": selection.best_k,
         "votes": selection.votes,
         "curve": [vars(point) for point in selection.curve],
         "labels": selection.clustering.labels,
         "centroids": methods.centroids(selection.clustering, plan.points, plan.chosen),
     }
-    return SelectKResult(
-        kind="select_k", criterion=plan.request.criterion, **common, **plain(fields)
-    )
+    return SelectKResult(kind="select_k", criterion=plan.request.criterion, **common, **fields)
 
 
 def _as_cluster_request(request: SelectKRequest) -> BaseClusterRequest:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.algorithms.arrays import Flags, Floats
+from app.algorithms.points import column_bounds
 from app.errors import InvalidRequestError, Notice, name_some, quote
 from app.tables import scaling
 from app.tables.table import Table
@@ -39,7 +40,7 @@ def choose(table: Table, scale: str, label_columns: Collection[str]) -> Features
     if len(used) < len(table.number_names):
         values = values.take(used, axis=1)
 
-    low, high = values.min(axis=0), values.max(axis=0)
+    low, high = column_bounds(values)
     if not max(-low.min(), high.max()) <= LARGEST_VALUE:
         raise _unusable_cell(table, values, names)
     constant = scaling.is_rounding(low, high)

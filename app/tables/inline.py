@@ -14,13 +14,14 @@ _NUMERIC = {float, type(None)}
 
 
 def read(
-    rows: Sequence[Any],
+    rows: Any,
     columns: Sequence[Name] | None,
     index: Sequence[Name] | None,
     max_cells: int,
 ) -> Table:
-    """Return the table of valid cells in arrays, or in objects keyed by column."""
-    _require_one_kind_of_row(rows)
+    """Return the table of valid cells in arrays, in objects keyed by column, or in a matrix."""
+    if not isinstance(rows, np.ndarray):
+        _require_one_kind_of_row(rows)
     keyed = isinstance(rows[0], dict)
     names = _keys(rows, columns) if keyed else _column_names(rows, columns)
     if not names:
@@ -33,6 +34,8 @@ def read(
             at=["index"],
         )
 
+    if isinstance(rows, np.ndarray):
+        return Table(np.ascontiguousarray(rows), names, names, "arrays", index=index)
     if keyed:
         cells: list[Sequence[Any]] = [[row.get(name) for row in rows] for name in names]
     else:
@@ -72,7 +75,7 @@ def _keys(rows: Sequence[dict[str, Any]], columns: Sequence[Name] | None) -> lis
 
 def _column_names(rows: Sequence[Sequence[Any]], columns: Sequence[Name] | None) -> list[str]:
     width = len(rows[0])
-    for number, row in enumerate(rows):
+    for number, row in enumerate([] if isinstance(rows, np.ndarray) else rows):
         if len(row) != width:
             raise InvalidRequestError(
                 f"Row {number} has {counted(len(row), 'value')}, but row 0 has {width:,}.",

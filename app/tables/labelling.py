@@ -21,12 +21,14 @@ class Labelling:
     """The distinct labels in order: the integers, then the strings."""
 
 
-def read(given: Sequence[Name | None] | str, table: Table | None, field: str) -> Labelling:
+def read(given: Sequence[Name | None] | Ints | str, table: Table | None, field: str) -> Labelling:
     """Return the labels in a request's `field`: a list of them, or the name of a column."""
     if isinstance(given, str):
         given = _column(table, given, field)
     elif table is not None:
         require_length(field, len(given), table.n_rows, "the data")
+    if isinstance(given, np.ndarray):
+        return _of_integers(given)
     names = sorted(
         (name for name in set(given) if name is not None),
         key=lambda name: (isinstance(name, str), name),
@@ -34,6 +36,18 @@ def read(given: Sequence[Name | None] | str, table: Table | None, field: str) ->
     codes: dict[Name | None, int] = {name: code for code, name in enumerate(names)}
     codes[None] = -1
     return Labelling(np.fromiter(map(codes.__getitem__, given), np.int64, len(given)), names)
+
+
+def _of_integers(labels: Ints) -> Labelling:
+    low, high = int(labels.min()), int(labels.max())
+    if high - low > len(labels):
+        names, codes = np.unique(labels, return_inverse=True)
+        return Labelling(codes, names.tolist())
+    # Counting is much quicker than sorting, where the labels are close together.
+    offsets = labels - low if low else labels
+    present = np.bincount(offsets) > 0
+    codes = offsets if present.all() else (np.cumsum(present) - 1)[offsets]
+    return Labelling(codes, (np.flatnonzero(present) + low).tolist())
 
 
 def require_length(field: str, length: int, n_rows: int, other: str) -> None:

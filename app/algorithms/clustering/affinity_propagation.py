@@ -1,15 +1,19 @@
 """Affinity propagation (Frey and Dueck, 2007)."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from app.algorithms.arrays import Floats, Ints
 from app.algorithms.clustering.base import Clustering, Method, unless_converged
+from app.algorithms.distances import squared_distances
 from app.algorithms.groups import DistinctRows, renumber
+from app.algorithms.kernels.messages import pass_messages
+from app.algorithms.kernels.tiles import aligned_zeros, padded
+from app.algorithms.parallel import parallel_map, spans
 from app.algorithms.points import Metric, Points
 from app.algorithms.progress import Progress, part_of
 from app.errors import InvalidRequestError, Notice, counted
@@ -19,6 +23,9 @@ _DAMPINGS = (0.5, 0.7, 0.9)
 _JITTER = 1e-12
 # Similarities lie within a few times the number of columns. Beyond this nothing changes.
 _EXTREME_PREFERENCE = 1e30
+_NEVER = -1e200
+_ROWS_IN_A_BLOCK = 128
+_COST_OF_A_PAIR = 20
 
 
 @dataclass(frozen=True)
@@ -42,7 +49,7 @@ class AffinityPropagation(Method):
         return "similarity" if self.affinity == "precomputed" else "euclidean"
 
     def memory(self, points: Points) -> int:
-        return 8 * 5 * len(points) ** 2
+        return 8 * 3 * len(points) ** 2
 
     def check(self, points: Points) -> None:
         if isinstance(self.preference, Sequence) and len(self.preference) != len(points):
@@ -62,7 +69,7 @@ class AffinityPropagation(Method):
 
         distinct = DistinctRows.of(points.values)
         candidates = _keenest_of_each_kind(distinct, preferences)
-        similarity = _merge_identical(similarity, distinct, candidates)
+        similarity = _padded(_merge_identical(similarity, distinct, candidates))
         np.fill_diagonal(similarity, preferences[candidates])
         _break_ties(similarity, np.random.default_rng(self.random_state))
 
@@ -92,30 +99,13 @@ class AffinityPropagation(Method):
 
     def _elect(self, similarity: Floats, damping: float, progress: Progress) -> _Election:
         """Pass messages until the same rows have been exemplars for long enough."""
-        rows = np.arange(len(similarity))
-        if len(rows) == 1:
-            return _Election(rows, 0, converged=True)
-        responsibility, availability = np.zeros_like(similarity), np.zeros_like(similarity)
-        elected, unchanged_for = np.zeros(len(rows), np.bool_), 0
-        for iteration in range(self.max_iter):
+        n = len(similarity)
+        if n == 1:
+            return _Election(np.arange(1), 0, converged=True)
+        elected, unchanged_for = np.zeros(n, np.bool_), 0
+        rounds = itertools.islice(_evidence_by_round(similarity, damping), self.max_iter)
+        for iteration, evidence in enumerate(rounds):
             progress(iteration / self.max_iter, "passing messages")
-            offers = availability + similarity
-            best = offers.argmax(axis=1)
-            first = offers[rows, best]
-            offers[rows, best] = -np.inf
-            update = similarity - first[:, None]
-            update[rows, best] = similarity[rows, best] - offers.max(axis=1)
-            responsibility = damping * responsibility + (1 - damping) * update
-
-            support = np.maximum(responsibility, 0)
-            support[rows, rows] = responsibility[rows, rows]
-            update = support.sum(axis=0) - support
-            own = update[rows, rows]
-            update = np.minimum(update, 0)
-            update[rows, rows] = own
-            availability = damping * availability + (1 - damping) * update
-
-            evidence = availability[rows, rows] + responsibility[rows, rows]
             unchanged_for = unchanged_for + 1 if np.array_equal(elected, evidence > 0) else 1
             elected = evidence > 0
             if elected.any() and min(unchanged_for, iteration) >= self.convergence_iter:
@@ -124,11 +114,39 @@ class AffinityPropagation(Method):
         return _Election(exemplars, self.max_iter, converged=False)
 
 
+def _evidence_by_round(similarity: Floats, damping: float) -> Iterator[Floats]:
+    """Yield, after each round of messages, how much each row deserves to be an exemplar."""
+    n, width = similarity.shape
+    responsibility, availability = aligned_zeros(n, width), aligned_zeros(n, width)
+    support = np.zeros(width)
+
+    def update(rows: tuple[int, int]) -> Floats:
+        part = np.zeros(width)
+        pass_messages(similarity, responsibility, availability, support, damping, *rows, part)
+        return part
+
+    while True:
+        parts = parallel_map(
+            update, spans(n, max(_ROWS_IN_A_BLOCK, n // 64)), n * n * _COST_OF_A_PAIR
+        )
+        support[:] = np.sum(parts, axis=0)
+        # The next round will give the diagonal of the availabilities this value.
+        own = responsibility.diagonal()
+        yield own + damping * availability.diagonal() + (1 - damping) * (support[:n] - own)
+
+
 def _similarities(points: Points) -> Floats:
     if points.is_matrix:
-        return points.values.copy()
-    similarity: Floats = -cdist(points.values, points.values, "sqeuclidean")
-    return similarity
+        return points.values
+    squared = squared_distances(points)
+    return np.negative(squared, out=squared)[:, : len(points)]
+
+
+def _padded(similarity: Floats) -> Floats:
+    n = len(similarity)
+    wider = aligned_zeros(n, padded(n))
+    wider[:, :n], wider[:, n:] = similarity, _NEVER
+    return wider
 
 
 def _keenest_of_each_kind(distinct: DistinctRows, preferences: Floats) -> Ints:
@@ -149,7 +167,7 @@ def _merge_identical(similarity: Floats, distinct: DistinctRows, candidates: Int
 
 def _break_ties(similarity: Floats, rng: np.random.Generator) -> None:
     """Equal candidates make the messages oscillate for ever."""
-    similarity *= 1 + _JITTER * rng.random(len(similarity))
+    similarity *= 1 + _JITTER * rng.random(similarity.shape[1])
 
 
 def _follow(similarity: Floats, exemplars: Ints) -> Ints:

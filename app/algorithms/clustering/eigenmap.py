@@ -1,17 +1,22 @@
 """The leading eigenvectors of a graph's normalised affinity."""
 
+import warnings
+from collections.abc import Callable
+
 import numpy as np
 from scipy import linalg, sparse
-from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh, splu
+from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh, lobpcg, splu
 
 from app.algorithms.arrays import Floats
 from app.algorithms.clustering.graphs import Graph
 
-_DENSE_UP_TO = 600
-_LANCZOS_RESTARTS = 150
-_TOLERANCE = 1e-7
+_DENSE_UP_TO = 300
+_TOLERANCE = 1e-6
+_MOST_RESTARTS = 300
 _SHIFT = 1e-10
-_INVERSE_STEPS = 15
+# A graph is thin if no breadth-first level has more nodes than this times the root of them all.
+_THIN = 8
 
 
 def eigenmap(graph: Graph, count: int, seed: int) -> Floats:
@@ -28,13 +33,14 @@ def eigenmap(graph: Graph, count: int, seed: int) -> Floats:
 
     scaling = sparse.diags_array(1 / roots)
     affinity = scaling @ graph.weights @ scaling + sparse.diags_array(1.0 * (graph.degrees == 0))
-    wanted = count - graph.n_components
+    wanted, rng = count - graph.n_components, np.random.default_rng(seed)
     if is_dense_work(len(roots), count):
-        last = len(roots) - 1
-        deflated = affinity.toarray() - 3 * known @ known.T
-        rest = linalg.eigh(deflated, subset_by_index=(last - wanted + 1, last))[1]
+        # Subtracting 3 moves the known eigenvalues below all the others.
+        rest = linalg.eigh(affinity.toarray() - 3 * known @ known.T, driver="evd")[1][:, -wanted:]
+    elif _is_thin(graph):
+        rest = _leading(_inverse_laplacian(affinity, known), known, wanted, rng)
     else:
-        rest = _iterate(affinity.tocsr(), known, wanted, np.random.default_rng(seed))
+        rest = _leading(lambda v: affinity @ v - 3 * (known @ (known.T @ v)), known, wanted, rng)
     return np.hstack([known, rest])
 
 
@@ -42,47 +48,47 @@ def is_dense_work(n_nodes: int, count: int) -> bool:
     return n_nodes <= max(_DENSE_UP_TO, 8 * count)
 
 
-def _iterate(
-    affinity: sparse.csr_array, known: Floats, wanted: int, rng: np.random.Generator
+def _is_thin(graph: Graph) -> bool:
+    """Say if the graph is like a curve or a sheet, and so can be cut by removing few nodes."""
+    firsts = np.unique(graph.components, return_index=True)[1]
+    levels = dijkstra(graph.weights, indices=firsts, unweighted=True, min_only=True)
+    return bool(np.bincount(levels.astype(np.int64)).max() <= _THIN * np.sqrt(len(levels)))
+
+
+def _inverse_laplacian(affinity: sparse.csr_array, known: Floats) -> Callable[[Floats], Floats]:
+    """Return the product with a matrix that has the same eigenvectors, in the same order.
+
+    A thin graph's eigenvalues crowd at 1, where Lanczos iteration stalls. But its Laplacian
+    factorises with little fill, and the inverse spreads them out.
+    """
+    laplacian = (sparse.eye_array(len(known)) * (1 + _SHIFT) - affinity).tocsc()
+    factors = splu(laplacian, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+
+    def without_known(vectors: Floats) -> Floats:
+        return vectors - known @ (known.T @ vectors)
+
+    return lambda vectors: without_known(factors.solve(without_known(vectors)))
+
+
+def _leading(
+    multiply: Callable[[Floats], Floats], known: Floats, wanted: int, rng: np.random.Generator
 ) -> Floats:
     n_nodes = len(known)
-
-    def deflated(vector: Floats) -> Floats:
-        # Moves the known eigenvalues from 1 to -2, below all the others.
-        product: Floats = affinity @ vector - 3 * (known @ (known.T @ vector))
-        return product
-
+    operator = LinearOperator((n_nodes, n_nodes), multiply, matmat=multiply, dtype=np.float64)
     vectors: Floats
     try:
         _, vectors = eigsh(
-            LinearOperator(affinity.shape, deflated, dtype=np.float64),
+            operator,
             wanted,
             which="LA",
             v0=rng.standard_normal(n_nodes),
-            ncv=min(n_nodes, max(2 * wanted + 1, 40)),
-            maxiter=_LANCZOS_RESTARTS,
+            maxiter=_MOST_RESTARTS,
             tol=_TOLERANCE,
             rng=rng,
         )
     except ArpackError:
-        vectors = _inverse_iteration(affinity, known, wanted, rng)
-    return vectors
-
-
-def _inverse_iteration(
-    affinity: sparse.csr_array, known: Floats, wanted: int, rng: np.random.Generator
-) -> Floats:
-    """Separate eigenvalues that crowd at 1, where Lanczos iteration stalls.
-
-    They crowd on long thin shapes and across faint links. Such graphs have small separators, so
-    their Laplacian factorises with little fill, and its inverse spreads those eigenvalues out.
-    """
-    laplacian = (sparse.eye_array(len(known)) * (1 + _SHIFT) - affinity).tocsc()
-    factors = splu(laplacian, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-    block: Floats = rng.standard_normal((len(known), 2 * wanted + 5))
-    for _ in range(_INVERSE_STEPS):
-        block = factors.solve(block)
-        block = np.linalg.qr(block - known @ (known.T @ block))[0]
-    _, rotation = np.linalg.eigh(block.T @ (laplacian @ block))
-    vectors: Floats = block @ rotation[:, :wanted]
+        # The eigenvalues are too close to part, and then any of their vectors will do.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            start = rng.standard_normal((n_nodes, wanted))
+            _, vectors = lobpcg(operator, start, tol=_TOLERANCE, maxiter=_MOST_RESTARTS)
     return vectors

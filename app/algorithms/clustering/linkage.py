@@ -3,32 +3,46 @@
 from typing import Literal
 
 import numpy as np
-from scipy.cluster import hierarchy
-from scipy.spatial.distance import pdist, squareform
 
 from app.algorithms.arrays import Floats, Ints
+from app.algorithms.distances import cost_per_pair, pairs_of, true_distances
 from app.algorithms.groups import renumber
+from app.algorithms.kernels import merging, spanning_tree, tiles
+from app.algorithms.kernels.merging import Slots
+from app.algorithms.kernels.simd import LANES
+from app.algorithms.kernels.tiles import Pairs, padded
+from app.algorithms.parallel import parallel_map, spans
 from app.algorithms.points import Points
-from app.algorithms.progress import Progress
+from app.algorithms.progress import Progress, part_of
 
 Linkage = Literal["ward", "single", "complete", "average", "centroid"]
 
+_RULES = {"single": merging.SINGLE, "complete": merging.COMPLETE, "average": merging.AVERAGE}
+_MERGES_BETWEEN_REPORTS = 256
+# Empty slots waste a scan's time, so they are cleared out after this share of the clusters merge.
+_SHARE_BETWEEN_PACKINGS = 1 / 32
+_SHARE_OF_FIRST_PARTNERS = 0.2
+
 
 def memory(points: Points, linkage: Linkage) -> int:
-    return 8 * len(points) ** 2
+    matrix = 4 * len(points) ** 2 if _needs_matrix(points, linkage) else 4 * points.values.nbytes
+    return matrix + 500 * len(points)
 
 
 def build_tree(points: Points, linkage: Linkage, progress: Progress) -> Floats:
     """Return SciPy's linkage matrix, with heights in the points' unit."""
-    if len(points) == 1:
-        return np.empty((0, 4))
-    if points.is_matrix:
-        distances = squareform(points.values, checks=False)
-    elif points.metric == "cosine":
-        distances = pdist(points.values, "sqeuclidean") / 2
+    tree = np.empty((len(points) - 1, 4))
+    # Only an average depends on more than the order of the distances.
+    pairs = pairs_of(points, roots=linkage == "average")
+    if _needs_matrix(points, linkage):
+        _merge_by_matrix(pairs, _RULES[linkage], tree, progress)
+    elif linkage == "single":
+        _merge_along_spanning_tree(pairs, tree, progress)
     else:
-        distances = pdist(points.values, points.metric.replace("manhattan", "cityblock"))
-    tree: Floats = hierarchy.linkage(distances, linkage)
+        _merge_centroids(pairs, linkage == "ward", tree, progress)
+    heights = true_distances(tree[:, 2], pairs, points)
+    # The other linkages never fall, except by rounding.
+    tree[:, 2] = heights if linkage == "centroid" else np.maximum.accumulate(heights)
     return tree
 
 
@@ -46,3 +60,78 @@ def cut(tree: Floats, n_clusters: int) -> Ints:
     while not np.array_equal(higher := top[top], top):
         top = higher
     return renumber(top[:n_rows])[0]
+
+
+def _needs_matrix(points: Points, linkage: Linkage) -> bool:
+    return points.is_matrix or linkage in ("complete", "average")
+
+
+def _empty_slots(count: int) -> Slots:
+    size = padded(count)
+    nodes, partners = np.arange(size), np.zeros(size, np.int64)
+    return Slots(nodes, np.zeros(size), np.full(size, np.inf), partners, np.zeros(size))
+
+
+def _first_slots(pairs: Pairs, matrix: Floats, progress: Progress) -> Slots:
+    n = len(pairs.rows)
+    slots = _empty_slots(n)
+    slots.sizes[:n] = 1
+    parallel_map(
+        lambda span: merging.find_partners(pairs, slots, *span, tiles.new_tile(), matrix),
+        spans(n, tiles.TILE_ROWS),
+        n * n * cost_per_pair(pairs),
+        part_of(progress, 0, _SHARE_OF_FIRST_PARTNERS),
+        "measuring distances",
+    )
+    return slots
+
+
+def _report_merges(progress: Progress, done: int, tree: Floats) -> None:
+    """A merge takes time in proportion to the clusters that are left."""
+    part_of(progress, _SHARE_OF_FIRST_PARTNERS, 1)(1 - (1 - done / len(tree)) ** 2, "merging")
+
+
+def _merge_by_matrix(pairs: Pairs, rule: int, tree: Floats, progress: Progress) -> None:
+    n = len(pairs.rows)
+    matrix = np.zeros(n * (n - 1) // 2 + LANES)
+    slots, living = _first_slots(pairs, matrix, progress), np.arange(n)
+    for start, stop in spans(len(tree), _MERGES_BETWEEN_REPORTS):
+        _report_merges(progress, start, tree)
+        merging.merge_by_matrix(matrix, slots, rule, living, tree, start, stop)
+
+
+def _merge_centroids(pairs: Pairs, ward: bool, tree: Floats, progress: Progress) -> None:
+    slots, done = _first_slots(pairs, np.empty(0), progress), 0
+    while done < len(tree):
+        _report_merges(progress, done, tree)
+        n_clusters = len(tree) + 1 - done
+        count = min(int(n_clusters * _SHARE_BETWEEN_PACKINGS) + LANES, n_clusters - 1)
+        pairs, slots = _packed(pairs, slots, room=count)
+        merging.merge_centroids(pairs, slots, ward, n_clusters, tree, done, done + count)
+        done += count
+
+
+def _packed(centroids: Pairs, slots: Slots, room: int) -> tuple[Pairs, Slots]:
+    """Return the clusters in the same order with no empty slots between, and room for more."""
+    living = np.flatnonzero(slots.sizes)
+    count = len(living)
+    new_slot = np.full(len(slots.sizes) + 1, -1)
+    new_slot[living] = np.arange(count)
+    packed = _empty_slots(count + room)
+    packed.nodes[:count], packed.sizes[:count] = slots.nodes[living], slots.sizes[living]
+    packed.bounds[:count] = slots.bounds[living]
+    packed.partners[:count] = new_slot[slots.partners[living]]
+    rows = centroids.rows[np.pad(living, (0, room))]
+    return Pairs(centroids.kind, rows, tiles.to_panels(rows)), packed
+
+
+def _merge_along_spanning_tree(pairs: Pairs, tree: Floats, progress: Progress) -> None:
+    n, n_edges = len(pairs.rows), len(tree)
+    pairs = pairs._replace(panels=tiles.to_panels(pairs.rows))
+    rows, gaps, links = np.arange(n), np.full(padded(n), np.inf), np.zeros(padded(n))
+    for start, stop in spans(n_edges, _MERGES_BETWEEN_REPORTS):
+        _report_merges(progress, start, tree)
+        spanning_tree.grow_tree(pairs, rows, gaps, links, n_edges - start, n_edges - stop)
+    order = np.argsort(gaps[:n_edges], kind="stable")
+    tree[:, 0], tree[:, 1], tree[:, 2] = rows[order], links[order], gaps[order]
+    spanning_tree.edges_to_merges(tree, np.arange(n + n_edges))

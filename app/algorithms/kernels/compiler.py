@@ -50,8 +50,16 @@ _CACHE = _cache_folder()
 _announcer = _Announcer()
 
 
-def kernel(*arguments: object) -> Callable[[Function], Function]:
-    """Compile a function that Python calls, for arguments of these Numba types."""
+def kernel(*arguments: object, any_order: bool = False) -> Callable[[Function], Function]:
+    """Compile a function that Python calls, for arguments of these Numba types.
+
+    With `any_order`, the compiler may reorder its sums, and so vectorise them.
+    """
+    options = {
+        "cache": True,
+        "fastmath": {"reassoc", "contract"} if any_order else False,
+        **_OPTIONS,
+    }
 
     def compile_now(function: Function) -> Function:
         usual_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
@@ -62,7 +70,7 @@ def kernel(*arguments: object) -> Callable[[Function], Function]:
                 numba.core.event.install_listener("numba:compile", _announcer),
             ):
                 fcntl.flock(lock, fcntl.LOCK_EX)
-                return cast(Function, numba.njit([arguments], cache=True, **_OPTIONS)(function))
+                return cast(Function, numba.njit([arguments], **options)(function))
         finally:
             numba.config.CACHE_DIR = usual_cache
 

@@ -87,7 +87,7 @@ def _squared_gap(measures: Singles, leaf: int, node: int, axis: int) -> np.float
 @stage
 def _push_from(
     source: tuple[float, float, float],
-    mass: float,
+    mass: np.float32,
     at: Triple,
     push: Triple,
     q_sum: Vector,
@@ -124,7 +124,7 @@ def _walk(tree: MapTree, leaf: int, angle: float, solid: bool) -> tuple[Triple, 
         if measures[node, SQUARED_SIZE] < squared_angle * reach:
             centre = measures[node, CENTRE], measures[node, CENTRE + 1], measures[node, CENTRE + 2]
             push, q_sum = _push_from(centre, measures[node, COUNT], at, push, q_sum, solid)
-            node = np.uint32(tree.after[node])
+            node = tree.after[node]
             continue
         if measures[node, COUNT] <= LANES:
             for slot in range(np.uint64(tree.start[node]), np.uint64(tree.stop[node])):

@@ -145,6 +145,13 @@ def first_lane(_: Any, mask: Any) -> Any:
     return types.int64(mask), emit
 
 
+@intrinsic
+def lane_of(_: Any, vector: Any, lane: Any) -> Any:
+    return vector.dtype(vector, lane), lambda _, builder, __, values: builder.extract_element(
+        *values
+    )
+
+
 def _unary(emit: Callable[[Any, Any], Any], *, reduces: bool = False) -> Any:
     def typed(_: Any, vector: Any) -> Any:
         result = vector.dtype if reduces else vector

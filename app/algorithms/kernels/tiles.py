@@ -47,6 +47,21 @@ def put_in_panel(panels: Floats, slot: int, rows: Floats, row: int) -> None:
 
 
 @stage
+def first_least(values: Floats, count: int) -> int:
+    """Return where the least of the first `count` values is. They run on to a whole vector."""
+    least = simd.splat(np.inf)
+    for start in range(0, count, LANES):
+        used = simd.where(simd.first_lanes(count - start), simd.load(values, start), np.inf)
+        least = simd.minimum(least, used)
+    target = simd.least(least)
+    for start in range(0, count, LANES):
+        lane: int = simd.first_lane(simd.load(values, start) == target)
+        if lane < LANES:
+            return start + lane
+    return 0
+
+
+@stage
 def _add_term(kind: int, sums: Vector, difference: Vector) -> Vector:
     if kind == MANHATTAN:
         return sums + simd.absolute(difference)
@@ -129,9 +144,9 @@ def padded(count: int) -> int:
     return -(-count // LANES) * LANES
 
 
-def to_panels(rows: Floats, room: int = 0) -> Floats:
-    """Return the rows in panels, with `room` for more. Unused lanes are zero."""
-    panels = aligned_zeros(padded(len(rows) + room) // LANES, rows.shape[1], LANES)
+def to_panels(rows: Floats) -> Floats:
+    """Return the rows in panels. Unused lanes are zero."""
+    panels = aligned_zeros(padded(len(rows)) // LANES, rows.shape[1], LANES)
     _fill_panels(rows, panels)
     return panels
 

@@ -1,11 +1,11 @@
-"""The principal axes of centred rows, by the solver that suits their shape."""
+"""The principal axes of centred rows, in a form that does not depend on their order."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
 
 from app.algorithms.arrays import Floats
+from app.algorithms.reduction.eigen import Centred, largest_eigenpairs
 
 # Multiplying the matrix by itself squares its condition. Below this share of the largest, an
 # eigenvalue has lost half its digits, and the slower SVD is used.
@@ -21,33 +21,31 @@ class Axes:
     """A unit row for each axis."""
 
 
-def principal_axes(centred: Floats, wanted: int | float) -> Axes:
+def principal_axes(centred: Centred, wanted: int | float) -> Axes:
     """Return a count of axes, or as many as hold a share of the variance.
 
     The answer does not depend on the order of the rows: signs, and the axes within a subspace of
     equal variance, follow from the columns.
     """
-    squares, directions = _by_products(centred)
+    rough, vectors = largest_eigenpairs(centred, wanted if isinstance(wanted, int) else None)
+    squares = np.maximum(rough, 0)
     count = _count(squares, wanted)
-    if squares[count - 1] < _TRUSTED_SHARE * squares[0]:
-        squares, directions = _by_svd(centred)
+    if squares[count - 1] <= _TRUSTED_SHARE * squares[0]:
+        squares, vectors = _by_svd(centred.dense())
         count = _count(squares, wanted)
-    return Axes(squares[:count], _with_fixed_signs(_settle_ties(squares, directions, count)))
-
-
-def _by_products(centred: Floats) -> tuple[Floats, Floats]:
-    """Decompose the smaller of the covariance and the Gram matrix."""
-    tall = len(centred) >= centred.shape[1]
-    values, vectors = np.linalg.eigh(centred.T @ centred if tall else centred @ centred.T)
-    squares, vectors = np.maximum(values[::-1], 0), vectors[:, ::-1].T
-    if not tall:
-        vectors = vectors @ centred
-        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-300)
-    return squares, vectors
+    elif not centred.is_tall:
+        # These are eigenvectors of the Gram matrix, which weigh the rows.
+        vectors = centred.mix(
+            vectors[: np.count_nonzero(squares >= squares[count - 1] * (1 - _TIE))]
+        )
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return Axes(squares[:count], _with_fixed_signs(_settle_ties(squares, vectors, count)))
 
 
 def _by_svd(centred: Floats) -> tuple[Floats, Floats]:
-    _, singular, directions = linalg.svd(centred, full_matrices=False)
+    # A tall matrix has the same axes as its triangular factor, which is far smaller.
+    small = np.linalg.qr(centred, mode="r") if len(centred) > centred.shape[1] else centred
+    _, singular, directions = np.linalg.svd(small, full_matrices=False)
     noise = singular[0] * np.finfo(np.float64).eps * 8 * np.sqrt(max(centred.shape))
     return np.where(singular > noise, singular**2, 0), directions
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.algorithms.arrays import Floats
+from app.algorithms.parallel import blas_threads
 from app.algorithms.points import Metric, Points
 from app.algorithms.progress import Progress
 from app.algorithms.reduction.axes import Axes, principal_axes
 from app.algorithms.reduction.base import Embedding, Reducer, require_rows
+from app.algorithms.reduction.eigen import Centred
 from app.errors import InvalidRequestError, Notice, counted
 
 # A column's error is its variance less what is explained. Below this share, that is rounding.
@@ -55,23 +57,26 @@ class Pca(Reducer):
 
     def fit(self, points: Points, progress: Progress) -> PcaEmbedding:
         progress(0, "finding the components")
+        with blas_threads(points.values.size * min(points.values.shape)):
+            return self._fit(points)
+
+    def _fit(self, points: Points) -> PcaEmbedding:
         n_rows, unit = len(points), points.unit
-        mean = points.values.mean(axis=0)
-        centred = points.values - mean
+        centred = Centred.of(points.values)
         axes = principal_axes(centred, self.n_components or min(2, points.n_columns))
 
         has_variance = axes.squares > 0
-        scores = centred @ axes.directions.T * has_variance
         variances = axes.squares / (n_rows - 1)
         divisors = np.full(len(variances), 1 / unit)
         if self.whiten:
             divisors = np.where(has_variance, np.sqrt(variances), 1)
 
-        column_squares = np.einsum("ij,ij->j", centred, centred)
+        column_squares = centred.column_squares()
+        errors = _residual_squares(centred, axes, column_squares)
         total = column_squares.sum()
-        ratios = np.minimum(axes.squares / total, 1) if total else [None] * len(variances)
+        ratios = np.minimum(axes.squares / total, 1).tolist() if total else [None] * len(variances)
         return PcaEmbedding(
-            coordinates=scores / divisors,
+            coordinates=centred.project(axes.directions * (has_variance / divisors)[:, None]).T,
             outputs={
                 "components": axes.directions,
                 "explained_variance": variances * unit**2,
@@ -79,20 +84,20 @@ class Pca(Reducer):
             },
             resolved={"n_components": len(variances)},
             notices=[] if has_variance.all() else [_no_variance(int(has_variance.sum()))],
-            mean=points.restore(mean),
+            mean=points.restore(centred.mean),
             column_variances=column_squares / (n_rows - 1) * unit**2,
-            column_errors=_residual_squares(centred, scores, axes, column_squares)
-            / n_rows
-            * unit**2,
+            column_errors=errors / n_rows * unit**2,
             loadings=axes.directions * (divisors * unit)[:, None],
         )
 
 
-def _residual_squares(centred: Floats, scores: Floats, axes: Axes, squares: Floats) -> Floats:
+def _residual_squares(centred: Centred, axes: Axes, squares: Floats) -> Floats:
     residual: Floats = squares - axes.squares @ np.square(axes.directions)
     doubtful = residual < _TRUSTED_REMAINDER * squares
-    errors = centred[:, doubtful] - scores @ axes.directions[:, doubtful]
-    residual[doubtful] = np.einsum("ij,ij->j", errors, errors)
+    if doubtful.any():
+        rebuilt = centred.project(axes.directions).T @ axes.directions[:, doubtful]
+        errors = centred.rows[:, doubtful] - centred.mean[doubtful] - rebuilt
+        residual[doubtful] = np.einsum("ij,ij->j", errors, errors)
     return residual
 
 

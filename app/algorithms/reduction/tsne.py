@@ -11,6 +11,7 @@ from app.algorithms.points import Metric, Points
 from app.algorithms.progress import Progress, part_of
 from app.algorithms.reduction.axes import principal_axes
 from app.algorithms.reduction.base import Embedding, Reducer, require_rows
+from app.algorithms.reduction.eigen import Centred
 from app.algorithms.reduction.tsne_affinities import affinities, n_neighbours
 from app.algorithms.reduction.tsne_descent import Descent
 from app.algorithms.scores.trustworthiness import trustworthiness
@@ -92,9 +93,9 @@ class Tsne(Reducer):
         rng = np.random.default_rng(self.random_state)
         layout = rng.standard_normal((len(points), self.n_components))
         if init == "pca":
-            centred = points.values - points.values.mean(axis=0)
-            count = min(self.n_components, *centred.shape)
-            scores = centred @ principal_axes(centred, count).directions.T
+            centred = Centred.of(points.values)
+            count = min(self.n_components, *points.values.shape)
+            scores = centred.project(principal_axes(centred, count).directions).T
             # The noise that is left frees the dimensions that the data does not fill.
             layout *= 0.01
             layout[:, :count] += scores / scores[:, 0].std()

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from app.algorithms.arrays import Floats, Ints
-from app.algorithms.groups import group_means
+from app.algorithms.groups import group_means, squared_errors
 
 _CENTROID_PAIRS_AT_ONCE = 1_000_000
 # Two means of the same value differ by about this share of their clusters' radii.
@@ -25,7 +25,7 @@ class Dispersion:
 def dispersion(rows: Floats, labels: Ints) -> Dispersion:
     sizes = np.bincount(labels)
     centroids = group_means(rows, labels)
-    errors = np.square(rows - centroids[labels]).sum(axis=1)
+    errors = squared_errors(rows, labels, centroids)
     within = float(errors.sum())
     n_rows, k = len(rows), len(sizes)
     if not 1 < k < n_rows:

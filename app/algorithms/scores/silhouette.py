@@ -3,14 +3,22 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn import metrics
 
 from app.algorithms.arrays import Floats, Ints
+from app.algorithms.distances import cost_per_pair, pairs_of
+from app.algorithms.kernels import tiles
+from app.algorithms.kernels.silhouette import Runs, add_distances, silhouettes_from_sums
+from app.algorithms.kernels.tiles import Pairs
+from app.algorithms.parallel import parallel_map, spans
 from app.algorithms.points import Points
 from app.algorithms.progress import Progress, part_of
 
 # Fewer rows than this say little about the mean distance to a cluster.
 _ROWS_FOR_A_SMALL_CLUSTER = 20
+# Each costs a sum for every row.
+_MOST_CLUSTERS_AT_ONCE = 200
+_MOST_BLOCKS = 32
+_STRIP = 64
 
 
 def has_silhouette(labels: Ints) -> bool:
@@ -18,11 +26,18 @@ def has_silhouette(labels: Ints) -> bool:
 
 
 def silhouette_samples(points: Points, labellings: Sequence[Ints], progress: Progress) -> Floats:
-    """Return the silhouette of each row, under each labelling."""
-    progress(0, "silhouette")
-    return np.array(
-        [metrics.silhouette_samples(points.values, x, metric=points.metric) for x in labellings]
-    )
+    """Return the silhouette of each row, under each labelling. They share every distance."""
+    order = np.lexsort(labellings[::-1])
+    runs = _runs(np.array([labels[order] for labels in labellings]))
+    pairs = pairs_of(points.subset(order), roots=True)
+    in_order = np.empty(runs.clusters.shape)
+    if len(runs.sizes) <= _MOST_CLUSTERS_AT_ONCE:
+        _by_halves(pairs, runs, in_order, progress)
+    else:
+        _by_strips(pairs, runs, in_order, progress)
+    silhouettes = np.empty_like(in_order)
+    silhouettes[:, order] = in_order
+    return silhouettes
 
 
 def mean_silhouettes(
@@ -36,15 +51,67 @@ def mean_silhouettes(
     if sample_size is None or len(points) <= sample_size:
         means = silhouette_samples(points, labellings, progress).mean(axis=1)
         return [(float(mean), len(points)) for mean in means]
+
+    # Labellings with no tiny cluster get the same sample, and so can share its distances.
     shuffled = np.random.default_rng(seed).permutation(len(points))
-    estimates = []
+    sharing: dict[bytes, list[int]] = {}
     for number, labels in enumerate(labellings):
-        part = part_of(progress, number / len(labellings), (number + 1) / len(labellings))
-        sample = _stratified(labels, shuffled, sample_size)
-        [values] = silhouette_samples(points.subset(sample), [labels[sample]], part)
-        cluster_means = np.bincount(labels[sample], values) / np.bincount(labels[sample])
-        estimates.append((float(cluster_means @ np.bincount(labels)) / len(labels), len(sample)))
-    return estimates
+        sharing.setdefault(_stratified(labels, shuffled, sample_size).tobytes(), []).append(number)
+
+    estimates = {}
+    for done, (rows, numbers) in enumerate(sharing.items()):
+        sample = np.frombuffer(rows, np.int64)
+        part = part_of(progress, done / len(sharing), (done + 1) / len(sharing))
+        sampled = [labellings[number][sample] for number in numbers]
+        silhouettes = silhouette_samples(points.subset(sample), sampled, part)
+        for number, labels, values in zip(numbers, sampled, silhouettes, strict=True):
+            cluster_means = np.bincount(labels, values) / np.bincount(labels)
+            mean = cluster_means @ np.bincount(labellings[number]) / len(points)
+            estimates[number] = float(mean), len(sample)
+    return [estimates[number] for number in range(len(labellings))]
+
+
+def _runs(sorted_labels: Ints) -> Runs:
+    firsts = np.zeros(len(sorted_labels) + 1, np.int64)
+    firsts[1:] = (sorted_labels.max(axis=1) + 1).cumsum()
+    clusters = sorted_labels + firsts[:-1, None]
+    run = np.zeros(clusters.shape[1], np.int64)
+    run[1:] = (clusters[:, 1:] != clusters[:, :-1]).any(axis=0).cumsum()
+    return Runs(np.bincount(run).cumsum()[run], clusters, np.bincount(clusters.ravel()), firsts)
+
+
+def _by_halves(pairs: Pairs, runs: Runs, result: Floats, progress: Progress) -> None:
+    """Measure each pair once, and add it to the sums of both rows.
+
+    Blocks of rows meet as in a round-robin tournament. No block is in two matches of a round, so
+    threads never share a sum, and each sum grows in the same order with any number of them.
+    """
+    n = len(pairs.rows)
+    sums = tiles.aligned_zeros(len(runs.sizes), tiles.padded(n))
+    blocks = spans(n, tiles.TILE_COLUMNS * (n // (tiles.TILE_COLUMNS * _MOST_BLOCKS) + 1))
+
+    def play(match: tuple[int, int]) -> None:
+        rows, columns = blocks[match[0]], blocks[match[1]]
+        add_distances(pairs, runs, *rows, *columns, rows != columns, tiles.new_tile(), sums, 0)
+
+    for turn in range(len(blocks)):
+        progress(turn / len(blocks), "silhouette")
+        opponents = ((block, (turn - block) % len(blocks)) for block in range(len(blocks)))
+        matches = [(first, second) for first, second in opponents if first <= second]
+        parallel_map(play, matches, n * n * cost_per_pair(pairs) / len(blocks))
+    silhouettes_from_sums(runs, sums, 0, n, result)
+
+
+def _by_strips(pairs: Pairs, runs: Runs, result: Floats, progress: Progress) -> None:
+    """Finish a few rows at a time, which measures each pair twice but keeps few sums."""
+    n = len(pairs.rows)
+
+    def finish(strip: tuple[int, int]) -> None:
+        sums = tiles.aligned_zeros(len(runs.sizes), _STRIP)
+        add_distances(pairs, runs, 0, n, *strip, False, tiles.new_tile(), sums, strip[0])
+        silhouettes_from_sums(runs, sums, *strip, result)
+
+    parallel_map(finish, spans(n, _STRIP), n * n * cost_per_pair(pairs), progress, "silhouette")
 
 
 def _stratified(labels: Ints, shuffled: Ints, sample_size: int) -> Ints:

@@ -1,0 +1,58 @@
+"""Single passes over a matrix, where NumPy would make several and a copy for each."""
+
+import math
+
+from app.algorithms.arrays import Floats, Ints
+from app.algorithms.kernels.compiler import FLOAT, FLOATS, FLOATS_2D, INTS, kernel
+
+# Adding and taking away this rounds off differences whose squares would underflow, and -0.0.
+_FLOOR = 2.0**-400
+
+
+@kernel(FLOATS_2D, FLOATS, FLOATS)
+def widen_bounds(rows: Floats, low: Floats, high: Floats) -> None:
+    """Stretch each column's bounds to hold these rows. A NaN makes its upper bound infinite."""
+    for row in range(len(rows)):
+        for column in range(rows.shape[1]):
+            value, least, most = rows[row, column], low[column], high[column]
+            low[column] = value if value < least else least
+            value = value if value == value else math.inf
+            high[column] = value if value > most else most
+
+
+@kernel(FLOATS_2D, FLOATS, FLOAT, FLOATS_2D)
+def shift_and_scale(rows: Floats, origin: Floats, factor: float, result: Floats) -> None:
+    for row in range(len(rows)):
+        for column in range(rows.shape[1]):
+            result[row, column] = ((rows[row, column] - origin[column]) * factor + _FLOOR) - _FLOOR
+
+
+@kernel(FLOATS_2D, INTS, FLOATS_2D, FLOATS_2D)
+def add_offsets(rows: Floats, labels: Ints, anchors: Floats, sums: Floats) -> None:
+    """Add to each group's sum how far its rows lie from the group's anchor."""
+    for row in range(len(rows)):
+        group = labels[row]
+        for column in range(rows.shape[1]):
+            sums[group, column] += rows[row, column] - anchors[group, column]
+
+
+@kernel(FLOATS_2D, INTS, FLOATS_2D, FLOATS, any_order=True)
+def squared_errors(rows: Floats, labels: Ints, centres: Floats, errors: Floats) -> None:
+    """Write each row's squared distance from its group's centre."""
+    for row in range(len(rows)):
+        group, total = labels[row], 0.0
+        for column in range(rows.shape[1]):
+            total += (rows[row, column] - centres[group, column]) ** 2
+        errors[row] = total
+
+
+@kernel(INTS, INTS, INTS)
+def number_by_appearance(labels: Ints, new_of_old: Ints, renumbered: Ints) -> int:
+    """Return the number of groups. `new_of_old` starts as -1 for every label."""
+    n_groups = 0
+    for row in range(len(labels)):
+        if new_of_old[labels[row]] < 0:
+            new_of_old[labels[row]] = n_groups
+            n_groups += 1
+        renumbered[row] = new_of_old[labels[row]]
+    return n_groups

@@ -1,0 +1,1 @@
+"""Covey's speed and memory beside its peers. See docs/performance.md."""

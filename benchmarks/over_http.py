@@ -1,0 +1,156 @@
+"""The benchmarks that go over HTTP, on loopback, against a plain FastAPI service."""
+
+import asyncio
+import contextlib
+import http.client
+import json
+import os
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import msgspec
+import psutil
+import uvloop
+from joblib import cpu_count
+from sklearn.datasets import load_iris
+
+from benchmarks.measure import TIME_LIMIT_S, Measurement, reset_peak, resident_mb
+from benchmarks.work import COVEY, blobs
+
+PLAIN = "plain FastAPI"
+_CALLERS = 8
+_CALLS_EACH = 250
+
+
+@dataclass(frozen=True)
+class Server:
+    port: int
+    process: psutil.Process
+
+    def call(self, connection: http.client.HTTPConnection, body: bytes) -> tuple[float, bytes]:
+        started = time.perf_counter()
+        connection.request("POST", "/cluster", body, {"Content-Type": "application/json"})
+        response = connection.getresponse()
+        content = response.read()
+        assert response.status == 200, content
+        return time.perf_counter() - started, content
+
+    def connect(self) -> http.client.HTTPConnection:
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=TIME_LIMIT_S)
+
+    def growth(self) -> Callable[[], float]:
+        """Return a function that gives how far the peaks of all its processes have risen."""
+        family = [self.process, *self.process.children(recursive=True)]
+        before = {member.pid: reset_peak(member.pid) for member in family}
+        return lambda: sum(resident_mb(pid, peak=True) - was for pid, was in before.items())
+
+
+@dataclass(frozen=True)
+class HttpWork:
+    name: str
+    measure: Callable[[Server, int], Measurement]
+    target: float
+    scales: tuple[int, ...] = ()
+
+
+@contextlib.contextmanager
+def serving(contender: str) -> Iterator[Server]:
+    """Run a contender. With a worker for each core, the plain service has one thread in each."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "uvicorn", "--port", str(port), "--log-level", "warning"]
+    with tempfile.TemporaryDirectory() as data_dir:
+        if contender == COVEY:
+            command += ["app.main:app"]
+            settings = {"COVEY_DATA_DIR": data_dir, "COVEY_MAX_BODY_MB": "2000"}
+        elif contender == PLAIN:
+            command += ["benchmarks.plain_service:app"]
+            settings = {}
+        else:
+            command += ["benchmarks.plain_service:app", "--workers", str(cpu_count())]
+            settings = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        with subprocess.Popen(command, env=os.environ | settings) as process:
+            try:
+                server = Server(port, psutil.Process(process.pid))
+                _wait_until_warm(server)
+                yield server
+            finally:
+                process.terminate()
+
+
+def _wait_until_warm(server: Server) -> None:
+    deadline, calls = time.monotonic() + TIME_LIMIT_S, 0
+    while calls < 300 and time.monotonic() < deadline:
+        with contextlib.closing(server.connect()) as connection:
+            try:
+                server.call(connection, _iris())
+                calls += 1
+            except ConnectionError:
+                time.sleep(0.1)
+
+
+def _iris() -> bytes:
+    return json.dumps({"data": load_iris().data.tolist(), "n_clusters": 3}).encode()
+
+
+def _inertia(content: bytes) -> str:
+    return f"inertia {json.loads(content)['inertia']:.6g}"
+
+
+def large_request(server: Server, scale: int) -> Measurement:
+    rows = blobs(100_000 * scale, 50, 8)[0]
+    body = msgspec.json.encode(
+        {"data": rows.tolist(), "n_clusters": 8, "n_init": 1, "scores": False}
+    )
+    growth = server.growth()
+    with contextlib.closing(server.connect()) as connection:
+        first, content = server.call(connection, body)
+        megabytes = growth()
+        seconds = min(first, *(server.call(connection, body)[0] for _ in range(4)))
+    return Measurement(seconds, megabytes, _inertia(content))
+
+
+def latency(server: Server, _: int) -> Measurement:
+    body, growth = _iris(), server.growth()
+    with contextlib.closing(server.connect()) as connection:
+        calls = [server.call(connection, body) for _ in range(1_000)]
+    return Measurement(statistics.median(s for s, _ in calls), growth(), _inertia(calls[0][1]))
+
+
+def throughput(server: Server, _: int) -> Measurement:
+    """The callers write to bare sockets, to leave the cores to the service."""
+    body, growth = _iris(), server.growth()
+    head = "POST /cluster HTTP/1.1\r\nHost: bench\r\nContent-Type: application/json\r\n"
+    request = f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body
+
+    async def caller() -> None:
+        inbox, outbox = await asyncio.open_connection("127.0.0.1", server.port)
+        for _ in range(_CALLS_EACH):
+            outbox.write(request)
+            headers = await inbox.readuntil(b"\r\n\r\n")
+            assert headers.startswith(b"HTTP/1.1 200"), headers
+            await inbox.readexactly(int(headers.split(b"content-length:")[1].split()[0]))
+        outbox.close()
+
+    async def all_callers() -> None:
+        await asyncio.gather(*(caller() for _ in range(_CALLERS)))
+
+    started = time.perf_counter()
+    uvloop.run(all_callers())
+    seconds = (time.perf_counter() - started) / (_CALLERS * _CALLS_EACH)
+    return Measurement(seconds, growth(), f"{1 / seconds:,.0f} requests a second")
+
+
+CONTENDERS = (COVEY, PLAIN, f"{PLAIN}, a worker per core")
+HTTP_WORKS = [
+    HttpWork("HTTP: 100,000 x 50 as JSON", large_request, 6, scales=(1, 3, 10)),
+    HttpWork("HTTP: Iris, median latency", latency, 3),
+    HttpWork(f"HTTP: Iris, {_CALLERS} callers", throughput, 3),
+]

@@ -1,0 +1,54 @@
+"""What a benchmark is made of."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from app.messages import Endpoint
+
+COVEY = "Covey"
+SCIKIT_LEARN = "scikit-learn"
+
+
+@dataclass(frozen=True)
+class Work:
+    name: str
+    data: Callable[[int], Any]
+    """Makes the input, at a multiple of its usual number of rows."""
+    contenders: Mapping[str, Callable[[Any], Any]]
+    """Each takes the input and returns an answer. Each runs in a process of its own."""
+    quality: Callable[[Any, Any, Any], str]
+    """Judges an answer, given the input, the answer, and Covey's."""
+    targets: Mapping[str, float] = field(default_factory=dict)
+    """How many times faster Covey should be than the contenders whose names start so."""
+    scales: tuple[int, ...] = (1, 3, 10)
+    """The multiples of the rows at which Covey's growth is measured."""
+
+
+def blobs(n_rows: int, n_columns: int, n_groups: int, reach: float = 3) -> tuple[Any, Any]:
+    """Return unit Gaussians about centres that are uniform within `reach`, and each row's group."""
+    rng = np.random.default_rng(0)
+    groups = rng.integers(n_groups, size=n_rows)
+    rows = rng.standard_normal((n_rows, n_columns))
+    rows += rng.uniform(-reach, reach, (n_groups, n_columns))[groups]
+    return rows, groups
+
+
+def covey(endpoint: Endpoint, **body: Any) -> Any:
+    """Call the service layer as a child does once it has decoded a body."""
+    from app import tasks
+    from app.algorithms.progress import silent
+    from app.schemas.requests import REQUEST_TYPES, validate
+    from app.settings import Settings
+
+    global _limits
+    if _limits is None:
+        _limits = Settings(max_cells=10**10, memory_limit_mb=10**6).limits()
+        tasks.prepare_process(_limits)
+    service = tasks.SERVICES[endpoint]
+    return service.run(service.check(validate(REQUEST_TYPES[endpoint], body), _limits), silent)
+
+
+_limits = None

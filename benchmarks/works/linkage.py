@@ -1,0 +1,47 @@
+"""The whole tree of merges."""
+
+from functools import partial
+
+import numpy as np
+
+from benchmarks.work import COVEY, Work, blobs, covey
+
+_LINEAR_MEMORY = ("centroid", "ward", "single")
+
+
+def ours(linkage, rows):
+    body = {"method": "agglomerative", "linkage": linkage, "n_clusters": 10, "scores": False}
+    return covey("cluster", data=rows, **body).linkage_matrix
+
+
+def fastcluster(function, linkage, rows):
+    import fastcluster
+
+    return getattr(fastcluster, function)(rows, linkage)
+
+
+def quality(_, tree, ours):
+    differing = np.count_nonzero((np.sort(tree[:, :2]) != ours[:, :2]).any(axis=1))
+    heights = np.abs(tree[:, 2] / ours[:, 2] - 1).max()
+    return f"{differing} merges differ from Covey, heights by {heights:.0e}"
+
+
+def work(linkage):
+    contenders = {
+        COVEY: partial(ours, linkage),
+        "fastcluster": partial(fastcluster, "linkage", linkage),
+    }
+    if linkage in _LINEAR_MEMORY:
+        contenders["fastcluster, vector"] = partial(fastcluster, "linkage_vector", linkage)
+    return Work(
+        f"{linkage.title()} linkage, 10,000 x 50",
+        lambda s: blobs(10_000 * s, 50, 10)[0],
+        contenders,
+        quality,
+        {} if linkage == "single" else {"fastcluster": 2},
+        # A matrix for ten times the rows would need 40 GB.
+        scales=(1, 3, 10) if linkage in _LINEAR_MEMORY else (1, 3, 6),
+    )
+
+
+WORKS = [work(linkage) for linkage in ("complete", "average", *_LINEAR_MEMORY)]
