@@ -1,5 +1,6 @@
 """A child's entry: decode a body, check or run it, and encode the answer."""
 
+import gc
 import logging
 from collections.abc import Mapping
 from types import ModuleType
@@ -27,6 +28,8 @@ SERVICES: Mapping[Endpoint, ModuleType] = {
 
 def prepare_process(limits: Limits) -> None:
     parallel.use_threads(limits.threads)
+    # Spares the collector from walking the libraries' objects again and again.
+    gc.freeze()
 
 
 def perform(task: Task, limits: Limits, progress: Progress) -> Reply:

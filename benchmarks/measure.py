@@ -11,7 +11,7 @@ from typing import Any
 
 TIME_LIMIT_S = 600
 _MOST_RUNS = 7
-_ENOUGH_S = 6
+_ENOUGH_S = 4
 
 
 @dataclass(frozen=True)

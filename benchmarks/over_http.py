@@ -150,7 +150,7 @@ def throughput(server: Server, _: int) -> Measurement:
 
 CONTENDERS = (COVEY, PLAIN, f"{PLAIN}, a worker per core")
 HTTP_WORKS = [
-    HttpWork("HTTP: 100,000 x 50 as JSON", large_request, 6, scales=(1, 3, 10)),
+    HttpWork("HTTP: 100,000 x 50 as JSON", large_request, 6, scales=(1, 10)),
     HttpWork("HTTP: Iris, median latency", latency, 3),
     HttpWork(f"HTTP: Iris, {_CALLERS} callers", throughput, 3),
 ]

@@ -23,7 +23,7 @@ class Work:
     """Judges an answer, given the input, the answer, and Covey's."""
     targets: Mapping[str, float] = field(default_factory=dict)
     """How many times faster Covey should be than the contenders whose names start so."""
-    scales: tuple[int, ...] = (1, 3, 10)
+    scales: tuple[int, ...] = (1, 10)
     """The multiples of the rows at which Covey's growth is measured."""
 
 

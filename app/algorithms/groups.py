@@ -1,4 +1,7 @@
-"""Rows in groups: numbering the groups, their means, and the groups of identical rows."""
+"""Rows in groups: numbering the groups, their means, and the groups of identical rows.
+
+Rows are compared by their bytes, which is right for the values of `Points`: they hold no -0.0.
+"""
 
 from dataclasses import dataclass
 
@@ -16,19 +19,15 @@ def renumber(labels: Ints) -> tuple[Ints, Ints]:
     return renumbered, new_of_old.argsort()[len(new_of_old) - n_groups :]
 
 
-def group_means(rows: Floats, labels: Ints, near: Floats | None = None) -> Floats:
-    """Return each group's mean, which is exact where its rows are identical.
-
-    Rows are summed as offsets from a point `near` each group, by default one of its rows.
-    """
+def group_means(rows: Floats, labels: Ints) -> Floats:
+    """Return each group's mean. Summed as offsets from one of its rows, it is exact for copies."""
     sizes = np.bincount(labels)
-    if near is None:
-        member = np.empty(len(sizes), np.int64)
-        member[labels] = np.arange(len(labels))
-        near = rows[member]
-    offsets = np.zeros_like(near)
-    columns.add_offsets(rows, labels, near, offsets)
-    return near + offsets / sizes[:, None]
+    member = np.empty(len(sizes), np.int64)
+    member[labels] = np.arange(len(labels))
+    anchors, offsets = rows[member], np.zeros((len(sizes), rows.shape[1]))
+    columns.add_offsets(rows, labels, anchors, offsets)
+    means: Floats = anchors + offsets / sizes[:, None]
+    return means
 
 
 def squared_errors(rows: Floats, labels: Ints, centres: Floats) -> Floats:
@@ -49,8 +48,7 @@ class DistinctRows:
 
     @classmethod
     def of(cls, rows: Floats) -> "DistinctRows":
-        # Adding zero turns -0.0, whose bytes differ, into 0.0.
-        as_bytes = np.add(rows, 0.0, order="C").view(f"V{rows.itemsize * rows.shape[1]}").ravel()
+        as_bytes = rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
         _, first, kind = np.unique(as_bytes, return_index=True, return_inverse=True)
         kind, old = renumber(kind)
         return cls(first[old], kind)
@@ -61,7 +59,9 @@ class DistinctRows:
 
 def count_distinct(rows: Floats, enough: int) -> int:
     """Count the distinct rows, stopping at `enough`. Usually the first few rows settle it."""
-    looked_at = 2 * enough
-    while (found := len(DistinctRows.of(rows[:looked_at]))) < enough and looked_at < len(rows):
-        looked_at *= 8
-    return min(found, enough)
+    seen: set[bytes] = set()
+    for row in rows:
+        seen.add(row.tobytes())
+        if len(seen) == enough:
+            break
+    return len(seen)

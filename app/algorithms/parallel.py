@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 _WORTH_A_THREAD = 2_000_000
 _WORTH_BLAS_THREADS = 100_000_000
 _CELLS_IN_A_SLICE = 500_000
+_FEWEST_ROWS_IN_A_SLICE = 256
 _COST_OF_A_CELL = 10
 
 _blas = ThreadpoolController().select(user_api="blas")
@@ -95,7 +96,7 @@ def parallel_map(
 
 def over_rows(work: Callable[[slice], Result], matrix: Floats) -> list[Result]:
     """Apply one quick pass over a matrix to slices of its rows."""
-    step = max(1, _CELLS_IN_A_SLICE // matrix.shape[1])
+    step = max(_FEWEST_ROWS_IN_A_SLICE, _CELLS_IN_A_SLICE // matrix.shape[1])
     if len(matrix) <= step:
         return [work(slice(None))]
     slices = [slice(*span) for span in spans(len(matrix), step)]

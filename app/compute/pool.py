@@ -21,7 +21,8 @@ class Pool:
         self._timeout_s = timeout_s
         self._timeout_advice = timeout_advice
         self._children: set[Child] = set()
-        self._idle: asyncio.Queue[Child] = asyncio.Queue()
+        # The child that worked last has the warmest caches.
+        self._idle: asyncio.Queue[Child] = asyncio.LifoQueue()
         self._restarts: set[asyncio.Task[None]] = set()
         self._closed = False
         self.healthy = True

@@ -7,6 +7,7 @@ ordinary parser and the Pydantic models, which alone decide what is valid and wo
 import itertools
 import mmap
 import re
+import struct
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,9 +76,7 @@ def _matrix(body: mmap.mmap, start: int) -> tuple[NDArray[np.float64], int]:
         width = width or len(rows[0])
         if not width or set(map(len, rows)) != {width}:
             raise ValueError("not a matrix")
-        values += np.fromiter(
-            itertools.chain.from_iterable(rows), np.float64, len(rows) * width
-        ).data
+        values += b"".join(itertools.starmap(struct.Struct(f"{width}d").pack, rows))
         body.madvise(mmap.MADV_DONTNEED, 0, position)
         after = _AFTER_A_ROW.match(body, position + len(chunk))
         if after is None:

@@ -56,13 +56,18 @@ def require_within(max_cells: int, n_rows: int, n_columns: int) -> None:
 
 
 def _require_one_kind_of_row(rows: Sequence[Any]) -> None:
-    first = type(rows[0])
-    for number, row in enumerate(rows):
-        if type(row) is not first:
-            raise InvalidRequestError(
-                f"Rows 0 and {number} differ in form. Send all rows as arrays, or all as objects.",
-                at=["data", number],
-            )
+    if (number := _first_unlike(list(map(type, rows)))) is not None:
+        raise InvalidRequestError(
+            f"Rows 0 and {number} differ in form. Send all rows as arrays, or all as objects.",
+            at=["data", number],
+        )
+
+
+def _first_unlike(values: list[Any]) -> int | None:
+    """Return where the first value that differs from the very first is."""
+    if len(set(values)) == 1:
+        return None
+    return next(number for number, value in enumerate(values) if value != values[0])
 
 
 def _keys(rows: Sequence[dict[str, Any]], columns: Sequence[Name] | None) -> list[str]:
@@ -75,12 +80,11 @@ def _keys(rows: Sequence[dict[str, Any]], columns: Sequence[Name] | None) -> lis
 
 def _column_names(rows: Sequence[Sequence[Any]], columns: Sequence[Name] | None) -> list[str]:
     width = len(rows[0])
-    for number, row in enumerate([] if isinstance(rows, np.ndarray) else rows):
-        if len(row) != width:
-            raise InvalidRequestError(
-                f"Row {number} has {counted(len(row), 'value')}, but row 0 has {width:,}.",
-                at=["data", number],
-            )
+    if not isinstance(rows, np.ndarray) and (number := _first_unlike(list(map(len, rows)))):
+        raise InvalidRequestError(
+            f"Row {number} has {counted(len(rows[number]), 'value')}, but row 0 has {width:,}.",
+            at=["data", number],
+        )
     if columns is None:
         return [f"x{number}" for number in range(width)]
     if len(columns) != width:

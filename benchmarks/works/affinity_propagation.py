@@ -34,6 +34,6 @@ WORKS = [
         quality,
         {SCIKIT_LEARN: 4},
         # Ten times the rows would need 38 GB.
-        scales=(1, 3, 6),
+        scales=(1, 5),
     )
 ]

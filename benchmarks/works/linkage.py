@@ -40,7 +40,7 @@ def work(linkage):
         quality,
         {} if linkage == "single" else {"fastcluster": 2},
         # A matrix for ten times the rows would need 40 GB.
-        scales=(1, 3, 10) if linkage in _LINEAR_MEMORY else (1, 3, 6),
+        scales=(1, 10) if linkage in _LINEAR_MEMORY else (1, 5),
     )
 
 

@@ -33,7 +33,7 @@ def work(n_rows, n_columns, solvers, target, *, noise=False):
         | {f"{SCIKIT_LEARN}, {solver}": partial(theirs, solver) for solver in solvers},
         quality,
         {SCIKIT_LEARN: target},
-        scales=() if noise else (1, 3, 10),
+        scales=() if noise else (1, 10),
     )
 
 

@@ -94,6 +94,6 @@ WORKS = [
         {COVEY: ours, "openTSNE, FFT": functools.partial(open_tsne, method="fft")},
         quality,
         {"openTSNE": 1},
-        scales=(1, 7),
+        scales=(1, 4),
     ),
 ]

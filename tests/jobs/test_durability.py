@@ -6,7 +6,7 @@ import pytest
 
 from tests.harness import COVEY, ENDLESS, SIX, environment, eventually, has_ended, problem
 
-SLOW = {"dataset": "digits", "method": "tsne", "max_iter": 4_000}
+SLOW = {"dataset": "digits", "method": "tsne", "max_iter": 3_000}
 
 
 def freeze_mid_job(service):

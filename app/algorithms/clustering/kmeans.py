@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -20,24 +19,19 @@ from app.algorithms.clustering.base import (
 from app.algorithms.clustering.centres import (
     Partition,
     assign,
-    cost_of_a_pass,
     lloyd,
     onto_sphere,
     plus_plus,
-    plus_plus_draws,
 )
 from app.algorithms.groups import renumber
-from app.algorithms.parallel import n_threads, parallel_map, spans
+from app.algorithms.parallel import n_threads
 from app.algorithms.points import Metric, Points
 from app.algorithms.progress import Progress, part_of, silent
 from app.errors import InvalidRequestError, counted
 
 _DEFAULT_STARTS = 10
-_STARTS_AT_ONCE = 10
 # In units of the data's extent. Further out, the rows all look alike from there.
 _FARTHEST_CENTRE = 1e15
-# Starts that reach one optimum differ by rounding, which should not decide between them.
-_SAME_INERTIA = 1e-10
 
 
 @dataclass(frozen=True)
@@ -62,7 +56,7 @@ class KMeans(SizedMethod):
     def memory(self, points: Points) -> int:
         k = min(self.n_clusters, len(points))
         matching = k**2 if self.restarts == "average" else 0
-        per_row = 16 * min(self._n_starts, n_threads()) + min(self._n_starts, _STARTS_AT_ONCE)
+        per_row = 16 * min(self._n_starts, n_threads()) + 12
         centres = (self._n_starts + 16) * k * points.n_columns
         return points.values.nbytes + 8 * (per_row * len(points) + centres + matching)
 
@@ -82,47 +76,24 @@ class KMeans(SizedMethod):
         return falling_inertia(partition_at, points, first_k)
 
     def partition(self, points: Points, progress: Progress = silent) -> Partition:
-        runs = self._runs(points, progress)
-        best = next(runs)
-        all_centres = [best.centres]
-        for run in runs:
-            all_centres.append(run.centres)
-            if run.inertia < best.inertia * (1 - _SAME_INERTIA):
-                best = run
+        progress(0, "seeding")
+        starts = self._starts(points)
+        tolerance = self.tol * points.mean_variance if self.tol else 0
+        best = lloyd(points, starts, self.max_iter, tolerance, part_of(progress, 0.1, 1))
         if self.restarts == "best":
             return best
-        average = np.mean([_matched(centres, best.centres) for centres in all_centres], axis=0)
-        return replace(
-            assign(points, onto_sphere(average, points)),
-            n_iter=best.n_iter,
-            converged=best.converged,
-        )
+        average = np.mean([_matched(centres, best.centres) for centres in starts], axis=0)
+        averaged = assign(points, onto_sphere(average, points))
+        return replace(averaged, n_iter=best.n_iter, converged=best.converged)
 
-    def _runs(self, points: Points, progress: Progress) -> Iterator[Partition]:
-        """Several starts take a thread each; a lone one spreads its rows over the threads."""
-        rng = np.random.default_rng(self.random_state)
-        tolerance = self.tol * points.mean_variance if self.tol else 0
-
-        def run(start: Callable[[], Floats], report: Progress = silent) -> Partition:
-            return lloyd(points, start(), self.max_iter, tolerance, report)
-
-        if self._n_starts == 1:
-            yield run(self._start(points, rng), progress)
-            return
-        for first, stop in spans(self._n_starts, _STARTS_AT_ONCE):
-            starts = [self._start(points, rng) for _ in range(first, stop)]
-            cost = len(starts) * cost_of_a_pass(points, self.n_clusters)
-            part = part_of(progress, first / self._n_starts, stop / self._n_starts)
-            yield from parallel_map(run, starts, cost, part, "k-means")
-
-    def _start(self, points: Points, rng: np.random.Generator) -> Callable[[], Floats]:
-        """Draw a start's random numbers now, in order, and leave the work for its thread."""
+    def _starts(self, points: Points) -> Floats:
         if not isinstance(self.init, str):
-            return partial(points.place, self.init)
+            return points.place(self.init)[None]
+        rng, k = np.random.default_rng(self.random_state), self.n_clusters
         if self.init == "random":
-            rows = rng.choice(len(points), self.n_clusters, replace=False)
-            return lambda: points.values[rows]
-        return partial(plus_plus, points, plus_plus_draws(self.n_clusters, rng))
+            rows = [rng.choice(len(points), k, replace=False) for _ in range(self._n_starts)]
+            return points.values[np.array(rows)]
+        return plus_plus(points, k, self._n_starts, rng)
 
     def _check_centres(self, points: Points, centres: Floats) -> None:
         if len(centres) != self.n_clusters:
@@ -172,7 +143,7 @@ def falling_inertia(
         if previous is not None and current.inertia >= previous.inertia:
             # The repeated centre wins no row, so it is moved to the farthest.
             one_more = assign(points, np.vstack([previous.centres, previous.centres[-1]]))
-            current = lloyd(points, one_more.centres, KMeans.max_iter, tolerance=0)
+            current = lloyd(points, one_more.centres[None], KMeans.max_iter, tolerance=0)
         yield replace(as_clustering(current, points, KMeans.max_iter), notices=())
         previous = current
 

@@ -13,7 +13,6 @@ from app.algorithms.clustering.centres import (
     assign,
     onto_sphere,
     plus_plus,
-    plus_plus_draws,
 )
 from app.algorithms.clustering.kmeans import as_clustering, falling_inertia
 from app.algorithms.kernels.columns import add_offsets
@@ -84,9 +83,7 @@ class MiniBatchKMeans(SizedMethod):
 
     def _best_start(self, points: Points, rng: np.random.Generator) -> Floats:
         sample = _sample(points, self._sample_size(points), rng)
-        starts = (
-            plus_plus(sample, plus_plus_draws(self.n_clusters, rng)) for _ in range(self.n_init)
-        )
+        starts: list[Floats] = list(plus_plus(sample, self.n_clusters, self.n_init, rng))
         # Single precision, so that rounding does not choose between starts that tie.
         unit = _nearest(sample, sample.values[:1])[1] or 1
         return min(starts, key=lambda centres: np.float32(_nearest(sample, centres)[1] / unit))

@@ -16,6 +16,7 @@ import numpy as np
 
 from app.algorithms.arrays import Floats, Ints
 from app.algorithms.kernels import simd
+from app.algorithms.kernels.columns import add_offsets, squared_errors
 from app.algorithms.kernels.compiler import (
     FLAG,
     FLOAT,
@@ -34,6 +35,8 @@ from app.algorithms.kernels.tiles import SQUARED, four_to_panel, put_in_panel
 
 # The entries of `Lloyd.status`.
 N_ITER, N_CHANGED, CONVERGED, LAST_PASS = range(4)
+# Starts that reach one optimum differ by rounding, which should not decide between them.
+CLEARLY_LESS = 1 - 1e-10
 # Drift is overstated by this much, so that rounding never skips a row that should move.
 _CAUTION = 1 + 1e-9
 
@@ -79,6 +82,13 @@ Ranking = tuple[Vector, Vector, Vector]
 
 
 @stage
+def _copy(source: Floats, target: Floats) -> None:
+    for row in range(len(source)):
+        for column in range(source.shape[1]):
+            target[row, column] = source[row, column]
+
+
+@stage
 def _rank(ranking: Ranking, squared: Vector, centre: int) -> Ranking:
     nearest, first, second = ranking
     second = simd.minimum(second, simd.maximum(first, squared))
@@ -99,7 +109,7 @@ def _two_nearest(centres: Floats, panels: Floats, panel: int) -> Ranking:
 
 
 @stage
-def _transfer(run: Lloyd, block: int, row: int, old: int, new: int) -> None:
+def _transfer(run: Lloyd, block: int, row: int, old: int, new: np.int64) -> None:
     rows, sums, n_columns = run.rows, run.sums, run.rows.shape[1]
     for column in range(n_columns):
         sums[block, old, column] -= rows[row, column]
@@ -108,34 +118,49 @@ def _transfer(run: Lloyd, block: int, row: int, old: int, new: int) -> None:
     sums[block, old, n_columns] -= 1
     sums[block, new, n_columns] += 1
     run.labels[row] = new
-    run.queues[block, LANES] += 1
+    run.queues[block, -1] += 1
 
 
 @stage
-def _measure_queue(run: Lloyd, block: int, count: int) -> None:
+def _measure(run: Lloyd, block: int, start: int, count: int) -> None:
+    """Find the nearest centres of up to a panel of the rows in the block's queue."""
     for lane in range(count):
-        put_in_panel(run.panels, block * LANES + lane, run.rows, run.queues[block, lane])
+        put_in_panel(run.panels, block * LANES + lane, run.rows, run.queues[block, start + lane])
     nearest, first, second = _two_nearest(run.centres, run.panels, block)
     slack = simd.sqrt(second) - simd.sqrt(first)
     for lane in range(count):
-        row, label = run.queues[block, lane], int(simd.lane_of(nearest, lane))
-        run.expiry[row] = run.drift[label] + simd.lane_of(slack, lane)
-        if label != run.labels[row]:
-            _transfer(run, block, row, run.labels[row], label)
+        row, label = run.queues[block, start + lane], np.uint64(simd.lane_of(nearest, lane))
+        run.expiry[np.uint64(row)] = run.drift[label] + simd.lane_of(slack, lane)
+        if np.int64(label) != run.labels[np.uint64(row)]:
+            _transfer(run, block, row, run.labels[row], np.int64(label))
+
+
+@kernel(_LLOYD, FLOATS_2D)
+def begin(run: Lloyd, centres: Floats) -> None:
+    _copy(centres, run.centres)
+    run.labels.fill(len(centres))
+    run.expiry.fill(0)
+    run.drift.fill(0)
+    run.sums.fill(0)
+    run.status.fill(0)
+    run.status[LAST_PASS] = run.max_iter == 0
 
 
 @kernel(_LLOYD, INT)
 def assign_block(run: Lloyd, block: int) -> None:
-    n_rows, n_blocks = len(run.rows), len(run.queues)
-    row, stop = block * n_rows // n_blocks, (block + 1) * n_rows // n_blocks
-    while row < stop:
+    n_rows, n_blocks, queue = len(run.rows), len(run.queues), run.queues[block]
+    stop, room = (block + 1) * n_rows // n_blocks, len(queue) - 1
+    for first in range(block * n_rows // n_blocks, stop, room):
         waiting = 0
-        while row < stop and waiting < LANES:
+        for row in range(np.uint64(first), np.uint64(min(first + room, stop))):
             # Written first and kept by the count, as a branch here could not be predicted.
-            run.queues[block, waiting] = row
-            waiting += run.expiry[row] <= run.drift[run.labels[row]]
-            row += 1
-        _measure_queue(run, block, waiting)
+            queue[np.uint64(waiting)] = row
+            waiting += run.expiry[row] <= run.drift[np.uint64(run.labels[row])]
+        for start in range(0, waiting, LANES):
+            for ahead in range(start + LANES, min(start + 2 * LANES, waiting)):
+                simd.prefetch(run.rows, (queue[ahead], 0))
+                simd.prefetch(run.rows, (queue[ahead], run.rows.shape[1] - 1))
+            _measure(run, block, start, min(LANES, waiting - start))
 
 
 @stage
@@ -143,10 +168,10 @@ def _collect_changes(run: Lloyd) -> None:
     sums, totals = run.sums, len(run.queues)
     run.status[N_CHANGED] = 0
     for block in range(totals):
-        if run.queues[block, LANES] == 0:
+        if run.queues[block, -1] == 0:
             continue
-        run.status[N_CHANGED] += run.queues[block, LANES]
-        run.queues[block, LANES] = 0
+        run.status[N_CHANGED] += run.queues[block, -1]
+        run.queues[block, -1] = 0
         for cluster in range(len(run.centres)):
             for column in range(sums.shape[2]):
                 sums[totals, cluster, column] += sums[block, cluster, column]
@@ -179,8 +204,7 @@ def _rescue_empty_clusters(run: Lloyd) -> bool:
             errors[row] = min(errors[row], _squared_distance(run, row, cluster))
         rescued = True
     if rescued:
-        for row in range(len(errors)):
-            run.expiry[row] = 0
+        run.expiry.fill(0)
     return rescued
 
 
@@ -233,13 +257,44 @@ def advance(run: Lloyd) -> bool:
 
 
 @kernel(_LLOYD)
-def run_to_end(run: Lloyd) -> None:
-    """Iterate on this thread alone, with no return to Python in between."""
-    over = False
-    while not over:
-        for block in range(len(run.queues)):
-            assign_block(run, block)
-        over = advance(run)
+def finish(run: Lloyd) -> float:
+    """Return the inertia. Settled means first lose the rounding that the running sums gathered."""
+    if run.status[N_CHANGED] == 0 and not run.spherical:
+        offsets, totals, n_columns = run.sums[0], run.sums[len(run.queues)], run.rows.shape[1]
+        add_offsets(run.rows, run.labels, run.centres, offsets)
+        for cluster in range(len(run.centres)):
+            for column in range(n_columns):
+                run.centres[cluster, column] += (
+                    offsets[cluster, column] / totals[cluster, n_columns]
+                )
+    squared_errors(run.rows, run.labels, run.centres, run.expiry)
+    inertia = 0.0
+    for error in run.expiry:
+        inertia += error
+    return inertia
+
+
+@kernel(_LLOYD, FLOATS_3D, INTS)
+def run_starts(run: Lloyd, starts: Floats, labels: Ints) -> tuple[int, float, int, int]:
+    """Run each start to its end on this thread, and overwrite it with where it ended.
+
+    Writes the best one's labels, and returns its number, inertia, iterations and convergence.
+    """
+    best = 0, np.inf, 0, 0
+    for number in range(len(starts)):
+        begin(run, starts[number])
+        over = False
+        while not over:
+            for block in range(len(run.queues)):
+                assign_block(run, block)
+            over = advance(run)
+        inertia = finish(run)
+        _copy(run.centres, starts[number])
+        if inertia < best[1] * CLEARLY_LESS:
+            best = number, inertia, run.status[N_ITER], run.status[CONVERGED]
+            for row in range(len(labels)):
+                labels[row] = run.labels[row]
+    return best
 
 
 @kernel(FLOATS_2D, FLOATS_3D, INTS, FLOATS)

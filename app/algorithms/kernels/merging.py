@@ -38,6 +38,7 @@ from app.algorithms.kernels.tiles import (
 )
 
 SINGLE, COMPLETE, AVERAGE = range(3)
+_LOOKAHEAD = 32
 
 
 class Slots(NamedTuple):
@@ -150,10 +151,14 @@ def _update_distances(
     By these rules no distance falls below both of the old two, so every bound still holds.
     """
     share, kept = slots.sizes[later] / (slots.sizes[later] + slots.sizes[earlier]), 0
-    for other in living:
+    for position, other in enumerate(living):
+        # Down a column of the triangle, every cell is on another page.
+        ahead = living[min(position + _LOOKAHEAD, len(living) - 1)]
+        simd.prefetch(matrix, _cell(earlier, ahead))
+        simd.prefetch(matrix, _cell(later, ahead))
         living[kept] = other
         kept += other != earlier
-        if other in (earlier, later):
+        if other == earlier or other == later:  # noqa: SIM109 (Numba loops over a tuple)
             continue
         cell = _cell(later, other)
         one, two = matrix[_cell(earlier, other)], matrix[cell]

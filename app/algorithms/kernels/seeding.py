@@ -52,14 +52,10 @@ def _try_candidates(candidates: Floats, count: int, panels: Floats, errors: Floa
                 simd.store(errors, at, simd.minimum(so_far, squared[offset]))
 
 
-@kernel(FLOATS_2D, FLOATS_3D, FLOATS_2D, FLOATS_2D, FLOATS_2D, FLOATS_2D)
-def seed_centres(
+@stage
+def _seed(
     rows: Floats, panels: Floats, draws: Floats, candidates: Floats, errors: Floats, centres: Floats
 ) -> None:
-    """Choose the centres. `draws` are uniform in [0, 1): a row per centre, a column per candidate.
-
-    `errors` starts as zeros, with a row for each candidate (rounded up to four) and one more.
-    """
     for row in range(len(rows)):
         errors[0, row] = np.inf
     inertia = np.inf
@@ -81,3 +77,15 @@ def seed_centres(
             centres[centre, column] = candidates[best, column]
         for start in range(0, errors.shape[1], LANES):
             simd.store(errors, (0, start), simd.load(errors, (1 + best, start)))
+
+
+@kernel(FLOATS_2D, FLOATS_3D, FLOATS_3D, FLOATS_2D, FLOATS_2D, FLOATS_3D)
+def seed_starts(
+    rows: Floats, panels: Floats, draws: Floats, candidates: Floats, errors: Floats, starts: Floats
+) -> None:
+    """Choose each start's centres. `draws[start, centre, candidate]` are uniform in [0, 1).
+
+    `errors` starts as zeros, with a row for each candidate (rounded up to four) and one more.
+    """
+    for number in range(len(starts)):
+        _seed(rows, panels, draws[number], candidates, errors, starts[number])

@@ -101,6 +101,21 @@ def gather(_: Any, array: Any, indices: Any, start: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start bringing an element into the cache. Any index is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = builder.bitcast(
+            _pointer(context, builder, signature.args, values), cgutils.voidptr_t
+        )
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, _I32(0), _I32(3), _I32(1)])
+
+    return types.none(array, index), emit
+
+
+@intrinsic
 def splat(_: Any, number: Any) -> Any:
     """Return the vector with this number in every lane."""
 

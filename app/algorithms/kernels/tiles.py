@@ -21,6 +21,7 @@ SQUARED, EUCLIDEAN, MANHATTAN, LOOKUP = range(4)
 # A tile and the panels behind it stay in the level-2 cache.
 TILE_ROWS = 64
 TILE_COLUMNS = 256
+_WORTH_ALIGNING = 256
 
 
 class Pairs(NamedTuple):
@@ -41,9 +42,10 @@ def whole_panels(count: int) -> int:
 
 @stage
 def put_in_panel(panels: Floats, slot: int, rows: Floats, row: int) -> None:
-    panel, lane = slot // LANES, slot % LANES
+    # Unsigned, or Numba checks every index for counting from the end.
+    panel, lane, source = np.uint64(slot // LANES), np.uint64(slot % LANES), np.uint64(row)
     for column in range(rows.shape[1]):
-        panels[panel, column, lane] = rows[row, column]
+        panels[panel, column, lane] = rows[source, column]
 
 
 @stage
@@ -135,6 +137,8 @@ def _fill_panels(rows: Floats, panels: Floats) -> None:
 def aligned_zeros(*shape: int) -> Floats:
     """Return zeros that start on a cache line, so that no vector's load straddles two."""
     size = math.prod(shape)
+    if size < _WORTH_ALIGNING:
+        return np.zeros(shape)
     spare = np.zeros(size + 8)
     start = -spare.__array_interface__["data"][0] % 64 // 8
     return spare[start : start + size].reshape(shape)

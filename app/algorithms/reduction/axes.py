@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.algorithms.arrays import Floats
-from app.algorithms.reduction.eigen import Centred, largest_eigenpairs
+from app.algorithms.parallel import blas_threads
+from app.algorithms.reduction.centred import Centred
+from app.algorithms.reduction.eigen import largest_eigenpairs
 
 # Multiplying the matrix by itself squares its condition. Below this share of the largest, an
 # eigenvalue has lost half its digits, and the slower SVD is used.
@@ -31,7 +33,8 @@ def principal_axes(centred: Centred, wanted: int | float) -> Axes:
     squares = np.maximum(rough, 0)
     count = _count(squares, wanted)
     if squares[count - 1] <= _TRUSTED_SHARE * squares[0]:
-        squares, vectors = _by_svd(centred.dense())
+        with blas_threads(centred.rows.size * min(centred.rows.shape)):
+            squares, vectors = _by_svd(centred.dense())
         count = _count(squares, wanted)
     elif not centred.is_tall:
         # These are eigenvectors of the Gram matrix, which weigh the rows.

@@ -1,64 +1,15 @@
 """The largest eigenvalues of a matrix's product with itself, by the solver that suits its shape."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from app.algorithms.arrays import Floats
+from app.algorithms.kernels.tiles import padded
+from app.algorithms.parallel import blas_threads
+from app.algorithms.reduction.centred import Centred
 
 # Below this order, decomposing the whole product is as quick as anything.
 _SMALL = 400
-_SPARE_VECTORS = 6
-# A product with a thin block runs at about this share of the speed of a full one.
-_THIN_EFFICIENCY = 0.4
-
-
-@dataclass(frozen=True)
-class Centred:
-    """Rows less their mean. They lie near it already, so subtracting it late loses nothing."""
-
-    rows: Floats
-    mean: Floats
-
-    @classmethod
-    def of(cls, rows: Floats) -> "Centred":
-        return cls(rows, np.ones(len(rows)) @ rows / len(rows))
-
-    @property
-    def is_tall(self) -> bool:
-        return bool(len(self.rows) >= self.rows.shape[1])
-
-    def dense(self) -> Floats:
-        return self.rows - self.mean
-
-    def column_squares(self) -> Floats:
-        squares = np.einsum("ij,ij->j", self.rows, self.rows) - len(self.rows) * self.mean**2
-        result: Floats = np.maximum(squares, 0)
-        return result
-
-    def project(self, directions: Floats) -> Floats:
-        """Return the rows' coordinates along each direction, as a row for each direction."""
-        coordinates = directions @ self.rows.T
-        coordinates -= (directions @ self.mean)[:, None]
-        return coordinates
-
-    def mix(self, weights: Floats) -> Floats:
-        """Return the weighted sum of the rows, for each row of weights."""
-        mixed: Floats = weights @ self.rows - np.outer(weights.sum(axis=1), self.mean)
-        return mixed
-
-    def product(self) -> Floats:
-        """Return the smaller of the scatter matrix and the Gram matrix."""
-        if self.is_tall:
-            return self.rows.T @ self.rows - len(self.rows) * np.outer(self.mean, self.mean)
-        gram = self.rows @ self.rows.T
-        gram -= gram.mean(axis=0)
-        gram -= gram.mean(axis=1, keepdims=True)
-        return gram
-
-    def times_product(self, block: Floats) -> Floats:
-        """Return `block @ self.product()` without forming the product."""
-        return self.mix(self.project(block)) if self.is_tall else self.project(self.mix(block))
+_SPARE_VECTORS = 4
 
 
 def largest_eigenpairs(matrix: Centred, count: int | None) -> tuple[Floats, Floats]:
@@ -67,10 +18,12 @@ def largest_eigenpairs(matrix: Centred, count: int | None) -> tuple[Floats, Floa
     There are at least `count`, and with them any that tie with the last; or with `None`, all.
     """
     order = min(matrix.rows.shape)
-    is_few = count is not None and order > max(_SMALL, 20 * (count + _SPARE_VECTORS))
+    is_few = count is not None and order > max(_SMALL, 20 * padded(count + _SPARE_VECTORS))
     if count and is_few and (found := _block_lanczos(matrix, order, count)):
         return found
-    values, vectors = np.linalg.eigh(matrix.product())
+    product = matrix.product()
+    with blas_threads(order**3):
+        values, vectors = np.linalg.eigh(product)
     return values[::-1], vectors[:, ::-1].T
 
 
@@ -80,9 +33,9 @@ def _block_lanczos(matrix: Centred, order: int, count: int) -> tuple[Floats, Flo
     A spectrum with a gap needs a few passes over the rows. If the passes come to cost as much as
     half the product would, the product is formed, and further steps are cheap.
     """
-    width = count + _SPARE_VECTORS
+    width = padded(count + _SPARE_VECTORS)
     most_steps = order // (2 * width)
-    steps_on_rows = _THIN_EFFICIENCY * order / (8 * width)
+    steps_on_rows = order / (8 * width)
     basis, images = np.empty((2, most_steps * width, order))
     projected = np.zeros((len(basis), len(basis)))
     block, product = np.random.default_rng(0).standard_normal((width, order)), None

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.algorithms.arrays import Floats
-from app.algorithms.parallel import blas_threads
 from app.algorithms.points import Metric, Points
 from app.algorithms.progress import Progress
 from app.algorithms.reduction.axes import Axes, principal_axes
 from app.algorithms.reduction.base import Embedding, Reducer, require_rows
-from app.algorithms.reduction.eigen import Centred
+from app.algorithms.reduction.centred import Centred
 from app.errors import InvalidRequestError, Notice, counted
 
 # A column's error is its variance less what is explained. Below this share, that is rounding.
@@ -57,10 +56,6 @@ class Pca(Reducer):
 
     def fit(self, points: Points, progress: Progress) -> PcaEmbedding:
         progress(0, "finding the components")
-        with blas_threads(points.values.size * min(points.values.shape)):
-            return self._fit(points)
-
-    def _fit(self, points: Points) -> PcaEmbedding:
         n_rows, unit = len(points), points.unit
         centred = Centred.of(points.values)
         axes = principal_axes(centred, self.n_components or min(2, points.n_columns))

@@ -11,7 +11,7 @@ from app.algorithms.points import Metric, Points
 from app.algorithms.progress import Progress, part_of
 from app.algorithms.reduction.axes import principal_axes
 from app.algorithms.reduction.base import Embedding, Reducer, require_rows
-from app.algorithms.reduction.eigen import Centred
+from app.algorithms.reduction.centred import Centred
 from app.algorithms.reduction.tsne_affinities import affinities, n_neighbours
 from app.algorithms.reduction.tsne_descent import Descent
 from app.algorithms.scores.trustworthiness import trustworthiness

@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from scipy.optimize import brentq
 from scipy.spatial.distance import pdist, squareform
+from scipy.special import softmax
+from scipy.stats import entropy
 from sklearn.manifold import TSNE, trustworthiness
 
 from tests.harness import SIX, pointers
@@ -66,3 +69,37 @@ def test_extreme_parameters_are_used_as_given(covey, options):
 def test_distances_cannot_start_from_pca(covey):
     body = {"data": squareform(pdist(SIX)), "metric": "precomputed", "init": "pca"}
     assert pointers(covey.refusal("/reduce", **body, **METHOD)) == ["#/init"]
+
+
+def excess_entropy(log_precision, gaps, perplexity):
+    return entropy(softmax(-gaps * np.exp(log_precision))) - np.log(perplexity)
+
+
+def affinities_by_definition(rows, perplexity):
+    squared = squareform(pdist(rows, "sqeuclidean"))
+    conditional = np.zeros_like(squared)
+    for row, distances in enumerate(squared):
+        near = np.argsort(distances)[1 : int(3 * perplexity) + 2]
+        gaps = distances[near] - distances[near[0]]
+        conditional[row, near] = softmax(
+            -gaps * np.exp(brentq(excess_entropy, -30, 30, (gaps, perplexity)))
+        )
+    return (conditional + conditional.T) / (2 * len(rows))
+
+
+@pytest.mark.parametrize("n_components", [1, 2, 3])
+@pytest.mark.parametrize(("n_rows", "perplexity"), [(17, 4), (333, 12.5)])
+def test_the_divergence_is_the_definitions_and_the_map_rests_at_a_minimum(
+    covey, n_components, n_rows, perplexity
+):
+    rows, _ = blobs(0, n_rows, 6, 3, spread=2)
+    result = covey.reduce(data=rows, n_components=n_components, perplexity=perplexity, **METHOD)
+    p = squareform(affinities_by_definition(rows, perplexity), checks=False) * 2
+
+    def divergence(embedding):
+        return entropy(p, 1 / (1 + pdist(embedding, "sqeuclidean")))
+
+    embedding = np.array(result["embedding"])
+    assert result["kl_divergence"] == pytest.approx(divergence(embedding), abs=2e-3)
+    nudged = embedding + np.random.default_rng(0).normal(0, 0.2, embedding.shape)
+    assert divergence(embedding) < divergence(nudged)
