@@ -9,6 +9,7 @@ import signal
 import sys
 
 from app import __version__
+from app.compute.handle import start_fork_server
 
 # Every child imports this module as its `__main__`, so the commands import what they need.
 
@@ -25,6 +26,7 @@ def main() -> None:
         return
     _require_valid_settings()
     _log_to_stderr()
+    start_fork_server()
     if arguments.command == "serve":
         _listen(arguments.host, arguments.port, api=True, worker=not arguments.no_worker)
     elif arguments.port is not None:

@@ -6,6 +6,7 @@ import multiprocessing
 import socket
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from multiprocessing import forkserver
 
 import psutil
 
@@ -17,10 +18,15 @@ OnProgress = Callable[[ProgressReport], None]
 
 # Children are forked from a process that has imported everything and computed nothing, so
 # one starts in milliseconds, and none inherits a running thread pool.
-_forkserver = multiprocessing.get_context("forkserver")
-_forkserver.set_forkserver_preload(["app.tasks"])
+_context = multiprocessing.get_context("forkserver")
+_context.set_forkserver_preload(["app.tasks"])
 # Starting a process blocks, and `multiprocessing` does not expect two starts at once.
 _starter = ThreadPoolExecutor(max_workers=1, thread_name_prefix="child-starter")
+
+
+def start_fork_server() -> None:
+    """Let its imports begin beside the caller's own. The first child starts it otherwise."""
+    forkserver.ensure_running()
 
 
 class Child:
@@ -75,7 +81,7 @@ class Child:
 
 def _fork(channel: socket.socket, limits: Limits) -> psutil.Process:
     with channel:
-        process = _forkserver.Process(target=child.main, args=(channel, limits), daemon=True)
+        process = _context.Process(target=child.main, args=(channel, limits), daemon=True)
         process.start()
     # Unlike a bare pid, psutil's handle never signals a later process of the same number.
     return psutil.Process(process.pid)
