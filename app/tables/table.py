@@ -1,4 +1,4 @@
-"""A caller's table: named columns of numbers or of text."""
+"""A caller's table: named columns of numbers, of text or of vectors."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +20,11 @@ class Table:
     layout: Literal["arrays", "objects", "dataset"]
     """How the rows came, which decides what an error points at."""
     texts: Mapping[str, Sequence[Text]] = field(default_factory=dict)
+    vectors: Mapping[str, Floats] = field(default_factory=dict)
+    """Columns whose cells are lists of one length, each as a matrix. A gap is a row of NaN."""
     index: Sequence[Name] | None = None
+    id_column: str | None = None
+    """The column that `index` came from, which is no feature."""
     target: str | None = None
     """A column of known classes, which is no feature."""
 
