@@ -25,16 +25,28 @@ _TITLES = {
 }
 
 WarningCode = Literal[
+    "array_flattened",
     "best_k_at_edge",
     "columns_left_out",
+    "columns_renamed",
     "constant_column",
     "damping_raised",
+    "decimal_differs",
+    "empty_column",
     "graph_disconnected",
+    "header_guessed",
+    "id_guessed",
+    "infinite_values",
+    "mixed_column",
     "no_variance",
     "noise_left_out",
     "not_converged",
     "null_labels_skipped",
+    "other_sheets",
+    "rows_skipped",
+    "short_rows",
     "undefined_score",
+    "units_removed",
 ]
 
 

@@ -38,6 +38,17 @@ class Task:
 
 
 @dataclass(frozen=True)
+class Upload:
+    """A multipart form whose file a child reads and stores as a dataset."""
+
+    dataset_id: str
+    body: Payload
+    content_type: str
+    data_dir: Path
+    overflow: Path
+
+
+@dataclass(frozen=True)
 class ProgressReport:
     fraction: float
     stage: str

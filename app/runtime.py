@@ -12,7 +12,7 @@ from app.jobs import engine
 from app.jobs.janitor import Janitor
 from app.jobs.queue import JobQueue
 from app.jobs.runner import Runner
-from app.messages import Reply, Task
+from app.messages import Reply, Task, Upload
 from app.settings import Settings
 from app.storage.store import Store
 from app.storage.workspace import Workspace
@@ -28,9 +28,9 @@ class Runtime:
     jobs: JobQueue
     pools: dict[str, Pool]
 
-    async def perform(self, task: Task) -> Reply:
+    async def perform(self, task: Task | Upload) -> Reply:
         """Have a child answer a caller. Checks of small bodies never wait behind real work."""
-        quick = task.action != "run" and isinstance(task.body, bytes)
+        quick = isinstance(task, Task) and task.action != "run" and isinstance(task.body, bytes)
         return await self.pools["quick" if quick else "sync"].perform(task)
 
     def require_ready(self) -> None:

@@ -12,9 +12,10 @@ from pydantic import BaseModel
 from app.algorithms import parallel
 from app.algorithms.progress import Progress
 from app.errors import CoveyError, InternalError, TooLargeError, UnavailableError
-from app.messages import LARGE_PAYLOAD, Endpoint, Limits, Reply, Task
+from app.messages import LARGE_PAYLOAD, Endpoint, Limits, Reply, Task, Upload
 from app.schemas import requests
-from app.service import cluster, evaluate, reduce, select_k
+from app.service import cluster, datasets, evaluate, reduce, select_k
+from app.storage.store import Store, StoreError
 
 _log = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ def prepare_process(limits: Limits) -> None:
     gc.freeze()
 
 
-def perform(task: Task, limits: Limits, progress: Progress) -> Reply:
+def perform(task: Task | Upload, limits: Limits, progress: Progress) -> Reply:
     """Return the reply to a task, which is a problem if anything goes wrong."""
     try:
         content = _answer(task, limits, progress)
@@ -44,7 +45,7 @@ def perform(task: Task, limits: Limits, progress: Progress) -> Reply:
         return Reply.refusing(error)
     except MemoryError:
         return Reply.refusing(TooLargeError("The work ran out of memory. Send less data."))
-    except OSError:
+    except (OSError, StoreError):
         _log.exception("A task could not use the disk")
         return Reply.refusing(UnavailableError("Covey cannot use its storage. Try again later."))
     except Exception:
@@ -52,7 +53,9 @@ def perform(task: Task, limits: Limits, progress: Progress) -> Reply:
         return Reply.refusing(InternalError())
 
 
-def _answer(task: Task, limits: Limits, progress: Progress) -> bytes:
+def _answer(task: Task | Upload, limits: Limits, progress: Progress) -> bytes:
+    if isinstance(task, Upload):
+        return datasets.create(task, Store(task.data_dir), limits)
     if task.action == "choose_mode":
         return requests.default_mode(task.body).encode()
     service = SERVICES[task.endpoint]

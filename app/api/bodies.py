@@ -12,12 +12,28 @@ from app.messages import LARGE_PAYLOAD, MB, Payload, Reply
 
 JSON = "application/json"
 PROBLEM_JSON = "application/problem+json"
+FORM = "multipart/form-data"
 _RETRY_AFTER_S = 5
 
 
 async def receive_json(request: Request, max_mb: float, overflow: Path) -> Payload:
     """Return the request's body, written to `overflow` if it is large."""
     _require_json(request)
+    return await _receive(request, max_mb, overflow)
+
+
+async def receive_form(request: Request, max_mb: float, overflow: Path) -> Payload:
+    """Return the request's multipart body, written to `overflow` if it is large."""
+    if not request.headers.get("content-type", "").lower().startswith(FORM):
+        raise UnsupportedMediaTypeError(
+            f"The body is not {FORM}. Send the table as `file`, as in curl -F file=@table.csv."
+        )
+    return await _receive(request, max_mb, overflow)
+
+
+async def _receive(request: Request, max_mb: float, overflow: Path) -> Payload:
+    if request.headers.get("content-encoding", "identity").lower() != "identity":
+        raise UnsupportedMediaTypeError("The body is compressed. Send it with no Content-Encoding.")
     chunks = _within_limit(request, max_mb)
     head = bytearray()
     async for chunk in chunks:
@@ -48,8 +64,6 @@ def _require_json(request: Request) -> None:
         raise UnsupportedMediaTypeError(
             f"The body was sent as {quote(media_type)}. Send JSON, with 'Content-Type: {JSON}'."
         )
-    if request.headers.get("content-encoding", "identity").lower() != "identity":
-        raise UnsupportedMediaTypeError("The body is compressed. Send it with no Content-Encoding.")
 
 
 async def _within_limit(request: Request, max_mb: float) -> AsyncIterator[bytes]:

@@ -29,7 +29,7 @@ _MEANINGS = {
     404: "There is no such job or dataset.",
     409: "The job has not finished, or was cancelled.",
     413: "The body is too large.",
-    415: "The body was not sent as JSON.",
+    415: "The body was not sent in the media type that the route takes.",
     422: "The request cannot be done as asked.",
     503: "The service is full or unwell. Try again after `Retry-After` seconds.",
     504: "The work ran out of time.",

@@ -12,7 +12,7 @@ import psutil
 
 from app.compute import child, wire
 from app.errors import CrashedError
-from app.messages import Limits, ProgressReport, Reply, Task
+from app.messages import Limits, ProgressReport, Reply, Task, Upload
 
 OnProgress = Callable[[ProgressReport], None]
 
@@ -50,7 +50,7 @@ class Child:
             raise
         return cls(process, inbox, outbox)
 
-    async def takes(self, task: Task) -> bool:
+    async def takes(self, task: Task | Upload) -> bool:
         """Hand over a task. A child that died while idle does not take it."""
         if self._outbox.is_closing():
             return False

@@ -6,7 +6,7 @@ from typing import Self
 
 from app.compute.handle import Child, OnProgress
 from app.errors import BusyError, TimedOutError
-from app.messages import Limits, Reply, Task
+from app.messages import Limits, Reply, Task, Upload
 
 _log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ class Pool:
         for child in self._children:
             child.kill()
 
-    async def perform(self, task: Task, on_progress: OnProgress | None = None) -> Reply:
+    async def perform(self, task: Task | Upload, on_progress: OnProgress | None = None) -> Reply:
         """Have a child answer the task. Cancelling this call kills the child."""
         reply = None
         while reply is None:
@@ -58,7 +58,7 @@ class Pool:
             ) from None
 
     async def _attempt(
-        self, child: Child, task: Task, on_progress: OnProgress | None
+        self, child: Child, task: Task | Upload, on_progress: OnProgress | None
     ) -> Reply | None:
         reply = None
         try:

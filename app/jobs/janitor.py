@@ -11,6 +11,7 @@ from dbos import DBOS
 from app.jobs import engine, record
 from app.jobs.queue import JobQueue
 from app.jobs.runner import Runner
+from app.storage import datasets
 from app.storage.store import Store
 from app.storage.workspace import Workspace
 
@@ -48,10 +49,12 @@ class Janitor:
             _attempt(self._requeue_jobs_of_dead_processes)
             _attempt(self._requeue_jobs_without_a_thread)
             _attempt(self._queue.remove_expired)
+            _attempt(lambda: datasets.remove_expired(self._store))
             _attempt(self._workspace.remove_abandoned)
             if time.monotonic() >= next_file_sweep:
                 next_file_sweep += _FILE_SWEEP_INTERVAL_S
                 _attempt(self._remove_orphan_files)
+                _attempt(lambda: datasets.remove_orphans(self._store))
             self._stopped.wait(_INTERVAL_S)
 
     def _requeue_jobs_of_dead_processes(self) -> None:

@@ -37,6 +37,10 @@ class Store:
             copy.writelines(found.stream(min_chunk_size=LARGE_PAYLOAD))
         return overflow
 
+    def read(self, key: str) -> bytes:
+        """Return a file's content. Raises `FileNotFoundError` for an unknown key."""
+        return bytes(self._objects.get(key).bytes())
+
     def delete(self, key: str) -> None:
         with contextlib.suppress(FileNotFoundError):
             self._objects.delete(key)

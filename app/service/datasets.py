@@ -1,0 +1,81 @@
+"""POST /datasets: read a file, store its table, and describe it."""
+
+import math
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import numpy as np
+
+from app.algorithms.arrays import Floats
+from app.messages import Limits, Upload, read
+from app.schemas import form
+from app.schemas.datasets import Dataset
+from app.storage import datasets, table_file
+from app.storage.store import Store
+from app.tables import files
+from app.tables.table import Table
+
+_PREVIEW_ROWS = 5
+
+
+def create(upload: Upload, store: Store, limits: Limits) -> bytes:
+    """Store the uploaded table, and return its description as JSON."""
+    fields, filename = form.decode(read(upload.body), upload.content_type)
+    options = files.Options(**fields.model_dump(exclude={"file", "ttl_s"}))
+    reading = files.read(fields.file, options, limits)
+    table = reading.table
+    table_file.save(store, datasets.new_table_key(upload.dataset_id), table)
+
+    now = datetime.now(UTC)
+    dataset = Dataset.model_validate(
+        {
+            "id": upload.dataset_id,
+            "filename": filename,
+            "n_rows": table.n_rows,
+            "n_columns": len(table.names),
+            "created_at": now,
+            "expires_at": now + timedelta(seconds=fields.ttl_s) if fields.ttl_s else None,
+            "columns": _columns(table),
+            "preview": [_row(table, row) for row in range(min(table.n_rows, _PREVIEW_ROWS))],
+            "detected": {"format": reading.format, **vars(reading.detected)},
+            "warnings": [vars(notice) for notice in reading.notices],
+        }
+    )
+    description = dataset.model_dump_json().encode()
+    datasets.publish(store, dataset.id, description, dataset.expires_at)
+    return description
+
+
+def _columns(table: Table) -> list[dict[str, Any]]:
+    gaps = np.isnan(table.numbers).sum(axis=0).tolist()
+    found = {name: ("number", n) for name, n in zip(table.number_names, gaps, strict=True)}
+    for name, cells in table.texts.items():
+        found[name] = ("text", cells.count(None))
+    for name, matrix in table.vectors.items():
+        found[name] = ("vector", int(np.isnan(matrix).any(axis=1).sum()))
+    return [
+        {
+            "name": name,
+            "type": found[name][0],
+            "role": _role(table, name),
+            "missing": found[name][1],
+        }
+        for name in table.names
+    ]
+
+
+def _role(table: Table, name: str) -> str:
+    if name == table.id_column:
+        return "id"
+    return "other" if name in table.texts else "feature"
+
+
+def _row(table: Table, row: int) -> dict[str, Any]:
+    cells: dict[str, Any] = dict(zip(table.number_names, _listed(table.numbers[row]), strict=True))
+    cells |= {name: column[row] for name, column in table.texts.items()}
+    cells |= {name: _listed(matrix[row]) for name, matrix in table.vectors.items()}
+    return {name: cells[name] for name in table.names}
+
+
+def _listed(values: Floats) -> list[float | None]:
+    return [None if math.isnan(value) else value for value in values.tolist()]

@@ -1,0 +1,85 @@
+"""NumPy's npy files. Nothing in one is ever unpickled."""
+
+import io
+import math
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy_format
+from numpy.typing import NDArray
+
+from app.algorithms.arrays import Floats
+from app.errors import Notice, quote
+from app.messages import Limits
+from app.tables.files import assembly
+from app.tables.files.base import Column, Options, Reading, no_rows, refusal, require_fits
+from app.tables.table import Table
+
+_NUMERIC_KINDS = "biuf"
+_BYTES_PER_CELL = 9
+# A column also costs its name and its description.
+_BYTES_PER_COLUMN = 1_000
+
+
+def read(content: bytes, limits: Limits) -> Reading:
+    try:
+        _require_loadable(content, limits)
+        array = np.atleast_1d(np.load(io.BytesIO(content), allow_pickle=False))
+    except (ValueError, TypeError, EOFError, SyntaxError, TokenError):
+        raise refusal("The npy file is damaged or cut short. Save it again.") from None
+    if array.dtype.names:
+        fields = [_field(name, array.ravel()[name]) for name in array.dtype.names]
+        table, notices = assembly.assemble(fields, has_header=True)
+        return Reading(table, "npy", Options(), notices)
+
+    numbers = _as_floats(array.reshape(len(array), -1))
+    names = [f"x{position}" for position in range(numbers.shape[1])]
+    table = Table(numbers, names, names, "dataset")
+    notices = assembly.clear_infinities(table) if array.dtype.kind == "f" else []
+    if array.ndim > 2:
+        message = f"The array of shape {array.shape} was read as rows of {len(names):,} columns."
+        notices.append(Notice("array_flattened", message))
+    return Reading(table, "npy", Options(), notices)
+
+
+def _require_loadable(content: bytes, limits: Limits) -> None:
+    file = io.BytesIO(content)
+    if npy_format.read_magic(file) == (1, 0):
+        shape, _, dtype = npy_format.read_array_header_1_0(file)
+    else:
+        shape, _, dtype = npy_format.read_array_header_2_0(file)
+    parts = [dtype[name] for name in dtype.names] if dtype.names else [dtype]
+    for part in parts:
+        is_text = bool(dtype.names) and part.kind in "USM"
+        if part.base.kind not in _NUMERIC_KINDS and not is_text:
+            raise refusal(
+                f"The array holds values of type {quote(part.base.name)}, not real numbers. "
+                "Save it with astype(float), or send a table with text as CSV or Parquet."
+            )
+    n_cells = math.prod(shape) * sum(math.prod(part.shape) for part in parts)
+    if n_cells <= 0:
+        raise no_rows()
+    loaded = math.prod(shape) * dtype.itemsize + _BYTES_PER_COLUMN * math.prod(shape[1:])
+    require_fits(n_cells, len(content) + loaded + _BYTES_PER_CELL * n_cells, limits)
+
+
+def _field(name: str, values: NDArray[Any]) -> Column:
+    if values.ndim > 1:
+        return Column(name, _as_floats(values.reshape(len(values), -1)))
+    if values.dtype.kind == "b":
+        return Column(name, values.tolist())
+    if values.dtype.kind in _NUMERIC_KINDS:
+        return Column(name, _as_floats(values))
+    raw = (
+        values.tolist()
+        if values.dtype.kind == "S"
+        else [word.encode(errors="replace") for word in values.astype(str).tolist()]
+    )
+    return Column(name, [word.decode(errors="replace") or None for word in raw])
+
+
+def _as_floats(values: NDArray[Any]) -> Floats:
+    # A long double may overflow, and then counts as infinite.
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.require(values, np.float64, ["C", "W"])

@@ -1,0 +1,134 @@
+"""Telling a header from titles above it and from data below it, by what its cells hold."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from app.tables.files.base import Row
+from app.tables.files.numerals import Kind, kind_of
+
+_MOST_TITLE_ROWS = 40
+_YEARS = range(1800, 2101)
+
+
+class Survey:
+    """How each row compares with the later rows, which are taken to be data."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self._rows = rows
+        kinds = np.zeros((len(rows), max(len(row.cells) for row in rows)), np.int8)
+        for position, row in enumerate(rows):
+            kinds[position, : len(row.cells)] = [kind_of(cell) for cell in row.cells]
+        later = kinds[len(rows) // 2 :]
+        # "400 nm" is a number among amounts, and a name above bare numbers.
+        of_amounts = (later == Kind.AMOUNT).sum(0) > (later == Kind.NUMBER).sum(0)
+        kinds[:] = np.where(
+            kinds == Kind.AMOUNT, np.where(of_amounts, Kind.NUMBER, Kind.WORD), kinds
+        )
+
+        uses = (later != Kind.EMPTY).sum(0)
+        used = 2 * uses >= uses.max()
+        n_words = (later == Kind.WORD).sum(0)
+        self._numeric = (later == Kind.NUMBER).sum(0) >= np.maximum(n_words, 1)
+        self._kinds = kinds
+        self.left = int(np.argmax(used))
+        self.numbers = (kinds[:, self._numeric] == Kind.NUMBER).sum(1)
+        self._words = (kinds[:, self._numeric] == Kind.WORD).sum(1)
+        self._filled = (kinds != Kind.EMPTY).sum(1)
+        self._is_label = (self._words > 1) | ((self._words == 1) & (self.numbers <= 1))
+        # The first column does not count, since R and pandas leave it unnamed.
+        self._cover = (kinds[:, used][:, 1:] != Kind.EMPTY).sum(1)
+
+    def top(self) -> int:
+        """Return the table's first row: the first of the fullest, or one that belongs above it."""
+        top = int(np.argmax(self._cover[:_MOST_TITLE_ROWS]))
+        if self._is_label[top]:
+            return self._best_label_from(top)
+        while top and not self._is_label[top] and self._belongs(top - 1):
+            top -= 1
+        return top
+
+    def names_columns(self, top: int) -> bool:
+        if self._is_label[top]:
+            return True
+        first, *below = (row.cells for row in self._rows[top:])
+        if not self._numeric.any():
+            return not any(a and a == b for row in below for a, b in zip(first, row, strict=False))
+        if not below:
+            return False
+        corner = [cells[self.left : self.left + 1] for cells in below]
+        names_rows = len({tuple(cell) for cell in corner} - {(), ("",)}) == len(below) and not any(
+            re.fullmatch(r"-?\d*[.,]\d+", cell) for [cell] in corner
+        )
+        is_short = len(below) > 1 and all(len(row) == len(first) + 1 and row[-1] for row in below)
+        if names_rows and (is_short or not any(first[: self.left + 1])):
+            return True
+        return self._is_series(top)
+
+    def holds_units(self, position: int) -> bool:
+        words = self._words[position]
+        alone = words == self._filled[position] and self._cover.max() > 0
+        return bool(words and not self.numbers[position] and (words > 1 or alone))
+
+    def _best_label_from(self, top: int) -> int:
+        """Choose among rows of words: notes end in an empty row, and names seldom repeat."""
+        best = top
+        for position in range(top + 1, len(self._rows) - 1):
+            if not self._is_label[position] or self.numbers[position]:
+                break
+            distinct, to_beat = (len({*self._rows[p].cells}) for p in (position, best))
+            is_full = self._cover[position] == self._cover[top]
+            if is_full and (self._follows_a_gap(position) or distinct > to_beat):
+                best = position
+        return best
+
+    def _belongs(self, position: int) -> bool:
+        """Tell a row with empty cells, be it data or the header, from a title."""
+        filled, widest = self._filled[position], self._cover.max() + 1
+        if self._follows_a_gap(position + 1) and filled <= 2 and self.numbers[position] != filled:
+            return False
+        if filled == 1 and self._kinds[position].max() == Kind.WORD:
+            cells = self._rows[position].cells
+            if position and self._filled[position - 1] > 1 and not self._follows_a_gap(position):
+                return True
+            return bool(widest == 2 and len(cells) == 1 and " " not in cells[0])
+        return bool(not self._is_label[position] or 2 * filled >= widest)
+
+    def _follows_a_gap(self, position: int) -> bool:
+        above, row = self._rows[position - 1 : position + 1]
+        return row.number > above.number + 1 + sum(cell.count("\n") for cell in above.cells)
+
+    def _is_series(self, top: int) -> bool:
+        """Tell whether a row's numbers are years or positions, unlike the numbers below them."""
+        columns = np.flatnonzero(self._numeric & (self._kinds[top] == Kind.NUMBER)).tolist()
+        first, *below = (
+            [row.cells[column] for column in columns if column < len(row.cells)]
+            for row in self._rows[top:]
+        )
+        series = _whole_numbers(first)
+        if len(series) < 2 or any(a >= b for a, b in pairwise(series)):
+            return False
+        if _are_years(series):
+            return not any(_are_years(_whole_numbers(row)) for row in below)
+        if not _is_even(series):
+            return False
+        if len(series) >= 5 or self._words[top]:
+            return not any(_is_even(_whole_numbers(row)) for row in below)
+        fractions = np.mean([not cell.lstrip("-").isdigit() for row in below for cell in row] or 0)
+        return bool(fractions > 0.8 and (len(series) > 2 or series == [0, 1]))
+
+
+def _whole_numbers(cells: Sequence[str]) -> list[int]:
+    are_whole = all(re.fullmatch("[0-9]{1,9}", cell) for cell in cells)
+    return [int(cell) for cell in cells] if are_whole else []
+
+
+def _are_years(numbers: Sequence[int]) -> bool:
+    return bool(numbers) and all(number in _YEARS for number in numbers)
+
+
+def _is_even(numbers: Sequence[int]) -> bool:
+    steps = {b - a for a, b in pairwise(numbers)}
+    return len(steps) == 1 and steps != {0}

@@ -1,0 +1,46 @@
+"""Reading a CSV file of 100 MB, with all of Covey's checks, against pandas with none."""
+
+import io
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.work import COVEY, Work, blobs
+
+_ROWS, _COLUMNS = 213_000, 50
+
+
+def csv_file(scale):
+    rows = blobs(_ROWS * scale, _COLUMNS, 20)[0]
+    header = ",".join(f"c{number}" for number in range(_COLUMNS))
+    file = io.BytesIO()
+    np.savetxt(file, rows, "%.6f", ",", header=header, comments="")
+    return file.getvalue()
+
+
+def ours(content):
+    from app.messages import Limits
+    from app.tables import files
+
+    limits = Limits(cells=10**10, memory=10**12, threads=1)
+    return files.read(content, files.Options(), limits).table.numbers[-1]
+
+
+def theirs(content):
+    return pd.read_csv(io.BytesIO(content)).iloc[-1].to_numpy()
+
+
+def quality(_, last_row, ours):
+    return f"last row within {np.abs(last_row - ours).max():.0e} of Covey"
+
+
+WORKS = [
+    Work(
+        f"Reading a CSV of 100 MB, {_ROWS:,} x {_COLUMNS}",
+        csv_file,
+        {COVEY: ours, "pandas": theirs},
+        quality,
+        {"pandas": 0.5},
+        scales=(1, 2),
+    )
+]
