@@ -19,11 +19,13 @@ from app.tables.files.columns import Cells
 
 # While the decimal mark is unsettled, pandas gets one that no number has.
 _NO_MARK = "\x1e"
+_PIECE = 2**18
 
 
 @dataclass(frozen=True)
 class Body:
-    text: str
+    content: bytes
+    """The lines in UTF-8."""
     delimiter: str
     first_line: int
     width: int
@@ -31,7 +33,7 @@ class Body:
     def parse(self, mark: Mark | None, spelled: set[int]) -> tuple[list[Cells], list[Notice]]:
         """Have pandas parse the text, and even out its rows first only if they need it."""
         try:
-            cells = _parse(self.text, self.delimiter, self.width, mark, spelled)
+            cells = _parse(self.content, self.delimiter, self.width, mark, spelled)
             if self._is_even(cells):
                 return cells, []
         except (pd.errors.ParserError, pd.errors.ParserWarning):
@@ -41,11 +43,17 @@ class Body:
         for number, row in self._rows():
             if len(row) < self.width:
                 short.append(number)
-            writer.writerow(row)
+            writer.writerow(row + [""] * (self.width - len(row)))
         if not evened.tell():
             raise no_rows()
-        cells = _parse(evened.getvalue(), self.delimiter, self.width, mark, spelled)
+        cells = _parse(evened.getvalue().encode(), self.delimiter, self.width, mark, spelled)
         return cells, _short_notices(short, self.width)
+
+    def count(self, character: str) -> int:
+        """Count an ASCII character, several times as fast as `bytes.count`."""
+        codes = np.frombuffer(self.content, np.uint8)
+        pieces = (codes[start : start + _PIECE] for start in range(0, len(codes), _PIECE))
+        return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
 
     def place(self, row: int) -> str:
         return f"Line {next(islice(self._rows(), row, None)).number:,}"
@@ -54,7 +62,7 @@ class Body:
         """pandas pads short rows and keeps empty ones without a word, so count the delimiters."""
         quoted = sum(
             pc.sum(pc.count_substring(column.words, self.delimiter)).as_py() or 0
-            for column in (cells if '"' in self.text else ())
+            for column in (cells if b'"' in self.content else ())
             if column.words is not None
         )
         empty = cells[0].gaps()
@@ -62,10 +70,10 @@ class Body:
             if empty.any():
                 empty &= column.gaps()
         expected = len(empty) * (self.width - 1) + quoted
-        return not empty.any() and self.text.count(self.delimiter) == expected
+        return not empty.any() and self.count(self.delimiter) == expected
 
     def _rows(self) -> Iterator[Row]:
-        for number, cells in dialect.rows(self.text, self.delimiter, self.first_line):
+        for number, cells in dialect.rows(self.content.decode(), self.delimiter, self.first_line):
             is_empty = not any(map(str.strip, cells)) and not (self.width == 1 and cells == [""])
             if is_empty or (len(cells) != self.width and dialect.is_comment(cells)):
                 continue
@@ -83,10 +91,8 @@ class Body:
 
 
 def _parse(
-    text: str, delimiter: str, width: int, mark: Mark | None, spelled: set[int]
+    content: bytes, delimiter: str, width: int, mark: Mark | None, spelled: set[int]
 ) -> list[Cells]:
-    content = text.encode(errors="replace")
-
     def frame(as_text: Iterable[int], only: Sequence[int] | None = None) -> pd.DataFrame:
         words = set(as_text)
         gaps = list(numerals.GAPS)
@@ -117,7 +123,7 @@ def _parse(
     return [
         Cells(numbers=column.to_numpy(np.float64))
         if column.dtype.kind in "iuf"
-        else Cells(words=pa.chunked_array([pa.array(column)]).combine_chunks().fill_null(""))
+        else Cells(words=pa.table({"": column})[0].combine_chunks().fill_null(""))
         for column in series.values()
     ]
 

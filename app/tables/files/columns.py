@@ -19,6 +19,7 @@ from app.tables.table import Text
 _FEW_STRAYS = 2
 _SHARE_OF_STRAYS = 0.02
 _SHARE_OF_NUMBERS_WORTH_A_WARNING = 0.25
+_SAMPLE_CELLS = 200
 _ADVICE: dict[WarningCode, str] = {
     "units_removed": "Read as numbers, without the unit or sign that their cells carry: {}.",
     "decimal_differs": "Read with the other decimal mark than the rest of the file: {}. "
@@ -75,14 +76,6 @@ def interpret(
     return columns, mark or ".", notices
 
 
-def as_text(words: pa.Array) -> list[Text]:
-    """Return the cells as strings, of which equal ones share their memory."""
-    encoded = pc.dictionary_encode(words, null_encoding="encode")
-    distinct = np.array(encoded.dictionary.to_pylist(), object)
-    texts: list[Text] = distinct[np.asarray(encoded.indices)].tolist()
-    return texts
-
-
 class _Reader:
     def __init__(self, options: Options, mark: Mark | None, place: Callable[[int], str]) -> None:
         self._options = options
@@ -95,12 +88,17 @@ class _Reader:
         if cells.words is None:
             assert cells.numbers is not None
             return Column(title, cells.numbers)
-        words = pc.utf8_trim_whitespace(cells.words)
-        if not pc.all(pc.string_is_ascii(words)).as_py():
-            # macOS writes an accent as a character of its own, which looks the same.
-            words = pa.array([unicodedata.normalize("NFC", word) for word in words.to_pylist()])
-        numbers = self._numbers(title or f"x{position}", words, cells.numbers)
-        return Column(title, _other_values(words) if numbers is None else numbers, words)
+        encoded = pc.dictionary_encode(cells.words)
+        distinct = _one_spelling(encoded.dictionary)
+        words = distinct.take(encoded.indices)
+        if cells.numbers is not None or _has_numbers(words):
+            numbers = self._numbers(title or f"x{position}", words, cells.numbers)
+            if numbers is not None:
+                return Column(title, numbers, words)
+        values, rows = _other_values(distinct), np.asarray(encoded.indices)
+        if isinstance(values, list):
+            return Column(title, np.array(values, object)[rows].tolist(), words)
+        return Column(title, values[rows], words)
 
     def _numbers(self, name: str, words: pa.Array, known: Floats | None) -> Floats | None:
         """Return the column's numbers, or None if it is not a column of numbers."""
@@ -111,11 +109,6 @@ class _Reader:
         mark = self._mark or "."
         unit, values = "", numerals.parse(written, mark)
         if 2 * np.isnan(values[present]).sum() > present.sum():
-            if (
-                known is None
-                and not pc.any(pc.match_substring_regex(written, "^.{0,3}[0-9]")).as_py()
-            ):
-                return None
             written, unit = numerals.without_unit(written)
             values = numerals.parse(written, mark) if unit else values
 
@@ -169,11 +162,26 @@ class _Reader:
         return f"{self._place(row)}, column {quote(name)} holds {quote(words[row].as_py())}"
 
 
+def _one_spelling(words: pa.Array) -> pa.Array:
+    """Make equal the words that look equal, but for a separate accent or a no-break space."""
+    if not pc.all(pc.string_is_ascii(words)).as_py():
+        composed = (unicodedata.normalize("NFC", word) for word in words.to_pylist())
+        words = pa.array([word.replace("\u00a0", " ") for word in composed])
+    return pc.utf8_trim_whitespace(words)
+
+
+def _has_numbers(words: pa.Array) -> bool:
+    """Judge by cells from all along the column, which spares most text the search for numbers."""
+    filled = words.filter(pc.invert(pc.is_in(words, pa.array(numerals.GAPS, words.type))))
+    sample = filled[:: len(filled) // _SAMPLE_CELLS + 1].to_pylist()
+    return any(numerals.kind_of(word) != numerals.Kind.WORD for word in sample)
+
+
 def _other_values(words: pa.Array) -> Floats | list[Text]:
     words = numerals.without(words, pc.is_in(words, pa.array(numerals.TEXT_GAPS, words.type)))
     lower = pc.ascii_lower(words)
     if set(lower.drop_null().unique()[:3].to_pylist()) <= {"true", "false"}:
-        return as_text(pc.equal(lower, "true"))
+        return list(pc.equal(lower, "true").to_pylist())
     if pc.all(pc.and_(pc.starts_with(words, "["), pc.ends_with(words, "]"))).as_py():
         # pandas writes a list as [1, 2], and an array as [1 2].
         spaced = pc.ascii_trim(pc.replace_substring(words, ",", " "), "[] \n")
@@ -181,7 +189,7 @@ def _other_values(words: pa.Array) -> Floats | list[Text]:
             lists = pc.ascii_split_whitespace(spaced).cast(pa.list_(pa.float64()))
             if (vectors := as_vectors(lists)) is not None:
                 return vectors
-    return as_text(words)
+    return list(words.to_pylist())
 
 
 def as_vectors(lists: pa.Array) -> Floats | None:

@@ -27,8 +27,10 @@ def read(content: bytes, options: Options, limits: Limits) -> Reading:
     titles = _titles(found)
     start = sum(map(len, islice(dialect.lines(text), found.sample[0].number - 1)))
     end, footers = _end(text, start, delimiter, found)
-    body = Body(text[start:end], delimiter, found.sample[0].number, len(titles))
-    n_cells = (body.text.count("\n") + 1) * body.width
+    body = Body(
+        text[start:end].encode(errors="replace"), delimiter, found.sample[0].number, len(titles)
+    )
+    n_cells = (body.count("\n") + 1) * body.width
     require_fits(n_cells, _COPIES_OF_THE_TEXT * len(content) + _BYTES_PER_CELL * n_cells, limits)
 
     sample = [row.cells for row in found.sample]
@@ -58,10 +60,10 @@ def _head(text: str, delimiter: str) -> list[Row]:
     if n_comments:
         # numpy.savetxt writes its header as a comment.
         number, (first, *rest) = head[n_comments - 1]
-        names = [first[1:].strip(), *rest] if first != "#" or delimiter != " " else rest
+        names = rest if first == "#" and delimiter == " " else [first[1:].strip() or first, *rest]
         below = head[n_comments].cells
         is_header = len(names) == len(below) and Kind.NUMBER in map(numerals.kind_of, below)
-        head = [Row(number, [names[0] or first, *names[1:]])] * is_header + head[n_comments:]
+        head = [Row(number, names)] * is_header + head[n_comments:]
     return head
 
 
@@ -77,7 +79,9 @@ def _titles(found: Layout) -> list[str]:
     is_short = len(longer) >= max(2, sum(len(row.cells) > 1 for row in found.sample))
     if is_short and len(names) == len(longer) and any(cells[len(titles)] for cells in longer):
         return ["", *titles]
-    return titles
+    # A header may end in a delimiter that the rows lack.
+    named = max(position for position, title in enumerate(titles) if title) + 1
+    return titles[: max(named, *(len(row.cells) for row in found.sample))]
 
 
 def _end(text: str, start: int, delimiter: str, found: Layout) -> tuple[int, list[Row]]:

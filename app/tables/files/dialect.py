@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import io
 import re
 import string
 from collections import Counter
@@ -25,7 +26,7 @@ _DELIMITERS = ("\t", ";", "|", ",")
 _SAMPLE_ROWS = 100
 _SAMPLE_CHARACTERS = 100_000
 _FEWEST_SAMPLE_ROWS = 8
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t ]*\n')
+_EXCEL_HINT = re.compile(r'"?sep=([\t !#-~])"?[,;\t ]*\n')
 _WIDE_SPACE = re.compile(r" {2,}")
 
 csv.field_size_limit(2**31 - 1)
@@ -33,8 +34,9 @@ csv.field_size_limit(2**31 - 1)
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     """Return the text, with one kind of line end, and its encoding."""
-    # chardet would take a header that begins "BMI" for the signature of a bitmap.
-    evidence = content.lstrip(string.ascii_letters.encode())
+    # ASCII says nothing of the encoding, yet chardet would take as long over it as the parsing,
+    # and would take a header that begins "BMI" for the signature of a bitmap.
+    evidence = b"" if content.isascii() else content.lstrip(string.ascii_letters.encode())
     encoding = (
         encoding
         or chardet.detect(
@@ -60,11 +62,10 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
             f"{quote(encoding)} is not an encoding of this file. Name one such as utf-8 or cp1252.",
             "encoding",
         ) from None
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     # pandas would end a cell at a NUL, and DOS ended a file with Ctrl-Z.
-    text = text.removeprefix("\ufeff").replace("\0", "").removesuffix("\x1a")
-    return text, codecs.lookup(encoding).name
+    text = text.replace("\0", "") if "\0" in text else text
+    text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+    return text.removeprefix("\ufeff").removesuffix("\x1a"), codecs.lookup(encoding).name
 
 
 def lines(text: str, start: int = 0) -> Iterator[str]:
@@ -99,7 +100,7 @@ def is_comment(cells: Sequence[str]) -> bool:
 def separate(text: str, delimiter: str | None, decimal: Mark | None) -> tuple[str, str]:
     """Return the text, made ready to be split, and the delimiter to split it by."""
     if hint := _EXCEL_HINT.match(text):
-        text, delimiter = text[hint.end() - 1 :], delimiter or hint[1].strip('"')
+        text, delimiter = text[hint.end() - 1 :], delimiter or hint[1]
     delimiter = delimiter or _detect(text, decimal)
     if delimiter != " ":
         return text, delimiter
@@ -124,9 +125,7 @@ def _detect(text: str, decimal: Mark | None) -> str:
     fitting = [delimiter for delimiter, sample in samples.items() if _splits(sample)]
     if "," in fitting:
         rivals = (samples[delimiter] for delimiter in fitting if delimiter != ",")
-        whole = _sample(text, NO_DELIMITER)
-        one_column = decimal == "," or any(len(cells) == 1 for cells in samples[","][:1])
-        if any(map(_has_commas_in_numbers, [*rivals, *([whole] if one_column else [])])):
+        if any(map(_has_commas_in_numbers, rivals)) or _is_one_column(samples[","], decimal):
             fitting.remove(",")
     if " " in fitting:
         has_numbers = Kind.NUMBER in map(kind_of, samples[" "][-1])
@@ -177,6 +176,13 @@ def _splits(sample: Sequence[Sequence[str]]) -> bool:
 def _evenness(sample: Sequence[Sequence[str]]) -> float:
     widths = Counter(len(cells) for cells in sample if len(cells) > 1)
     return max(widths.values(), default=0) / max(len(sample), 1)
+
+
+def _is_one_column(by_commas: Sequence[Sequence[str]], decimal: Mark | None) -> bool:
+    """Tell whether lines such as 1,5 are single numbers, as they are below a single name."""
+    split = [",".join(cells) for cells in by_commas if len(cells) > 1]
+    is_named = len(by_commas[0]) == 1 and kind_of(by_commas[0][0]) == Kind.WORD
+    return (is_named or decimal == ",") and Kind.WORD not in map(kind_of, split)
 
 
 def _has_commas_in_numbers(sample: Sequence[Sequence[str]]) -> bool:

@@ -47,7 +47,8 @@ def find(rows: Sequence[Row], header: bool | None) -> Layout:
     notices = []
     if header is None:
         header = survey.names_columns(top)
-        if header and survey.numbers[top] and rows[top].cells[survey.left]:
+        is_certain = not any(rows[top].cells[: survey.left + 1]) and survey.is_series(top)
+        if header and survey.numbers[top] and not is_certain:
             message = (
                 "The first row holds numbers, but they look like the columns' names and were "
                 "taken as such. If they are data, send header=false."

@@ -51,7 +51,7 @@ def _require_loadable(content: bytes, limits: Limits) -> None:
         shape, _, dtype = npy_format.read_array_header_2_0(file)
     parts = [dtype[name] for name in dtype.names] if dtype.names else [dtype]
     for part in parts:
-        is_text = bool(dtype.names) and part.kind in "USM"
+        is_text = bool(dtype.names) and part.kind in "USM" and part.itemsize > 0
         if part.base.kind not in _NUMERIC_KINDS and not is_text:
             raise refusal(
                 f"The array holds values of type {quote(part.base.name)}, not real numbers. "
@@ -71,12 +71,12 @@ def _field(name: str, values: NDArray[Any]) -> Column:
         return Column(name, values.tolist())
     if values.dtype.kind in _NUMERIC_KINDS:
         return Column(name, _as_floats(values))
-    raw = (
-        values.tolist()
-        if values.dtype.kind == "S"
-        else [word.encode(errors="replace") for word in values.astype(str).tolist()]
-    )
-    return Column(name, [word.decode(errors="replace") or None for word in raw])
+    # Decoded by hand, since NumPy does not check that a stored letter is one.
+    encoding = "utf-8" if values.dtype.kind == "S" else "utf-32-le"
+    if values.dtype.kind == "M":
+        values = values.astype(str)
+    raw = values.astype(values.dtype.newbyteorder("<")).view(f"V{values.itemsize}").tolist()
+    return Column(name, [word.decode(encoding, "replace").rstrip("\0") or None for word in raw])
 
 
 def _as_floats(values: NDArray[Any]) -> Floats:

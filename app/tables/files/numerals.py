@@ -44,6 +44,7 @@ _AMOUNT = (
 )
 _IS_NUMBER = {mark: re.compile(pattern).fullmatch for mark, pattern in _NUMBER.items()}
 _IS_AMOUNT = re.compile(_AMOUNT).fullmatch
+_ENOUGH_VOTES = 500
 _LOOK_ALIKES = {"\u2212": "-", "\u2019": "'"}
 
 
@@ -77,6 +78,8 @@ def decimal_mark(cells: Iterable[str]) -> Mark | None:
             ]
             if len(fits) == 1:
                 votes[fits[0]] += 1
+                if votes[fits[0]] == _ENOUGH_VOTES:
+                    break
     return votes.most_common(1)[0][0] if votes else None
 
 

@@ -82,7 +82,7 @@ def _column(name: str, cells: pa.Array) -> Column | None:
         words = cells.cast(pa.large_string())
         if pa.types.is_timestamp(cells.type):
             words = pc.replace_substring_regex(words, r"( 00:00:00)?(\.0+)?$", "")
-        return Column(title, columns.as_text(words))
+        return Column(title, words.to_pylist())
     if _is_number(getattr(cells.type, "value_type", pa.null())):
         vectors = columns.as_vectors(cells)
         return None if vectors is None else Column(title, vectors)

@@ -63,9 +63,14 @@ class Survey:
             re.fullmatch(r"-?\d*[.,]\d+", cell) for [cell] in corner
         )
         is_short = len(below) > 1 and all(len(row) == len(first) + 1 and row[-1] for row in below)
-        if names_rows and (is_short or not any(first[: self.left + 1])):
+        if names_rows and is_short:
             return True
-        return self._is_series(top)
+        if names_rows and not any(first[: self.left + 1]):
+            # Above numbers in no order, an empty corner is more likely a missing value.
+            index = _whole_numbers([cell for [cell] in corner])
+            if not self._numeric[self.left] or (index and index == sorted(index)):
+                return True
+        return self.is_series(top)
 
     def holds_units(self, position: int) -> bool:
         words = self._words[position]
@@ -76,10 +81,10 @@ class Survey:
         """Choose among rows of words: notes end in an empty row, and names seldom repeat."""
         best = top
         for position in range(top + 1, len(self._rows) - 1):
-            if not self._is_label[position] or self.numbers[position]:
+            if not self._is_label[position]:
                 break
             distinct, to_beat = (len({*self._rows[p].cells}) for p in (position, best))
-            is_full = self._cover[position] == self._cover[top]
+            is_full = self._cover[position] == self._cover[top] and not self.numbers[position]
             if is_full and (self._follows_a_gap(position) or distinct > to_beat):
                 best = position
         return best
@@ -100,7 +105,7 @@ class Survey:
         above, row = self._rows[position - 1 : position + 1]
         return row.number > above.number + 1 + sum(cell.count("\n") for cell in above.cells)
 
-    def _is_series(self, top: int) -> bool:
+    def is_series(self, top: int) -> bool:
         """Tell whether a row's numbers are years or positions, unlike the numbers below them."""
         columns = np.flatnonzero(self._numeric & (self._kinds[top] == Kind.NUMBER)).tolist()
         first, *below = (
@@ -108,9 +113,9 @@ class Survey:
             for row in self._rows[top:]
         )
         series = _whole_numbers(first)
-        if len(series) < 2 or any(a >= b for a, b in pairwise(series)):
+        if not series or any(a >= b for a, b in pairwise(series)):
             return False
-        if _are_years(series):
+        if _are_years(series) and (len(series) > 1 or self._filled[top] > 1):
             return not any(_are_years(_whole_numbers(row)) for row in below)
         if not _is_even(series):
             return False
