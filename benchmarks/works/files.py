@@ -19,10 +19,10 @@ def csv_file(scale):
 
 
 def ours(content):
-    from app.messages import Limits
+    from app.settings import Settings
     from app.tables import files
 
-    limits = Limits(cells=10**10, memory=10**12, threads=1)
+    limits = Settings(max_cells=10**10, memory_limit_mb=10**6).limits()
     return files.read(content, files.Options(), limits).table.numbers[-1]
 
 

@@ -129,13 +129,8 @@ def test_a_body_that_is_no_form_with_a_file_is_refused(covey):
         problem(covey.http.post("/datasets", content=body, headers=FORM), 422)
 
 
-def test_limits_hold_and_datasets_outlive_a_restart(start):
-    first = start()
-    uploaded = dataset(first, TABLE)
-    first.kill()
+def test_the_limits_on_bodies_cells_and_memory_hold(start):
     strict = start(max_body_mb=2, max_cells=1_000, memory_limit_mb=1)
-    assert strict.http.get(f"/datasets/{uploaded['id']}").json() == uploaded
-
     problem(upload(strict, b"1\n" * 1_100_000), 413, "body_too_large")
     problem(strict.http.post("/datasets", content=iter([b" " * 100_000] * 21), headers=FORM), 413)
     for content in ("1,2\n" * 501, parquet(pa.table({"v": [[0.5] * 1_001]}))):

@@ -238,6 +238,15 @@ def test_a_column_with_much_of_both_is_text_with_a_warning(covey):
     assert 'Line 4, column "rooms" holds "4+"' in warning(uploaded, "mixed_column")
 
 
+@pytest.mark.parametrize("first_note", ["plain", '5" disk'])
+def test_a_large_file_is_never_cut_inside_a_quoted_cell(covey, first_note):
+    note = "1,2\n" * 50 + "end"
+    text = f"x,note\n0.5,{first_note}\n" + "".join(f'{n},"{note}"\n' for n in range(25_000))
+    table = stored(covey, dataset(covey, text))
+    assert table.numbers[:, 0].tolist() == [0.5, *range(25_000)]
+    assert set(table.texts["note"]) == {first_note, note}
+
+
 def test_a_short_row_is_padded_with_a_warning(covey):
     uploaded = dataset(covey, "x,y,z\n1,2,3\n4,5\n7,8,9\n")
     assert values(uploaded)[1] == [4, 5, None]

@@ -3,7 +3,8 @@
 import csv
 import io
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 
@@ -19,7 +20,9 @@ from app.tables.files.columns import Cells
 
 # While the decimal mark is unsettled, pandas gets one that no number has.
 _NO_MARK = "\x1e"
-_PIECE = 2**18
+_NUMERIC = "iuf"
+_BLOCK = 2**18
+_SMALLEST_PIECE = 2**22
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,12 @@ class Body:
     delimiter: str
     first_line: int
     width: int
+    threads: int
 
     def parse(self, mark: Mark | None, spelled: set[int]) -> tuple[list[Cells], list[Notice]]:
         """Have pandas parse the text, and even out its rows first only if they need it."""
         try:
-            cells = _parse(self.content, self.delimiter, self.width, mark, spelled)
+            cells = self._parse(self.content, mark, spelled)
             if self._is_even(cells):
                 return cells, []
         except (pd.errors.ParserError, pd.errors.ParserWarning):
@@ -46,17 +50,51 @@ class Body:
             writer.writerow(row + [""] * (self.width - len(row)))
         if not evened.tell():
             raise no_rows()
-        cells = _parse(evened.getvalue().encode(), self.delimiter, self.width, mark, spelled)
+        cells = self._parse(evened.getvalue().encode(), mark, spelled)
         return cells, _short_notices(short, self.width)
 
-    def count(self, character: str) -> int:
-        """Count an ASCII character, several times as fast as `bytes.count`."""
-        codes = np.frombuffer(self.content, np.uint8)
-        pieces = (codes[start : start + _PIECE] for start in range(0, len(codes), _PIECE))
-        return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
+    @property
+    def n_lines(self) -> int:
+        return _count(self.content, "\n") + 1
 
     def place(self, row: int) -> str:
         return f"Line {next(islice(self._rows(), row, None)).number:,}"
+
+    def _parse(self, content: bytes, mark: Mark | None, spelled: set[int]) -> list[Cells]:
+        """Parse pieces of the text side by side, as pandas releases the GIL."""
+        gaps = list(numerals.GAPS)
+
+        def parse(piece: bytes, as_text: set[int], only: set[int] | None) -> dict[int, pd.Series]:
+            frame = pd.read_csv(
+                io.BytesIO(piece),
+                sep=self.delimiter,
+                decimal=mark if mark and mark != self.delimiter else _NO_MARK,
+                header=None,
+                names=range(self.width),
+                index_col=False,
+                usecols=only,
+                dtype=dict.fromkeys(as_text, "str"),
+                keep_default_na=False,
+                na_values={n: [] if n in as_text else gaps for n in range(self.width)},
+                skipinitialspace=True,
+                skip_blank_lines=False,
+            )
+            return dict(frame.items())
+
+        def columns(as_text: set[int], only: set[int] | None) -> dict[int, list[pd.Series]]:
+            pieces = _pieces(content, max(len(content) // self.threads, _SMALLEST_PIECE))
+            parsed = list(pool.map(lambda piece: parse(piece, as_text, only), pieces))
+            return {position: [piece[position] for piece in parsed] for position in parsed[0]}
+
+        with warnings.catch_warnings(), ThreadPoolExecutor(self.threads) as pool:
+            warnings.simplefilter("error", pd.errors.ParserWarning)
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            found = columns(spelled, None)
+            # pandas has changed some cells of a column that turned out not to be all numbers.
+            mixed = {n for n in found if any(part.dtype.kind not in _NUMERIC for part in found[n])}
+            if mixed := mixed - spelled:
+                found |= columns(mixed, mixed)
+            return list(pool.map(_joined, found.values()))
 
     def _is_even(self, cells: Sequence[Cells]) -> bool:
         """pandas pads short rows and keeps empty ones without a word, so count the delimiters."""
@@ -70,7 +108,7 @@ class Body:
             if empty.any():
                 empty &= column.gaps()
         expected = len(empty) * (self.width - 1) + quoted
-        return not empty.any() and self.count(self.delimiter) == expected
+        return not empty.any() and _count(self.content, self.delimiter) == expected
 
     def _rows(self) -> Iterator[Row]:
         for number, cells in dialect.rows(self.content.decode(), self.delimiter, self.first_line):
@@ -90,42 +128,32 @@ class Body:
             yield Row(number, cells[: self.width])
 
 
-def _parse(
-    content: bytes, delimiter: str, width: int, mark: Mark | None, spelled: set[int]
-) -> list[Cells]:
-    def frame(as_text: Iterable[int], only: Sequence[int] | None = None) -> pd.DataFrame:
-        words = set(as_text)
-        gaps = list(numerals.GAPS)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-            warnings.simplefilter("error", pd.errors.ParserWarning)
-            return pd.read_csv(
-                io.BytesIO(content),
-                sep=delimiter,
-                decimal=mark if mark and mark != delimiter else _NO_MARK,
-                header=None,
-                names=range(width),
-                index_col=False,
-                usecols=only,
-                dtype=dict.fromkeys(words, "str"),
-                keep_default_na=False,
-                na_values={
-                    position: [] if position in words else gaps for position in range(width)
-                },
-                skipinitialspace=True,
-                skip_blank_lines=False,
-            )
+def _pieces(content: bytes, size: int) -> Iterator[bytes]:
+    """Cut at line ends outside quotes. pandas refuses a piece that a stray quote has misplaced."""
+    start = 0
+    while start < len(content):
+        end = content.find(b"\n", start + size) + 1 or len(content)
+        piece = content[start:end]
+        quotes = _count(piece, '"') if b'"' in piece else 0
+        while quotes % 2 and end < len(content):
+            line_start, end = end, content.find(b"\n", end) + 1 or len(content)
+            quotes += content.count(b'"', line_start, end)
+        yield piece if len(piece) == end - start else content[start:end]
+        start = end
 
-    series = dict(frame(spelled).items())
-    # pandas has by now changed some cells of a column that turned out not to be all numbers.
-    if mixed := [n for n in range(width) if n not in spelled and series[n].dtype.kind not in "iuf"]:
-        series.update(frame(mixed, only=mixed).items())
-    return [
-        Cells(numbers=column.to_numpy(np.float64))
-        if column.dtype.kind in "iuf"
-        else Cells(words=pa.table({"": column})[0].combine_chunks().fill_null(""))
-        for column in series.values()
-    ]
+
+def _count(content: bytes, character: str) -> int:
+    """Count an ASCII character, several times as fast as `bytes.count`."""
+    codes = np.frombuffer(content, np.uint8)
+    blocks = (codes[start : start + _BLOCK] for start in range(0, len(codes), _BLOCK))
+    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
+
+
+def _joined(parts: Sequence[pd.Series]) -> Cells:
+    if parts[0].dtype.kind in _NUMERIC:
+        return Cells(numbers=np.concatenate([part.to_numpy() for part in parts], dtype=np.float64))
+    words = pa.concat_tables(pa.table({"": part}) for part in parts)[0]
+    return Cells(words=words.combine_chunks().fill_null(""))
 
 
 def _short_notices(short: Sequence[int], width: int) -> list[Notice]:

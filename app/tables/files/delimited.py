@@ -28,9 +28,13 @@ def read(content: bytes, options: Options, limits: Limits) -> Reading:
     start = sum(map(len, islice(dialect.lines(text), found.sample[0].number - 1)))
     end, footers = _end(text, start, delimiter, found)
     body = Body(
-        text[start:end].encode(errors="replace"), delimiter, found.sample[0].number, len(titles)
+        text[start:end].encode(errors="replace"),
+        delimiter,
+        found.sample[0].number,
+        len(titles),
+        limits.threads,
     )
-    n_cells = (body.count("\n") + 1) * body.width
+    n_cells = body.n_lines * body.width
     require_fits(n_cells, _COPIES_OF_THE_TEXT * len(content) + _BYTES_PER_CELL * n_cells, limits)
 
     sample = [row.cells for row in found.sample]
