@@ -1,0 +1,1 @@
+"""A result and its rows, as a table or as a picture."""
