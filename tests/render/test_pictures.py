@@ -11,7 +11,7 @@ from scipy.cluster import hierarchy
 from app.render import pictures
 from app.render.pictures.colours import colour_of, marker_of
 
-AWKWARD = ["$x^$ & <b>", "_hidden", "客户分群", "a\x00b\nc\ud800\uffff", "W" * 500]
+AWKWARD = ["$x^$ & <b>", "_hidden", "客户分群", "a\x00b\nc\ud800\uffff\u202e", "W" * 500]
 SHOWN = ["$x^$ & <b>", "_hidden", "客户分群", "a b c"]
 CLUSTERS = [0, 3, 4, 17, 1000]
 
@@ -78,7 +78,7 @@ def test_each_point_has_its_clusters_colour_and_noise_is_grey():
     labels = np.array([7, -1, 2, 7])
     dots = scatter(np.column_stack([np.arange(4.0)] * 2), labels).axes[0].collections[0]
     drawn = dict(zip(dots.get_offsets()[:, 0], map(to_hex, dots.get_facecolors()), strict=True))
-    assert drawn == {0: colour_of(7), 1: "#b0b0b0", 2: colour_of(2), 3: colour_of(7)}
+    assert drawn == {0: colour_of(7), 1: "#999999", 2: colour_of(2), 3: colour_of(7)}
 
 
 def test_fifty_clusters_differ_in_colour_and_neighbours_in_shape():
@@ -108,7 +108,7 @@ def test_points_of_any_magnitude_are_visible(offset, spread):
 
 def test_a_scatter_of_many_rows_and_clusters_stays_small():
     random = np.random.default_rng(0)
-    figure = scatter(random.normal(size=(100_000, 2)), np.arange(100_000) % 1000)
+    figure = scatter(random.uniform(size=(100_000, 2)), np.arange(100_000) % 1000)
     svg = pictures.encode(figure, "svg")
     assert len(svg) < 2_000_000
     assert has(texts_in(svg), "60 largest of 1,000")
@@ -186,3 +186,8 @@ def test_an_elbow_marks_the_chosen_k_and_skips_undefined_values(values):
     lines = texts(figure)
     assert {"Chosen: k = 2", "gap"} <= set(lines)
     assert ("Not defined for any k" in lines) == (not any(values))
+
+
+def test_a_pile_of_accents_leaves_room_for_the_plot():
+    figure = scatter(np.eye(2), None, axis_names=["e" + "\N{COMBINING ACUTE ACCENT}" * 500, ""])
+    assert figure.axes[0].get_position().height > 0.6

@@ -7,7 +7,7 @@ NOISE = -1
 INK = "#1f2933"
 MUTED = "#5c6773"
 FAINT = "#e6e9ed"
-GREY = "#b0b0b0"
+GREY = "#999999"
 
 # From the palettes of Okabe and Ito and of Paul Tol, both made for colour-blind readers.
 HUES = (
@@ -40,4 +40,4 @@ def colour_of(cluster: int) -> str:
 
 
 def marker_of(cluster: int) -> str:
-    return "." if cluster == NOISE else MARKERS[cluster % len(MARKERS)]
+    return "*" if cluster == NOISE else MARKERS[cluster % len(MARKERS)]

@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from app.algorithms.arrays import Ints
@@ -46,10 +44,12 @@ def contingency(
     if len(columns) < len(classes):
         notes.append(f"The {len(columns)} commonest of {len(classes):,} classes are shown.")
     zero = "0" if table.size <= MAX_CELLS_WITH_ZEROS else ""
+    shares = 100 * table / np.maximum(sizes[rows, None], 1)
     return heatmap(
-        100 * table / np.maximum(sizes[rows, None], 1),
+        shares,
         [[f"{count:,}" if count else zero for count in row] for row in table],
-        colours=ScalarMappable(Normalize(0, 100), "Blues"),
+        colour_map="Blues",
+        limits=(0, shares.max() or 100),
         clusters=clusters,
         row_names=[f"{name_of(cluster_ids[row], names)} ({sizes[row]:,})" for row in rows],
         column_names=[classes[column] for column in columns],

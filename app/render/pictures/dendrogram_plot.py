@@ -10,8 +10,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from app.algorithms.arrays import Floats, Ints
-from app.render.pictures.colours import INK, MUTED, colour_of, marker_of
-from app.render.pictures.style import SMALL_SIZE, page, picture
+from app.render.pictures.colours import MUTED, colour_of, marker_of
+from app.render.pictures.style import SMALL_SIZE, mark, page, picture, write_margin
 from app.render.pictures.text import counted, fit
 
 MAX_LEAVES = 120
@@ -36,8 +36,7 @@ def dendrogram(tree: Floats, labels: Ints, *, row_names: Sequence[str], title: s
     """Draw SciPy's linkage matrix, cut where it leaves the clusters of `labels`."""
     n_rows, n_clusters = len(labels), len(np.unique(labels))
     nodes = _nodes(tree, labels, n_clusters)
-    wanted = n_rows if n_rows <= MAX_LEAVES else max(COLLAPSED_LEAVES, n_clusters + 10)
-    n_leaves = min(wanted, MAX_LEAVES)
+    n_leaves = _count_leaves(n_rows, n_clusters)
     merges = range(len(nodes.sizes) - n_leaves + 1, len(nodes.sizes))
     leaves = _leaves(nodes, merges)
     cut = _cut_height(tree[:, 2], n_clusters) if n_clusters <= n_leaves else None
@@ -66,15 +65,7 @@ def dendrogram(tree: Floats, labels: Ints, *, row_names: Sequence[str], title: s
     _draw_branches(axes, nodes, merges, leaves, cut)
     _name_clusters(axes, nodes, leaves)
     if cut is not None:
-        axes.axvline(cut, color=INK, linestyle="--", linewidth=1.1)
-        axes.annotate(
-            f"Cut at {cut:.4g}",
-            (cut, 1),
-            (0, 5),
-            xycoords=axes.get_xaxis_transform(),
-            textcoords="offset points",
-            ha="center",
-        )
+        mark(axes, cut, f"Cut at {cut:.4g}")
     return figure
 
 
@@ -90,6 +81,14 @@ def _nodes(tree: Floats, labels: Ints, n_clusters: int) -> Nodes:
         sizes=[1] * n_rows + tree[:, 3].astype(np.int64).tolist(),
         clusters=clusters + [None] * (n_clusters - 1),
     )
+
+
+def _count_leaves(n_rows: int, n_clusters: int) -> int:
+    if n_rows <= MAX_LEAVES:
+        return n_rows
+    if n_clusters > MAX_LEAVES:
+        return COLLAPSED_LEAVES
+    return min(max(COLLAPSED_LEAVES, n_clusters + 10), MAX_LEAVES)
 
 
 def _leaves(nodes: Nodes, merges: range) -> list[int]:
@@ -152,7 +151,4 @@ def _name_clusters(axes: Axes, nodes: Nodes, leaves: Sequence[int]) -> None:
             middles.append(sum(span) / 2)
             texts.append(f"Cluster {cluster} ({sum(sizes):,})")
         first += len(sizes)
-    margin = axes.secondary_yaxis("right")
-    margin.set_ticks(middles, texts)
-    margin.tick_params(length=0, pad=6)
-    margin.spines["right"].set_visible(False)
+    write_margin(axes, middles, texts)

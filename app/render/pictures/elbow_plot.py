@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from app.algorithms.arrays import Floats
 from app.render.pictures.colours import BLUE, MUTED, VERMILION
-from app.render.pictures.style import TEXT_SIZE, page, picture
+from app.render.pictures.style import TEXT_SIZE, mark, page, picture
 from app.render.pictures.text import fit
 
 
@@ -27,16 +27,10 @@ def elbow(
     note = "Inertia is the sum of squared distances from the rows to their clusters' centres."
     figure = page(title, [note], height=460)
     upper, lower = figure.subplots(2, sharex=True, height_ratios=(3, 2))
+    mark(upper, best_k, f"Chosen: k = {best_k}")
+    mark(lower, best_k)
     _draw_curve(upper, ks, np.array(inertia, dtype=np.float64), best_k)
     _draw_curve(lower, ks, np.array(criterion_values, dtype=np.float64), best_k)
-    upper.annotate(
-        f"Chosen: k = {best_k}",
-        (best_k, 1),
-        (0, 5),
-        xycoords=upper.get_xaxis_transform(),
-        textcoords="offset points",
-        ha="center",
-    )
     upper.set_ylabel("Inertia")
     upper.tick_params(labelbottom=True)
     lower.set_ylabel(fit(criterion, 150, TEXT_SIZE))
@@ -50,7 +44,6 @@ def elbow(
 
 def _draw_curve(axes: Axes, ks: Sequence[int], values: Floats, best_k: int) -> None:
     """Draw one value per k; an undefined one, NaN here, leaves a gap."""
-    axes.axvline(best_k, color=VERMILION, linestyle="--", linewidth=1.2)
     if not np.isfinite(values).any():
         axes.set_yticks([])
         axes.text(

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
 
@@ -20,12 +19,15 @@ LEAST_TABLE_WIDTH = 400
 KEY_HEIGHT = 150
 LEAST_CELL_TEXT = 6
 
+MAX_CELL_TEXTS = 1_000
+
 
 def heatmap(
     values: Floats,
     cells: Sequence[Sequence[str]],
     *,
-    colours: ScalarMappable,
+    colour_map: str,
+    limits: tuple[float, float],
     clusters: Sequence[int],
     row_names: Sequence[str],
     column_names: Sequence[str],
@@ -46,12 +48,13 @@ def heatmap(
 
     grid = figure.add_gridspec(1, 2, width_ratios=(45, 1), wspace=0)
     axes = figure.add_subplot(grid[0])
-    axes.pcolormesh(
+    mesh = axes.pcolormesh(
         np.arange(n_columns + 1) - 0.5,
         np.arange(n_rows + 1) - 0.5,
         values,
-        cmap=colours.get_cmap(),
-        norm=colours.norm,
+        cmap=colour_map,
+        vmin=limits[0],
+        vmax=limits[1],
         edgecolors="white",
         linewidth=0.8,
     )
@@ -70,22 +73,23 @@ def heatmap(
     name_rows(axes, range(n_rows), clusters, row_names)
 
     key = figure.add_subplot(grid[1])
-    Colorbar(key, colours).set_label(key_title, size=SMALL_SIZE)
+    Colorbar(key, mesh).set_label(key_title, size=SMALL_SIZE)
     key.spines[:].set_visible(False)
     lay_out(figure)
     # A key as high as a long table would be hard to read.
     place = key.get_position()
     height = place.height * min(1, 1.5 * KEY_HEIGHT / table_height)
     key.set_position((place.x0, place.y1 - height, place.width, height))
-    _write_cells(axes, cells, colours.to_rgba(values))
+    _write_cells(axes, cells, mesh.to_rgba(values))
     return figure
 
 
 def _write_cells(axes: Axes, cells: Sequence[Sequence[str]], fills: Floats) -> None:
     room = axes.bbox.width * POINTS_PER_INCH / DPI / fills.shape[1] - 2
-    longest = max(("0", *(text for row in cells for text in row)), key=len)
+    written = [text for row in cells for text in row if text]
+    longest = max(written, key=len, default="0")
     size = min(9.5, SMALL_SIZE * room / width_of(longest, SMALL_SIZE))
-    if size < LEAST_CELL_TEXT:
+    if size < LEAST_CELL_TEXT or len(written) > MAX_CELL_TEXTS:
         return
     is_dark = fills[..., :3] @ (0.299, 0.587, 0.114) < 0.5
     for row, texts in enumerate(cells):

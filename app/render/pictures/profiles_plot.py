@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from app.algorithms.arrays import Floats, Ints
@@ -43,7 +41,8 @@ def profiles(
     return heatmap(
         shown,
         [[_signed(effect) for effect in row] for row in shown],
-        colours=ScalarMappable(Normalize(-reach, reach), "RdBu_r"),
+        colour_map="RdBu_r",
+        limits=(-reach, reach),
         clusters=clusters,
         row_names=[name_of(cluster, names) for cluster in clusters],
         column_names=[features[column] for column in columns],

@@ -6,30 +6,23 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
-from matplotlib.transforms import Bbox
 
 from app.algorithms.arrays import Floats, Ints
-from app.render.pictures.clusters import MAX_CLUSTERS, NAME_WIDTH, greatest, name_of
+from app.render.pictures.clusters import MAX_CLUSTERS, greatest
 from app.render.pictures.colours import INK, NOISE, colour_of, marker_of
-from app.render.pictures.style import (
-    DPI,
-    POINTS_PER_INCH,
-    SMALL_SIZE,
-    TEXT_SIZE,
-    lay_out,
-    page,
-    picture,
+from app.render.pictures.scatter_names import (
+    MAX_FULL_LABELS,
+    anchor_of,
+    draw_legend,
+    label_clusters,
 )
-from app.render.pictures.text import counted, fit, width_of
+from app.render.pictures.style import TEXT_SIZE, lay_out, page, picture
+from app.render.pictures.text import counted, fit
 
 MAX_POINTS = 200_000
 MAX_VECTOR_POINTS = 1_500
-# With more clusters than this, the labels on the points are cut short.
-MAX_FULL_LABELS = 10
-LEGEND_ROWS = 32
 
 
 @picture
@@ -50,7 +43,9 @@ def scatter(
     groups = np.zeros(len(points), dtype=np.int64) if labels is None else labels
     clusters, counts = np.unique(groups[groups != NOISE], return_counts=True)
     sizes = {int(clusters[i]): int(counts[i]) for i in greatest(counts, MAX_CLUSTERS)}
-    centres = {c: centre for c, centre in (centroids or {}).items() if c in sizes}
+    centres = {
+        c: np.append(at, 0) if is_strip else at for c, at in (centroids or {}).items() if c in sizes
+    }
 
     notes = [f"{counted(len(points), 'row')}."]
     if len(points) > MAX_POINTS:
@@ -78,11 +73,9 @@ def scatter(
     if labels is None:
         return figure
 
-    anchors = {cluster: _middle_member(points[labels == cluster]) for cluster in sizes}
     for cluster, centre in centres.items():
-        anchors[cluster] = np.append(centre, 0.0) if is_strip else centre
         axes.plot(
-            *anchors[cluster],
+            *centre,
             marker=marker_of(cluster),
             markersize=11 if len(sizes) <= MAX_FULL_LABELS else 6,
             color=colour_of(cluster),
@@ -90,9 +83,10 @@ def scatter(
             markeredgewidth=1.2,
         )
     n_noise = int(np.count_nonzero(labels == NOISE))
-    _draw_legend(axes, sizes | ({NOISE: n_noise} if n_noise else {}), names)
+    draw_legend(axes, sizes | ({NOISE: n_noise} if n_noise else {}), names)
     lay_out(figure)
-    _label_clusters(axes, anchors, names)
+    anchors = {c: anchor_of(points[labels == c], centres.get(c)) for c in sizes}
+    label_clusters(axes, anchors, names, keep_clear=centres.values())
     return figure
 
 
@@ -115,67 +109,3 @@ def _draw_points(axes: Axes, points: Floats, labels: Ints) -> None:
 def _shape(marker: str) -> Path:
     style = MarkerStyle(marker)
     return style.get_path().transformed(style.get_transform())
-
-
-def _middle_member(members: Floats) -> Floats:
-    """Return the member nearest the median, which itself can lie outside a curved cluster."""
-    offsets = np.abs(members - np.median(members, axis=0))
-    reach = offsets.max(axis=0)
-    member: Floats = members[(offsets / np.where(reach > 0, reach, 1)).sum(axis=1).argmin()]
-    return member
-
-
-def _draw_legend(axes: Axes, sizes: Mapping[int, int], names: Mapping[int, str]) -> None:
-    n_columns = 1 if len(sizes) <= LEGEND_ROWS else 2
-    axes.legend(
-        [Line2D([], [], linestyle="", marker=marker_of(c), color=colour_of(c)) for c in sizes],
-        [f"{name_of(c, names, NAME_WIDTH / n_columns)} ({size:,})" for c, size in sizes.items()],
-        title="Group (rows)",
-        title_fontsize=SMALL_SIZE,
-        alignment="left",
-        loc="upper left",
-        bbox_to_anchor=(1.02, 1),
-        ncols=n_columns,
-        borderaxespad=0,
-        borderpad=0,
-        columnspacing=0.8,
-        handlelength=1,
-        handletextpad=0.5,
-        labelspacing=0.6 if len(sizes) < 15 else 0.35,
-    )
-
-
-def _label_clusters(axes: Axes, anchors: Mapping[int, Floats], names: Mapping[int, str]) -> None:
-    """Write each name beside its anchor, in the first free place, or leave it to the legend."""
-    is_crowded = len(anchors) > MAX_FULL_LABELS
-    scale = POINTS_PER_INCH / DPI
-    frame = Bbox(axes.bbox.get_points() * scale).padded(10)
-    gap, height = (3 if is_crowded else 8), SMALL_SIZE + 4
-    taken: list[Bbox] = []
-    for cluster, anchor in anchors.items():
-        text = name_of(cluster, names, 110)
-        if is_crowded:
-            text = fit(text.removeprefix("Cluster "), 50, SMALL_SIZE)
-        width = width_of(text, SMALL_SIZE) + 5
-        x, y = axes.transData.transform(anchor) * scale
-        across, up = gap + width / 2, gap + height / 2
-        for dx, dy in ((0, up), (0, -up), (across, 0), (-across, 0), (0, up + height)):
-            box = Bbox.from_bounds(x + dx - width / 2, y + dy - height / 2, width, height)
-            if all(frame.contains(*at) for at in box.corners()) and not box.count_overlaps(taken):
-                taken.append(box)
-                axes.annotate(
-                    text,
-                    (anchor[0], anchor[1]),
-                    (dx, dy),
-                    textcoords="offset points",
-                    size=SMALL_SIZE,
-                    ha="center",
-                    va="center",
-                    bbox={
-                        "boxstyle": "round,pad=0.2",
-                        "facecolor": "#ffffffd9",
-                        "edgecolor": colour_of(cluster),
-                        "linewidth": 0.7,
-                    },
-                )
-                break

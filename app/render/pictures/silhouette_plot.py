@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from app.algorithms.arrays import Floats, Ints
 from app.render.pictures.clusters import MAX_CLUSTERS, greatest, name_of, name_rows
-from app.render.pictures.colours import INK, MUTED, NOISE, colour_of
-from app.render.pictures.style import page, picture
+from app.render.pictures.colours import MUTED, NOISE, colour_of
+from app.render.pictures.style import mark, page, picture, write_margin
 from app.render.pictures.text import counted
 
 MAX_STEPS = 300
@@ -57,22 +56,7 @@ def silhouette(values: Floats, labels: Ints, *, names: Mapping[int, str], title:
     texts = [f"{name_of(c, names)} ({len(b):,})" for c, b in zip(clusters, bands, strict=True)]
     name_rows(axes, middles, clusters, texts)
     axes.set_ylabel("Cluster (rows)")
-    means = axes.secondary_yaxis("right")
-    means.set_ticks(middles, [f"mean {band.mean():z.2f}" for band in bands])
-    means.tick_params(length=0, pad=6, labelcolor=MUTED)
-    means.spines["right"].set_visible(False)
+    write_margin(axes, middles, [f"mean {band.mean():z.2f}" for band in bands])
     if len(values):
-        _mark_mean(axes, float(values.mean()))
+        mark(axes, values.mean(), f"Mean {values.mean():z.3f}")
     return figure
-
-
-def _mark_mean(axes: Axes, mean: float) -> None:
-    axes.axvline(mean, color=INK, linestyle="--", linewidth=1.2)
-    axes.annotate(
-        f"Mean {mean:z.3f}",
-        (mean, 1),
-        (0, 5),
-        xycoords=axes.get_xaxis_transform(),
-        textcoords="offset points",
-        ha="center",
-    )

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any, Literal, ParamSpec
 
 import matplotlib.style
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -20,6 +21,8 @@ POINTS_PER_INCH = 72
 PAGE_WIDTH = 720
 MARGIN = 14
 DPI = 150
+# For an SVG's dense layers: at this, even a page of random colours stays under 2 MB.
+SVG_DPI = 110
 
 TITLE_SIZE = 15
 TEXT_SIZE = 10
@@ -104,10 +107,29 @@ def lay_out(figure: Figure) -> None:
         figure.set_layout_engine(None)
 
 
+def mark(axes: Axes, x: float, text: str = "") -> None:
+    """Draw a dashed upright line, with the text above it."""
+    axes.axvline(x, color=INK, linestyle="--", linewidth=1.1)
+    top = axes.get_xaxis_transform()
+    axes.annotate(text, (x, 1), (0, 5), xycoords=top, textcoords="offset points", ha="center")
+
+
+def write_margin(axes: Axes, positions: Sequence[float], texts: Sequence[str]) -> None:
+    """Write each text to the right of the axes, level with its position."""
+    margin = axes.secondary_yaxis("right")
+    margin.set_ticks(positions, texts)
+    margin.tick_params(length=0, pad=6)
+    margin.spines["right"].set_visible(False)
+
+
 def encode(figure: Figure, image_format: Literal["png", "svg"]) -> bytes:
     """Return the figure as a file. The same figure always gives the same bytes."""
-    metadata = {"Software": None} if image_format == "png" else {"Creator": None, "Date": None}
     file = io.BytesIO()
     with _look(), warnings.catch_warnings(action="ignore"):
-        figure.savefig(file, format=image_format, metadata=metadata)
+        if image_format == "png":
+            figure.savefig(file, format="png", metadata={"Software": None})
+        else:
+            figure.savefig(
+                file, format="svg", dpi=SVG_DPI, metadata={"Creator": None, "Date": None}
+            )
     return file.getvalue()

@@ -3,6 +3,7 @@
 import bisect
 import functools
 import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 
 from matplotlib import font_manager
@@ -16,6 +17,9 @@ MAX_CHARACTERS = 240
 UNPRINTABLE = {"Cc", "Cs", "Cn"}
 # These would reverse the words that follow a name, such as its size.
 DIRECTION_CONTROLS = {"LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI"}
+# Accents stack, so a letter with hundreds would be taller than the page.
+ACCENTS = {"Mn", "Me"}
+MAX_ACCENTS = 4
 
 
 @functools.cache
@@ -46,7 +50,7 @@ def fit(text: str, width: float, size: float) -> str:
     """
     if len(text) > MAX_CHARACTERS:
         text = _elide(text, MAX_CHARACTERS)
-    line = " ".join("".join(map(_printable, text)).split()) or "(blank)"
+    line = " ".join("".join(_printable(text)).split()) or "(blank)"
     if width_of(line, size) <= width:
         return line
     kept = bisect.bisect(range(1, len(line)), width, key=lambda n: width_of(_elide(line, n), size))
@@ -57,10 +61,17 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _printable(character: str) -> str:
-    if unicodedata.bidirectional(character) in DIRECTION_CONTROLS:
-        return ""
-    return " " if unicodedata.category(character) in UNPRINTABLE else character
+def _printable(text: str) -> Iterator[str]:
+    n_accents = 0
+    for character in text:
+        category = unicodedata.category(character)
+        if category in ACCENTS:
+            n_accents += 1
+            if n_accents <= MAX_ACCENTS:
+                yield character
+        elif unicodedata.bidirectional(character) not in DIRECTION_CONTROLS:
+            n_accents = 0
+            yield " " if category in UNPRINTABLE else character
 
 
 def _elide(text: str, kept: int) -> str:
