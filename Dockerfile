@@ -9,7 +9,10 @@ COPY app app
 RUN /opt/covey/bin/pip install --no-cache-dir --constraint constraints.txt .
 
 FROM ${BASE}
-RUN useradd --uid 10001 --create-home covey \
+# The font draws Chinese, Japanese and Korean names in PNG pictures.
+RUN apt-get update && apt-get install --yes --no-install-recommends fonts-wqy-microhei \
+    && rm -r /var/lib/apt/lists/* \
+    && useradd --uid 10001 --create-home covey \
     && install -d -o covey -g covey /data /var/cache/covey
 COPY --from=build /opt/covey /opt/covey
 ENV PATH=/opt/covey/bin:$PATH \

@@ -9,7 +9,7 @@ run: $(VENV)/.has-run ## Serve on http://127.0.0.1:8000; ARGS="--port 9000" pass
 	$(BIN)/covey serve $(ARGS)
 
 test: $(VENV)/.has-test ## Run the tests; ARGS="-k spectral" passes options
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.has-lint ## Check style, types and layers
 	$(BIN)/ruff check .

@@ -32,7 +32,9 @@ WarningCode = Literal[
     "constant_column",
     "damping_raised",
     "decimal_differs",
+    "dominant_column",
     "empty_column",
+    "gaps_filled",
     "graph_disconnected",
     "header_guessed",
     "id_guessed",
@@ -43,10 +45,12 @@ WarningCode = Literal[
     "not_converged",
     "null_labels_skipped",
     "other_sheets",
+    "rows_dropped",
     "rows_skipped",
     "short_rows",
     "undefined_score",
     "units_removed",
+    "unseen_category",
 ]
 
 

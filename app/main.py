@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 
 from app import __version__
-from app.api import analyses, datasets, jobs, probes, problems
+from app.api import analyses, datasets, exports, jobs, models, probes, problems
 from app.api.openapi import add_body_schemas
 from app.runtime import Runtime, running
 from app.settings import Settings
@@ -48,8 +48,10 @@ def create_app(*, api: bool = True, worker: bool = True) -> FastAPI:
     )
     if api:
         app.include_router(analyses.router)
-        app.include_router(datasets.router)
         app.include_router(jobs.router)
+        app.include_router(datasets.router)
+        app.include_router(models.router)
+        app.include_router(exports.router)
         app.add_route("/", lambda _: RedirectResponse("docs"), include_in_schema=False)
     app.include_router(probes.router)
     problems.install(app)

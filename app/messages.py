@@ -14,9 +14,18 @@ LARGE_PAYLOAD = 1 * MB
 Payload = bytes | Path
 """A body: in memory up to `LARGE_PAYLOAD` bytes, and in a file above."""
 
-Endpoint = Literal["reduce", "cluster", "evaluate", "select_k"]
+Endpoint = Literal["reduce", "cluster", "evaluate", "select_k", "new_rows", "datasets"]
 Mode = Literal["sync", "async"]
-Action = Literal["choose_mode", "check", "run"]
+ExportFormat = Literal["csv", "png", "svg"]
+Plot = Literal["scatter", "scree", "dendrogram", "silhouette", "profiles", "elbow", "contingency"]
+
+JSON = "application/json"
+PROBLEM_JSON = "application/problem+json"
+MEDIA_TYPES: dict[ExportFormat, str] = {
+    "csv": "text/csv",
+    "png": "image/png",
+    "svg": "image/svg+xml",
+}
 
 
 @dataclass(frozen=True)
@@ -29,23 +38,49 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class Export:
+    format: ExportFormat
+    plot: Plot | None
+    result: Payload | None = None
+    """A job's stored result, to use in place of running the request."""
+
+
+@dataclass(frozen=True)
+class ModelUse:
+    route: Literal["predict", "transform"]
+    name: str
+    version: int | None
+
+
+@dataclass(frozen=True)
+class Upload:
+    """Read the file in a multipart form, and store it as a dataset."""
+
+    dataset_id: str
+    content_type: str
+
+
+@dataclass(frozen=True)
+class JobInputs:
+    submission: str
+    dataset_key: str
+    """Where the job's own copy of its dataset is, if it names an uploaded one."""
+
+
+Action = Literal["choose_mode", "check", "run"] | Export | ModelUse | Upload
+"""The reply to `check` is the storage key of the request's dataset, or empty."""
+
+
+@dataclass(frozen=True)
 class Task:
     action: Action
     endpoint: Endpoint
     body: Payload
     overflow: Path
     """Where the child writes a large reply."""
-
-
-@dataclass(frozen=True)
-class Upload:
-    """A multipart form whose file a child reads and stores as a dataset."""
-
-    dataset_id: str
-    body: Payload
-    content_type: str
-    data_dir: Path
-    overflow: Path
+    job: JobInputs | None = None
+    quick: bool = False
+    """Whether this is going to the child that must stay free for quick work."""
 
 
 @dataclass(frozen=True)
@@ -60,14 +95,19 @@ class Reply:
 
     status: int
     body: Payload
+    media_type: str = JSON
 
     @classmethod
     def refusing(cls, error: CoveyError) -> "Reply":
-        return cls(error.status, msgspec.json.encode(error.problem()))
+        return cls(error.status, msgspec.json.encode(error.problem()), PROBLEM_JSON)
 
     @property
     def ok(self) -> bool:
         return self.status == 200
+
+
+NOT_QUICK = Reply(0, b"")
+"""The quick child's answer to a task that another should take."""
 
 
 def read(payload: Payload) -> bytes:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from app.compute.pool import Pool
 from app.errors import UnavailableError
@@ -12,7 +12,7 @@ from app.jobs import engine
 from app.jobs.janitor import Janitor
 from app.jobs.queue import JobQueue
 from app.jobs.runner import Runner
-from app.messages import Reply, Task, Upload
+from app.messages import NOT_QUICK, ModelUse, Reply, Task
 from app.settings import Settings
 from app.storage.store import Store
 from app.storage.workspace import Workspace
@@ -28,10 +28,14 @@ class Runtime:
     jobs: JobQueue
     pools: dict[str, Pool]
 
-    async def perform(self, task: Task | Upload) -> Reply:
-        """Have a child answer a caller. Checks of small bodies never wait behind real work."""
-        quick = isinstance(task, Task) and task.action != "run" and isinstance(task.body, bytes)
-        return await self.pools["quick" if quick else "sync"].perform(task)
+    async def perform(self, task: Task) -> Reply:
+        """Have a child answer a caller. Small checks and predictions never wait behind a fit."""
+        is_light = task.action in ("choose_mode", "check") or isinstance(task.action, ModelUse)
+        if is_light and isinstance(task.body, bytes):
+            reply = await self.pools["quick"].perform(replace(task, quick=True))
+            if reply != NOT_QUICK:
+                return reply
+        return await self.pools["sync"].perform(task)
 
     def require_ready(self) -> None:
         """Raise unless this process can compute and store. Blocks."""
@@ -72,17 +76,16 @@ async def running(settings: Settings, *, api: bool, worker: bool) -> AsyncIterat
 
 def _pools(settings: Settings, *, api: bool, worker: bool) -> dict[str, Pool]:
     """Jobs have children of their own, so that they never starve callers who are waiting."""
-    limits = settings.limits()
     pools = {}
     if api:
         advice = "That is the limit for mode=sync (COVEY_SYNC_TIMEOUT_S): use mode=async."
         for name, size in (("quick", 1), ("sync", settings.sync_slots)):
             pools[name] = Pool(
-                size, limits, timeout_s=settings.sync_timeout_s, timeout_advice=advice
+                size, settings, timeout_s=settings.sync_timeout_s, timeout_advice=advice
             )
     if worker:
         advice = "Send fewer rows, or raise COVEY_JOB_TIMEOUT_S."
         pools["jobs"] = Pool(
-            settings.job_slots, limits, timeout_s=settings.job_timeout_s, timeout_advice=advice
+            settings.job_slots, settings, timeout_s=settings.job_timeout_s, timeout_advice=advice
         )
     return pools

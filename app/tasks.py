@@ -1,9 +1,11 @@
-"""A child's entry: decode a body, check or run it, and encode the answer."""
+"""A child's entry: decode a body, check or run it, and encode or render the answer."""
 
 import gc
 import logging
 from collections.abc import Mapping
+from dataclasses import replace
 from types import ModuleType
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -12,14 +14,30 @@ from pydantic import BaseModel
 from app.algorithms import parallel
 from app.algorithms.progress import Progress
 from app.errors import CoveyError, InternalError, TooLargeError, UnavailableError
-from app.messages import LARGE_PAYLOAD, Endpoint, Limits, Reply, Task, Upload
+from app.messages import (
+    JSON,
+    LARGE_PAYLOAD,
+    MEDIA_TYPES,
+    NOT_QUICK,
+    Export,
+    ModelUse,
+    Reply,
+    Task,
+    Upload,
+    read,
+)
+from app.render import pictures
 from app.schemas import requests
-from app.service import cluster, datasets, evaluate, reduce, select_k
+from app.service import cluster, datasets, evaluate, inputs, new_rows, reduce, select_k
+from app.service.context import Context, NotQuickError
+from app.service.export import plots, tables
+from app.service.export.scene import Scene
+from app.settings import Settings
 from app.storage.store import Store, StoreError
 
 _log = logging.getLogger(__name__)
 
-SERVICES: Mapping[Endpoint, ModuleType] = {
+SERVICES: Mapping[str, ModuleType] = {
     "reduce": reduce,
     "cluster": cluster,
     "evaluate": evaluate,
@@ -27,47 +45,70 @@ SERVICES: Mapping[Endpoint, ModuleType] = {
 }
 
 
-def prepare_process(limits: Limits) -> None:
-    parallel.use_threads(limits.threads)
+def prepare_process(settings: Settings) -> Context:
+    parallel.use_threads(settings.threads)
     # Spares the collector from walking the libraries' objects again and again.
     gc.freeze()
+    return Context(settings.limits(), Store(settings.data_dir))
 
 
-def perform(task: Task | Upload, limits: Limits, progress: Progress) -> Reply:
+def perform(task: Task, context: Context, progress: Progress) -> Reply:
     """Return the reply to a task, which is a problem if anything goes wrong."""
     try:
-        content = _answer(task, limits, progress)
+        content = _answer(task, replace(context, job=task.job, quick=task.quick), progress)
+        media_type = MEDIA_TYPES[task.action.format] if isinstance(task.action, Export) else JSON
         if len(content) <= LARGE_PAYLOAD:
-            return Reply(200, content)
+            return Reply(200, content, media_type)
         task.overflow.write_bytes(content)
-        return Reply(200, task.overflow)
+        return Reply(200, task.overflow, media_type)
+    except NotQuickError:
+        return NOT_QUICK
     except CoveyError as error:
         return Reply.refusing(error)
     except MemoryError:
         return Reply.refusing(TooLargeError("The work ran out of memory. Send less data."))
     except (OSError, StoreError):
-        _log.exception("A task could not use the disk")
+        _log.exception("A task could not use the storage")
         return Reply.refusing(UnavailableError("Covey cannot use its storage. Try again later."))
     except Exception:
         _log.exception("A task failed")
         return Reply.refusing(InternalError())
 
 
-def _answer(task: Task | Upload, limits: Limits, progress: Progress) -> bytes:
-    if isinstance(task, Upload):
-        return datasets.create(task, Store(task.data_dir), limits)
+def _answer(task: Task, context: Context, progress: Progress) -> bytes:
     if task.action == "choose_mode":
         return requests.default_mode(task.body).encode()
+    if isinstance(task.action, Upload):
+        return datasets.create(task.action, task.body, context)
+    request: Any = requests.decode(task.endpoint, task.body)
+    if isinstance(task.action, ModelUse):
+        return _encode(new_rows.place(request, task.action, context))
     service = SERVICES[task.endpoint]
-    plan = service.check(requests.decode(task.endpoint, task.body), limits)
+    plan = service.check(request, context)
     if task.action == "check":
-        return b""
-    return msgspec.json.encode(service.run(plan, progress), enc_hook=_as_json)
+        return (inputs.stored_table_key(request.dataset, context) or "").encode()
+    if not isinstance(task.action, Export):
+        return _encode(service.run(plan, context, progress))
+
+    export = task.action
+    plot = None if export.format == "csv" else plots.choose(plan, export.plot)
+    encoded = (
+        read(export.result) if export.result else _encode(service.run(plan, context, progress))
+    )
+    result = msgspec.json.decode(encoded)
+    if plot is None or export.format == "csv":
+        return tables.to_csv(plan, result)
+    return pictures.encode(plots.draw(plot, Scene(plan, result)), export.format)
+
+
+def _encode(result: BaseModel) -> bytes:
+    return msgspec.json.encode(result, enc_hook=_as_json)
 
 
 def _as_json(value: object) -> object:
     if isinstance(value, BaseModel):
-        return {name: part for name, part in vars(value).items() if name in value.model_fields_set}
+        given = value.model_fields_set
+        return {name: part for name, part in vars(value).items() if name in given}
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     raise NotImplementedError(type(value))

@@ -37,7 +37,7 @@ def main() -> None:
         results = {name: measure(work.name, name) for name in names}
         _compare(work.name, results, work.targets, partial(work.quality, work.data(1)))
     for work in http_works:
-        names = [COVEY] if options.alone else over_http.CONTENDERS
+        names = [COVEY] if options.alone else work.contenders
         results = {name: _over_http(work, name) for name in names}
         _compare(work.name, results, {over_http.PLAIN: work.target}, lambda words, _: words)
 

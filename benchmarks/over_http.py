@@ -33,9 +33,13 @@ class Server:
     port: int
     process: psutil.Process
 
-    def call(self, connection: http.client.HTTPConnection, body: bytes) -> tuple[float, bytes]:
+    def call(
+        self, connection: http.client.HTTPConnection, body: bytes | None, path: str = "/cluster"
+    ) -> tuple[float, bytes]:
         started = time.perf_counter()
-        connection.request("POST", "/cluster", body, {"Content-Type": "application/json"})
+        connection.request(
+            "POST" if body else "GET", path, body, {"Content-Type": "application/json"}
+        )
         response = connection.getresponse()
         content = response.read()
         assert response.status == 200, content
@@ -57,6 +61,7 @@ class HttpWork:
     measure: Callable[[Server, int], Measurement]
     target: float
     scales: tuple[int, ...] = ()
+    contenders: tuple[str, ...] = (COVEY, PLAIN, f"{PLAIN}, a worker per core")
 
 
 @contextlib.contextmanager
@@ -148,9 +153,22 @@ def throughput(server: Server, _: int) -> Measurement:
     return Measurement(seconds, growth(), f"{1 / seconds:,.0f} requests a second")
 
 
-CONTENDERS = (COVEY, PLAIN, f"{PLAIN}, a worker per core")
+def prediction(server: Server, _: int) -> Measurement:
+    fit = json.dumps({**json.loads(_iris()), "save_as": "iris"}).encode()
+    row, growth = b'{"data": [[5.0, 3.4, 1.5, 0.2]]}', server.growth()
+    with contextlib.closing(server.connect()) as connection:
+        server.call(connection, fit)
+        health = [server.call(connection, None, "/health")[0] for _ in range(1_000)]
+        calls = [server.call(connection, row, "/models/iris/predict")[0] for _ in range(1_000)]
+    seconds = statistics.median(calls)
+    return Measurement(
+        seconds, growth(), f"{seconds / statistics.median(health):.1f} times /health"
+    )
+
+
 HTTP_WORKS = [
     HttpWork("HTTP: 100,000 x 50 as JSON", large_request, 6, scales=(1, 10)),
     HttpWork("HTTP: Iris, median latency", latency, 3),
     HttpWork(f"HTTP: Iris, {_CALLERS} callers", throughput, 3),
+    HttpWork("HTTP: predicting one row", prediction, 0, contenders=(COVEY,)),
 ]

@@ -1,7 +1,9 @@
 """What a benchmark is made of."""
 
+import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -43,12 +45,14 @@ def covey(endpoint: Endpoint, **body: Any) -> Any:
     from app.schemas.requests import REQUEST_TYPES, validate
     from app.settings import Settings
 
-    global _limits
-    if _limits is None:
-        _limits = Settings(max_cells=10**10, memory_limit_mb=10**6).limits()
-        tasks.prepare_process(_limits)
+    global _context
+    if _context is None:
+        folder = Path(tempfile.gettempdir()) / "covey-benchmarks"
+        settings = Settings(data_dir=folder, max_cells=10**10, memory_limit_mb=10**6)
+        _context = tasks.prepare_process(settings)
     service = tasks.SERVICES[endpoint]
-    return service.run(service.check(validate(REQUEST_TYPES[endpoint], body), _limits), silent)
+    plan = service.check(validate(REQUEST_TYPES[endpoint], body), _context)
+    return service.run(plan, _context, silent)
 
 
-_limits = None
+_context = None

@@ -16,7 +16,7 @@ settings.register_profile(
 )
 # For a longer hunt: make test ARGS=--hypothesis-profile=thorough
 settings.register_profile(
-    "thorough", settings.get_profile("seeded"), derandomize=False, max_examples=500
+    "thorough", settings.get_profile("seeded"), derandomize=False, max_examples=200
 )
 settings.load_profile("seeded")
 

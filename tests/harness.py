@@ -135,6 +135,11 @@ class Service:
         assert response.status_code == 202, response.text
         return response.json()["id"]
 
+    def upload(self, content, name="table.csv"):
+        response = self.http.post("/datasets", files={"file": (name, content)})
+        assert response.status_code == 201, response.text
+        return response.json()["id"]
+
     def job(self, job_id, wait=0):
         return self.http.get(f"/jobs/{job_id}", params={"wait": wait}).raise_for_status().json()
 

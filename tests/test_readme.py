@@ -1,8 +1,10 @@
 """The README's and the manual's examples do what they show."""
 
+import ast
 import json
 import re
 import subprocess
+import sys
 
 import pytest
 
@@ -36,3 +38,21 @@ def test_a_readme_call_gives_the_answer_shown(covey, commands, shown):
 @pytest.mark.parametrize(("path", "body"), BODIES)
 def test_a_body_in_the_manual_succeeds(covey, path, body):
     assert covey.http.post(path, content=body).status_code == 200
+
+
+def test_the_recipes_run_as_written(covey, tmp_path):
+    script = "".join(re.findall(r"```sh\n([^`]*)```", (ROOT / "docs/recipes.md").read_text()))
+    script = script.replace("http://127.0.0.1:8000", covey.url).replace("50000", "600")
+    (tmp_path / "samples").symlink_to(ROOT / "samples")
+    script = script.replace(".venv/bin/python", sys.executable)
+    ended = subprocess.run(["sh", "-ec", script], cwd=tmp_path, capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stdout[-2000:] + ended.stderr
+    profiles, [label], scores, ratios, topics = map(ast.literal_eval, ended.stdout.splitlines())
+    assert len(profiles) == 4
+    assert "low age" in profiles[label]["summary"]
+    assert scores["adjusted_rand_index"] > 0.9
+    assert sum(ratios) == pytest.approx(1)
+    assert all(len({name.split(",")[0] for name in topic["examples"]}) == 1 for topic in topics)
+    for picture in ("contingency.png", "scree.png", "map.png"):
+        assert (tmp_path / picture).read_bytes().startswith(b"\x89PNG")
+    assert ">0060<" in (tmp_path / "tree.svg").read_text()

@@ -29,12 +29,28 @@ def nearest(points: Points, count: int, progress: Progress = silent) -> Neighbou
     n = len(points)
     if points.metric == "euclidean" and n >= _ROWS_PER_CORNER * 2**points.n_columns:
         return _by_tree(points.values, count)
+    return _by_every_pair(points, None, count, progress)
+
+
+def nearest_among(points: Points, queries: Floats, count: int) -> Neighbours:
+    """Return the points that are nearest to other rows, given in the points' coordinates."""
+    return _by_every_pair(points, queries, count, silent)
+
+
+def _by_every_pair(
+    points: Points, queries: Floats | None, count: int, progress: Progress
+) -> Neighbours:
     pairs = pairs_of(points, roots=False)
-    distances, rows = np.full((n, count), np.inf), np.empty((n, count), np.int64)
+    if queries is not None:
+        pairs = pairs._replace(rows=queries)
+    shape, same_rows = (len(pairs.rows), count), queries is None
+    distances, rows = np.full(shape, np.inf), np.empty(shape, np.int64)
     parallel_map(
-        lambda span: find_nearest(pairs, *span, tiles.new_tile(), distances, rows),
-        spans(n, tiles.TILE_ROWS),
-        n * n * cost_per_pair(pairs),
+        lambda span: find_nearest(
+            pairs, len(points), same_rows, *span, tiles.new_tile(), distances, rows
+        ),
+        spans(len(rows), tiles.TILE_ROWS),
+        len(rows) * len(points) * cost_per_pair(pairs),
         progress,
         "finding neighbours",
     )

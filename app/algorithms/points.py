@@ -79,12 +79,16 @@ class Points:
     def restore(self, values: Floats) -> Floats:
         return values * self.unit + self.origin
 
+    def with_values(self, values: Floats) -> "Points":
+        """Return other points, given in these coordinates."""
+        return replace(self, values=np.ascontiguousarray(values))
+
     def subset(self, rows: Ints | Flags) -> "Points":
         """Return the points with these numbers, or those that are flagged."""
         if rows.dtype == np.bool_ and rows.all():
             return self
         values = self.values[np.ix_(rows, rows)] if self.is_matrix else self.values[rows]
-        return replace(self, values=values)
+        return self.with_values(values)
 
 
 def _middle(rows: Floats) -> Floats:

@@ -7,16 +7,16 @@ from fastapi import APIRouter, Header, Query, Request, Response
 from pydantic import BaseModel
 
 from app.api import problems
-from app.api.bodies import JSON, receive_json, respond
+from app.api.bodies import receive_json, respond
 from app.api.context import runtime_of, unless_caller_leaves
 from app.api.examples import EXAMPLES
+from app.api.openapi import json_body
 from app.jobs.queue import make_ticket
-from app.messages import Action, Endpoint, Mode, Reply, Task
+from app.messages import JSON, Action, Endpoint, Mode, Reply, Task, read
 from app.schemas.cluster import ClusterResult
 from app.schemas.evaluate import EvaluateResult
 from app.schemas.jobs import Job
 from app.schemas.reduce import ReduceResult
-from app.schemas.requests import REQUEST_TYPES
 from app.schemas.select_k import SelectKResult
 
 router = APIRouter(tags=["Analyses"])
@@ -68,7 +68,7 @@ async def _analyse(
             verdict = await ask("check")
             if not verdict.ok:
                 return respond(verdict)
-            job = await to_thread(runtime.jobs.submit, ticket, body)
+            job = await to_thread(runtime.jobs.submit, ticket, body, read(verdict.body).decode())
         location = request.url_for("get_job", id=job.id).path
         return Response(job.model_dump_json(), 202, {"Location": location}, JSON)
 
@@ -79,9 +79,6 @@ def _add_route(path: str, endpoint: Endpoint, result: type[BaseModel], summary: 
     ) -> Response:
         return await _analyse(request, endpoint, mode, key)
 
-    # FastAPI is told of the body but does not read it: the child does.
-    schema = {"$ref": f"#/components/schemas/{REQUEST_TYPES[endpoint].name}"}
-    content = {JSON: {"schema": schema, "examples": EXAMPLES[endpoint]}}
     router.add_api_route(
         path,
         handle,
@@ -91,7 +88,7 @@ def _add_route(path: str, endpoint: Endpoint, result: type[BaseModel], summary: 
         response_model=result,
         response_description="The result.",
         responses={202: _ACCEPTED, **problems.documented(400, 404, 413, 415, 422, 503, 504)},
-        openapi_extra={"requestBody": {"required": True, "content": content}},
+        openapi_extra=json_body(endpoint, EXAMPLES[endpoint]),
     )
 
 

@@ -8,10 +8,8 @@ from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 
 from app.errors import BodyTooLargeError, UnsupportedMediaTypeError, quote
-from app.messages import LARGE_PAYLOAD, MB, Payload, Reply
+from app.messages import JSON, LARGE_PAYLOAD, MB, Payload, Reply
 
-JSON = "application/json"
-PROBLEM_JSON = "application/problem+json"
 FORM = "multipart/form-data"
 _RETRY_AFTER_S = 5
 
@@ -50,7 +48,7 @@ async def _receive(request: Request, max_mb: float, overflow: Path) -> Payload:
 
 def respond(reply: Reply) -> Response:
     """Return the response for a reply. A file is opened now, so its path may then be removed."""
-    media_type = JSON if reply.ok else PROBLEM_JSON
+    media_type = reply.media_type
     headers = {"Retry-After": str(_RETRY_AFTER_S)} if reply.status == 503 else {}
     if isinstance(reply.body, bytes):
         return Response(reply.body, reply.status, headers, media_type)

@@ -9,7 +9,7 @@ from app.api import problems
 from app.api.bodies import FORM, receive_form, respond
 from app.api.context import runtime_of, unless_caller_leaves
 from app.errors import TimedOutError
-from app.messages import Upload
+from app.messages import Task, Upload
 from app.schemas.datasets import Dataset, DatasetPage, DatasetSummary, UploadForm
 from app.storage import datasets
 
@@ -53,7 +53,7 @@ async def create_dataset(request: Request) -> Response:
     with runtime.workspace.scratch() as spool, runtime.workspace.scratch() as overflow:
         body = await receive_form(request, settings.max_body_mb, spool)
         content_type = request.headers["content-type"]
-        upload = Upload(dataset_id, body, content_type, settings.data_dir, overflow)
+        upload = Task(Upload(dataset_id, content_type), "datasets", body, overflow)
         try:
             reply = await unless_caller_leaves(request, runtime.perform(upload))
         except TimedOutError:

@@ -47,6 +47,13 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
             n_init=5,
             restarts="average",
         ),
+        "kmeans_saved": _example(
+            "k-means with profiles, saved as the model `iris`",
+            dataset="iris",
+            n_clusters=3,
+            include=["profiles"],
+            save_as="iris",
+        ),
         "minibatch_kmeans": _example(
             "Mini-batch k-means", dataset="digits", method="minibatch_kmeans", n_clusters=10
         ),
@@ -75,6 +82,12 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
     },
     "reduce": {
         "pca": _example("PCA of Iris", dataset="iris", method="pca", n_components=2),
+        "pca_saved": _example(
+            "PCA coloured by species in an export, saved as the model `iris-map`",
+            dataset="iris",
+            labels="target",
+            save_as="iris-map",
+        ),
         "pca_share": _example(
             "PCA that keeps 90% of the variance of your own rows",
             data=[[5.1, 3.5, 1.4], [4.9, 3.0, 1.4], [6.2, 3.4, 5.4], [5.9, 3.0, 5.1]],
@@ -119,4 +132,12 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
         ),
         "spectral": _example("With spectral clustering", dataset="iris", method="spectral"),
     },
+}
+
+NEW_ROWS = {
+    "flower": _example(
+        "A new flower, for the models that the examples of /cluster and /reduce save",
+        data=[[5.0, 3.4, 1.5, 0.2]],
+        columns=["sepal length (cm)", "sepal width (cm)", "petal length (cm)", "petal width (cm)"],
+    )
 }

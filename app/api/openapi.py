@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
 from pydantic_core import core_schema, to_json
 
+from app.messages import JSON, Endpoint
 from app.schemas.problem import Problem
 from app.schemas.requests import REQUEST_TYPES
 
@@ -28,6 +29,13 @@ class _DefaultsInWords(GenerateJsonSchema):
                 described = generated["properties"][name]
                 described["description"] += f" Default: `{to_json(field.default).decode()}`."
         return generated
+
+
+def json_body(endpoint: Endpoint, examples: dict[str, Any]) -> dict[str, Any]:
+    """Return what tells FastAPI of a body that it does not read, since a child does."""
+    schema = {"$ref": f"#/components/schemas/{REQUEST_TYPES[endpoint].name}"}
+    content = {JSON: {"schema": schema, "examples": examples}}
+    return {"requestBody": {"required": True, "content": content}}
 
 
 def add_body_schemas(app: FastAPI) -> None:

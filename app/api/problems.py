@@ -9,7 +9,7 @@ from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from app.api.bodies import PROBLEM_JSON, respond
+from app.api.bodies import respond
 from app.errors import (
     CoveyError,
     InternalError,
@@ -19,14 +19,14 @@ from app.errors import (
     UnavailableError,
     quote,
 )
-from app.messages import Reply
+from app.messages import PROBLEM_JSON, Reply
 from app.storage.store import StoreError
 
 _log = logging.getLogger(__name__)
 
 _MEANINGS = {
     400: "The body is not JSON.",
-    404: "There is no such job or dataset.",
+    404: "There is no such job, dataset or model.",
     409: "The job has not finished, or was cancelled.",
     413: "The body is too large.",
     415: "The body was not sent in the media type that the route takes.",

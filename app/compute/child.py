@@ -8,12 +8,13 @@ import socket
 import time
 
 from app.compute import wire
-from app.messages import Limits, ProgressReport
+from app.messages import ProgressReport
+from app.settings import Settings
 
 _PROGRESS_INTERVAL_S = 0.05
 
 
-def main(channel: socket.socket, limits: Limits) -> None:
+def main(channel: socket.socket, settings: Settings) -> None:
     # Out of the terminal's process group, so that Ctrl-C leaves the shutdown to the server.
     os.setsid()
     _die_with_the_server()
@@ -21,13 +22,11 @@ def main(channel: socket.socket, limits: Limits) -> None:
     # The fork server has loaded this already. The server's own process never does.
     from app import tasks
 
-    tasks.prepare_process(limits)
+    context = tasks.prepare_process(settings)
     with channel, channel.makefile("rb") as inbox, contextlib.suppress(EOFError, ConnectionError):
         channel.sendall(wire.pack("ready"))
         while True:
-            task = wire.receive(inbox)
-            channel.sendall(wire.pack("taken"))
-            reply = tasks.perform(task, limits, _ProgressSender(channel))
+            reply = tasks.perform(wire.receive(inbox), context, _ProgressSender(channel))
             channel.sendall(wire.pack(reply))
 
 

@@ -12,7 +12,8 @@ import psutil
 
 from app.compute import child, wire
 from app.errors import CrashedError
-from app.messages import Limits, ProgressReport, Reply, Task, Upload
+from app.messages import ProgressReport, Reply, Task
+from app.settings import Settings
 
 OnProgress = Callable[[ProgressReport], None]
 
@@ -38,35 +39,31 @@ class Child:
         self._outbox = outbox
 
     @classmethod
-    async def start(cls, limits: Limits) -> "Child":
+    async def start(cls, settings: Settings) -> "Child":
         """Return a child that is ready for its first task."""
         ours, theirs = socket.socketpair()
         inbox, outbox = await asyncio.open_connection(sock=ours)
         try:
-            process = await asyncio.wrap_future(_starter.submit(_fork, theirs, limits))
+            process = await asyncio.wrap_future(_starter.submit(_fork, theirs, settings))
             await wire.receive_async(inbox)
         except BaseException:
             outbox.close()
             raise
         return cls(process, inbox, outbox)
 
-    async def takes(self, task: Task | Upload) -> bool:
-        """Hand over a task. A child that died while idle does not take it."""
-        if self._outbox.is_closing():
-            return False
+    async def perform(self, task: Task, on_progress: OnProgress | None) -> Reply | None:
+        """Return the reply, or None if the child had died while idle and never saw the task."""
+        if self._inbox.at_eof() or self._outbox.is_closing():
+            return None
         self._outbox.write(wire.pack(task))
-        try:
-            await wire.receive_async(self._inbox)
-        except (EOFError, ConnectionError):
-            return False
-        return True
-
-    async def reply(self, on_progress: OnProgress | None) -> Reply:
         try:
             while not isinstance(message := await wire.receive_async(self._inbox), Reply):
                 if on_progress is not None:
                     on_progress(message)
-        except (EOFError, ConnectionError):
+        except ConnectionError:
+            # A socket is reset, and not just ended, if its peer goes with something unread.
+            return None
+        except EOFError:
             raise CrashedError(
                 "The process that was computing this request died, perhaps for lack of memory. "
                 "Try again, or send fewer rows."
@@ -79,9 +76,9 @@ class Child:
         self._outbox.close()
 
 
-def _fork(channel: socket.socket, limits: Limits) -> psutil.Process:
+def _fork(channel: socket.socket, settings: Settings) -> psutil.Process:
     with channel:
-        process = _context.Process(target=child.main, args=(channel, limits), daemon=True)
+        process = _context.Process(target=child.main, args=(channel, settings), daemon=True)
         process.start()
     # Unlike a bare pid, psutil's handle never signals a later process of the same number.
     return psutil.Process(process.pid)

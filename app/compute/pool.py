@@ -6,7 +6,8 @@ from typing import Self
 
 from app.compute.handle import Child, OnProgress
 from app.errors import BusyError, TimedOutError
-from app.messages import Limits, Reply, Task, Upload
+from app.messages import Reply, Task
+from app.settings import Settings
 
 _log = logging.getLogger(__name__)
 
@@ -15,9 +16,11 @@ _RESTART_PAUSE_S = 1
 
 
 class Pool:
-    def __init__(self, size: int, limits: Limits, *, timeout_s: float, timeout_advice: str) -> None:
+    def __init__(
+        self, size: int, settings: Settings, *, timeout_s: float, timeout_advice: str
+    ) -> None:
         self._size = size
-        self._limits = limits
+        self._settings = settings
         self._timeout_s = timeout_s
         self._timeout_advice = timeout_advice
         self._children: set[Child] = set()
@@ -40,7 +43,7 @@ class Pool:
         for child in self._children:
             child.kill()
 
-    async def perform(self, task: Task | Upload, on_progress: OnProgress | None = None) -> Reply:
+    async def perform(self, task: Task, on_progress: OnProgress | None = None) -> Reply:
         """Have a child answer the task. Cancelling this call kills the child."""
         reply = None
         while reply is None:
@@ -58,13 +61,12 @@ class Pool:
             ) from None
 
     async def _attempt(
-        self, child: Child, task: Task | Upload, on_progress: OnProgress | None
+        self, child: Child, task: Task, on_progress: OnProgress | None
     ) -> Reply | None:
         reply = None
         try:
             async with asyncio.timeout(self._timeout_s):
-                if await child.takes(task):
-                    reply = await child.reply(on_progress)
+                reply = await child.perform(task, on_progress)
         except TimeoutError:
             raise TimedOutError(
                 f"The work was stopped after {self._timeout_s:g} s. {self._timeout_advice}"
@@ -97,6 +99,6 @@ class Pool:
                 return
 
     async def _add_child(self) -> None:
-        child = await Child.start(self._limits)
+        child = await Child.start(self._settings)
         self._children.add(child)
         self._idle.put_nowait(child)

@@ -79,8 +79,11 @@ class Janitor:
 
     def _remove_orphan_files(self) -> None:
         cutoff = datetime.now(UTC) - _ORPHAN_AGE
-        for key, written in self._store.list(record.FOLDER):
-            if written < cutoff:
+        files = list(self._store.list(record.FOLDER))
+        # A dataset's link is as old as the dataset, so a job is as young as its newest file.
+        young = {record.owner(key) for key, written in files if written >= cutoff}
+        for key, _ in files:
+            if record.owner(key) not in young:
                 workflow = DBOS.get_workflow_status(record.owner(key))
                 if workflow is None or key not in record.keys(record.ticket_of(workflow)):
                     self._store.delete(key)

@@ -8,7 +8,6 @@ import uuid
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-import msgspec
 from dbos import DBOS, SetWorkflowID, WorkflowStatus
 from dbos import error as dbos_error
 
@@ -23,7 +22,7 @@ from app.errors import (
 from app.jobs import engine, record
 from app.jobs.listing import Position, newest_first
 from app.jobs.record import Record, Ticket
-from app.messages import Endpoint, Payload, Reply
+from app.messages import PROBLEM_JSON, Endpoint, Payload, Reply
 from app.schemas.jobs import Job, JobPage, JobStatus
 from app.settings import Settings
 from app.storage.store import Store
@@ -64,16 +63,18 @@ class JobQueue:
             )
         return earlier.job
 
-    def submit(self, ticket: Ticket, body: Payload) -> Job:
+    def submit(self, ticket: Ticket, body: Payload, dataset_key: str) -> Job:
         """Make a job. Once this returns, the job survives a crash."""
         self._require_room()
         self._store.put(record.request_key(ticket), body)
+        if dataset_key:
+            self._copy_dataset(dataset_key, ticket)
         try:
             with SetWorkflowID(ticket["id"], workflow_id_reuse_policy="reject"):
                 handle = DBOS.enqueue_workflow(engine.QUEUE, engine.job_workflow, ticket)
         except dbos_error.DBOSWorkflowIDInUseError:
-            self._store.delete(record.request_key(ticket))
-            return self.find_earlier(ticket) or self.submit(ticket, body)
+            self._remove_files(ticket)
+            return self.find_earlier(ticket) or self.submit(ticket, body, dataset_key)
         job = self._record(handle.get_status()).job
         engine.wake()
         return job
@@ -86,17 +87,18 @@ class JobQueue:
         found = self._require(job_id)
         job = found.job
         if job.error is not None:
-            return Reply(job.error.status, msgspec.json.encode(job.error.model_dump()))
+            return Reply(job.error.status, job.error.model_dump_json().encode(), PROBLEM_JSON)
         if job.status == "cancelled":
             raise JobCancelledError("The job was cancelled, so it has no result. Submit it again.")
         if job.status != "succeeded":
             raise JobUnfinishedError(
                 f"The job is still {job.status}. Ask again, with ?wait=60 to wait for its end."
             )
-        try:
-            return Reply(200, self._store.get(record.result_key(found.ticket), overflow))
-        except FileNotFoundError:
-            raise _no_such_job(job_id) from None
+        return Reply(200, self._file(job_id, record.result_key(found.ticket), overflow))
+
+    def request(self, job_id: str, overflow: Path) -> tuple[Ticket, Payload]:
+        ticket = self._require(job_id).ticket
+        return ticket, self._file(job_id, record.request_key(ticket), overflow)
 
     def page(self, status: JobStatus | None, limit: int, cursor: str | None) -> JobPage:
         workflows = newest_first(
@@ -129,6 +131,12 @@ class JobQueue:
             if (found := self._record(workflow)).expired:
                 self._remove(found.ticket)
 
+    def _file(self, job_id: str, key: str, overflow: Path) -> Payload:
+        try:
+            return self._store.get(key, overflow)
+        except FileNotFoundError:
+            raise _no_such_job(job_id) from None
+
     def _require_room(self) -> None:
         most = self._settings.max_queued_jobs
         if DBOS.list_workflows(status="ENQUEUED", offset=most - 1, limit=1, load_input=False):
@@ -159,8 +167,21 @@ class JobQueue:
     def _remove(self, ticket: Ticket) -> None:
         # The row goes first: a crash in between leaves files to sweep, not a job without them.
         DBOS.delete_workflow(ticket["id"])
+        self._remove_files(ticket)
+
+    def _remove_files(self, ticket: Ticket) -> None:
         for key in record.keys(ticket):
             self._store.delete(key)
+
+    def _copy_dataset(self, key: str, ticket: Ticket) -> None:
+        """A job has its own copy, so that deleting the dataset cannot break it."""
+        try:
+            self._store.copy(key, record.inputs(ticket).dataset_key)
+        except FileNotFoundError:
+            self._remove_files(ticket)
+            raise NotFoundError(
+                "The dataset has just been deleted. Upload it again.", at=["dataset"]
+            ) from None
 
 
 def _no_such_job(job_id: str) -> NotFoundError:

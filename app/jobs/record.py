@@ -1,4 +1,4 @@
-"""A job as it is stored: one DBOS workflow, and two files.
+"""A job as it is stored: one DBOS workflow, and files for its request, dataset and result.
 
 The workflow's argument is a `Ticket`, its attributes hold the progress, and its output is an
 `Outcome`. These are a stored format: a change to them needs a new `FORMAT` and a migration.
@@ -11,7 +11,7 @@ from typing import Any, TypedDict
 from dbos import WorkflowStatus
 
 from app.errors import CrashedError, UnavailableError
-from app.messages import Endpoint
+from app.messages import Endpoint, JobInputs
 from app.schemas.jobs import Job, JobProgress, JobStatus
 from app.schemas.problem import Problem
 
@@ -59,8 +59,14 @@ def result_key(ticket: Ticket) -> str:
     return f"{FOLDER}/{ticket['id']}.{ticket['submission']}.result.json"
 
 
-def keys(ticket: Ticket) -> tuple[str, str]:
-    return request_key(ticket), result_key(ticket)
+def inputs(ticket: Ticket) -> JobInputs:
+    return JobInputs(
+        ticket["submission"], f"{FOLDER}/{ticket['id']}.{ticket['submission']}.dataset"
+    )
+
+
+def keys(ticket: Ticket) -> tuple[str, str, str]:
+    return request_key(ticket), result_key(ticket), inputs(ticket).dataset_key
 
 
 def owner(key: str) -> str:

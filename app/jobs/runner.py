@@ -10,7 +10,7 @@ from dbos import DBOS
 
 from app.compute.pool import Pool
 from app.errors import BusyError, CoveyError, CrashedError
-from app.jobs.record import Outcome, Ticket, request_key, result_key, ticket_of
+from app.jobs.record import Outcome, Ticket, inputs, request_key, result_key, ticket_of
 from app.messages import ProgressReport, Reply, Task, read
 from app.storage.store import Store
 from app.storage.workspace import Workspace
@@ -46,7 +46,8 @@ class Runner:
         try:
             with self._workspace.scratch() as request, self._workspace.scratch() as result:
                 body = self._store.get(request_key(ticket), request)
-                reply = self._compute(ticket, Task("run", ticket["endpoint"], body, result))
+                task = Task("run", ticket["endpoint"], body, result, inputs(ticket))
+                reply = self._compute(ticket, task)
                 if reply.ok:
                     self._keep_result(ticket, reply)
             problem = None if reply.ok else json.loads(read(reply.body))

@@ -60,34 +60,43 @@ def _pass_finite_array(value: object, validate: ValidatorFunctionWrapHandler) ->
 # an algorithm, so it is not made into millions of Python objects only to be checked.
 OrArray = WrapValidator(_pass_array)
 Integers = Annotated[list[int], OrArray]
+RowLabels = Annotated[list[int | None], OrArray]
 Vector = Annotated[list[float], WrapValidator(_pass_finite_array)]
 Matrix = Annotated[list[list[float]], WrapValidator(_pass_finite_array)]
+RowVectors = Annotated[list[list[float] | None], WrapValidator(_pass_finite_array)]
 
 # A million bad cells would otherwise make a million errors.
 StopAtFirstFault = Field(fail_fast=True)
 
 Name = Annotated[int | str, Expected("an integer or a string")]
 Label = Annotated[int | str | None, Expected("an integer, a string or null")]
-Cell = Annotated[float | str | bool | None, Expected("a finite number")]
+Cell = Annotated[
+    float | str | bool | Annotated[list[float], StopAtFirstFault] | None,
+    Expected("a finite number"),
+]
 Row = Annotated[list[Cell], StopAtFirstFault] | Annotated[dict[str, Cell], StopAtFirstFault]
 Names = Annotated[list[Name], StopAtFirstFault]
 Labels = Annotated[list[Label], StopAtFirstFault, Field(min_length=1), OrArray]
 
 Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
+CountOrShare = Annotated[
+    Count | Annotated[float, Field(gt=0, lt=1)] | None,
+    Expected("a whole number from 1, or a share between 0 and 1"),
+]
 Positive = Annotated[float, Field(gt=0)]
 Scale = Literal["none", "standard", "minmax", "robust"]
 Metric = Literal["euclidean", "manhattan", "cosine", "precomputed"]
 
 
-class DataRequest(Model):
-    """The data, which is given in the same way to all four endpoints."""
+class RowsRequest(Model):
+    """The rows, which are given in the same way to every endpoint."""
 
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
 
     data: Annotated[list[Row], StopAtFirstFault, Field(min_length=1), OrArray] | None = Field(
         None,
         description="The rows: each an array of numbers, or an object keyed by column name. "
-        "Where columns have names, a whole column may be text or booleans.",
+        "Where columns have names, a whole column may be text, booleans, or lists of numbers.",
     )
     columns: Names | None = Field(
         None, description="The names of the columns of `data`. Default: `x0`, `x1`, …"
@@ -97,13 +106,38 @@ class DataRequest(Model):
     )
     dataset: str | None = Field(
         None,
-        description="In place of `data`: the built-in `iris` or `digits`. "
-        "The class column of each is `target`.",
+        description="In place of `data`: an id from POST /datasets, or the built-in `iris` or "
+        "`digits`, whose class column is `target`.",
+    )
+    id_column: Name | None = Field(
+        None,
+        description="The column that names the rows. Default: a dataset's column of role `id`.",
+    )
+
+
+class DataRequest(RowsRequest):
+    """The rows, and how to prepare them."""
+
+    features: Names | None = Field(
+        None,
+        description="The columns to use. A column of text becomes an indicator for each of its "
+        "values. Default: all columns of numbers or vectors, less the ids and the labels.",
+    )
+    exclude: Names | None = Field(None, description="Columns to leave out.")
+    missing: Literal["error", "drop", "mean", "median"] = Field(
+        "error",
+        description="What to do with a gap: refuse it, drop its row (which is then `null` in the "
+        "result), or fill it with its column's mean or median.",
     )
     scale: Scale = Field(
         "none",
         description="Puts the columns on one scale first: by mean and standard deviation "
         "(`standard`), by range (`minmax`), or by median and interquartile range (`robust`).",
+    )
+    pca: CountOrShare = Field(
+        None,
+        description="Reduces the scaled data first, to this many principal components or to this "
+        "share of the variance.",
     )
     random_state: int = Field(0, ge=0, lt=2**32, description="The seed of every random choice.")
 
@@ -118,7 +152,7 @@ class ResultWarning(Model):
 class Result(Model):
     model_config = ConfigDict(extra="forbid")
 
-    n_samples: int = Field(description="The number of rows.")
+    n_samples: int = Field(description="The number of rows used.")
     features: list[str] = Field(description="The columns that were used.")
     index: list[int | str] | None = Field(None, description="The rows' names, if they have any.")
     parameters: dict[str, Any] = Field(description="The values used, with defaults resolved.")
@@ -130,16 +164,16 @@ class RequestType:
     """An endpoint's body: one model, or one for each method, of which the first is the default."""
 
     name: str
-    models: tuple[type[DataRequest], ...]
+    models: tuple[type[RowsRequest], ...]
 
     @functools.cached_property
-    def by_method(self) -> Mapping[str, type[DataRequest]]:
+    def by_method(self) -> Mapping[str, type[RowsRequest]]:
         if len(self.models) == 1:
             return {}
         return {get_args(m.model_fields["method"].annotation)[0]: m for m in self.models}
 
     @functools.cached_property
-    def adapter(self) -> TypeAdapter[DataRequest]:
+    def adapter(self) -> TypeAdapter[RowsRequest]:
         if not self.by_method:
             return TypeAdapter(self.models[0])
         tagged = (Annotated[model, Tag(method)] for method, model in self.by_method.items())

@@ -13,15 +13,18 @@ from app.schemas.base import (
     Positive,
     RequestType,
     Result,
+    RowLabels,
     StopAtFirstFault,
 )
 from app.schemas.evaluate import (
     DEFAULT_SAMPLE_SIZE,
     LabelsTrue,
+    Profiles,
     SampleSize,
     Scores,
     SilhouetteSamples,
 )
+from app.schemas.models import SaveAs, SavedAs
 
 NClusters = Annotated[Count, Field(description="The number of clusters to make.")]
 Starts = Annotated[int, Field(ge=1, le=1_000)]
@@ -36,9 +39,10 @@ Linkage = Literal["ward", "single", "complete", "average", "centroid"]
 class BaseClusterRequest(DataRequest):
     method: str
     labels_true: LabelsTrue = None
+    save_as: SaveAs = None
     scores: bool = Field(True, description="`false` skips the scores, which take time.")
     sample_size: SampleSize = DEFAULT_SAMPLE_SIZE
-    include: list[Literal["silhouette_samples"]] = Field(
+    include: list[Literal["silhouette_samples", "profiles"]] = Field(
         [], fail_fast=True, description="Costly parts to add to the result."
     )
 
@@ -185,8 +189,11 @@ class ClusterResult(Result):
         description="Spectral: the sum over clusters of the share of their edges' weight that "
         "leaves them.",
     )
-    labels: Integers = Field(
-        description="The cluster of each row, numbered from 0 in order of first appearance."
+    model: SavedAs = None
+    profiles: Profiles = None
+    labels: RowLabels = Field(
+        description="The cluster of each row; `null` for a dropped one. Clusters are numbered "
+        "from 0 as they first appear, but a saved model's later versions keep their numbers."
     )
     linkage_matrix: Matrix | None = Field(
         None,

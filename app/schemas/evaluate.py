@@ -39,7 +39,7 @@ class EvaluateRequest(DataRequest):
         "more group against `labels_true`. `null` means that there is no such label.",
     )
     sample_size: SampleSize = DEFAULT_SAMPLE_SIZE
-    include: list[Literal["silhouette_samples", "contingency"]] = Field(
+    include: list[Literal["silhouette_samples", "contingency", "profiles"]] = Field(
         [], fail_fast=True, description="Costly parts to add to the result."
     )
 
@@ -85,6 +85,30 @@ SilhouetteSamples = Annotated[
 ]
 
 
+class ProfileFeature(Model):
+    """How one feature differs in a cluster."""
+
+    feature: str = Field(description="The feature's name.")
+    mean: float = Field(description="Its mean in the cluster, in the data's units.")
+    overall_mean: float = Field(description="Its mean over all the clusters' rows.")
+    effect: float = Field(description="The difference, in overall standard deviations.")
+
+
+class Profile(Model):
+    """What one cluster is."""
+
+    cluster: int | str = Field(description="The cluster's label.")
+    size: int = Field(description="The number of its rows.")
+    summary: str = Field(description="One line for a person to read.")
+    features: list[ProfileFeature] = Field(description="The five that most set it apart.")
+    examples: list[int | str] = Field(
+        description="The five rows nearest its mean: their names, or else their numbers."
+    )
+
+
+Profiles = Annotated[list[Profile] | None, Field(description="One for each cluster. On request.")]
+
+
 class Contingency(Model):
     """How many rows of each true class fell in each cluster."""
 
@@ -98,5 +122,6 @@ class EvaluateResult(Result):
 
     kind: Literal["evaluate"] = Field(description="Tells the kinds of result apart.")
     scores: Scores = Field(description="A score that is undefined is `null`, with a warning.")
+    profiles: Profiles = None
     silhouette_samples: SilhouetteSamples = None
     contingency: Contingency | None = Field(None, description="The table of counts. On request.")

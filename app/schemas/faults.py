@@ -85,6 +85,11 @@ def _word(
         return f"{_name(place)} is required. Add it to the body."
     if any(detail["type"] == "too_short" for detail in details):
         return f"{_name(place)} is empty. Give at least one row."
+    if any(detail["type"] == "string_pattern_mismatch" for detail in details):
+        return (
+            f"{_name(place)} should be up to 100 letters (A to Z), digits, dots, dashes and "
+            "underscores, starting with a letter or a digit."
+        )
     wanted = dict.fromkeys(detail["msg"].removeprefix(_SHOULD_BE) for detail in details)
     options = " or ".join(_PLAINER_TYPES.get(words, words) for words in wanted)
     return f"{_name(place)} should be {options}, but is {_describe(first['input'])}."

@@ -6,34 +6,38 @@ from pydantic import Field
 
 from app.schemas.base import (
     Count,
+    CountOrShare,
     DataRequest,
     Expected,
+    Labels,
     Matrix,
     Metric,
     Model,
     Positive,
     RequestType,
     Result,
+    RowVectors,
     Vector,
 )
+from app.schemas.models import SaveAs, SavedAs
 
 BACKGROUND_METHODS = ("tsne",)
 """The methods that run as jobs unless the caller says otherwise."""
 
-Share = Annotated[float, Field(gt=0, lt=1)]
-
 
 class BaseReduceRequest(DataRequest):
     method: str
+    labels: Labels | str | None = Field(
+        None, description="Colours the scatter in an export: a list, or the name of a column."
+    )
+    save_as: SaveAs = None
 
 
 class PcaRequest(BaseReduceRequest):
     """Principal component analysis: the directions of greatest variance."""
 
     method: Literal["pca"] = Field("pca", description="The method.")
-    n_components: Annotated[
-        Count | Share | None, Expected("a whole number from 1, or a share between 0 and 1")
-    ] = Field(
+    n_components: CountOrShare = Field(
         None,
         description="A number of components, or a share of the variance below 1. "
         "Default: 2, or 1 for one column.",
@@ -110,10 +114,11 @@ class ReduceResult(Result):
     trustworthiness: float | None = Field(
         None, description="t-SNE: 1 when each row's five nearest in the map are so in the data."
     )
-    embedding: Matrix = Field(description="The coordinates of each row.")
+    model: SavedAs = None
+    embedding: RowVectors = Field(description="Each row's coordinates; `null` for a dropped one.")
     covariance: Matrix | None = Field(
         None, description="PCA: the covariance matrix that was decomposed. On request."
     )
-    reconstruction: Matrix | None = Field(
+    reconstruction: RowVectors | None = Field(
         None, description="PCA: the rows rebuilt from `embedding`, in the data's units. On request."
     )

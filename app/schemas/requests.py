@@ -12,10 +12,11 @@ from pydantic_core import from_json
 from app.errors import InvalidRequestError, MalformedJsonError
 from app.messages import Endpoint, Mode, Payload, read
 from app.schemas import bulk
-from app.schemas.base import DataRequest, RequestType
+from app.schemas.base import RequestType, RowsRequest
 from app.schemas.cluster import CLUSTER_REQUEST
 from app.schemas.evaluate import EvaluateRequest
 from app.schemas.faults import explain
+from app.schemas.models import NewRowsRequest
 from app.schemas.reduce import BACKGROUND_METHODS, REDUCE_REQUEST
 from app.schemas.select_k import SelectKRequest
 
@@ -23,6 +24,7 @@ REQUEST_TYPES: Mapping[Endpoint, RequestType] = {
     "reduce": REDUCE_REQUEST,
     "cluster": CLUSTER_REQUEST,
     "evaluate": RequestType("EvaluateRequest", (EvaluateRequest,)),
+    "new_rows": RequestType("NewRowsRequest", (NewRowsRequest,)),
     "select_k": RequestType("SelectKRequest", (SelectKRequest,)),
 }
 
@@ -31,7 +33,7 @@ class _MethodOnly(msgspec.Struct):
     method: str = ""
 
 
-def decode(endpoint: Endpoint, body: Payload) -> DataRequest:
+def decode(endpoint: Endpoint, body: Payload) -> RowsRequest:
     document = (_parse_large(body) if isinstance(body, Path) else None) or _parse(read(body))
     if not isinstance(document, dict):
         raise InvalidRequestError(
@@ -40,7 +42,7 @@ def decode(endpoint: Endpoint, body: Payload) -> DataRequest:
     return validate(REQUEST_TYPES[endpoint], document)
 
 
-def validate(kind: RequestType, document: dict[str, Any]) -> DataRequest:
+def validate(kind: RequestType, document: dict[str, Any]) -> RowsRequest:
     try:
         return kind.adapter.validate_python(document)
     except ValidationError as error:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from app.schemas.base import Count, DataRequest, Integers, Matrix, Metric, Model, Result
+from app.schemas.base import Count, DataRequest, Matrix, Metric, Model, Result, RowLabels
 from app.schemas.cluster import Linkage
 from app.schemas.evaluate import DEFAULT_SAMPLE_SIZE, SampleSize
 
@@ -59,4 +59,4 @@ class SelectKResult(Result):
     centroids: Matrix | None = Field(
         description="The centres at `best_k`, in the data's units; `null` for precomputed input."
     )
-    labels: Integers = Field(description="The cluster of each row at `best_k`.")
+    labels: RowLabels = Field(description="The cluster of each row at `best_k`.")

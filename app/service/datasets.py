@@ -7,24 +7,24 @@ from typing import Any
 import numpy as np
 
 from app.algorithms.arrays import Floats
-from app.messages import Limits, Upload, read
+from app.messages import Payload, Upload, read
 from app.schemas import form
 from app.schemas.datasets import Dataset
+from app.service.context import Context
 from app.storage import datasets, table_file
-from app.storage.store import Store
 from app.tables import files
 from app.tables.table import Table
 
 _PREVIEW_ROWS = 5
 
 
-def create(upload: Upload, store: Store, limits: Limits) -> bytes:
+def create(upload: Upload, body: Payload, context: Context) -> bytes:
     """Store the uploaded table, and return its description as JSON."""
-    fields, filename = form.decode(read(upload.body), upload.content_type)
+    fields, filename = form.decode(read(body), upload.content_type)
     options = files.Options(**fields.model_dump(exclude={"file", "ttl_s"}))
-    reading = files.read(fields.file, options, limits)
+    reading = files.read(fields.file, options, context.limits)
     table = reading.table
-    table_file.save(store, datasets.new_table_key(upload.dataset_id), table)
+    table_file.save(context.store, datasets.new_table_key(upload.dataset_id), table)
 
     now = datetime.now(UTC)
     dataset = Dataset.model_validate(
@@ -42,7 +42,7 @@ def create(upload: Upload, store: Store, limits: Limits) -> bytes:
         }
     )
     description = dataset.model_dump_json().encode()
-    datasets.publish(store, dataset.id, description, dataset.expires_at)
+    datasets.publish(context.store, dataset.id, description, dataset.expires_at)
     return description
 
 

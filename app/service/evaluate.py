@@ -1,6 +1,6 @@
 """POST /evaluate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,17 +11,15 @@ from app.algorithms.points import Points
 from app.algorithms.progress import Progress
 from app.algorithms.scores.contingency import Contingency
 from app.errors import InvalidRequestError, Notice, TooLargeError, counted, quote
-from app.messages import Limits
 from app.schemas.evaluate import EvaluateRequest, EvaluateResult
-from app.service import inputs
+from app.service import inputs, profiles
+from app.service.context import Context
 from app.service.results import common_fields
 from app.service.scoring import Scorecard
 from app.tables import labelling
-from app.tables.features import Features
+from app.tables.features import Features, with_nulls
 from app.tables.labelling import Labelling
 from app.tables.table import Table
-
-_MAX_CONTINGENCY_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -32,8 +30,9 @@ class Plan:
     data: tuple[Features, Points] | None
 
 
-def check(request: EvaluateRequest, limits: Limits) -> Plan:
-    table = inputs.optional_table(request, limits)
+def check(request: EvaluateRequest, context: Context) -> Plan:
+    limits = context.limits
+    table = inputs.optional_table(request, context)
     labels = labelling.read(request.labels, table, "labels")
     truth = None
     if request.labels_true is not None:
@@ -41,77 +40,102 @@ def check(request: EvaluateRequest, limits: Limits) -> Plan:
         labelling.require_length("labels_true", len(truth.codes), len(labels.codes), "`labels`")
     data = None
     if table is not None and not _holds_only_labels(table, request):
-        data = inputs.prepare(request, table, request.metric, request.labels, request.labels_true)
+        data = inputs.prepare(
+            request, table, request.metric, limits, request.labels, request.labels_true
+        )
 
     if truth is None and data is None:
         raise InvalidRequestError(
             "There is nothing to score the labels against. Add `labels_true`, `data`, or both.",
             at=["labels_true"],
         )
-    if "silhouette_samples" in request.include and data is None:
-        raise InvalidRequestError(
-            "`silhouette_samples` needs the rows. Add `data`.", at=["include"]
-        )
+    for part in ("silhouette_samples", "profiles"):
+        if part in request.include and data is None:
+            raise InvalidRequestError(f"`{part}` needs the rows. Add `data`.", at=["include"])
+    if "profiles" in request.include and data is not None:
+        profiles.check(data[1])
     if "contingency" in request.include:
         _require_small_contingency(labels, truth)
     return Plan(request, labels, truth, data)
 
 
-def run(plan: Plan, progress: Progress) -> EvaluateResult:
-    request, labels, truth = plan.request, plan.labels, plan.truth
+def run(plan: Plan, context: Context, progress: Progress) -> EvaluateResult:
+    chosen = plan.data[0] if plan.data else None
+    labels, truth = (
+        _of_kept_rows(plan.labels, chosen),
+        plan.truth and _of_kept_rows(plan.truth, chosen),
+    )
     card = Scorecard()
     card.note_nulls(*(given.codes for given in (labels, truth) if given is not None))
     parts: dict[str, Any] = {}
-
     if truth is not None:
         table = card.compare(labels.codes, truth.codes)
-        if "contingency" in request.include:
+        if "contingency" in plan.request.include:
             parts["contingency"] = _contingency(table, labels, truth)
-
     if plan.data is not None:
-        chosen, points = plan.data
-        scored = _rows_to_score(request, labels, card)
-        per_row = "silhouette_samples" in request.include
-        card.measure(
-            points.subset(scored),
-            chosen.values if scored.all() else chosen.values[scored],
-            renumber(labels.codes[scored])[0],
-            sample_size=request.sample_size,
-            per_row=per_row,
-            seed=request.random_state,
-            progress=progress,
-        )
-        if per_row:
-            parts["silhouette_samples"] = _in_their_rows(card, scored)
-
+        parts |= _on_data(plan.request, *plan.data, labels, card, progress)
     common = common_fields(
-        request,
-        plan.data[0] if plan.data else None,
-        n_samples=len(labels.codes),
-        resolved={},
-        notices=card.notices,
+        plan.request, chosen, n_samples=len(labels.codes), resolved={}, notices=card.notices
     )
     return EvaluateResult(kind="evaluate", scores=card.scores, **common, **parts)
 
 
+def _of_kept_rows(labels: Labelling, chosen: Features | None) -> Labelling:
+    return replace(labels, codes=chosen.of_kept_rows(labels.codes)) if chosen else labels
+
+
+def _on_data(
+    request: EvaluateRequest,
+    chosen: Features,
+    points: Points,
+    labels: Labelling,
+    card: Scorecard,
+    progress: Progress,
+) -> dict[str, Any]:
+    """Add the scores on the data to the card, and return the parts that were asked for."""
+    scored = _rows_to_score(request, labels, card)
+    dense, codes = renumber(labels.codes[scored])
+    card.measure(
+        points.subset(scored),
+        chosen.values if scored.all() else chosen.values[scored],
+        dense,
+        sample_size=request.sample_size,
+        per_row="silhouette_samples" in request.include,
+        seed=request.random_state,
+        progress=progress,
+    )
+    parts: dict[str, Any] = {}
+    if "silhouette_samples" in request.include:
+        rows, values = chosen.table_rows(np.flatnonzero(scored)), card.silhouettes
+        parts["silhouette_samples"] = (
+            None if values is None else with_nulls(values, rows, chosen.table.n_rows)
+        )
+    if "profiles" in request.include:
+        clusters = np.full(len(scored), -1)
+        clusters[scored] = dense
+        names = [labels.names[code] for code in codes.tolist()]
+        parts["profiles"] = profiles.describe(chosen, points, clusters, names)
+    return parts
+
+
 def _holds_only_labels(table: Table, request: EvaluateRequest) -> bool:
-    return set(table.names) <= inputs.named_columns(request.labels, request.labels_true)
+    labels = inputs.named_columns(request.labels, request.labels_true)
+    return request.features is None and set(table.names) <= {*labels, table.id_column}
 
 
 def _require_small_contingency(labels: Labelling, truth: Labelling | None) -> None:
     if truth is None:
         raise InvalidRequestError("`contingency` needs `labels_true`. Add it.", at=["include"])
-    if len(truth.names) * len(labels.names) > _MAX_CONTINGENCY_CELLS:
+    if len(truth.names) * len(labels.names) > Contingency.MOST_DENSE_CELLS:
         raise TooLargeError(
             f"A table of {len(truth.names):,} classes by {len(labels.names):,} clusters is over "
-            f"the limit of {_MAX_CONTINGENCY_CELLS:,} cells. Leave `contingency` out.",
+            f"the limit of {Contingency.MOST_DENSE_CELLS:,} cells. Leave `contingency` out.",
             at=["include"],
         )
 
 
 def _contingency(table: Contingency, labels: Labelling, truth: Labelling) -> dict[str, Any]:
-    counts = np.zeros((len(truth.names), len(labels.names)), np.int64)
-    counts[table.classes, table.clusters] = table.counts
+    counts = table.dense(len(truth.names), len(labels.names))
     return {"labels_true": truth.names, "labels": labels.names, "counts": counts.tolist()}
 
 
@@ -128,10 +152,3 @@ def _rows_to_score(request: EvaluateRequest, labels: Labelling, card: Scorecard)
             )
         )
     return scored
-
-
-def _in_their_rows(card: Scorecard, scored: Flags) -> list[float | None] | None:
-    if card.silhouettes is None:
-        return None
-    values = iter(card.silhouettes.tolist())
-    return [next(values) if is_scored else None for is_scored in scored.tolist()]

@@ -1,29 +1,52 @@
-"""The data of a request, which all four endpoints read in the same way."""
+"""The data of a request, which every endpoint reads in the same way."""
+
+from collections.abc import Collection
+from dataclasses import replace
 
 from app.algorithms.points import MATRIX_METRICS, Metric, Points
+from app.algorithms.reduction.pca import Pca
 from app.errors import InvalidRequestError, TooLargeError
-from app.messages import MB, Limits
-from app.schemas.base import DataRequest
-from app.tables import builtin, features, geometry, inline
+from app.messages import LARGE_PAYLOAD, MB, Limits
+from app.schemas.base import DataRequest, RowsRequest
+from app.service.context import Context, NotQuickError
+from app.storage import datasets, table_file
+from app.tables import builtin, features, geometry, inline, selection
+from app.tables.encoding import Encoding, Source
 from app.tables.features import Features
 from app.tables.table import Table
 
-
-def optional_table(request: DataRequest, limits: Limits) -> Table | None:
-    if request.data is not None:
-        if request.dataset is not None:
-            raise InvalidRequestError("Give `data` or `dataset`, not both.", at=["dataset"])
-        return inline.read(request.data, request.columns, request.index, limits.cells)
-    for field in ("columns", "index"):
-        if getattr(request, field) is not None:
-            raise InvalidRequestError(
-                f"`{field}` names parts of `data`, which is absent. Remove `{field}`.", at=[field]
-            )
-    return None if request.dataset is None else builtin.load(request.dataset)
+# The table, its features and their points.
+_COPIES_HELD = 3
 
 
-def required_table(request: DataRequest, limits: Limits) -> Table:
-    table = optional_table(request, limits)
+def optional_table(
+    request: RowsRequest, context: Context, only: Collection[str] | None = None
+) -> Table | None:
+    """Return the request's table. With `only`, inline columns of other names are not read."""
+    if request.data is None:
+        _refuse_without(request, "`data`", "columns", "index")
+        if request.dataset is None:
+            _refuse_without(request, "the data", "id_column", "features", "exclude", "pca")
+            return None
+        table = _dataset(request.dataset, context)
+    elif request.dataset is not None:
+        raise InvalidRequestError("Give `data` or `dataset`, not both.", at=["dataset"])
+    elif request.index is not None and request.id_column is not None:
+        raise InvalidRequestError("Give `index` or `id_column`, not both.", at=["id_column"])
+    else:
+        wanted = None if only is None else {*only, str(request.id_column)}
+        table = inline.read(
+            request.data, request.columns, request.index, context.limits.cells, wanted
+        )
+    return (
+        table if request.id_column is None else selection.with_row_names(table, request.id_column)
+    )
+
+
+def required_table(
+    request: RowsRequest, context: Context, only: Collection[str] | None = None
+) -> Table:
+    table = optional_table(request, context, only)
     if table is None:
         raise InvalidRequestError(
             'There is no data. Give rows in `data`, or a `dataset` such as "iris".', at=["data"]
@@ -31,21 +54,50 @@ def required_table(request: DataRequest, limits: Limits) -> Table:
     return table
 
 
+def stored_table_key(dataset: str | None, context: Context) -> str | None:
+    """Return where an uploaded dataset is stored. A job has a copy of its own."""
+    if dataset is None or dataset in builtin.NAMES:
+        return None
+    return context.job.dataset_key if context.job else datasets.table_key(context.store, dataset)
+
+
 def prepare(
-    request: DataRequest, table: Table, metric: Metric, *labels: object
+    request: DataRequest, table: Table, metric: Metric, limits: Limits, *labels: object
 ) -> tuple[Features, Points]:
     """Return the table's features, less the columns that `labels` name, and them as points."""
-    if metric in MATRIX_METRICS and request.scale != "none":
-        raise InvalidRequestError(
-            "A precomputed matrix has no columns to scale. Remove `scale`.", at=["scale"]
-        )
-    chosen = features.choose(table, request.scale, named_columns(*labels))
+    if metric in MATRIX_METRICS:
+        _refuse_for_matrix(request)
+    columns, notices = selection.select(
+        table, request.features, request.exclude, named_columns(*labels)
+    )
+    encoding = Encoding([Source.of(table, name) for name in columns])
+    require_room_for(table, encoding, limits)
+    chosen = features.prepare(table, encoding, request.missing, request.scale)
+    notices += chosen.notices
+    if request.scale == "none" and metric not in MATRIX_METRICS:
+        notices += features.dominant_column(chosen)
+    if request.pca is not None:
+        chosen = _reduced(chosen, Pca(request.pca, whiten=False), metric, limits)
+    chosen = replace(chosen, notices=notices)
     return chosen, geometry.to_points(chosen, metric)
 
 
 def named_columns(*labels: object) -> set[str]:
     """Return those of a request's labellings that are the name of a column."""
     return {given for given in labels if isinstance(given, str)}
+
+
+def require_room_for(table: Table, encoding: Encoding, limits: Limits) -> None:
+    """A column of text can make far more cells than it has."""
+    n_features = len(encoding.names)
+    cells = table.n_rows * n_features
+    if cells > limits.cells or 8 * _COPIES_HELD * cells > limits.memory:
+        limit = "COVEY_MAX_CELLS" if cells > limits.cells else "COVEY_MEMORY_LIMIT_MB"
+        raise TooLargeError(
+            f"{table.n_rows:,} rows of {n_features:,} features are more than {limit} allows. "
+            "Use fewer rows or columns. A column of text makes a feature for each of its values.",
+            at=table.place(),
+        )
 
 
 def require_memory(
@@ -66,9 +118,43 @@ def fits(needed: int, limits: Limits, chosen: Features) -> bool:
     return needed + _held(chosen) <= limits.memory
 
 
+def _dataset(name: str, context: Context) -> Table:
+    key = stored_table_key(name, context)
+    if key is None:
+        return builtin.load(name)
+    if context.quick and context.store.size(key) > LARGE_PAYLOAD:
+        raise NotQuickError
+    return table_file.load(context.store, key)
+
+
+def _reduced(chosen: Features, pca: Pca, metric: Metric, limits: Limits) -> Features:
+    # PCA centres the rows, which would turn a short row away from its direction.
+    by_cosine = metric == "cosine"
+    rows = geometry.to_points(chosen, metric).values if by_cosine else chosen.values
+    points = Points.of(rows, "euclidean")
+    pca.check(points, "pca")
+    require_memory(pca.memory(points), limits, chosen, work="`pca`", way_out="Send less data.")
+    return features.projected(chosen, pca, points, of_directions=by_cosine)
+
+
+def _refuse_without(request: RowsRequest, absent: str, *fields: str) -> None:
+    for field in fields:
+        if getattr(request, field, None) is not None:
+            raise InvalidRequestError(
+                f"`{field}` applies to {absent}, which is absent. Remove `{field}`.", at=[field]
+            )
+
+
+def _refuse_for_matrix(request: DataRequest) -> None:
+    for field in ("scale", "missing", "pca"):
+        if getattr(request, field) != DataRequest.model_fields[field].default:
+            raise InvalidRequestError(
+                f"`{field}` does not apply to a precomputed matrix. Remove it.", at=[field]
+            )
+
+
 def _held(chosen: Features) -> int:
-    """Return the bytes of the table, its features and their points."""
-    return 3 * chosen.values.nbytes
+    return chosen.raw.nbytes + (_COPIES_HELD - 1) * chosen.values.nbytes
 
 
 def _size(n_bytes: int) -> str:

@@ -53,12 +53,11 @@ def check(name: str, method: Method, points: Points, chosen: Features, limits: L
 def centroids(clustering: Clustering, points: Points, chosen: Features) -> Floats | None:
     if points.is_matrix:
         return None
-    if clustering.centres is None:
-        scaled = group_means(chosen.values, clustering.labels)
-    elif points.metric == "cosine":
-        # A direction has no length of its own, so it takes the mean length of its rows.
-        lengths = np.linalg.norm(chosen.values, axis=1, keepdims=True)
-        scaled = clustering.centres * group_means(lengths, clustering.labels)
-    else:
-        scaled = points.restore(clustering.centres)
-    return chosen.scaling.undo(scaled)
+    # A projection has lost part of each row, which the mean of the rows themselves still has.
+    if clustering.centres is None or chosen.projection:
+        return group_means(chosen.raw, clustering.labels)
+    if points.metric != "cosine":
+        return chosen.undo(points.restore(clustering.centres))
+    # A direction has no length of its own, so it takes the mean length of its rows.
+    lengths = np.linalg.norm(chosen.values, axis=1, keepdims=True)
+    return chosen.undo(clustering.centres * group_means(lengths, clustering.labels))

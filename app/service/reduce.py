@@ -9,14 +9,20 @@ import numpy as np
 
 from app.algorithms.points import Points
 from app.algorithms.progress import Progress
-from app.algorithms.reduction.base import Embedding, Reducer
+from app.algorithms.reduction.base import Reducer
 from app.algorithms.reduction.pca import Pca, PcaEmbedding
 from app.algorithms.reduction.tsne import Tsne
-from app.messages import Limits
+from app.errors import InvalidRequestError
+from app.models.model import Model, Placer
+from app.models.placers import Map
+from app.models.recipe import Recipe
 from app.schemas.reduce import BaseReduceRequest, PcaRequest, ReduceResult
-from app.service import inputs
+from app.service import inputs, saving
+from app.service.context import Context
 from app.service.results import BYTES_PER_RESULT_NUMBER, common_fields
+from app.tables import labelling
 from app.tables.features import Features
+from app.tables.labelling import Labelling
 
 _METHODS: Mapping[str, type[Reducer]] = {"pca": Pca, "tsne": Tsne}
 
@@ -27,14 +33,25 @@ class Plan:
     chosen: Features
     points: Points
     method: Reducer
+    labels: Labelling | None
 
 
-def check(request: BaseReduceRequest, limits: Limits) -> Plan:
+def check(request: BaseReduceRequest, context: Context) -> Plan:
+    limits = context.limits
+    if isinstance(request, PcaRequest) and request.pca is not None:
+        raise InvalidRequestError(
+            "`pca` reduces the data before another method. For PCA itself, use `n_components`.",
+            at=["pca"],
+        )
     kind = _METHODS[request.method]
     method = kind(
         **{field.name: getattr(request, field.name) for field in dataclasses.fields(kind)}
     )
-    chosen, points = inputs.prepare(request, inputs.required_table(request, limits), method.space)
+    table = inputs.required_table(request, context)
+    labels = None if request.labels is None else labelling.read(request.labels, table, "labels")
+    chosen, points = inputs.prepare(request, table, method.space, limits, request.labels)
+    if request.save_as is not None:
+        saving.check(points)
     method.check(points)
 
     n_rows, n_columns = chosen.values.shape
@@ -47,41 +64,49 @@ def check(request: BaseReduceRequest, limits: Limits) -> Plan:
         work=f"Method {request.method}",
         way_out="Leave out `include`, or send less data." if included else "Send less data.",
     )
-    return Plan(request, chosen, points, method)
+    return Plan(request, chosen, points, method, labels)
 
 
-def run(plan: Plan, progress: Progress) -> ReduceResult:
-    request = plan.request
-    embedding: Embedding = plan.method.fit(plan.points, progress)
-    fields: dict[str, Any] = {"embedding": embedding.coordinates, **embedding.outputs}
-    if isinstance(request, PcaRequest) and isinstance(embedding, PcaEmbedding):
-        fields |= _pca_in_callers_units(request, embedding, plan.chosen)
-    common = common_fields(
+def run(plan: Plan, context: Context, progress: Progress) -> ReduceResult:
+    request, chosen = plan.request, plan.chosen
+    embedding = plan.method.fit(plan.points, progress)
+    fields = common_fields(
         request,
-        plan.chosen,
+        chosen,
         n_samples=len(plan.points),
         resolved=embedding.resolved,
         notices=embedding.notices,
     )
-    return ReduceResult(kind="reduce", method=request.method, **common, **fields)
+    fields |= {"kind": "reduce", "method": request.method, **embedding.outputs}
+    fields["embedding"] = chosen.for_all_rows(embedding.coordinates)
+    placer: Placer = Map(plan.points, embedding.coordinates)
+    if isinstance(request, PcaRequest) and isinstance(embedding, PcaEmbedding):
+        fields |= _pca_in_callers_units(request, embedding, chosen)
+        placer = embedding.projection
+    if request.save_as is not None:
+        model = Model(Recipe.of(chosen, request.missing), placer, np.empty(0, np.int64))
+        version, _ = saving.save(request.save_as, lambda *_: model, fields, context)
+        fields["model"] = {"name": request.save_as, "version": version}
+    return ReduceResult(**fields)
 
 
 def _pca_in_callers_units(
     request: PcaRequest, pca: PcaEmbedding, chosen: Features
 ) -> dict[str, Any]:
-    squared_units = chosen.scaling.spread**2
+    squared_units, mean = chosen.scaling.spread**2, pca.projection.mean
     variances = pca.column_variances * squared_units
     fields = {
-        "mean": chosen.scaling.undo(pca.mean),
+        "mean": chosen.undo(mean),
         "reconstruction_error": np.mean(pca.column_errors * squared_units),
         "feature_variances": [
             {"feature": chosen.names[column], "variance": float(variances[column])}
-            for column in np.argsort(-variances, kind="stable")
+            for column in np.argsort(-variances, kind="stable").tolist()
         ],
     }
     if "covariance" in request.include:
-        centred = chosen.values - pca.mean
+        centred = chosen.values - mean
         fields["covariance"] = centred.T @ centred / (len(centred) - 1)
     if "reconstruction" in request.include:
-        fields["reconstruction"] = chosen.scaling.undo(pca.reconstruct())
+        rebuilt = chosen.undo(pca.projection.undo(pca.coordinates))
+        fields["reconstruction"] = chosen.for_all_rows(rebuilt)
     return fields

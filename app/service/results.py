@@ -10,7 +10,16 @@ from app.tables.features import Features
 BYTES_PER_RESULT_NUMBER = 70
 """A number in a result is a Python float in a list, and then some text."""
 
-_NOT_PARAMETERS = {"data", "columns", "index", "dataset", "labels", "labels_true", "include"}
+_NOT_PARAMETERS = {
+    "data",
+    "columns",
+    "index",
+    "dataset",
+    "labels",
+    "labels_true",
+    "include",
+    "save_as",
+}
 
 
 def common_fields(
@@ -23,6 +32,10 @@ def common_fields(
 ) -> dict[str, Any]:
     """`resolved` holds the parameters whose default came from the data."""
     given = {name: value for name, value in vars(request).items() if name not in _NOT_PARAMETERS}
+    if chosen:
+        given["id_column"] = chosen.table.id_column
+    if chosen and chosen.projection:
+        given["pca"] = len(chosen.projection.forward)
     fields = {
         "n_samples": n_samples,
         "features": chosen.names if chosen else [],

@@ -8,11 +8,11 @@ from app.algorithms.points import Points
 from app.algorithms.progress import Progress
 from app.algorithms.selection.search import Search
 from app.errors import InvalidRequestError
-from app.messages import Limits
 from app.schemas.cluster import CLUSTER_REQUEST, BaseClusterRequest
 from app.schemas.requests import validate
 from app.schemas.select_k import SelectKRequest, SelectKResult
 from app.service import inputs, methods
+from app.service.context import Context
 from app.service.results import common_fields
 from app.tables.features import Features
 
@@ -26,7 +26,8 @@ class Plan:
     linkage: str | None
 
 
-def check(request: SelectKRequest, limits: Limits) -> Plan:
+def check(request: SelectKRequest, context: Context) -> Plan:
+    limits = context.limits
     if request.k_max is not None and request.k_max < request.k_min:
         raise InvalidRequestError(
             f"`k_max` is {request.k_max}, below `k_min`. Raise it to {request.k_min} or more.",
@@ -35,7 +36,9 @@ def check(request: SelectKRequest, limits: Limits) -> Plan:
     clustering = _as_cluster_request(request)
     method = methods.named_by(clustering)
     assert isinstance(method, SizedMethod)
-    chosen, points = inputs.prepare(request, inputs.required_table(request, limits), method.space)
+    chosen, points = inputs.prepare(
+        request, inputs.required_table(request, context), method.space, limits
+    )
     require_distinct_rows(points, request.k_min, "k_min")
     require_distinct_rows(points, request.k_max or 1, "k_max")
     methods.check(request.method, method, points, chosen, limits)
@@ -54,7 +57,7 @@ def check(request: SelectKRequest, limits: Limits) -> Plan:
     return Plan(request, chosen, points, search, getattr(clustering, "linkage", None))
 
 
-def run(plan: Plan, progress: Progress) -> SelectKResult:
+def run(plan: Plan, context: Context, progress: Progress) -> SelectKResult:
     selection = plan.search.run(plan.points, progress)
     common = common_fields(
         plan.request,
@@ -67,7 +70,7 @@ def run(plan: Plan, progress: Progress) -> SelectKResult:
         "best_k": selection.best_k,
         "votes": selection.votes,
         "curve": [vars(point) for point in selection.curve],
-        "labels": selection.clustering.labels,
+        "labels": plan.chosen.for_all_rows(selection.clustering.labels),
         "centroids": methods.centroids(selection.clustering, plan.points, plan.chosen),
     }
     return SelectKResult(kind="select_k", criterion=plan.request.criterion, **common, **fields)

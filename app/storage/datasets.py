@@ -112,7 +112,7 @@ def _find(store: Store, dataset_id: str) -> _Stored:
                 return stored
     raise NotFoundError(
         f"There is no dataset {quote(dataset_id)}. It may have expired; GET /datasets lists those "
-        "that exist.",
+        "that exist. The built-in ones are iris and digits.",
         at=["dataset"],
     )
 

@@ -1,100 +1,145 @@
-"""From a table to the matrix that the algorithms work on."""
+"""From a table to the matrix that the algorithms work on, and from there back."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from app.algorithms.arrays import Flags, Floats
-from app.algorithms.points import column_bounds
+from app.algorithms.arrays import Flags, Floats, Ints
+from app.algorithms.points import Points, column_bounds
+from app.algorithms.progress import silent
+from app.algorithms.reduction.pca import Pca, Projection
 from app.errors import InvalidRequestError, Notice, name_some, quote
-from app.tables import scaling
-from app.tables.table import Table
+from app.tables import gaps, scaling
+from app.tables.encoding import Encoding
+from app.tables.gaps import LARGEST_VALUE
+from app.tables.table import Name, Table
 
-# Results such as the inertia are sums of squares, which must fit in a float.
-LARGEST_VALUE = 1e100
-SMALLEST_SPREAD = 1e-100
+_SMALLEST_SPREAD = 1e-100
+_DOMINANT_SHARE = 0.9
+_ROWS_FOR_SHARES = 2_000
 
 
 @dataclass(frozen=True)
 class Features:
     values: Floats
-    """The chosen columns, scaled. Every value is finite."""
-    names: Sequence[str]
+    """What the method sees: finite, scaled and perhaps projected."""
+    raw: Floats
+    """The same rows in the caller's units."""
+    encoding: Encoding
     scaling: scaling.Scaling
     table: Table
+    kept: Ints | None
+    """The numbers of these rows in the table, if any were dropped."""
     notices: Sequence[Notice]
+    projection: Projection | None = None
+
+    @property
+    def names(self) -> Sequence[str]:
+        return self.encoding.names
+
+    def undo(self, values: Floats) -> Floats:
+        """Return rows like `values` in the caller's columns and units."""
+        return self.scaling.undo(self.projection.undo(values) if self.projection else values)
+
+    def table_rows(self, rows: Any) -> Any:
+        """Return the numbers that these rows have in the table."""
+        return rows if self.kept is None else self.kept[rows]
+
+    def row_name(self, row: int) -> Name:
+        number = int(self.table_rows(row))
+        return number if self.table.index is None else self.table.index[number]
+
+    def of_kept_rows(self, per_row: NDArray[Any]) -> NDArray[Any]:
+        return per_row if self.kept is None else per_row[self.kept]
+
+    def for_all_rows(self, per_row: NDArray[Any]) -> Any:
+        return per_row if self.kept is None else with_nulls(per_row, self.kept, self.table.n_rows)
 
 
-def choose(table: Table, scale: str, label_columns: Collection[str]) -> Features:
-    """Return the numeric columns that hold no labels, scaled."""
-    set_aside = {*label_columns, table.target}
-    used = [number for number, name in enumerate(table.number_names) if name not in set_aside]
-    names = [table.number_names[number] for number in used]
-    if not used:
-        raise InvalidRequestError(
-            "The data has no column of numbers to work on. Send numbers with no quotes.",
-            at=table.place(),
-        )
-    values = table.numbers
-    if len(used) < len(table.number_names):
-        values = values.take(used, axis=1)
+def with_nulls(values: NDArray[Any], rows: Ints, n_rows: int) -> list[Any]:
+    """Return a list with the values at these rows, and None at the others."""
+    spread: list[Any] = [None] * n_rows
+    for row, value in zip(rows.tolist(), values.tolist(), strict=True):
+        spread[row] = value
+    return spread
 
-    low, high = column_bounds(values)
-    if not max(-low.min(), high.max()) <= LARGEST_VALUE:
-        raise _unusable_cell(table, values, names)
+
+def prepare(table: Table, encoding: Encoding, missing: str, scale: str) -> Features:
+    raw, _ = encoding.apply(table)
+    kept, notices = None, []
+    low, high = column_bounds(raw)
+    if max(-low.min(), high.max()) > LARGEST_VALUE:
+        gaps.require_moderate(raw, encoding, table)
+        raw, kept, notice = _without_gaps(raw, missing, encoding, table)
+        low, high = column_bounds(raw)
+        notices.append(notice)
+
     constant = scaling.is_rounding(low, high)
-    if (constant & (low < high)).any():
-        values = np.where(constant, low, values)
-    fitted = scaling.fit(scale, values, constant)
+    if constant.any():
+        notices.append(_constant(encoding, constant))
+        raw = np.where(constant, low, raw) if (constant & (low < high)).any() else raw
+    fitted = scaling.fit(scale, raw, constant, unscaled=encoding.indicators)
     _require_workable_spread(table, np.where(constant, 0, high - low), fitted)
-    if scale != "none":
-        values = fitted.apply(values)
-
-    left_out = [name for name in table.texts if name not in set_aside]
-    return Features(values, names, fitted, table, _notices(left_out, names, constant))
+    values = raw if scale == "none" else fitted.apply(raw)
+    return Features(values, raw, encoding, fitted, table, kept, notices)
 
 
-def _unusable_cell(table: Table, values: Floats, names: Sequence[str]) -> InvalidRequestError:
-    row, column = divmod(int(np.argmin(np.abs(values) <= LARGEST_VALUE)), len(names))
-    value = values[row, column]
-    if np.isnan(value):
-        fault = "has no value. Fill it in, or remove the row."
-    else:
-        fault = f"holds {value:g}, beyond the limit of {LARGEST_VALUE:g}. Use a larger unit."
-    return InvalidRequestError(
-        f"Row {row}, column {quote(names[column])} {fault}", at=table.place(row, names[column])
+def projected(features: Features, pca: Pca, points: Points, *, of_directions: bool) -> Features:
+    embedding = pca.fit(points, silent)
+    values = np.ascontiguousarray(embedding.coordinates)
+    projection = replace(embedding.projection, of_directions=of_directions)
+    return replace(features, values=values, projection=projection)
+
+
+def dominant_column(features: Features) -> list[Notice]:
+    """Warn if one column has nearly all the variance, and so decides the distances."""
+    sample = features.values[:: len(features.values) // _ROWS_FOR_SHARES + 1]
+    offsets = sample - sample[0]
+    squares = np.einsum("ij,ij->j", offsets, offsets) - offsets.sum(axis=0) ** 2 / len(sample)
+    largest = int(squares.argmax())
+    if np.count_nonzero(squares) < 2 or squares[largest] < _DOMINANT_SHARE * squares.sum():
+        return []
+    message = (
+        f"Column {quote(features.names[largest])} has {squares[largest] / squares.sum():.0%} of "
+        "the variance, so it decides nearly every distance. If the columns have different units, "
+        'add "scale": "standard".'
     )
+    return [Notice("dominant_column", message)]
+
+
+def _without_gaps(
+    raw: Floats, missing: str, encoding: Encoding, table: Table
+) -> tuple[Floats, Ints | None, Notice]:
+    absent = np.isnan(raw)
+    if missing == "error":
+        fault = 'has no value. Fill it in, or set `missing` to "drop", "mean" or "median".'
+        gaps.refuse_cell(absent, fault, encoding, table)
+    gaps.require_some_values(absent, encoding, table)
+    if missing == "drop":
+        complete, notice = gaps.complete_rows(absent, encoding)
+        return raw[complete], np.flatnonzero(complete), notice
+    filled, notice = gaps.fill(raw, absent, gaps.typical_values(raw, missing), encoding)
+    return filled, None, notice
 
 
 def _require_workable_spread(table: Table, extents: Floats, fitted: scaling.Scaling) -> None:
     with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
         widest = (extents / fitted.spread).max()
-    if not (widest == 0 or SMALLEST_SPREAD <= widest <= 2 * LARGEST_VALUE):
+    if not (widest == 0 or _SMALLEST_SPREAD <= widest <= 2 * LARGEST_VALUE):
         raise InvalidRequestError(
-            f"The widest column spans {widest:g}, outside the limits of {SMALLEST_SPREAD:g} and "
+            f"The widest column spans {widest:g}, outside the limits of {_SMALLEST_SPREAD:g} and "
             f'{LARGEST_VALUE:g}. Use another unit, or "scale": "minmax".',
             at=table.place(),
         )
 
 
-def _notices(left_out: Sequence[str], names: Sequence[str], constant: Flags) -> list[Notice]:
-    notices = []
-    if left_out:
-        notices.append(
-            Notice(
-                "columns_left_out",
-                f"Left out, because they are not numbers: {name_some(left_out)}. "
-                "To use a column, send it as numbers.",
-            )
-        )
-    if constant.any():
-        flat = [names[number] for number in np.flatnonzero(constant).tolist()]
-        notices.append(
-            Notice(
-                "constant_column",
-                f"The same in every row, so they tell no rows apart: {name_some(flat)}. "
-                "You can leave them out.",
-            )
-        )
-    return notices
+def _constant(encoding: Encoding, constant: Flags) -> Notice:
+    flat = [encoding.names[number] for number in np.flatnonzero(constant).tolist()]
+    return Notice(
+        "constant_column",
+        f"The same in every row, so they tell no rows apart: {name_some(flat)}. "
+        "You can name them in `exclude`.",
+    )

@@ -25,8 +25,8 @@ def to_points(features: Features, metric: Metric) -> Points:
 def _require_directions(features: Features) -> None:
     has_direction = features.values.any(axis=1)
     if not has_direction.all():
-        row = int(np.argmin(has_direction))
-        when = " once scaled" if features.scaling.shift.any() else ""
+        row = int(features.table_rows(np.argmin(has_direction)))
+        when = "" if features.values is features.raw else " once prepared"
         raise InvalidRequestError(
             f"Row {row} is all zeros{when}, so it has no direction and no cosine. "
             "Remove the row, or use another metric.",
@@ -70,5 +70,5 @@ def _refuse(features: Features, faulty: Flags, fault: str) -> None:
         row, column = divmod(int(np.argmax(faulty)), len(faulty))
         raise InvalidRequestError(
             f"Row {row}, column {column} of the precomputed matrix {fault}",
-            at=features.table.place(row, features.names[column]),
+            at=features.encoding.place(features.table, row, column),
         )

@@ -1,16 +1,22 @@
 """Reading the rows that come inside a request."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from app.algorithms.arrays import Floats
 from app.errors import InvalidRequestError, TooLargeError, counted, quote
 from app.tables.table import Name, Table
 
-_NUMERIC = {float, type(None)}
+_KINDS = {float: "numbers", str: "text", bool: "text", list: "lists"}
+_ADVICE = {
+    "numbers": "Send a number, with no quotes.",
+    "text": "Put it in quotes.",
+    "lists": "Send a list of numbers.",
+}
 
 
 def read(
@@ -18,8 +24,12 @@ def read(
     columns: Sequence[Name] | None,
     index: Sequence[Name] | None,
     max_cells: int,
+    only: Collection[str] | None = None,
 ) -> Table:
-    """Return the table of valid cells in arrays, in objects keyed by column, or in a matrix."""
+    """Return the table of valid cells in arrays, in objects keyed by column, or in a matrix.
+
+    With `only`, columns of other names may be left unread, whatever they hold.
+    """
     if not isinstance(rows, np.ndarray):
         _require_one_kind_of_row(rows)
     keyed = isinstance(rows[0], dict)
@@ -43,7 +53,10 @@ def read(
     empty = Table(
         np.empty((len(rows), 0)), [], names, "objects" if keyed else "arrays", index=index
     )
-    return _fill(empty, cells, named=keyed or columns is not None)
+    wanted = {
+        n: column for n, column in zip(names, cells, strict=True) if only is None or n in only
+    }
+    return _fill(empty, wanted, max_cells, named=keyed or columns is not None)
 
 
 def require_within(max_cells: int, n_rows: int, n_columns: int) -> None:
@@ -102,39 +115,63 @@ def _column_names(rows: Sequence[Sequence[Any]], columns: Sequence[Name] | None)
     return list(positions)
 
 
-def _fill(table: Table, cells: Sequence[Sequence[Any]], *, named: bool) -> Table:
-    numbers, texts = {}, {}
-    for name, column in zip(table.names, cells, strict=True):
-        kinds = set(map(type, column))
-        if kinds <= _NUMERIC:
+def _fill(
+    table: Table, cells: Mapping[str, Sequence[Any]], max_cells: int, *, named: bool
+) -> Table:
+    numbers, texts, vectors, width = {}, {}, {}, len(cells)
+    for name, column in cells.items():
+        kinds = {_KINDS[kind] for kind in set(map(type, column)) - {type(None)}}
+        if kinds <= {"numbers"}:
             numbers[name] = column
-        elif named and float not in kinds:
+        elif not named or len(kinds) > 1:
+            raise _stray_cell(table, name, column, named=named)
+        elif kinds == {"text"}:
             texts[name] = column
         else:
-            raise _stray_cell(table, name, column, named=named)
+            width += max(len(cell or ()) for cell in column)
+            require_within(max_cells, table.n_rows, width)
+            vectors[name] = _vectors(table, name, column)
     matrix = np.array(list(numbers.values()), np.float64).reshape(len(numbers), table.n_rows)
     return replace(
-        table, numbers=np.ascontiguousarray(matrix.T), number_names=list(numbers), texts=texts
+        table,
+        numbers=np.ascontiguousarray(matrix.T),
+        number_names=list(numbers),
+        texts=texts,
+        vectors=vectors,
     )
+
+
+def _vectors(table: Table, name: str, column: Sequence[Any]) -> Floats:
+    rows = [row for row, cell in enumerate(column) if cell is not None]
+    lengths = [len(column[row]) for row in rows]
+    unlike = _first_unlike(lengths)
+    if unlike is not None or not lengths[0]:
+        row = rows[unlike or 0]
+        raise InvalidRequestError(
+            f"Row {row}, column {quote(name)} holds a list of {lengths[unlike or 0]:,}. Give the "
+            "rows lists of one length, and not empty.",
+            at=table.place(row, name),
+        )
+    matrix = np.full((len(column), lengths[0]), np.nan)
+    matrix[rows] = [column[row] for row in rows]
+    return matrix
 
 
 def _stray_cell(
     table: Table, name: str, column: Sequence[Any], *, named: bool
 ) -> InvalidRequestError:
-    """Blame the first cell of the rarer kind: a word among numbers, or a number among words."""
-    is_number = Counter(type(cell) is float for cell in column if cell is not None)
-    mostly_text = named and is_number[False] > is_number[True]
+    """Blame the first cell of a rarer kind: a word among numbers, or a number among words."""
+    kinds = Counter(_KINDS[type(cell)] for cell in column if cell is not None)
+    usual = max(kinds, key=lambda kind: (kinds[kind], kind == "numbers")) if named else "numbers"
     row, cell = next(
         (row, cell)
         for row, cell in enumerate(column)
-        if cell is not None and (type(cell) is float) == mostly_text
+        if cell is not None and _KINDS[type(cell)] != usual
     )
-    if mostly_text:
-        advice = "in a column of text. Put it in quotes."
-    elif is_number[True]:
-        advice = "in a column of numbers. Send a number, with no quotes."
-    else:
-        advice = "which is not a number. Send a number, or name a column of text in `columns`."
+    advice = f"in a column of {usual}. {_ADVICE[usual]}"
+    if not kinds[usual]:
+        advice = "which is not a number. Send a number, or name the columns in `columns`."
+    held = "an array" if isinstance(cell, list) else quote(cell)
     return InvalidRequestError(
-        f"Row {row}, column {quote(name)} holds {quote(cell)}, {advice}", at=table.place(row, name)
+        f"Row {row}, column {quote(name)} holds {held}, {advice}", at=table.place(row, name)
     )

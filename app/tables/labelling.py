@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.algorithms.arrays import Ints
-from app.errors import InvalidRequestError, counted, name_some, quote
+from app.errors import InvalidRequestError, counted, quote
+from app.tables.selection import require_column
 from app.tables.table import Name, Table
 
 # Above this, two different whole numbers can be the same float.
@@ -65,14 +66,14 @@ def _column(table: Table | None, name: str, field: str) -> Sequence[Name | None]
             f"`{field}` names a column, but there is no data. Add the data, or list the labels.",
             at=[field],
         )
+    require_column(table, name, [field])
     if name in table.texts:
-        return [quote(cell) if isinstance(cell, bool) else cell for cell in table.texts[name]]
-    if name not in table.number_names:
+        return table.as_text(name)
+    if name in table.vectors:
         raise InvalidRequestError(
-            f"There is no column {quote(name)}. The columns are {name_some(table.names)}.",
-            at=[field],
+            f"Column {quote(name)} holds lists, which are not labels. Name another.", at=[field]
         )
-    column = table.numbers[:, table.number_names.index(name)]
+    column = table.numbers[:, table.number_positions[name]]
     unfit = (column % 1 > 0) | (np.abs(column) > _LARGEST_EXACT_INTEGER)
     if unfit.any():
         row = int(np.argmax(unfit))

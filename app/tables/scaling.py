@@ -23,7 +23,7 @@ class Scaling:
         return rows * self.spread + self.shift
 
 
-def fit(method: str, rows: Floats, constant: Flags) -> Scaling:
+def fit(method: str, rows: Floats, constant: Flags, unscaled: Flags) -> Scaling:
     """Return scikit-learn's scaling of that name. A column with no spread is only shifted."""
     if method == "standard":
         # Measured in its own range, a column's squares neither overflow nor vanish.
@@ -37,8 +37,8 @@ def fit(method: str, rows: Floats, constant: Flags) -> Scaling:
         spread = upper - lower
         constant = constant | is_rounding(lower, upper)
     else:
-        shift, spread = np.zeros(rows.shape[1]), np.ones(rows.shape[1])
-    return Scaling(shift, np.where(constant, 1, spread))
+        return Scaling(np.zeros(rows.shape[1]), np.ones(rows.shape[1]))
+    return Scaling(np.where(unscaled, 0, shift), np.where(constant | unscaled, 1, spread))
 
 
 def is_rounding(low: Floats, high: Floats) -> Flags:

@@ -1,6 +1,7 @@
 """A caller's table: named columns of numbers, of text or of vectors."""
 
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -25,12 +26,23 @@ class Table:
     index: Sequence[Name] | None = None
     id_column: str | None = None
     """The column that `index` came from, which is no feature."""
-    target: str | None = None
-    """A column of known classes, which is no feature."""
+    set_aside: Collection[str] = ()
+    """Other columns that are features only if named, such as known classes."""
 
     @property
     def n_rows(self) -> int:
         return len(self.numbers)
+
+    @functools.cached_property
+    def number_positions(self) -> Mapping[str, int]:
+        return {name: position for position, name in enumerate(self.number_names)}
+
+    def as_text(self, name: str) -> list[str | None]:
+        """Return a column of text or numbers as JSON would write it, with None for a gap."""
+        if name in self.texts:
+            return [str(c).lower() if isinstance(c, bool) else c for c in self.texts[name]]
+        numbers = self.numbers[:, self.number_positions[name]].tolist()
+        return [None if x != x else repr(x).removesuffix(".0") for x in numbers]
 
     def place(self, row: int | None = None, column: str | None = None) -> list[Name]:
         """Return the path in the request to the table, to a row, or to a cell."""

@@ -11,11 +11,12 @@ DOCUMENT = json.loads((ROOT / "openapi" / "openapi.json").read_text())
 POSTED_EXAMPLES = [
     pytest.param(path, example["value"], id=f"{path} {name}")
     for path, item in DOCUMENT["paths"].items()
-    if "requestBody" in item.get("post", {})
+    if "application/json" in item.get("post", {}).get("requestBody", {}).get("content", {})
     for name, example in item["post"]["requestBody"]["content"]["application/json"][
         "examples"
     ].items()
 ]
+SAVING_EXAMPLES = {"predict": ("cluster", "kmeans_saved"), "transform": ("reduce", "pca_saved")}
 
 
 def conforms(instance, described):
@@ -31,7 +32,14 @@ def test_the_committed_document_is_the_served_one(covey):
 def test_each_example_succeeds_and_fits_its_schemas(covey, path, body):
     operation = DOCUMENT["paths"][path]["post"]
     conforms(body, operation["requestBody"])
+    if path.startswith("/models"):
+        endpoint, saving = SAVING_EXAMPLES[path.rpartition("/")[2]]
+        name = covey.result(f"/{endpoint}", **EXAMPLES[endpoint][saving]["value"])["model"]["name"]
+        path = path.format(name=name)
     response = covey.post(path, **body)
+    if path.endswith("/export"):
+        assert response.raise_for_status().headers["content-type"].startswith("text/csv")
+        return
     conforms(response.raise_for_status().json(), operation["responses"][str(response.status_code)])
     if response.status_code == 202:
         response = covey.http.get(f"{response.headers['location']}/result?wait=60")

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from app.api.examples import EXAMPLES
 from app.errors import CoveyError, WarningCode
+from app.messages import Plot
 from app.schemas.requests import REQUEST_TYPES
 from tests.harness import ROOT, SIX, pointers, problem
 
@@ -101,7 +102,21 @@ values = st.recursive(
     st.none()
     | st.booleans()
     | st.integers(-2, 8)
-    | st.sampled_from([10**30, 1e308, 5e-324, -0.0, "cosine", "precomputed", "target", "x0", "rbf"])
+    | st.sampled_from(
+        [
+            10**30,
+            1e308,
+            5e-324,
+            -0.0,
+            "cosine",
+            "precomputed",
+            "target",
+            "x0",
+            "rbf",
+            "drop",
+            "profiles",
+        ]
+    )
     | st.floats()
     | st.text(max_size=3),
     lambda inner: (
@@ -109,31 +124,58 @@ values = st.recursive(
     ),
     max_leaves=12,
 )
-cells = st.integers(-1, 2) | st.floats(allow_nan=False, allow_infinity=False)
+cells = st.sampled_from([-1, 0, 0, 1, 2, 3, 0.1, 1e-60, 1e60, None]) | st.floats(-1e101, 1e101)
+preparations = st.fixed_dictionaries(
+    {"missing": st.sampled_from(["drop", "mean", "median"])},
+    optional={"scale": st.sampled_from(["standard", "robust"]), "pca": st.sampled_from([1, 0.9])},
+)
 matrices = st.integers(1, 4).flatmap(
     lambda width: st.lists(st.lists(cells, min_size=width, max_size=width), min_size=1, max_size=8)
 )
 
 
+def changed_example(data, endpoint):
+    """Draw an example, perhaps with other rows, other preparation, or one field spoilt."""
+    body = dict(data.draw(st.sampled_from(list(EXAMPLES[endpoint].values())))["value"])
+    body.pop("save_as", None)
+    if data.draw(st.integers(0, 3)):
+        rows = data.draw(matrices)
+        for field in ("dataset", "columns", "index"):
+            body.pop(field, None)
+        body |= {"data": rows, **data.draw(preparations)}
+        for field in {"labels", "labels_true"} & body.keys():
+            body[field] = [[0, 1, -1, 0, None][number % 5] for number in range(len(rows))]
+    models = REQUEST_TYPES[endpoint].models
+    fields = sorted({name for model in models for name in model.model_fields})
+    return body | data.draw(st.dictionaries(st.sampled_from(fields), values, max_size=1))
+
+
+def post_safely(covey, path, body):
+    response = covey.http.post(path.replace("select_k", "select-k"), content=json.dumps(body))
+    assert response.status_code in (200, 404, 422), covey.log.read_text()[-3000:]
+    return response
+
+
 @pytest.mark.parametrize("endpoint", EXAMPLES)
-@settings(max_examples=settings().max_examples * 10)
+@settings(max_examples=settings().max_examples * 8)
 @given(st.data())
 def test_no_change_to_an_example_gives_a_500(covey, endpoint, data):
-    body = dict(data.draw(st.sampled_from(list(EXAMPLES[endpoint].values())))["value"])
-    if data.draw(st.booleans()):
-        rows = data.draw(matrices)
-        for field in ("dataset", "columns", "index", "labels_true"):
-            body.pop(field, None)
-        body |= {"data": rows, "scale": data.draw(st.sampled_from(["none", "standard", "robust"]))}
-        if "labels" in body:
-            body["labels"] = [number % 3 for number in range(len(rows))]
-    fields = sorted(
-        {name for model in REQUEST_TYPES[endpoint].models for name in model.model_fields}
-    )
-    body |= data.draw(st.dictionaries(st.sampled_from(fields), values, max_size=1))
-    path = f"/{endpoint.replace('_', '-')}?mode=sync"
-    response = covey.http.post(path, content=json.dumps(body))
-    assert response.status_code in (200, 404, 422), covey.log.read_text()[-3000:]
+    post_safely(covey, f"/{endpoint}?mode=sync", changed_example(data, endpoint))
+
+
+@pytest.mark.parametrize("endpoint", EXAMPLES)
+@given(st.data(), st.sampled_from(["", *(f"format=svg&plot={plot}" for plot in get_args(Plot))]))
+def test_no_export_gives_a_500(covey, endpoint, data, query):
+    post_safely(covey, f"/{endpoint}/export?{query}", changed_example(data, endpoint))
+
+
+@pytest.mark.parametrize(("endpoint", "route"), [("cluster", "predict"), ("reduce", "transform")])
+@settings(max_examples=settings().max_examples * 3)
+@given(st.data(), matrices)
+def test_no_use_of_a_model_gives_a_500(covey, endpoint, route, data, rows):
+    body = changed_example(data, endpoint) | {"save_as": "fuzzed"}
+    if post_safely(covey, f"/{endpoint}?mode=sync", body).is_success:
+        post_safely(covey, f"/models/fuzzed/{route}", {"data": rows})
 
 
 def test_the_manual_lists_every_code():

@@ -1,9 +1,12 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.harness import eventually
 
-def open_route(page, covey, route):
+
+def open_route(page, covey, route, tag="Analyses"):
     """Open Swagger UI with everything but the service unreachable."""
     outside = []
     page.route(
@@ -11,7 +14,7 @@ def open_route(page, covey, route):
         lambda request: (outside.append(request.request.url), request.abort()),
     )
     page.goto(f"{covey.url}/docs")
-    block = page.locator(f"#operations-Analyses-{route}")
+    block = page.locator(f"#operations-{tag}-{route}")
     block.locator(".opblock-summary-control").click()
     expect(block.get_by_role("button", name="Execute")).to_be_visible()
     assert outside == []
@@ -39,3 +42,13 @@ def test_the_page_stays_usable_with_100_000_labels(covey, page):
     assert block.locator(".live-responses-table .highlight-code span").count() < 10
     block.get_by_role("button", name="Clear").click()
     expect(block.locator(".live-responses-table")).to_have_count(0)
+
+
+@pytest.mark.parametrize("image_format", ["png", "svg"])
+def test_a_picture_shows_in_the_page(covey, page, image_format):
+    block = open_route(page, covey, "export_cluster", "Exports")
+    block.locator("tr[data-param-name=format] select").select_option(image_format)
+    block.get_by_role("button", name="Execute").click()
+    picture = block.locator(".live-responses-table :is(img, svg[viewBox])").first
+    expect(picture).to_be_visible(timeout=60_000)
+    eventually(lambda: picture.bounding_box()["height"] > 200)

@@ -1,3 +1,4 @@
+import io
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -45,14 +46,16 @@ def test_children_that_die_while_idle_cost_nothing(covey):
     assert covey.job(covey.submit("/reduce", data=SIX), wait=30)["status"] == "succeeded"
 
 
-def test_jobs_are_accepted_and_run_while_every_sync_child_is_busy(start):
+def test_jobs_and_predictions_go_on_while_every_sync_child_is_busy(start):
     service = start(sync_slots=2)
+    service.cluster(data=SIX, n_clusters=2, save_as="six")
     with ExitStack() as calls:
         for _ in range(2):
             calls.enter_context(endless_call(service))
         service.busy_child()
         accepted = service.post("/reduce", data=SIX, method="tsne")
         assert service.job(accepted.json()["id"], wait=30)["status"] == "succeeded"
+        assert service.post("/models/six/predict", data=SIX).json()["labels"] == TWO_TRIOS
         assert service.http.get("/health").json()["status"] == "ok"
 
 
@@ -72,3 +75,13 @@ def test_large_bodies_pass_both_ways_and_leave_no_file(covey):
     job_id = covey.submit("/reduce", **body)
     assert covey.http.get(f"/jobs/{job_id}/result?wait=60").json() == result
     eventually(lambda: not list(covey.data_dir.glob("processes/*/*")))
+
+
+def test_a_dataset_too_large_for_the_quick_child_is_still_answered(covey):
+    rows = np.random.default_rng(0).random((60_000, 3))
+    content = io.BytesIO()
+    np.save(content, rows)
+    dataset = covey.upload(content.getvalue(), "rows.npy")
+    job_id = covey.submit("/cluster", dataset=dataset, n_clusters=2, scores=False, save_as="large")
+    labels = covey.http.get(f"/jobs/{job_id}/result?wait=60").json()["labels"]
+    assert covey.post("/models/large/predict", dataset=dataset).json()["labels"] == labels

@@ -1,6 +1,8 @@
 import os
 import signal
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -96,3 +98,22 @@ def test_lost_files_fail_their_job_and_orphans_are_swept(start):
     assert api.job(lost, wait=30)["error"]["code"] == "unavailable"
     eventually(lambda: not orphan.exists())
     assert request.exists()
+
+
+def test_a_job_that_runs_twice_saves_one_version(covey):
+    job_id = covey.submit("/cluster", data=SIX, n_clusters=2, save_as="once")
+    first = covey.job(job_id, wait=30)
+    # As if its process had died between saving the model and recording the end.
+    with (
+        closing(sqlite3.connect(covey.data_dir / "covey.sqlite", timeout=30)) as database,
+        database,
+    ):
+        database.execute("DELETE FROM operation_outputs WHERE workflow_uuid = ?", [job_id])
+        database.execute(
+            "UPDATE workflow_status SET status = 'PENDING', executor_id = 'gone' "
+            "WHERE workflow_uuid = ?",
+            [job_id],
+        )
+    assert covey.job(job_id, wait=30)["started_at"] > first["started_at"]
+    assert covey.http.get(f"/jobs/{job_id}/result").json()["model"]["version"] == 1
+    assert covey.http.get("/models/once").json()["versions"] == [1]

@@ -16,7 +16,7 @@ from app.algorithms.kernels.tiles import aligned_zeros, padded
 from app.algorithms.parallel import parallel_map, spans
 from app.algorithms.points import Metric, Points
 from app.algorithms.progress import Progress, part_of
-from app.errors import InvalidRequestError, Notice, counted
+from app.errors import Notice
 
 _DAMPINGS = (0.5, 0.7, 0.9)
 # Far more than rounding, so that it outlives the sums, and far less than any real difference.
@@ -52,12 +52,7 @@ class AffinityPropagation(Method):
         return 8 * 3 * len(points) ** 2
 
     def check(self, points: Points) -> None:
-        if isinstance(self.preference, Sequence) and len(self.preference) != len(points):
-            raise InvalidRequestError(
-                f"`preference` has {counted(len(self.preference), 'value')}, but the data has "
-                f"{counted(len(points), 'row')}. Give one for each row, or one for all.",
-                at=["preference"],
-            )
+        """Any points will do."""
 
     def fit(self, points: Points, progress: Progress) -> Clustering:
         unit = points.unit if points.is_matrix else points.unit**2
@@ -94,8 +89,13 @@ class AffinityPropagation(Method):
                 f"The messages oscillated, so damping was raised. Pass {damping} to save time."
             )
             notices.append(Notice("damping_raised", message))
-        resolved = {"damping": damping, "preference": preference}
-        return Clustering(labels, outputs=outputs, resolved=resolved, notices=notices)
+        resolved = {"damping": damping} | (
+            {"preference": preference} if self.preference is None else {}
+        )
+        anchors = points.values[candidates[exemplars[old]]]
+        return Clustering(
+            labels, exemplars=anchors, outputs=outputs, resolved=resolved, notices=notices
+        )
 
     def _elect(self, similarity: Floats, damping: float, progress: Progress) -> _Election:
         """Pass messages until the same rows have been exemplars for long enough."""

@@ -17,11 +17,18 @@ class Clustering:
     """Numbered from 0 in order of first appearance. Identical rows share a label."""
     centres: Floats | None = None
     """In the points' coordinates, where the method has centres of its own."""
+    exemplars: Floats | None = None
+    """Likewise, where each row went to its nearest exemplar."""
     outputs: Mapping[str, object] = field(default_factory=dict)
     """What this method alone reports, under the result's names."""
     resolved: Mapping[str, object] = field(default_factory=dict)
     """The parameters whose default came from the data."""
     notices: Sequence[Notice] = ()
+
+    @property
+    def anchors(self) -> Floats | None:
+        """A point for each cluster, if rows belong to the nearest of those."""
+        return self.exemplars if self.centres is None else self.centres
 
 
 @dataclass(frozen=True)

@@ -38,9 +38,11 @@ def eigenmap(graph: Graph, count: int, seed: int) -> Floats:
         # Subtracting 3 moves the known eigenvalues below all the others.
         rest = linalg.eigh(affinity.toarray() - 3 * known @ known.T, driver="evd")[1][:, -wanted:]
     elif _is_thin(graph):
-        rest = _leading(_inverse_laplacian(affinity, known), known, wanted, rng)
+        rest = _leading(_inverse_laplacian(affinity, known), len(known), wanted, 6, rng)
     else:
-        rest = _leading(lambda v: affinity @ v - 3 * (known @ (known.T @ v)), known, wanted, rng)
+        rest = _leading(
+            lambda v: affinity @ v - 3 * (known @ (known.T @ v)), len(known), wanted, 12, rng
+        )
     return np.hstack([known, rest])
 
 
@@ -62,7 +64,9 @@ def _inverse_laplacian(affinity: sparse.csr_array, known: Floats) -> Callable[[F
     factorises with little fill, and the inverse spreads them out.
     """
     laplacian = (sparse.eye_array(len(known)) * (1 + _SHIFT) - affinity).tocsc()
-    factors = splu(laplacian, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+    # It needs no pivoting, and its supernodes are too small for SuperLU's usual panels to pay.
+    symmetric = {"diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
+    factors = splu(laplacian, "MMD_AT_PLUS_A", relax=1, panel_size=2, **symmetric)
 
     def without_known(vectors: Floats) -> Floats:
         return vectors - known @ (known.T @ vectors)
@@ -71,9 +75,13 @@ def _inverse_laplacian(affinity: sparse.csr_array, known: Floats) -> Callable[[F
 
 
 def _leading(
-    multiply: Callable[[Floats], Floats], known: Floats, wanted: int, rng: np.random.Generator
+    multiply: Callable[[Floats], Floats],
+    n_nodes: int,
+    wanted: int,
+    spare: int,
+    rng: np.random.Generator,
 ) -> Floats:
-    n_nodes = len(known)
+    """The more the eigenvalues crowd, the more `spare` Lanczos vectors are worth keeping."""
     operator = LinearOperator((n_nodes, n_nodes), multiply, matmat=multiply, dtype=np.float64)
     vectors: Floats
     try:
@@ -82,6 +90,7 @@ def _leading(
             wanted,
             which="LA",
             v0=rng.standard_normal(n_nodes),
+            ncv=2 * wanted + spare,
             maxiter=_MOST_RESTARTS,
             tol=_TOLERANCE,
             rng=rng,

@@ -126,7 +126,7 @@ def as_clustering(
         "converged": partition.converged,
     }
     notices = unless_converged(partition.converged, max_iter)
-    return Clustering(labels, partition.centres[old], outputs, resolved, notices)
+    return Clustering(labels, partition.centres[old], None, outputs, resolved, notices)
 
 
 def falling_inertia(

@@ -4,7 +4,7 @@ import numpy as np
 
 from app.algorithms.arrays import Floats, Ints
 from app.algorithms.kernels import simd
-from app.algorithms.kernels.compiler import FLOATS_2D, INT, INTS_2D, kernel, stage
+from app.algorithms.kernels.compiler import FLAG, FLOATS_2D, INT, INTS_2D, kernel, stage
 from app.algorithms.kernels.simd import LANES
 from app.algorithms.kernels.tiles import PAIRS, TILE_COLUMNS, Pairs, fill_tile
 
@@ -41,21 +41,29 @@ def _hide_non_neighbours(tile: Floats, line: int, row: int, left: int, right: in
         tile[line, row - left] = np.inf
 
 
-@kernel(PAIRS, INT, INT, FLOATS_2D, FLOATS_2D, INTS_2D)
+@kernel(PAIRS, INT, FLAG, INT, INT, FLOATS_2D, FLOATS_2D, INTS_2D)
 def find_nearest(
-    pairs: Pairs, top: int, bottom: int, tile: Floats, distances: Floats, found: Ints
+    pairs: Pairs,
+    n: int,
+    same_rows: bool,
+    top: int,
+    bottom: int,
+    tile: Floats,
+    distances: Floats,
+    found: Ints,
 ) -> None:
     """Fill in the neighbours of rows `top:bottom`, nearest first. `distances` start infinite.
 
+    The neighbours are among the `n` rows in the panels, which may be the `same_rows` or others.
     Once a heap holds near rows, almost every vector of candidates fails one comparison.
     """
-    n, count = found.shape
+    count = found.shape[1]
     for left in range(0, n, TILE_COLUMNS):
         right = min(left + TILE_COLUMNS, n)
         fill_tile(pairs, top, bottom, left, right, tile)
         for row in range(top, bottom):
             line = row - top
-            _hide_non_neighbours(tile, line, row, left, right)
+            _hide_non_neighbours(tile, line, row if same_rows else -1, left, right)
             for start in range(0, right - left, LANES):
                 candidates = simd.load(tile, (line, start))
                 while True:

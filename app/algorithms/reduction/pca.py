@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.algorithms.arrays import Floats
-from app.algorithms.points import Metric, Points
+from app.algorithms.points import Metric, Points, directions
 from app.algorithms.progress import Progress
 from app.algorithms.reduction.axes import Axes, principal_axes
 from app.algorithms.reduction.base import Embedding, Reducer, require_rows
@@ -17,16 +17,28 @@ _TRUSTED_REMAINDER = 1e-7
 
 
 @dataclass(frozen=True)
-class PcaEmbedding(Embedding):
+class Projection:
+    """From rows to their coordinates and back. Each matrix has a row for each component."""
+
     mean: Floats
+    forward: Floats
+    backward: Floats
+    of_directions: bool = False
+    """Whether rows are first brought to unit length."""
+
+    def apply(self, rows: Floats) -> Floats:
+        return ((directions(rows) if self.of_directions else rows) - self.mean) @ self.forward.T
+
+    def undo(self, coordinates: Floats) -> Floats:
+        return coordinates @ self.backward + self.mean
+
+
+@dataclass(frozen=True)
+class PcaEmbedding(Embedding):
+    projection: Projection
     column_variances: Floats
     column_errors: Floats
     """Each column's mean squared error of reconstruction."""
-    loadings: Floats
-    """Takes the coordinates back to centred rows."""
-
-    def reconstruct(self) -> Floats:
-        return self.coordinates @ self.loadings + self.mean
 
 
 @dataclass(frozen=True)
@@ -44,14 +56,14 @@ class Pca(Reducer):
         result = 70 * count * (len(points) + points.n_columns)
         return 3 * points.values.nbytes + 8 * 5 * rank**2 + result
 
-    def check(self, points: Points) -> None:
+    def check(self, points: Points, name: str = "n_components") -> None:
         require_rows(points, 2, "PCA")
         most = min(points.values.shape)
         if (self.n_components or 0) > most:
             raise InvalidRequestError(
                 f"Cannot find {self.n_components} components in {counted(len(points), 'row')} of "
-                f"{counted(points.n_columns, 'column')}. Lower n_components to {most} or less.",
-                at=["n_components"],
+                f"{counted(points.n_columns, 'column')}. Lower {name} to {most} or less.",
+                at=[name],
             )
 
     def fit(self, points: Points, progress: Progress) -> PcaEmbedding:
@@ -66,12 +78,13 @@ class Pca(Reducer):
         if self.whiten:
             divisors = np.where(has_variance, np.sqrt(variances), 1)
 
+        forward = axes.directions * (has_variance / divisors)[:, None]
         column_squares = centred.column_squares()
         errors = _residual_squares(centred, axes, column_squares)
         total = column_squares.sum()
         ratios = np.minimum(axes.squares / total, 1).tolist() if total else [None] * len(variances)
         return PcaEmbedding(
-            coordinates=centred.project(axes.directions * (has_variance / divisors)[:, None]).T,
+            coordinates=centred.project(forward).T,
             outputs={
                 "components": axes.directions,
                 "explained_variance": variances * unit**2,
@@ -79,10 +92,13 @@ class Pca(Reducer):
             },
             resolved={"n_components": len(variances)},
             notices=[] if has_variance.all() else [_no_variance(int(has_variance.sum()))],
-            mean=points.restore(centred.mean),
+            projection=Projection(
+                points.restore(centred.mean),
+                forward / unit,
+                axes.directions * (divisors * unit)[:, None],
+            ),
             column_variances=column_squares / (n_rows - 1) * unit**2,
             column_errors=errors / n_rows * unit**2,
-            loadings=axes.directions * (divisors * unit)[:, None],
         )
 
 

@@ -1,6 +1,7 @@
 """How two labellings overlap, as a sparse table."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from app.algorithms.arrays import Ints
 @dataclass(frozen=True)
 class Contingency:
     """The cells that are not empty: the class, the cluster and the number of rows of each."""
+
+    MOST_DENSE_CELLS: ClassVar[int] = 1_000_000
 
     classes: Ints
     clusters: Ints
@@ -26,6 +29,11 @@ class Contingency:
         else:
             cells, counts = np.unique(cell_of_row, return_counts=True)
         return cls(cells // width, cells % width, counts)
+
+    def dense(self, n_classes: int, n_clusters: int) -> Ints:
+        counts = np.zeros((n_classes, n_clusters), np.int64)
+        counts[self.classes, self.clusters] = self.counts
+        return counts
 
     def class_sizes(self) -> Ints:
         return _sizes(self.classes, self.counts)

@@ -56,7 +56,9 @@ def mean_silhouettes(
     shuffled = np.random.default_rng(seed).permutation(len(points))
     sharing: dict[bytes, list[int]] = {}
     for number, labels in enumerate(labellings):
-        sharing.setdefault(_stratified(labels, shuffled, sample_size).tobytes(), []).append(number)
+        sharing.setdefault(stratified_sample(labels, shuffled, sample_size).tobytes(), []).append(
+            number
+        )
 
     estimates = {}
     for done, (rows, numbers) in enumerate(sharing.items()):
@@ -114,7 +116,7 @@ def _by_strips(pairs: Pairs, runs: Runs, result: Floats, progress: Progress) -> 
     parallel_map(finish, spans(n, _STRIP), n * n * cost_per_pair(pairs), progress, "silhouette")
 
 
-def _stratified(labels: Ints, shuffled: Ints, sample_size: int) -> Ints:
+def stratified_sample(labels: Ints, shuffled: Ints, sample_size: int) -> Ints:
     """Return a few rows of every cluster, and then the first of `shuffled` up to the size.
 
     A plain sample can miss a small cluster, and leave the silhouette undefined. A cluster needs

@@ -1,0 +1,34 @@
+"""What sets each cluster apart, and which of its rows are most typical."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.algorithms.arrays import Floats, Ints
+from app.algorithms.groups import group_means, squared_errors
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    means: Floats
+    overall_means: Floats
+    effects: Floats
+    """Each cluster's mean less the overall mean, in overall standard deviations."""
+
+
+def contrasts(rows: Floats, labels: Ints) -> Contrasts:
+    means = group_means(rows, labels)
+    [overall] = group_means(rows, np.zeros(len(rows), np.int64))
+    offsets = rows - overall
+    # In units of its extent, a column's squares neither overflow nor vanish.
+    extents = np.maximum(offsets.max(axis=0), -offsets.min(axis=0))
+    varies = extents > 0
+    offsets /= np.where(varies, extents, 1)
+    deviations = np.sqrt(np.einsum("ij,ij->j", offsets, offsets) / len(rows))
+    return Contrasts(means, overall, group_means(offsets, labels) / np.where(varies, deviations, 1))
+
+
+def typical_rows(values: Floats, labels: Ints, count: int) -> list[Ints]:
+    """Return each cluster's rows that are nearest its mean, nearest first."""
+    order = np.lexsort((squared_errors(values, labels, group_means(values, labels)), labels))
+    return [rows[:count] for rows in np.split(order, np.bincount(labels).cumsum()[:-1])]

@@ -1,0 +1,1 @@
+"""Saved fits, as arrays and JSON: placing new rows, and keeping cluster numbers."""

@@ -1,0 +1,18 @@
+"""What a service has to work with besides its request."""
+
+from dataclasses import dataclass
+
+from app.messages import JobInputs, Limits
+from app.storage.store import Store
+
+
+class NotQuickError(Exception):
+    """The child that is kept for quick work was given a large dataset."""
+
+
+@dataclass(frozen=True)
+class Context:
+    limits: Limits
+    store: Store
+    job: JobInputs | None = None
+    quick: bool = False

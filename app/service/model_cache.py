@@ -1,0 +1,31 @@
+"""The models that this child has used lately, so that a prediction need not read its model."""
+
+from app.messages import MB
+from app.models.model import Model, from_stored
+from app.storage.models import Header, ModelShelf, Version
+from app.storage.store import Store
+
+# The latest model stays, however large it is.
+_MOST_BYTES = 200 * MB
+_MOST_MODELS = 100
+
+_recent: dict[Version, tuple[Header, Model, int]] = {}
+"""With each one's bytes, least recently used first."""
+
+
+def load(store: Store, version: Version) -> tuple[Header, Model]:
+    if version in _recent:
+        _recent[version] = _recent.pop(version)
+    else:
+        shelf = ModelShelf(store)
+        header, arrays = shelf.header(version), shelf.arrays(version)
+        n_bytes = sum(array.nbytes for array in arrays.values())
+        while _recent and not _has_room_for(n_bytes):
+            del _recent[next(iter(_recent))]
+        _recent[version] = header, from_stored(header["layout"], arrays), n_bytes
+    return _recent[version][:2]
+
+
+def _has_room_for(n_bytes: int) -> bool:
+    held = sum(size for _, _, size in _recent.values())
+    return len(_recent) < _MOST_MODELS and held + n_bytes <= _MOST_BYTES

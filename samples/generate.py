@@ -1,0 +1,63 @@
+"""Write the made-up tables that the manual's recipes use.
+
+python samples/generate.py customers samples/customers.csv
+python samples/generate.py embeddings embeddings.parquet --rows 50000
+"""
+
+import argparse
+import csv
+from pathlib import Path
+
+import numpy as np
+import pyarrow
+from pyarrow import parquet
+
+# Each segment's mean age, income and visits, and its usual channel.
+_SEGMENTS = {
+    "students": (23, 18_000, 22, "app"),
+    "families": (41, 62_000, 34, "store"),
+    "professionals": (36, 110_000, 9, "web"),
+    "retirees": (69, 35_000, 12, "store"),
+}
+_SPREADS = (3.5, 6_000, 2.5)
+_DIMENSIONS = 384
+_TOPICS = 12
+
+
+def customers(path: Path, n_rows: int) -> None:
+    rng = np.random.default_rng(0)
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(
+            ["customer_id", "age", "income", "visits", "channel", "satisfaction", "segment"]
+        )
+        for number in range(1, n_rows + 1):
+            segment = str(rng.choice(list(_SEGMENTS)))
+            *means, usual = _SEGMENTS[segment]
+            measures = np.maximum(rng.normal(means, _SPREADS), 1).round().astype(int)
+            channel = usual if rng.random() < 0.8 else rng.choice(["app", "store", "web"])
+            satisfaction = (
+                "" if rng.random() < 0.05 else round(rng.normal(6 + means[2] / 15, 0.6), 1)
+            )
+            writer.writerow([f"{number:04}", *measures, channel, satisfaction, segment])
+
+
+def embeddings(path: Path, n_rows: int) -> None:
+    rng = np.random.default_rng(0)
+    topics = rng.integers(_TOPICS, size=n_rows)
+    vectors = rng.standard_normal((_TOPICS, _DIMENSIONS))[topics]
+    vectors += 2 * rng.standard_normal(vectors.shape)
+    vectors *= rng.uniform(0.1, 10, (n_rows, 1))
+    column = pyarrow.FixedSizeListArray.from_arrays(vectors.astype(np.float32).ravel(), _DIMENSIONS)
+    names = [f"topic {topic}, document {row}" for row, topic in enumerate(topics)]
+    parquet.write_table(pyarrow.table({"document": names, "embedding": column}), path)
+
+
+if __name__ == "__main__":
+    tables = {"customers": customers, "embeddings": embeddings}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("table", choices=tables)
+    parser.add_argument("path", type=Path)
+    parser.add_argument("--rows", type=int, default=60)
+    options = parser.parse_args()
+    tables[options.table](options.path, options.rows)
