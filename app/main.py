@@ -4,11 +4,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from fastapi import FastAPI
-from fastapi.responses import RedirectResponse
 from fastapi_offline import FastAPIOffline
 
 from app import __version__
-from app.api import analyses, datasets, exports, jobs, models, probes, problems
+from app.api import analyses, datasets, exports, jobs, models, page, probes, problems
 from app.api.openapi import add_body_schemas
 from app.runtime import Runtime, running
 from app.settings import Settings
@@ -52,7 +51,7 @@ def create_app(*, api: bool = True, worker: bool = True) -> FastAPI:
         app.include_router(datasets.router)
         app.include_router(models.router)
         app.include_router(exports.router)
-        app.add_route("/", lambda _: RedirectResponse("docs"), include_in_schema=False)
+        page.install(app)
     app.include_router(probes.router)
     problems.install(app)
     add_body_schemas(app)
