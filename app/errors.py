@@ -25,6 +25,7 @@ _TITLES = {
 }
 
 WarningCode = Literal[
+    "all_noise",
     "array_flattened",
     "best_k_at_edge",
     "columns_left_out",

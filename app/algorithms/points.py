@@ -17,6 +17,10 @@ MATRIX_METRICS = ("precomputed", "adjacency", "similarity")
 """For these the values are not coordinates, but a distance, an edge or a likeness per pair."""
 
 _ROWS_FOR_ORIGIN = 31
+# A value this many times smaller than the origin would lose five digits to it.
+_HARMFUL_SHIFT = 1e5
+# Adding and taking away this rounds a unit row to about twelve decimals.
+_COARSE = 1_536.0
 
 
 @dataclass(frozen=True)
@@ -39,9 +43,9 @@ class Points:
         rows = np.ascontiguousarray(directions(rows) if metric == "cosine" else rows)
         origin, unit = np.zeros(rows.shape[1]), 1.0
         if metric != "cosine":
-            if metric not in MATRIX_METRICS:
-                origin = _middle(rows)
             low, high = column_bounds(rows)
+            if metric not in MATRIX_METRICS:
+                origin = _origin(rows)
             unit = math.ldexp(1, math.frexp(np.maximum(high - origin, origin - low).max())[1])
         values = np.empty_like(rows)
         over_rows(lambda part: shift_and_scale(rows[part], origin, 1 / unit, values[part]), rows)
@@ -91,10 +95,12 @@ class Points:
         return self.with_values(values)
 
 
-def _middle(rows: Floats) -> Floats:
+def _origin(rows: Floats) -> Floats:
+    """Return each column's middle value, or 0 if taking that away would round off small ones."""
     sample = rows[:: len(rows) // _ROWS_FOR_ORIGIN + 1]
-    middle: Floats = np.sort(sample, axis=0)[len(sample) // 2]
-    return middle
+    middle = np.sort(sample, axis=0)[len(sample) // 2]
+    is_small = (sample != 0) & (np.abs(sample) < np.abs(middle) / _HARMFUL_SHIFT)
+    return np.where(is_small.any(axis=0), 0, middle)
 
 
 def column_bounds(rows: Floats) -> tuple[Floats, Floats]:
@@ -110,7 +116,9 @@ def column_bounds(rows: Floats) -> tuple[Floats, Floats]:
 
 
 def directions(rows: Floats) -> Floats:
-    """Return rows at unit length. A row and its exact multiples come out identical."""
+    """Return rows at unit length. They are rounded, so that a row and its multiples agree."""
     units: Floats = rows / np.abs(rows).max(axis=1, keepdims=True)
     units /= np.linalg.norm(units, axis=1, keepdims=True)
+    units += _COARSE
+    units -= _COARSE
     return units

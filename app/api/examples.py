@@ -79,6 +79,19 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
             linkage="average",
             n_clusters=2,
         ),
+        "gaussian_mixture": _example(
+            "A Gaussian mixture, with each row's probabilities and each cluster's stability",
+            dataset="iris",
+            method="gaussian_mixture",
+            n_clusters=3,
+            include=["probabilities", "stability"],
+        ),
+        "dbscan": _example(
+            "DBSCAN, which calls the last row noise",
+            data=[*_POINTS, [50, -50]],
+            method="dbscan",
+        ),
+        "hdbscan": _example("HDBSCAN", dataset="iris", method="hdbscan", min_cluster_size=10),
     },
     "reduce": {
         "pca": _example("PCA of Iris", dataset="iris", method="pca", n_components=2),
@@ -99,6 +112,7 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
             dataset="iris",
             method="tsne",
         ),
+        "umap": _example("UMAP, as a job", dataset="iris", method="umap"),
     },
     "evaluate": {
         "both": _example(

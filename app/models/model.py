@@ -1,13 +1,14 @@
 """A saved fit, and its stored form: a header of JSON and named arrays."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from app.algorithms.arrays import Floats, Ints
+from app.algorithms.clustering.gaussians import Gaussians
 from app.algorithms.points import Points
 from app.algorithms.reduction.pca import Projection
 from app.errors import InvalidRequestError, Notice
@@ -61,10 +62,13 @@ def to_stored(model: Model) -> tuple[dict[str, Any], Arrays]:
         return layout | {"placer": "map"}, arrays | {"coordinates": placer.coordinates}
     arrays |= {
         "clusters": placer.clusters,
-        "tied": placer.tied,
-        "tied_clusters": placer.tied_clusters,
+        "exceptions": placer.exceptions,
+        "exception_clusters": placer.exception_clusters,
     }
-    return layout | {"placer": "classifier", "reach": placer.reach}, arrays
+    if placer.gaussians:
+        arrays |= _prefixed("gaussian_", placer.gaussians)
+    layout |= {"placer": "classifier", "reach": placer.reach, "horizon": placer.horizon}
+    return layout, arrays
 
 
 def from_stored(layout: Mapping[str, Any], arrays: Arrays) -> Model:
@@ -83,13 +87,22 @@ def _placer(layout: Mapping[str, Any], arrays: Arrays) -> Placer:
     anchors = Points(arrays["anchors"], layout["metric"], arrays["origin"], layout["unit"])
     if layout["placer"] == "map":
         return Map(anchors, arrays["coordinates"])
+    gaussians = None
+    if "gaussian_means" in arrays:
+        gaussians = Gaussians(*(arrays[f"gaussian_{part.name}"] for part in fields(Gaussians)))
     return Classifier(
-        anchors, arrays["clusters"], layout["reach"], arrays["tied"], arrays["tied_clusters"]
+        anchors,
+        arrays["clusters"],
+        layout["reach"],
+        layout["horizon"],
+        gaussians,
+        arrays["exceptions"],
+        arrays["exception_clusters"],
     )
 
 
-def _prefixed(prefix: str, projection: Projection) -> dict[str, Floats]:
-    return {prefix + name: array for name, array in vars(projection).items()}
+def _prefixed(prefix: str, part: Projection | Gaussians) -> dict[str, Floats]:
+    return {prefix + name: array for name, array in vars(part).items()}
 
 
 def _projection(prefix: str, arrays: Arrays) -> Projection:

@@ -7,6 +7,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from app.algorithms.arrays import Floats, Ints
+from app.algorithms.clustering.base import NOISE
 from app.algorithms.groups import group_means
 from app.algorithms.neighbours import nearest
 from app.algorithms.scores.contingency import Contingency
@@ -27,8 +28,10 @@ def carry_over(previous: Model | None, chosen: Features, labels: Ints, next_id: 
     rows as possible keep their number.
     """
     ids = np.full(labels.max() + 1, -1)
-    if previous is not None and (known_as := _previous_labels(previous, chosen)) is not None:
-        new, old = _pairs(labels, known_as, len(previous.cluster_ids))
+    can_match = previous is not None and len(previous.cluster_ids) and len(ids)
+    if previous and can_match and (known_as := _previous_labels(previous, chosen)) is not None:
+        clustered = labels != NOISE
+        new, old = _pairs(labels[clustered], known_as[clustered], len(previous.cluster_ids))
         ids[new] = previous.cluster_ids[old]
     unmatched = np.flatnonzero(ids < 0)
     ids[unmatched] = next_id + np.arange(len(unmatched))

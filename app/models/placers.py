@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.algorithms.arrays import Flags, Floats, Ints
-from app.algorithms.clustering.base import Clustering
-from app.algorithms.groups import DistinctRows
+from app.algorithms.clustering.base import NOISE, Clustering
+from app.algorithms.clustering.gaussians import Gaussians
+from app.algorithms.groups import DistinctRows, squared_errors
 from app.algorithms.neighbours import nearest, nearest_among
 from app.algorithms.parallel import spans
 from app.algorithms.points import Points
@@ -28,16 +29,19 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Classifier:
-    """A row takes the cluster of its nearest anchor: a centre, or else a fitted row."""
+    """A row takes the cluster of its nearest anchor (a centre, or a member), or likeliest one."""
 
     anchors: Points
     clusters: Ints
-    """The cluster of each anchor, counted from 0."""
+    """The cluster of each anchor, counted from 0. With no clusters, the anchors are noise."""
     reach: float
     """A row further than this from its anchor is an outlier."""
-    tied: Floats
-    """Fitted rows that lie between two centres, and went to the other."""
-    tied_clusters: Ints
+    horizon: float | None
+    """And further than this, noise."""
+    gaussians: Gaussians | None
+    exceptions: Floats
+    """Fitted rows that the rule would label otherwise: noise, and ties between two centres."""
+    exception_clusters: Ints
 
     @classmethod
     def of(cls, points: Points, clustering: Clustering) -> "Classifier":
@@ -45,26 +49,47 @@ class Classifier:
         if clustering.anchors is not None:
             anchors = points.with_values(clustering.anchors)
             clusters = np.arange(len(anchors))
-            found = nearest_among(anchors, points.values, 1)
-            distances, tied = found.distances[:, 0], np.flatnonzero(found.rows[:, 0] != labels)
+            found, distances = _closest(anchors, clustering.gaussians, points.values)
+            odd = np.flatnonzero(found != labels)
         else:
             distinct = DistinctRows.of(points.values)
-            anchors, clusters = points.subset(distinct.first), labels[distinct.first]
-            distances, tied = np.zeros(1), np.empty(0, np.int64)
-            if len(anchors) > 1:
-                distances = nearest(anchors, 1).distances[distinct.kind, 0]
-        reach = float(np.quantile(distances, _INLIERS, method="inverted_cdf"))
-        return cls(anchors, clusters, reach, points.values[tied], labels[tied])
+            is_anchor = (labels[distinct.first] != NOISE) | (labels.max() == NOISE)
+            members, odd = distinct.first[is_anchor], distinct.first[~is_anchor]
+            anchors, clusters, distances = points.subset(members), labels[members], np.zeros(1)
+            if len(distinct) > 1:
+                distances = nearest(points.subset(distinct.first), 1).distances[distinct.kind, 0]
+        return cls(
+            anchors,
+            clusters,
+            float(np.quantile(distances, _INLIERS, method="inverted_cdf")),
+            clustering.horizon,
+            clustering.gaussians,
+            points.values[odd],
+            labels[odd],
+        )
 
     def predict(self, values: Floats) -> Prediction:
         """Take rows in the anchors' coordinates."""
-        found = nearest_among(self.anchors, values, 1)
-        clusters, distances = self.clusters[found.rows[:, 0]], found.distances[:, 0]
-        if len(self.tied):
-            twins = nearest_among(self.anchors.with_values(self.tied), values, 1)
+        found, distances = _closest(self.anchors, self.gaussians, values)
+        clusters = self.clusters[found]
+        if self.horizon is not None:
+            clusters[distances > self.horizon + _ROUNDING] = NOISE
+        if len(self.exceptions):
+            twins = nearest_among(self.anchors.with_values(self.exceptions), values, 1)
             is_twin = twins.distances[:, 0] <= _ROUNDING
-            clusters = np.where(is_twin, self.tied_clusters[twins.rows[:, 0]], clusters)
+            clusters = np.where(is_twin, self.exception_clusters[twins.rows[:, 0]], clusters)
         return Prediction(clusters, distances, distances > self.reach + _ROUNDING)
+
+
+def _closest(anchors: Points, gaussians: Gaussians | None, values: Floats) -> tuple[Ints, Floats]:
+    """Return each row's anchor, and its distance from that."""
+    if gaussians is None:
+        found = nearest_among(anchors, values, 1)
+        return found.rows[:, 0], found.distances[:, 0]
+    with np.errstate(over="ignore", invalid="ignore"):
+        likeliest = gaussians.log_odds(values).argmax(axis=1)
+    squares = squared_errors(values, likeliest, anchors.values)
+    return likeliest, squares / 2 if anchors.metric == "cosine" else np.sqrt(squares)
 
 
 @dataclass(frozen=True)

@@ -86,6 +86,13 @@ CountOrShare = Annotated[
 Positive = Annotated[float, Field(gt=0)]
 Scale = Literal["none", "standard", "minmax", "robust"]
 Metric = Literal["euclidean", "manhattan", "cosine", "precomputed"]
+RowMetric = Annotated[
+    Metric,
+    Field(
+        description="The distance between two rows. "
+        "With `precomputed`, `data` is the matrix of distances."
+    ),
+]
 
 
 class RowsRequest(Model):

@@ -9,11 +9,12 @@ from app.schemas.base import (
     DataRequest,
     Integers,
     Matrix,
-    Metric,
     Positive,
     RequestType,
     Result,
     RowLabels,
+    RowMetric,
+    RowVectors,
     StopAtFirstFault,
 )
 from app.schemas.evaluate import (
@@ -33,6 +34,7 @@ CentreMetric = Annotated[
     Literal["euclidean", "cosine"],
     Field(description="With `cosine`, rows are compared by direction, whatever their length."),
 ]
+CovarianceType = Literal["full", "tied", "diag", "spherical"]
 Linkage = Literal["ward", "single", "complete", "average", "centroid"]
 
 
@@ -42,8 +44,10 @@ class BaseClusterRequest(DataRequest):
     save_as: SaveAs = None
     scores: bool = Field(True, description="`false` skips the scores, which take time.")
     sample_size: SampleSize = DEFAULT_SAMPLE_SIZE
-    include: list[Literal["silhouette_samples", "profiles"]] = Field(
-        [], fail_fast=True, description="Costly parts to add to the result."
+    include: list[Literal["silhouette_samples", "profiles", "stability", "probabilities"]] = Field(
+        [],
+        fail_fast=True,
+        description="Costly parts to add to the result. `probabilities` are `gaussian_mixture`'s.",
     )
 
 
@@ -57,12 +61,19 @@ class KMeansRequest(BaseClusterRequest):
         description="How to choose the starting centres, or the centres, in the data's units.",
     )
     n_init: Starts | None = Field(
-        None, description="The number of starts. Default: 10, or 1 when `init` gives the centres."
+        None,
+        description="The number of starts. "
+        "Default: 10; 2 on large input with `refine`; 1 when `init` gives the centres.",
     )
     restarts: Literal["best", "average"] = Field(
         "best",
         description="Keep the start with the least inertia, or match the starts' centres one to "
         "one and average them.",
+    )
+    refine: bool | None = Field(
+        None,
+        description="Move centres out of local minima. "
+        "Default: true, unless `init` gives the centres or `restarts` is `average`.",
     )
     max_iter: Count = Field(300, description="The most iterations of one start.")
     tol: float = Field(
@@ -145,11 +156,67 @@ class AgglomerativeRequest(BaseClusterRequest):
         "ward",
         description="The distance between two clusters. `ward` and `centroid` are Euclidean only.",
     )
-    metric: Metric = Field(
-        "euclidean",
-        description="The distance between two rows. "
-        "With `precomputed`, `data` is the matrix of distances.",
+    metric: RowMetric = "euclidean"
+
+
+class GaussianMixtureRequest(BaseClusterRequest):
+    """A Gaussian mixture: clusters that may be stretched, tilted and overlapping."""
+
+    method: Literal["gaussian_mixture"] = Field(description="The method.")
+    n_clusters: NClusters
+    covariance_type: CovarianceType = Field(
+        "full",
+        description="Each cluster's shape: its own (`full`), one for all (`tied`), along the "
+        "columns (`diag`), or round (`spherical`).",
     )
+    n_init: Starts = Field(1, description="The number of starts. The first is from k-means.")
+    max_iter: Count = Field(100, description="The most iterations of one start.")
+    tol: float = Field(
+        1e-3, ge=0, description="Stop when the mean log-likelihood gains less than this."
+    )
+    reg_covar: float = Field(
+        1e-6,
+        ge=1e-12,
+        le=1e6,
+        description="Added to each cluster's variances, as a share of the columns' own.",
+    )
+    metric: CentreMetric = "euclidean"
+
+
+class DbscanRequest(BaseClusterRequest):
+    """DBSCAN: crowded regions of any shape, with the rows between them as noise."""
+
+    method: Literal["dbscan"] = Field(description="The method.")
+    eps: Positive | None = Field(
+        None,
+        description="Rows this close are neighbours. "
+        "Default: the knee of the sorted radii that hold twice `min_samples` rows.",
+    )
+    min_samples: Count | None = Field(
+        None,
+        description="The neighbours, itself included, that make a row the core of a cluster. "
+        "Default: 5, or fewer on few rows.",
+    )
+    metric: RowMetric = "euclidean"
+
+
+class HdbscanRequest(BaseClusterRequest):
+    """HDBSCAN: like DBSCAN, but each cluster may have a density of its own."""
+
+    method: Literal["hdbscan"] = Field(description="The method.")
+    min_cluster_size: Annotated[Count, Field(ge=2)] | None = Field(
+        None, description="The fewest rows in a cluster. Default: 5, or fewer on few rows."
+    )
+    min_samples: Count | None = Field(
+        None,
+        description="The neighbours, itself included, that measure a row's density. More makes "
+        "more noise. Default: `min_cluster_size`.",
+    )
+    cluster_selection_method: Literal["eom", "leaf"] = Field(
+        "eom", description="Keep the most lasting clusters (`eom`), or the finest (`leaf`)."
+    )
+    allow_single_cluster: bool = Field(False, description="Let all the rows be one cluster.")
+    metric: RowMetric = "euclidean"
 
 
 CLUSTER_REQUEST = RequestType(
@@ -160,6 +227,9 @@ CLUSTER_REQUEST = RequestType(
         AffinityPropagationRequest,
         SpectralRequest,
         AgglomerativeRequest,
+        GaussianMixtureRequest,
+        DbscanRequest,
+        HdbscanRequest,
     ),
 )
 
@@ -189,11 +259,21 @@ class ClusterResult(Result):
         description="Spectral: the sum over clusters of the share of their edges' weight that "
         "leaves them.",
     )
+    bic: float | None = Field(
+        None, description="Gaussian mixture: the Bayesian information criterion. Less is better."
+    )
+    n_noise: int | None = Field(None, description="DBSCAN and HDBSCAN: the rows labelled -1.")
+    stability: list[float | None] | None = Field(
+        None,
+        description="For each of `cluster_ids`, the mean Jaccard overlap with its best match over "
+        "resampled fits. Under 0.6, do not trust the cluster. On request.",
+    )
     model: SavedAs = None
     profiles: Profiles = None
     labels: RowLabels = Field(
-        description="The cluster of each row; `null` for a dropped one. Clusters are numbered "
-        "from 0 as they first appear, but a saved model's later versions keep their numbers."
+        description="The cluster of each row: -1 for noise, `null` for a dropped row. Clusters are "
+        "numbered from 0 as they first appear, but a saved model's later versions keep their "
+        "numbers."
     )
     linkage_matrix: Matrix | None = Field(
         None,
@@ -201,3 +281,8 @@ class ClusterResult(Result):
         "clusters, their distance, and the size of the result.",
     )
     silhouette_samples: SilhouetteSamples = None
+    probabilities: RowVectors | None = Field(
+        None,
+        description="Gaussian mixture: each row's probability for each of `cluster_ids`. "
+        "On request.",
+    )

@@ -64,7 +64,7 @@ class PredictResult(Result):
 
     kind: Literal["predict"] = Field(description="Tells the kinds of result apart.")
     model: ModelReference = Field(description="The version that was used.")
-    labels: Integers = Field(description="The cluster of each row.")
+    labels: Integers = Field(description="The cluster of each row, or -1 for noise.")
     distances: Vector = Field(
         description="From each row to its cluster's centre, or to the nearest fitted row where "
         "clusters have no centre; after scaling."

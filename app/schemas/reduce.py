@@ -11,17 +11,17 @@ from app.schemas.base import (
     Expected,
     Labels,
     Matrix,
-    Metric,
     Model,
     Positive,
     RequestType,
     Result,
+    RowMetric,
     RowVectors,
     Vector,
 )
 from app.schemas.models import SaveAs, SavedAs
 
-BACKGROUND_METHODS = ("tsne",)
+BACKGROUND_METHODS = ("tsne", "umap")
 """The methods that run as jobs unless the caller says otherwise."""
 
 
@@ -69,14 +69,24 @@ class TsneRequest(BaseReduceRequest):
     init: Literal["pca", "random"] | None = Field(
         None, description="The first map. Default: `pca`, or `random` for precomputed distances."
     )
-    metric: Metric = Field(
-        "euclidean",
-        description="The distance between two rows. "
-        "With `precomputed`, `data` is the matrix of distances.",
+    metric: RowMetric = "euclidean"
+
+
+class UmapRequest(BaseReduceRequest):
+    """UMAP: a map that keeps neighbours together. It runs as a job by default."""
+
+    method: Literal["umap"] = Field(description="The method.")
+    n_components: int = Field(2, ge=1, le=100, description="The dimensions of the map.")
+    n_neighbors: Annotated[Count, Field(ge=2)] | None = Field(
+        None,
+        description="How many neighbours each row attends to, itself included. "
+        "Default: 15, or half the distinct rows if that is less.",
     )
+    min_dist: float = Field(0.1, ge=0, le=1, description="How tightly the map may pack rows.")
+    metric: RowMetric = "euclidean"
 
 
-REDUCE_REQUEST = RequestType("ReduceRequest", (PcaRequest, TsneRequest))
+REDUCE_REQUEST = RequestType("ReduceRequest", (PcaRequest, TsneRequest, UmapRequest))
 
 
 class FeatureVariance(Model):
@@ -112,7 +122,8 @@ class ReduceResult(Result):
     )
     n_iter: int | None = Field(None, description="t-SNE: the iterations made.")
     trustworthiness: float | None = Field(
-        None, description="t-SNE: 1 when each row's five nearest in the map are so in the data."
+        None,
+        description="t-SNE and UMAP: 1 when each row's five nearest in the map are so in the data.",
     )
     model: SavedAs = None
     embedding: RowVectors = Field(description="Each row's coordinates; `null` for a dropped one.")

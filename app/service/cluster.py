@@ -8,10 +8,12 @@ import numpy as np
 
 from app.algorithms.arrays import Ints
 from app.algorithms.clustering.affinity_propagation import AffinityPropagation
-from app.algorithms.clustering.base import Clustering, Method
+from app.algorithms.clustering.base import NOISE, Clustering, Method
+from app.algorithms.clustering.gaussian_mixture import GaussianMixture
 from app.algorithms.clustering.kmeans import KMeans
 from app.algorithms.points import Points
 from app.algorithms.progress import Progress, part_of
+from app.algorithms.scores.stability import stability
 from app.errors import InvalidRequestError, counted
 from app.models.model import Model
 from app.models.numbering import carry_over
@@ -20,13 +22,11 @@ from app.models.recipe import Recipe
 from app.schemas.cluster import BaseClusterRequest, ClusterResult
 from app.service import inputs, methods, profiles, saving
 from app.service.context import Context
-from app.service.results import common_fields
+from app.service.results import BYTES_PER_RESULT_NUMBER, common_fields
 from app.service.scoring import Scorecard
 from app.tables import labelling
 from app.tables.features import Features
 from app.tables.labelling import Labelling
-
-_SHARE_OF_FITTING = 0.8
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,11 @@ def check(request: BaseClusterRequest, context: Context) -> Plan:
         raise InvalidRequestError(
             '`silhouette_samples` is a score. Remove it, or remove "scores": false.', at=["include"]
         )
+    if "probabilities" in request.include and request.method != "gaussian_mixture":
+        raise InvalidRequestError(
+            "Only method gaussian_mixture has `probabilities`. Use it, or remove them.",
+            at=["include"],
+        )
     table = inputs.required_table(request, context)
     truth = None
     if request.labels_true is not None:
@@ -57,14 +62,22 @@ def check(request: BaseClusterRequest, context: Context) -> Plan:
         saving.check(points)
     method = _for_prepared_rows(method, chosen)
     methods.check(request.method, method, points, chosen, context.limits)
+    if "probabilities" in request.include and isinstance(method, GaussianMixture):
+        needed = BYTES_PER_RESULT_NUMBER * len(points) * method.n_clusters
+        way_out = "Leave them out of `include`."
+        inputs.require_memory(
+            needed, context.limits, chosen, work="`probabilities`", way_out=way_out
+        )
     return Plan(request, chosen, points, method, truth)
 
 
 def run(plan: Plan, context: Context, progress: Progress) -> ClusterResult:
     request, chosen, points = plan.request, plan.chosen, plan.points
-    clustering = plan.method.fit(points, part_of(progress, 0, _SHARE_OF_FITTING))
-    labels, sizes = clustering.labels, np.bincount(clustering.labels)
-    card = _score(plan, labels, part_of(progress, _SHARE_OF_FITTING, 1))
+    fitted, scored = (0.04, 0.05) if "stability" in request.include else (0.8, 1)
+    clustering = plan.method.fit(points, part_of(progress, 0, fitted))
+    labels, sizes = clustering.labels, np.bincount(clustering.labels - NOISE)[1:]
+    card = _score(plan, labels, part_of(progress, fitted, scored))
+    parts = _included(plan, clustering, card, part_of(progress, scored, 1))
     fields: dict[str, Any] = common_fields(
         request,
         chosen,
@@ -79,22 +92,39 @@ def run(plan: Plan, context: Context, progress: Progress) -> ClusterResult:
         version, ids = _save(request.save_as, plan, clustering, fields, context)
         fields["model"] = {"name": request.save_as, "version": version}
     fields |= {
-        "labels": chosen.for_all_rows(ids[labels]),
+        "labels": chosen.for_all_rows(np.append(ids, NOISE)[labels]),
         "n_clusters": len(sizes),
         "cluster_ids": ids,
         "sizes": sizes,
         "centroids": methods.centroids(clustering, points, chosen),
         "scores": card.scores if request.scores else None,
         **clustering.outputs,
+        **parts,
     }
     if "exemplars" in fields:
         fields["exemplars"] = chosen.table_rows(fields["exemplars"])
-    if "silhouette_samples" in request.include:
-        values = card.silhouettes
-        fields["silhouette_samples"] = None if values is None else chosen.for_all_rows(values)
     if "profiles" in request.include:
         fields["profiles"] = profiles.describe(chosen, points, labels, ids.tolist())
     return ClusterResult(**fields)
+
+
+def _included(
+    plan: Plan, clustering: Clustering, card: Scorecard, progress: Progress
+) -> dict[str, object]:
+    request, points = plan.request, plan.points
+    parts = {}
+    if "silhouette_samples" in request.include:
+        parts["silhouette_samples"] = card.silhouettes
+    if "probabilities" in request.include and clustering.gaussians is not None:
+        probabilities = clustering.gaussians.probabilities(points.values)
+        parts["probabilities"] = plan.chosen.for_all_rows(probabilities)
+    if "stability" in request.include:
+        method = clustering.found_by or plan.method
+        overlaps = stability(method, points, clustering.labels, request.random_state, progress)
+        if None in overlaps:
+            card.undefined(["stability"], "no resample could be fitted", "Send more rows.")
+        parts["stability"] = overlaps
+    return parts
 
 
 def _score(plan: Plan, labels: Ints, progress: Progress) -> Scorecard:
@@ -104,10 +134,13 @@ def _score(plan: Plan, labels: Ints, progress: Progress) -> Scorecard:
     if plan.truth is not None:
         truth = plan.chosen.of_kept_rows(plan.truth.codes)
         card.note_nulls(truth)
-        card.compare(labels, truth)
+        # Noise counts as one more group.
+        card.compare(labels - NOISE, truth)
+    if n_noise := int(np.count_nonzero(labels == NOISE)):
+        card.note_noise(n_noise, "Compare scores only between results with about as much noise.")
     card.measure(
+        plan.chosen,
         plan.points,
-        plan.chosen.values,
         labels,
         sample_size=request.sample_size,
         per_row="silhouette_samples" in request.include,

@@ -10,14 +10,14 @@ from app.algorithms.groups import renumber
 from app.algorithms.points import Points
 from app.algorithms.progress import Progress
 from app.algorithms.scores.contingency import Contingency
-from app.errors import InvalidRequestError, Notice, TooLargeError, counted, quote
+from app.errors import InvalidRequestError, TooLargeError, quote
 from app.schemas.evaluate import EvaluateRequest, EvaluateResult
 from app.service import inputs, profiles
 from app.service.context import Context
 from app.service.results import common_fields
 from app.service.scoring import Scorecard
 from app.tables import labelling
-from app.tables.features import Features, with_nulls
+from app.tables.features import Features
 from app.tables.labelling import Labelling
 from app.tables.table import Table
 
@@ -95,10 +95,12 @@ def _on_data(
     """Add the scores on the data to the card, and return the parts that were asked for."""
     scored = _rows_to_score(request, labels, card)
     dense, codes = renumber(labels.codes[scored])
+    clusters = np.full(len(scored), -1)
+    clusters[scored] = dense
     card.measure(
-        points.subset(scored),
-        chosen.values if scored.all() else chosen.values[scored],
-        dense,
+        chosen,
+        points,
+        clusters,
         sample_size=request.sample_size,
         per_row="silhouette_samples" in request.include,
         seed=request.random_state,
@@ -106,13 +108,8 @@ def _on_data(
     )
     parts: dict[str, Any] = {}
     if "silhouette_samples" in request.include:
-        rows, values = chosen.table_rows(np.flatnonzero(scored)), card.silhouettes
-        parts["silhouette_samples"] = (
-            None if values is None else with_nulls(values, rows, chosen.table.n_rows)
-        )
+        parts["silhouette_samples"] = card.silhouettes
     if "profiles" in request.include:
-        clusters = np.full(len(scored), -1)
-        clusters[scored] = dense
         names = [labels.names[code] for code in codes.tolist()]
         parts["profiles"] = profiles.describe(chosen, points, clusters, names)
     return parts
@@ -144,11 +141,6 @@ def _rows_to_score(request: EvaluateRequest, labels: Labelling, card: Scorecard)
     if request.noise_label in labels.names:
         noise = labels.codes == labels.names.index(request.noise_label)
         scored &= ~noise
-        card.notices.append(
-            Notice(
-                "noise_left_out",
-                f"Left out of the scores on data as noise: {counted(int(noise.sum()), 'row')} "
-                f'labelled {quote(request.noise_label)}. Send "noise_label": null to score them.',
-            )
-        )
+        advice = f'They are labelled {quote(request.noise_label)}; "noise_label": null scores them.'
+        card.note_noise(int(noise.sum()), advice)
     return scored

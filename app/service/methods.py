@@ -8,7 +8,10 @@ import numpy as np
 from app.algorithms.arrays import Floats
 from app.algorithms.clustering.affinity_propagation import AffinityPropagation
 from app.algorithms.clustering.agglomerative import Agglomerative
-from app.algorithms.clustering.base import Clustering, Method
+from app.algorithms.clustering.base import NOISE, Clustering, Method
+from app.algorithms.clustering.dbscan import Dbscan
+from app.algorithms.clustering.gaussian_mixture import GaussianMixture
+from app.algorithms.clustering.hdbscan import Hdbscan
 from app.algorithms.clustering.kmeans import KMeans
 from app.algorithms.clustering.minibatch_kmeans import MiniBatchKMeans
 from app.algorithms.clustering.spectral import Spectral
@@ -25,11 +28,14 @@ _METHODS: Mapping[str, type[Method]] = {
     "affinity_propagation": AffinityPropagation,
     "spectral": Spectral,
     "agglomerative": Agglomerative,
+    "gaussian_mixture": GaussianMixture,
+    "dbscan": Dbscan,
+    "hdbscan": Hdbscan,
 }
 _LIGHTER_METHODS = (
     "Send fewer rows, or use a method whose memory grows only with the rows: kmeans, "
-    "minibatch_kmeans, spectral with its default graph, or agglomerative with ward, centroid or "
-    "single linkage."
+    "minibatch_kmeans, spectral with its default graph, hdbscan, or agglomerative with ward, "
+    "centroid or single linkage."
 )
 
 
@@ -55,7 +61,9 @@ def centroids(clustering: Clustering, points: Points, chosen: Features) -> Float
         return None
     # A projection has lost part of each row, which the mean of the rows themselves still has.
     if clustering.centres is None or chosen.projection:
-        return group_means(chosen.raw, clustering.labels)
+        clustered = clustering.labels != NOISE
+        rows = chosen.raw if clustered.all() else chosen.raw[clustered]
+        return group_means(rows, clustering.labels[clustered])
     if points.metric != "cosine":
         return chosen.undo(points.restore(clustering.centres))
     # A direction has no length of its own, so it takes the mean length of its rows.

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+
+from app.algorithms.clustering.base import NOISE
 from app.algorithms.reduction.pca import Projection
 from app.errors import InvalidRequestError, quote
 from app.messages import ModelUse
@@ -41,7 +44,7 @@ def place(
         found = placer.predict(values)
         return PredictResult(
             kind="predict",
-            labels=model.cluster_ids[found.clusters],
+            labels=np.append(model.cluster_ids, NOISE)[found.clusters],
             distances=found.distances * placer.anchors.unit,
             outliers=found.outliers,
             **fields,

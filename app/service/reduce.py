@@ -12,6 +12,7 @@ from app.algorithms.progress import Progress
 from app.algorithms.reduction.base import Reducer
 from app.algorithms.reduction.pca import Pca, PcaEmbedding
 from app.algorithms.reduction.tsne import Tsne
+from app.algorithms.reduction.umap import Umap
 from app.errors import InvalidRequestError
 from app.models.model import Model, Placer
 from app.models.placers import Map
@@ -24,7 +25,7 @@ from app.tables import labelling
 from app.tables.features import Features
 from app.tables.labelling import Labelling
 
-_METHODS: Mapping[str, type[Reducer]] = {"pca": Pca, "tsne": Tsne}
+_METHODS: Mapping[str, type[Reducer]] = {"pca": Pca, "tsne": Tsne, "umap": Umap}
 
 
 @dataclass(frozen=True)

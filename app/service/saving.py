@@ -50,7 +50,7 @@ def save(name: str, build: Build, fields: dict[str, Any], context: Context) -> t
             ),
             "created_at": datetime.now(UTC).isoformat(),
             "columns": [source.name for source in model.recipe.encoding.sources],
-            "cluster_ids": model.cluster_ids.tolist() or None,
+            "cluster_ids": model.cluster_ids.tolist() if fields["kind"] == "cluster" else None,
             "next_cluster_id": max(next_id, int(model.cluster_ids.max(initial=-1)) + 1),
             "saved_by": saved_by,
             "layout": layout,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 
 import numpy as np
 
-from app.algorithms.arrays import Floats, Ints
+from app.algorithms.arrays import Ints
 from app.algorithms.points import Points
 from app.algorithms.progress import Progress
 from app.algorithms.scores.agreement import Agreement, agreement
@@ -13,6 +13,7 @@ from app.algorithms.scores.contingency import Contingency
 from app.algorithms.scores.dispersion import dispersion
 from app.algorithms.scores.silhouette import has_silhouette, mean_silhouettes, silhouette_samples
 from app.errors import Notice, counted
+from app.tables.features import Features
 
 _DATA_SCORES = ("silhouette", "calinski_harabasz", "davies_bouldin")
 
@@ -21,8 +22,8 @@ _DATA_SCORES = ("silhouette", "calinski_harabasz", "davies_bouldin")
 class Scorecard:
     scores: dict[str, float | None] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
-    silhouettes: Floats | None = None
-    """Of each row scored, if they were asked for and are defined."""
+    silhouettes: object = None
+    """Of each row of the table, if they were asked for and are defined."""
 
     def compare(self, labels: Ints, truth: Ints) -> Contingency:
         """Add the scores against the true classes. Rows with a null, -1, are skipped."""
@@ -35,13 +36,13 @@ class Scorecard:
         else:
             names = [score.name for score in fields(Agreement)]
             self.scores.update(dict.fromkeys(names))
-            self._undefined(names, "no row has both labels", "Label some rows.")
+            self.undefined(names, "no row has both labels", "Label some rows.")
         return table
 
     def measure(
         self,
+        chosen: Features,
         points: Points,
-        rows: Floats,
         labels: Ints,
         *,
         sample_size: int | None,
@@ -49,16 +50,16 @@ class Scorecard:
         seed: int,
         progress: Progress,
     ) -> None:
-        """Add the scores on the data. `labels` run from 0 with no gaps."""
+        """Add the scores on the data. `labels` run from 0 with no gaps, and -1 is left out."""
+        scored = labels >= 0
+        points, labels = points.subset(scored), labels[scored]
         self.scores.update(dict.fromkeys(_DATA_SCORES), silhouette_rows=0)
         if points.metric in ("adjacency", "similarity"):
-            self._undefined(
-                _DATA_SCORES, "affinities are not distances", "Use /evaluate with rows."
-            )
+            self.undefined(_DATA_SCORES, "affinities are not distances", "Use /evaluate with rows.")
             return
         if not has_silhouette(labels):
             clusters = counted(len(np.bincount(labels)), "cluster")
-            self._undefined(
+            self.undefined(
                 _DATA_SCORES,
                 f"there are {counted(len(labels), 'row')} in {clusters}",
                 "They need at least two clusters, and more rows than clusters.",
@@ -66,24 +67,27 @@ class Scorecard:
             return
 
         if per_row:
-            self.silhouettes = silhouette_samples(points, [labels], progress)[0]
-            mean, n_rows = float(self.silhouettes.mean()), len(labels)
+            [values] = silhouette_samples(points, [labels], progress)
+            self.silhouettes = chosen.for_all_rows(values, scored)
+            mean, n_rows = float(values.mean()), len(labels)
         else:
             [(mean, n_rows)] = mean_silhouettes(points, [labels], sample_size, seed, progress)
         self.scores.update(silhouette=mean, silhouette_rows=n_rows)
 
         if points.is_matrix:
-            self._undefined(_DATA_SCORES[1:], "distances have no centroids", "Send the rows.")
+            self.undefined(_DATA_SCORES[1:], "distances have no centroids", "Send the rows.")
             return
-        flat = Points.of(rows, "euclidean") if points.metric == "cosine" else points
+        flat = (
+            Points.of(chosen.values[scored], "euclidean") if points.metric == "cosine" else points
+        )
         spread = dispersion(flat.values, labels)
         self.scores.update(
             calinski_harabasz=spread.calinski_harabasz, davies_bouldin=spread.davies_bouldin
         )
         if spread.calinski_harabasz is None:
-            self._undefined(["calinski_harabasz"], "no cluster has any spread", "Use the others.")
+            self.undefined(["calinski_harabasz"], "no cluster has any spread", "Use the others.")
         if spread.davies_bouldin is None:
-            self._undefined(["davies_bouldin"], "two clusters share a centroid", "Use the others.")
+            self.undefined(["davies_bouldin"], "two clusters share a centroid", "Use the others.")
 
     def note_nulls(self, *labellings: Ints) -> None:
         if n_null := int(np.logical_or.reduce([codes < 0 for codes in labellings]).sum()):
@@ -95,6 +99,10 @@ class Scorecard:
                 )
             )
 
-    def _undefined(self, names: Sequence[str], reason: str, advice: str) -> None:
+    def note_noise(self, n_rows: int, advice: str) -> None:
+        message = f"Left out of the scores on data as noise: {counted(n_rows, 'row')}. {advice}"
+        self.notices.append(Notice("noise_left_out", message))
+
+    def undefined(self, names: Sequence[str], reason: str, advice: str) -> None:
         message = f"No value for {', '.join(names)}, because {reason}. {advice}"
         self.notices.append(Notice("undefined_score", message))

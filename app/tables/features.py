@@ -55,16 +55,15 @@ class Features:
     def of_kept_rows(self, per_row: NDArray[Any]) -> NDArray[Any]:
         return per_row if self.kept is None else per_row[self.kept]
 
-    def for_all_rows(self, per_row: NDArray[Any]) -> Any:
-        return per_row if self.kept is None else with_nulls(per_row, self.kept, self.table.n_rows)
-
-
-def with_nulls(values: NDArray[Any], rows: Ints, n_rows: int) -> list[Any]:
-    """Return a list with the values at these rows, and None at the others."""
-    spread: list[Any] = [None] * n_rows
-    for row, value in zip(rows.tolist(), values.tolist(), strict=True):
-        spread[row] = value
-    return spread
+    def for_all_rows(self, per_row: NDArray[Any], only: Flags | None = None) -> Any:
+        """Return a value for each row of the table: None if it was dropped, or is not in `only`."""
+        rows = self.kept if only is None or only.all() else self.table_rows(np.flatnonzero(only))
+        if rows is None:
+            return per_row
+        spread: list[Any] = [None] * self.table.n_rows
+        for row, value in zip(rows.tolist(), per_row.tolist(), strict=True):
+            spread[row] = value
+        return spread
 
 
 def prepare(table: Table, encoding: Encoding, missing: str, scale: str) -> Features:

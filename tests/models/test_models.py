@@ -16,6 +16,9 @@ CLUSTERINGS = [
     {"method": "affinity_propagation"},
     {"method": "spectral", "n_clusters": 4},
     {"method": "agglomerative", "n_clusters": 4, "linkage": "average", "metric": "manhattan"},
+    {"method": "gaussian_mixture", "n_clusters": 4},
+    {"method": "dbscan"},
+    {"method": "hdbscan", "metric": "cosine"},
 ]
 _names = (f"model-{number}" for number in itertools.count())
 
@@ -45,7 +48,7 @@ def test_a_row_of_the_fit_gets_its_fitted_label(covey, name, method, rows):
     result = use(covey, name, "predict", data=rows)
     assert result["model"] == fit["model"] == {"name": name, "version": 1}
     assert result["labels"] == fit["labels"]
-    assert sum(result["outliers"]) <= 2
+    assert np.sum(result["outliers"], where=np.array(fit["labels"]) != -1) <= 2
     assert use(covey, name, "predict", data=rows[7:8])["labels"] == [fit["labels"][7]]
 
 
@@ -78,6 +81,18 @@ def test_a_new_row_on_a_moon_gets_that_moons_label(covey, name, method):
     np.testing.assert_allclose(result["distances"][:-1], cdist(new, rows).min(axis=1))
     assert result["outliers"][-1]
     assert sum(result["outliers"]) < 8
+
+
+@pytest.mark.parametrize("method", ["dbscan", "hdbscan"])
+def test_a_new_row_far_from_every_cluster_is_noise(covey, name, method):
+    covey.cluster(data=heaps(0, 20), method=method, save_as=name)
+    assert use(covey, name, "predict", data=[[0.05], [10], [20.05]])["labels"] == [0, -1, 1]
+
+
+def test_a_mixture_gives_a_new_row_its_likeliest_cluster_not_its_nearest(covey, name):
+    rows = np.vstack([heaps(0) / 10, heaps(0) * 5 + 12])
+    covey.cluster(data=rows, method="gaussian_mixture", n_clusters=2, save_as=name)
+    assert use(covey, name, "predict", data=[[0.1], [3]])["labels"] == [0, 1]
 
 
 @pytest.mark.parametrize("method", [{"whiten": True}, {"method": "tsne", "pca": 4}])

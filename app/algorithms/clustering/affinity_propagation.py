@@ -2,8 +2,8 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 
@@ -53,6 +53,11 @@ class AffinityPropagation(Method):
 
     def check(self, points: Points) -> None:
         """Any points will do."""
+
+    def for_rows(self, rows: Ints) -> Self:
+        if not isinstance(self.preference, Sequence):
+            return self
+        return replace(self, preference=np.array(self.preference)[rows].tolist())
 
     def fit(self, points: Points, progress: Progress) -> Clustering:
         unit = points.unit if points.is_matrix else points.unit**2

@@ -3,18 +3,22 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 from app.algorithms.arrays import Floats, Ints
+from app.algorithms.clustering.gaussians import Gaussians
 from app.algorithms.groups import count_distinct
 from app.algorithms.points import Metric, Points
 from app.algorithms.progress import Progress
 from app.errors import InvalidRequestError, Notice, counted
 
+NOISE = -1
+
 
 @dataclass(frozen=True)
 class Clustering:
     labels: Ints
-    """Numbered from 0 in order of first appearance. Identical rows share a label."""
+    """Numbered from 0 in order of first appearance. Identical rows share a label. Noise is -1."""
     centres: Floats | None = None
     """In the points' coordinates, where the method has centres of its own."""
     exemplars: Floats | None = None
@@ -24,6 +28,12 @@ class Clustering:
     resolved: Mapping[str, object] = field(default_factory=dict)
     """The parameters whose default came from the data."""
     notices: Sequence[Notice] = ()
+    gaussians: Gaussians | None = None
+    """Where each row went to its most probable component of a mixture."""
+    horizon: float | None = None
+    """Where the method has noise: a new row further than this from every cluster is noise."""
+    found_by: "Method | None" = None
+    """Where the method chose among others, the one that it chose."""
 
     @property
     def anchors(self) -> Floats | None:
@@ -50,6 +60,10 @@ class Method(ABC):
 
     @abstractmethod
     def fit(self, points: Points, progress: Progress) -> Clustering: ...
+
+    def for_rows(self, rows: Ints) -> Self:
+        """Return the method as it applies to only these rows of the points."""
+        return self
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,10 @@ _MOST_RESTARTS = 300
 _SHIFT = 1e-10
 # A graph is thin if no breadth-first level has more nodes than this times the root of them all.
 _THIN = 8
+# And if four hops reach no more nodes than this times one hop does. On a sheet it is about 12.
+_SLOW_GROWTH = 18
+_NODES_FOR_GROWTH = 8
+_ROUGH_TOLERANCE = 1e-3
 
 
 def eigenmap(graph: Graph, count: int, seed: int) -> Floats:
@@ -40,9 +44,7 @@ def eigenmap(graph: Graph, count: int, seed: int) -> Floats:
     elif _is_thin(graph):
         rest = _leading(_inverse_laplacian(affinity, known), len(known), wanted, 6, rng)
     else:
-        rest = _leading(
-            lambda v: affinity @ v - 3 * (known @ (known.T @ v)), len(known), wanted, 12, rng
-        )
+        rest = _leading_with_repeats(affinity, known, wanted, rng)
     return np.hstack([known, rest])
 
 
@@ -54,7 +56,38 @@ def _is_thin(graph: Graph) -> bool:
     """Say if the graph is like a curve or a sheet, and so can be cut by removing few nodes."""
     firsts = np.unique(graph.components, return_index=True)[1]
     levels = dijkstra(graph.weights, indices=firsts, unweighted=True, min_only=True)
-    return bool(np.bincount(levels.astype(np.int64)).max() <= _THIN * np.sqrt(len(levels)))
+    n_nodes = len(levels)
+    if np.bincount(levels.astype(np.int64)).max() > _THIN * np.sqrt(n_nodes):
+        return False
+    # A long rod of many dimensions has narrow levels too, but its factors would fill the memory.
+    reached = sparse.eye_array(n_nodes, format="csr")[:: n_nodes // _NODES_FOR_GROWTH]
+    n_seeds = reached.shape[0]
+    for _ in range(4):
+        reached = (reached + reached @ graph.weights).sign()
+    return bool(reached.nnz / n_seeds <= _SLOW_GROWTH * graph.weights.nnz / n_nodes)
+
+
+def _leading_with_repeats(
+    affinity: sparse.csr_array, known: Floats, wanted: int, rng: np.random.Generator
+) -> Floats:
+    """Lanczos iteration may find a repeated eigenvalue only once, so look again without it."""
+
+    def without(vectors: Floats) -> Callable[[Floats], Floats]:
+        return lambda v: affinity @ v - 3 * (vectors @ (vectors.T @ v))
+
+    def eigenvalues(vectors: Floats) -> Floats:
+        values: Floats = np.einsum("ij,ij->j", vectors, affinity @ vectors)
+        return values
+
+    n_nodes = len(known)
+    found = _leading(without(known), n_nodes, wanted, 12, rng)
+    for _ in range(wanted - 1):
+        rest, values = without(np.hstack([known, found])), eigenvalues(found)
+        glimpse = _leading(rest, n_nodes, 1, 12, rng, _ROUGH_TOLERANCE)
+        if eigenvalues(glimpse)[0] <= values.min() + _TOLERANCE:
+            break
+        found[:, [values.argmin()]] = _leading(rest, n_nodes, 1, 12, rng)
+    return found
 
 
 def _inverse_laplacian(affinity: sparse.csr_array, known: Floats) -> Callable[[Floats], Floats]:
@@ -80,6 +113,7 @@ def _leading(
     wanted: int,
     spare: int,
     rng: np.random.Generator,
+    tolerance: float = _TOLERANCE,
 ) -> Floats:
     """The more the eigenvalues crowd, the more `spare` Lanczos vectors are worth keeping."""
     operator = LinearOperator((n_nodes, n_nodes), multiply, matmat=multiply, dtype=np.float64)
@@ -92,12 +126,12 @@ def _leading(
             v0=rng.standard_normal(n_nodes),
             ncv=2 * wanted + spare,
             maxiter=_MOST_RESTARTS,
-            tol=_TOLERANCE,
+            tol=tolerance,
             rng=rng,
         )
     except ArpackError:
         # The eigenvalues are too close to part, and then any of their vectors will do.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             start = rng.standard_normal((n_nodes, wanted))
-            _, vectors = lobpcg(operator, start, tol=_TOLERANCE, maxiter=_MOST_RESTARTS)
+            _, vectors = lobpcg(operator, start, tol=tolerance, maxiter=_MOST_RESTARTS)
     return vectors

@@ -1,4 +1,4 @@
-"""k-means, from several starts."""
+"""k-means: several starts, of which the best is refined."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -23,13 +23,18 @@ from app.algorithms.clustering.centres import (
     onto_sphere,
     plus_plus,
 )
+from app.algorithms.clustering.refinement import better_centres
 from app.algorithms.groups import renumber
+from app.algorithms.kernels.lloyd import CLEARLY_LESS
 from app.algorithms.parallel import n_threads
 from app.algorithms.points import Metric, Points
 from app.algorithms.progress import Progress, part_of, silent
 from app.errors import InvalidRequestError, counted
 
 _DEFAULT_STARTS = 10
+# Where a pass takes more multiplications than this, refining does more for its time than starts.
+_COSTLY_PASS = 2_000_000
+_COSTLY_STARTS = 2
 # In units of the data's extent. Further out, the rows all look alike from there.
 _FARTHEST_CENTRE = 1e15
 
@@ -40,6 +45,7 @@ class KMeans(SizedMethod):
     init: Literal["k-means++", "random"] | Floats = "k-means++"
     n_init: int | None = None
     restarts: Literal["best", "average"] = "best"
+    refine: bool | None = None
     max_iter: int = 300
     tol: float = 1e-4
     metric: Metric = "euclidean"
@@ -49,15 +55,22 @@ class KMeans(SizedMethod):
     def space(self) -> Metric:
         return self.metric
 
+    def _n_starts(self, points: Points) -> int:
+        if not isinstance(self.init, str):
+            return self.n_init or 1
+        is_costly = points.values.size * self.n_clusters >= _COSTLY_PASS
+        return self.n_init or (_COSTLY_STARTS if self._refines and is_costly else _DEFAULT_STARTS)
+
     @property
-    def _n_starts(self) -> int:
-        return self.n_init or (_DEFAULT_STARTS if isinstance(self.init, str) else 1)
+    def _refines(self) -> bool:
+        by_default = isinstance(self.init, str) and self.restarts == "best"
+        return by_default if self.refine is None else self.refine
 
     def memory(self, points: Points) -> int:
         k = min(self.n_clusters, len(points))
         matching = k**2 if self.restarts == "average" else 0
-        per_row = 16 * min(self._n_starts, n_threads()) + 12
-        centres = (self._n_starts + 16) * k * points.n_columns
+        per_row = 16 * min(self._n_starts(points), n_threads()) + 12
+        centres = (self._n_starts(points) + 16) * k * points.n_columns
         return points.values.nbytes + 8 * (per_row * len(points) + centres + matching)
 
     def check(self, points: Points) -> None:
@@ -67,7 +80,9 @@ class KMeans(SizedMethod):
 
     def fit(self, points: Points, progress: Progress) -> Clustering:
         partition = self.partition(points, progress)
-        return as_clustering(partition, points, self.max_iter, n_init=self._n_starts)
+        return as_clustering(
+            partition, points, self.max_iter, n_init=self._n_starts(points), refine=self._refines
+        )
 
     def sweep(self, points: Points, first_k: int) -> Iterator[Clustering]:
         def partition_at(k: int) -> Partition:
@@ -77,23 +92,34 @@ class KMeans(SizedMethod):
 
     def partition(self, points: Points, progress: Progress = silent) -> Partition:
         progress(0, "seeding")
-        starts = self._starts(points)
+        rng = np.random.default_rng(self.random_state)
+        starts = self._starts(points, rng)
         tolerance = self.tol * points.mean_variance if self.tol else 0
-        best = lloyd(points, starts, self.max_iter, tolerance, part_of(progress, 0.1, 1))
-        if self.restarts == "best":
-            return best
-        average = np.mean([_matched(centres, best.centres) for centres in starts], axis=0)
-        averaged = assign(points, onto_sphere(average, points))
-        return replace(averaged, n_iter=best.n_iter, converged=best.converged)
+        started = 0.5 if self._refines else 1
+        best = lloyd(points, starts, self.max_iter, tolerance, part_of(progress, 0.1, started))
+        if self.restarts == "average":
+            average = np.mean([_matched(centres, best.centres) for centres in starts], axis=0)
+            averaged = assign(points, onto_sphere(average, points))
+            best = replace(averaged, n_iter=best.n_iter, converged=best.converged)
+        # A run that `max_iter` cut short has not reached a local minimum to be moved out of.
+        if self._refines and best.converged:
+            centres = better_centres(points, best, rng, part_of(progress, started, 1))
+            if centres is not None:
+                refined = lloyd(points, centres[None], self.max_iter, tolerance)
+                if refined.inertia < best.inertia * CLEARLY_LESS:
+                    return refined
+        return best
 
-    def _starts(self, points: Points) -> Floats:
+    def _starts(self, points: Points, rng: np.random.Generator) -> Floats:
         if not isinstance(self.init, str):
             return points.place(self.init)[None]
-        rng, k = np.random.default_rng(self.random_state), self.n_clusters
+        k = self.n_clusters
         if self.init == "random":
-            rows = [rng.choice(len(points), k, replace=False) for _ in range(self._n_starts)]
+            rows = [
+                rng.choice(len(points), k, replace=False) for _ in range(self._n_starts(points))
+            ]
             return points.values[np.array(rows)]
-        return plus_plus(points, k, self._n_starts, rng)
+        return plus_plus(points, k, self._n_starts(points), rng)
 
     def _check_centres(self, points: Points, centres: Floats) -> None:
         if len(centres) != self.n_clusters:
@@ -102,7 +128,7 @@ class KMeans(SizedMethod):
                 f"{self.n_clusters}. Give one centre for each cluster.",
                 at=["init"],
             )
-        if self._n_starts > 1:
+        if self._n_starts(points) > 1:
             raise InvalidRequestError(
                 "Every start from given centres ends the same. Remove `n_init`.", at=["n_init"]
             )

@@ -52,7 +52,7 @@ class Spectral(SizedMethod):
         if self.affinity not in _NEIGHBOUR_GRAPHS or is_dense_work(n_rows, k):
             return 8 * 8 * n_rows**2
         edges = 2 * n_rows * min(self.n_neighbors or 10, n_rows)
-        return 3 * points.values.nbytes + 80 * edges + 8 * n_rows * (6 * k + 40)
+        return 3 * points.values.nbytes + 200 * edges + 8 * n_rows * (6 * k + 40)
 
     def check(self, points: Points) -> None:
         unused = {

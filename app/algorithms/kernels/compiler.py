@@ -20,7 +20,7 @@ _log = logging.getLogger(__name__)
 
 _HERE = Path(__file__).parent
 # Numba notices a change to a kernel's own file, but not to the files that it calls into.
-_SHARED_SOURCES = ("compiler.py", "simd.py", "tiles.py", "columns.py", "map_tree.py")
+_SHARED_SOURCES = ("compiler.py", "simd.py", "tiles.py", "columns.py", "map_tree.py", "lloyd.py")
 # Without Numba's runtime, a kernel cannot allocate, and pays for no reference counts.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 

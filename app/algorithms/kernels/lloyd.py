@@ -96,7 +96,7 @@ def _rank(ranking: Ranking, squared: Vector, centre: int) -> Ranking:
 
 
 @stage
-def _two_nearest(centres: Floats, panels: Floats, panel: int) -> Ranking:
+def two_nearest(centres: Floats, panels: Floats, panel: int) -> Ranking:
     """Return each row's nearest centre, the first on a tie, and the two least squared distances."""
     k = len(centres)
     ranking = simd.splat(0.0), simd.splat(np.inf), simd.splat(np.inf)
@@ -126,7 +126,7 @@ def _measure(run: Lloyd, block: int, start: int, count: int) -> None:
     """Find the nearest centres of up to a panel of the rows in the block's queue."""
     for lane in range(count):
         put_in_panel(run.panels, block * LANES + lane, run.rows, run.queues[block, start + lane])
-    nearest, first, second = _two_nearest(run.centres, run.panels, block)
+    nearest, first, second = two_nearest(run.centres, run.panels, block)
     slack = simd.sqrt(second) - simd.sqrt(first)
     for lane in range(count):
         row, label = run.queues[block, start + lane], np.uint64(simd.lane_of(nearest, lane))
@@ -301,7 +301,7 @@ def run_starts(run: Lloyd, starts: Floats, labels: Ints) -> tuple[int, float, in
 def nearest_centres(centres: Floats, panels: Floats, labels: Ints, errors: Floats) -> None:
     """Write the nearest centre of every lane of the panels, and the squared distance to it."""
     for panel in range(len(panels)):
-        nearest, first, _ = _two_nearest(centres, panels, panel)
+        nearest, first, _ = two_nearest(centres, panels, panel)
         simd.store(errors, panel * LANES, first)
         for lane in range(LANES):
             labels[panel * LANES + lane] = int(simd.lane_of(nearest, lane))

@@ -109,7 +109,7 @@ def _residual_squares(centred: Centred, axes: Axes, squares: Floats) -> Floats:
         rebuilt = centred.project(axes.directions).T @ axes.directions[:, doubtful]
         errors = centred.rows[:, doubtful] - centred.mean[doubtful] - rebuilt
         residual[doubtful] = np.einsum("ij,ij->j", errors, errors)
-    return residual
+    return np.minimum(residual, squares)
 
 
 def _no_variance(rank: int) -> Notice:

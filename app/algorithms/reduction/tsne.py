@@ -93,7 +93,7 @@ class Tsne(Reducer):
         rng = np.random.default_rng(self.random_state)
         layout = rng.standard_normal((len(points), self.n_components))
         if init == "pca":
-            centred = Centred.of(points.values)
+            centred = Centred.of(Points.of(points.values, "euclidean").values)
             count = min(self.n_components, *points.values.shape)
             scores = centred.project(principal_axes(centred, count).directions).T
             # The noise that is left frees the dimensions that the data does not fill.

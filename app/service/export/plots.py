@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from app.algorithms.arrays import Floats, Ints
+from app.algorithms.clustering.base import NOISE
 from app.algorithms.groups import group_means
 from app.algorithms.points import Points
 from app.algorithms.progress import silent
@@ -17,7 +18,7 @@ from app.errors import InvalidRequestError, TooLargeError, counted
 from app.messages import Plot
 from app.render import pictures
 from app.service import cluster, evaluate, reduce, select_k
-from app.service.export.scene import NOISE, Groups, Plan, Scene, data_of, row_names, truth_of
+from app.service.export.scene import Groups, Plan, Scene, data_of, row_names, truth_of
 
 _FEWEST_BARS_IN_A_SCREE = 10
 
@@ -190,7 +191,9 @@ def _contingency(scene: Scene) -> Figure:
 
 def _require_rows(rows: Ints) -> Ints:
     if not len(rows):
-        raise InvalidRequestError("No row has a label to draw. Label some rows.", at=["labels"])
+        raise InvalidRequestError(
+            "No row is in a cluster, so there is none to draw. Use format=csv."
+        )
     return rows
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from app.algorithms.arrays import Ints
+from app.algorithms.clustering.base import NOISE
 from app.algorithms.points import Points
 from app.service import cluster, evaluate, reduce, select_k
 from app.tables import labelling
@@ -16,7 +17,6 @@ from app.tables.table import Name
 
 Plan = cluster.Plan | reduce.Plan | evaluate.Plan | select_k.Plan
 
-NOISE = -1
 _UNLABELLED = -2
 _LARGEST_OWN_NUMBER = 2**31
 
@@ -83,6 +83,10 @@ _METHOD_NAMES = {
     "kmeans": "k-means",
     "minibatch_kmeans": "mini-batch k-means",
     "affinity_propagation": "affinity propagation",
+    "gaussian_mixture": "Gaussian mixture",
+    "dbscan": "DBSCAN",
+    "hdbscan": "HDBSCAN",
+    "umap": "UMAP",
     "pca": "PCA",
     "tsne": "t-SNE",
 }

@@ -5,13 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.harness import pointers
 from tests.samples import awkward_tables, in_order_of_appearance, n_distinct, tables
 
-METHODS = ["kmeans", "minibatch_kmeans", "affinity_propagation", "spectral", "agglomerative"]
+SIZED = ["kmeans", "minibatch_kmeans", "spectral", "agglomerative", "gaussian_mixture"]
+METHODS = [*SIZED, "affinity_propagation", "dbscan", "hdbscan"]
 
 
 def request(method, k):
-    return {"method": method} | ({} if method == "affinity_propagation" else {"n_clusters": k})
+    return {"method": method} | ({"n_clusters": k} if method in SIZED else {})
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -34,8 +36,10 @@ def test_the_parts_of_a_result_agree(covey, method, rows, k):
     body = request(method, min(k, n_distinct(rows)))
     result = covey.cluster(data=rows, **body)
     labels = result["labels"]
-    assert labels == in_order_of_appearance(labels)
-    assert result["sizes"] == np.bincount(labels).tolist()
+    clustered = [label for label in labels if label != -1]
+    assert clustered == in_order_of_appearance(clustered)
+    assert result["sizes"] == np.bincount(clustered).tolist()
+    assert result.get("n_noise", 0) == labels.count(-1)
     assert (
         result["n_clusters"] == len(result["centroids"]) == body.get("n_clusters", max(labels) + 1)
     )
@@ -44,7 +48,7 @@ def test_the_parts_of_a_result_agree(covey, method, rows, k):
     assert covey.cluster(data=rows, **body) == result
 
 
-@pytest.mark.parametrize("method", ["affinity_propagation", "spectral", "agglomerative"])
+@pytest.mark.parametrize("method", ["affinity_propagation", "spectral", "agglomerative", "dbscan"])
 @pytest.mark.parametrize("scale", ["none", "standard"])
 @given(rows=tables())
 def test_centroids_are_the_means_in_the_callers_units(covey, method, scale, rows):
@@ -53,7 +57,12 @@ def test_centroids_are_the_means_in_the_callers_units(covey, method, scale, rows
     np.testing.assert_allclose(result["centroids"], means, atol=1e-9)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["gaussian_mixture", "hdbscan"])
+def test_a_method_that_needs_two_rows_refuses_one(covey, method):
+    assert pointers(covey.refusal("/cluster", data=[[3, 4]], **request(method, 1))) == ["#/data"]
+
+
+@pytest.mark.parametrize("method", sorted({*METHODS} - {"gaussian_mixture", "hdbscan"}))
 def test_one_row_is_one_cluster(covey, method):
     result = covey.cluster(data=[[3, 4]], **request(method, 1))
     assert (result["labels"], result["centroids"]) == ([0], [[3, 4]])
@@ -67,3 +76,15 @@ def test_the_reported_parameters_repeat_the_result(covey, method):
 
 def test_scores_can_be_skipped(covey):
     assert covey.cluster(dataset="iris", n_clusters=3, scores=False)["scores"] is None
+
+
+@pytest.mark.parametrize("method", ["kmeans", "agglomerative"])
+def test_small_groups_stay_apart_beside_a_far_off_majority(covey, method):
+    rows = [[1e18]] * 5 + [[0], [1], [10], [11]]
+    assert covey.cluster(data=rows, **request(method, 3))["labels"] == [0] * 5 + [1, 1, 2, 2]
+
+
+def test_multiples_of_a_row_are_one_direction(covey):
+    rows = np.array([0.1, 0.7, 0.3]) * np.linspace(1, 7, 40)[:, None]
+    refusal = covey.refusal("/cluster", data=rows, metric="cosine", n_clusters=2)
+    assert "1 distinct direction" in refusal["detail"]

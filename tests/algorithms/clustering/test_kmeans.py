@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import assume, given
@@ -64,10 +66,39 @@ def test_ten_starts_are_as_good_as_scikit_learns(covey):
     ratios = []
     for seed in range(10):
         rows, _ = blobs(seed, 600, 2, 15)
-        ours = covey.cluster(data=rows, n_clusters=15)
+        ours = covey.cluster(data=rows, n_clusters=15, refine=False)
         assert ours["parameters"]["n_init"] == 10
         ratios.append(ours["inertia"] / KMeans(15, n_init=10, random_state=0).fit(rows).inertia_)
     assert np.mean(ratios) < 1.01
+
+
+@given(rows=tables(min_rows=4, max_rows=8, max_columns=3), k=st.integers(2, 3))
+def test_a_few_rows_reach_the_exact_optimum(covey, rows, k):
+    def inertia(labels):
+        groups = [rows[np.equal(labels, c)] for c in set(labels)]
+        return sum(group.var(axis=0).sum() * len(group) for group in groups)
+
+    least = min(inertia((0, *rest)) for rest in itertools.product(range(k), repeat=len(rows) - 1))
+    result = covey.cluster(data=rows, n_clusters=k, n_init=1, init="random")
+    assert result["inertia"] == pytest.approx(least)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_refining_finds_every_one_of_many_groups_from_a_poor_start(covey, seed):
+    centres = np.array(list(itertools.product(range(7), range(7)))) * 10
+    groups = np.arange(980) % 49
+    rows = centres[groups] + np.random.default_rng(seed).standard_normal((980, 2))
+    body = {"data": rows, "n_clusters": 49, "init": "random", "n_init": 1, "scores": False}
+    assert covey.cluster(**body)["labels"] == groups.tolist()
+    assert covey.cluster(**body, refine=False)["labels"] != groups.tolist()
+
+
+@pytest.mark.parametrize(
+    ("options", "refines"),
+    [({}, True), ({"init": SIX[:2]}, False), ({"restarts": "average"}, False)],
+)
+def test_refining_is_the_default_unless_the_caller_steers(covey, options, refines):
+    assert covey.cluster(data=SIX, n_clusters=2, **options)["parameters"]["refine"] is refines
 
 
 def test_mini_batches_are_as_good_as_scikit_learns(covey):
