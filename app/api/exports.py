@@ -21,8 +21,8 @@ _FILE = {"schema": {"type": "string", "format": "binary"}}
 _EXPORTED: dict[int | str, dict[str, Any]] = {
     200: {
         "description": "The table or the picture.",
-        # Client generators that know no image type take the last.
-        "content": dict.fromkeys([*MEDIA_TYPES.values(), "application/octet-stream"], _FILE),
+        # A generated client reads every format as the first type that it knows, so bytes lead.
+        "content": dict.fromkeys(["application/octet-stream", *MEDIA_TYPES.values()], _FILE),
     }
 }
 
