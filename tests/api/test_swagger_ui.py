@@ -1,9 +1,8 @@
 import json
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.harness import eventually
+from tests.harness import ROOT
 
 
 def open_route(page, covey, route, tag="Analyses"):
@@ -21,34 +20,50 @@ def open_route(page, covey, route, tag="Analyses"):
     return block
 
 
-def execute(block):
+def execute(block, status=200):
     block.get_by_role("button", name="Execute").click()
     answer = block.locator(".live-responses-table tbody")
-    expect(answer.locator(".response-col_status")).to_have_text("200", timeout=60_000)
-    return json.loads(answer.locator(".highlight-code pre").text_content())
+    expect(answer.locator(".response-col_status")).to_have_text(str(status), timeout=60_000)
+    return answer
+
+
+def text_of(answer):
+    return answer.locator(".highlight-code pre").text_content()
 
 
 def test_execute_runs_the_chosen_example_offline(covey, page):
     block = open_route(page, covey, "cluster")
     block.locator(".examples-select select").first.select_option("spectral_graph")
-    assert execute(block)["labels"] == [0, 0, 0, 1, 1, 1]
+    assert json.loads(text_of(execute(block)))["labels"] == [0, 0, 0, 1, 1, 1]
 
 
 def test_the_page_stays_usable_with_100_000_labels(covey, page):
     block = open_route(page, covey, "cluster")
     body = {"data": [[row % 7] for row in range(100_000)], "n_clusters": 2, "scores": False}
     block.locator("textarea").fill(json.dumps(body, separators=(",", ":")))
-    assert len(execute(block)["labels"]) == 100_000
+    assert len(json.loads(text_of(execute(block)))["labels"]) == 100_000
     assert block.locator(".live-responses-table .highlight-code span").count() < 10
     block.get_by_role("button", name="Clear").click()
     expect(block.locator(".live-responses-table")).to_have_count(0)
 
 
-@pytest.mark.parametrize("image_format", ["png", "svg"])
-def test_a_picture_shows_in_the_page(covey, page, image_format):
+def test_a_file_can_be_uploaded_with_the_other_fields_left_empty(covey, page):
+    block = open_route(page, covey, "create_dataset", "Datasets")
+    block.locator("input[type=file]").set_input_files(ROOT / "samples" / "customers.csv")
+    assert json.loads(text_of(execute(block, 201)))["n_rows"] == 60
+
+
+def test_a_png_shows_as_a_picture_and_the_other_exports_as_text(covey, page):
     block = open_route(page, covey, "export_cluster", "Exports")
-    block.locator("tr[data-param-name=format] select").select_option(image_format)
-    block.get_by_role("button", name="Execute").click()
-    picture = block.locator(".live-responses-table :is(img, svg[viewBox])").first
-    expect(picture).to_be_visible(timeout=60_000)
-    eventually(lambda: picture.bounding_box()["height"] > 200)
+
+    def export(export_format):
+        block.locator("tr[data-param-name=format] select").select_option(export_format)
+        return execute(block)
+
+    picture = export("png").get_by_role("img")
+    assert picture.evaluate("image => image.decode().then(() => image.naturalHeight)") > 500
+    expect(picture).to_be_visible()
+    # Swagger UI shows every XML type as its source, SVG included.
+    for export_format, content in [("svg", "<svg "), ("csv", '"cluster"')]:
+        block.get_by_role("button", name="Clear").click()
+        assert content in text_of(export(export_format))
