@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import multiprocessing
+import os
 import socket
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -27,6 +28,8 @@ _starter = ThreadPoolExecutor(max_workers=1, thread_name_prefix="child-starter")
 
 def start_fork_server() -> None:
     """Let its imports begin beside the caller's own. The first child starts it otherwise."""
+    # It is started with `python -c`, and would import an `app` from the working folder.
+    os.environ["PYTHONSAFEPATH"] = "1"
     forkserver.ensure_running()
 
 
