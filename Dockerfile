@@ -18,11 +18,13 @@ COPY --from=build /opt/covey /opt/covey
 ENV PATH=/opt/covey/bin:$PATH \
     COVEY_DATA_DIR=/data \
     NUMBA_CACHE_DIR=/var/cache/covey \
+    MPLCONFIGDIR=/var/cache/covey/matplotlib \
     PYTHONUNBUFFERED=1
 USER 10001
 WORKDIR /data
 # Kernels are compiled for the builder's processor. On another, the first start compiles again.
 RUN covey compile
+# Nothing else is written, so the root may be read-only.
 VOLUME /data /var/cache/covey
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=180s \

@@ -2,14 +2,28 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4
+JOBS ?= 500
+SEED ?= 0
 
-.PHONY: run test lint bench openapi pins
+.PHONY: run test test-hosts fuzz chaos lint bench load openapi pins
 
 run: $(VENV)/.has-run ## Serve on http://127.0.0.1:8000; ARGS="--port 9000" passes options
 	$(BIN)/covey serve $(ARGS)
 
 test: $(VENV)/.has-test ## Run the tests; ARGS="-k spectral" passes options
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(PYTEST) --dist loadfile $(ARGS)
+
+test-hosts: $(VENV)/.has-test ## Run the job, dataset and model tests on PostgreSQL and S3
+	$(PYTEST) --dist loadfile --hosts tests/jobs tests/api/test_datasets.py tests/models \
+		tests/api/test_exports.py $(ARGS)
+
+fuzz: $(VENV)/.has-test ## Hold the answers to generated requests against the OpenAPI document
+	$(PYTEST) tests/endurance/test_schemathesis.py $(ARGS)
+
+chaos: $(VENV)/.has-test ## Submit jobs while things break; JOBS=60 SEED=1 change the run
+	$(BIN)/pytest --capture=no tests/endurance/test_chaos.py \
+		--chaos-jobs $(JOBS) --chaos-seed $(SEED) $(ARGS)
 
 lint: $(VENV)/.has-lint ## Check style, types and layers
 	$(BIN)/ruff check .
@@ -19,6 +33,9 @@ lint: $(VENV)/.has-lint ## Check style, types and layers
 
 bench: $(VENV)/.has-bench ## Measure speed beside the peers; ARGS="t-SNE PCA" picks works
 	$(BIN)/python -m benchmarks $(ARGS)
+
+load: $(VENV)/.has-test ## Measure the service under load; ARGS="flood soak workers" picks loads
+	$(BIN)/python -m benchmarks.load $(ARGS)
 
 openapi: $(VENV)/.has-run ## Regenerate the OpenAPI document
 	$(BIN)/covey openapi > openapi/openapi.json

@@ -4,8 +4,12 @@ name: covey
 x-covey: &covey
   build: .
   init: true
+  read_only: true
+  tmpfs: [/tmp]
   restart: unless-stopped
-  stop_grace_period: 20s
+  stop_grace_period: 30s
+  environment:
+    COVEY_API_KEYS: ${COVEY_API_KEYS:-}
   volumes:
     - data:/data
 

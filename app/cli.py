@@ -4,16 +4,14 @@ import argparse
 import asyncio
 import importlib
 import json
-import logging
 import signal
 import sys
 
-from app import __version__
+from app import __version__, logs
 from app.compute.handle import start_fork_server
+from app.settings import Settings
 
 # Every child imports this module as its `__main__`, so the commands import what they need.
-
-_DRAIN_S = 8
 
 
 def main() -> None:
@@ -24,22 +22,22 @@ def main() -> None:
     if arguments.command == "compile":
         importlib.import_module("app.tasks")
         return
-    _require_valid_settings()
-    _log_to_stderr()
+    settings = Settings.load()
+    logs.configure(settings.log_level)
     start_fork_server()
     if arguments.command == "serve":
-        _listen(arguments.host, arguments.port, api=True, worker=not arguments.no_worker)
+        _listen(settings, arguments.host, arguments.port, api=True, worker=not arguments.no_worker)
     elif arguments.port is not None:
-        _listen(arguments.host, arguments.port, api=False, worker=True)
+        _listen(settings, arguments.host, arguments.port, api=False, worker=True)
     else:
-        asyncio.run(_work_until_signalled())
+        asyncio.run(_work_until_signalled(settings))
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="covey",
         description="Clustering and dimensionality reduction over HTTP.",
-        epilog="Settings are COVEY_* environment variables; see docs/operations.md.",
+        epilog="Settings are COVEY_* environment variables; see docs/settings.md.",
     )
     parser.add_argument("--version", action="version", version=f"covey {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
@@ -48,7 +46,7 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument("--port", type=int, default=8000, help="default: %(default)s")
     serve.add_argument("--no-worker", action="store_true", help="leave jobs to `covey worker`")
     worker = commands.add_parser("worker", help="only run jobs")
-    worker.add_argument("--port", type=int, help="serve /health and /ready on this port")
+    worker.add_argument("--port", type=int, help="serve /health, /ready and /metrics on this port")
     for command in (serve, worker):
         command.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
 
@@ -57,44 +55,36 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _require_valid_settings() -> None:
-    from pydantic import ValidationError
-
-    from app.settings import Settings
-
-    try:
-        Settings()
-    except ValidationError as error:
-        faults = (f"COVEY_{str(e['loc'][0]).upper()}: {e['msg']}." for e in error.errors())
-        sys.exit("\n".join(faults))
-
-
-def _log_to_stderr() -> None:
-    logging.basicConfig(format="%(levelname)s:     %(message)s")
-    logging.getLogger("app").setLevel(logging.INFO)
-
-
 def _print_openapi() -> None:
     from app.main import app
 
     print(json.dumps(app.openapi(), indent=2))
 
 
-def _listen(host: str, port: int, *, api: bool, worker: bool) -> None:
+def _listen(settings: Settings, host: str, port: int, *, api: bool, worker: bool) -> None:
     import uvicorn
 
     from app.main import create_app
 
-    app = create_app(api=api, worker=worker)
-    uvicorn.run(app, host=host, port=port, timeout_graceful_shutdown=_DRAIN_S)
+    # After its drain, uvicorn raises the signal again, which would count as a failure.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    uvicorn.run(
+        create_app(settings, api=api, worker=worker),
+        host=host,
+        port=port,
+        log_config=None,
+        timeout_graceful_shutdown=settings.drain_s,
+    )
 
 
-async def _work_until_signalled() -> None:
-    from app.runtime import running
-    from app.settings import Settings
+async def _work_until_signalled(settings: Settings) -> None:
+    from app.runtime import StartError, running
 
     signalled = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, signalled.set)
-    async with running(Settings(), api=False, worker=True):
-        await signalled.wait()
+    try:
+        async with running(settings, api=False, worker=True):
+            await signalled.wait()
+    except StartError as error:
+        sys.exit(str(error))

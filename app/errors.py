@@ -13,8 +13,10 @@ _MAX_LISTED_NAMES = 8
 # Written out because `http.HTTPStatus` words some of these differently in each Python.
 _TITLES = {
     400: "Bad Request",
+    401: "Unauthorized",
     404: "Not Found",
     405: "Method Not Allowed",
+    408: "Request Timeout",
     409: "Conflict",
     413: "Content Too Large",
     415: "Unsupported Media Type",
@@ -107,12 +109,20 @@ class MalformedJsonError(CoveyError):
     status, code = 400, "malformed_json"
 
 
+class UnauthorizedError(CoveyError):
+    status, code = 401, "unauthorized"
+
+
 class NotFoundError(CoveyError):
     status, code = 404, "not_found"
 
 
 class MethodNotAllowedError(CoveyError):
     status, code = 405, "method_not_allowed"
+
+
+class BodyTimedOutError(CoveyError):
+    status, code = 408, "body_timed_out"
 
 
 class JobUnfinishedError(CoveyError):
@@ -149,6 +159,10 @@ class BusyError(CoveyError):
 
 class QueueFullError(CoveyError):
     status, code = 503, "queue_full"
+
+
+class DiskFullError(CoveyError):
+    status, code = 503, "disk_full"
 
 
 class CrashedError(CoveyError):

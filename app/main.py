@@ -1,15 +1,19 @@
 """The app factory. `uvicorn app.main:app` serves the API and runs jobs."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from app import __version__
-from app.api import analyses, datasets, exports, jobs, models, page, probes, problems
-from app.api.openapi import add_body_schemas
-from app.runtime import Runtime, running
+from app import __version__, logs
+from app.api import access, analyses, datasets, exports, jobs, models, page, probes, problems
+from app.api.budget import Budget
+from app.api.observer import Observer
+from app.api.openapi import complete_document
+from app.api.root_path import RootPath
+from app.runtime import running
 from app.settings import Settings
 
 _DESCRIPTION = """\
@@ -27,13 +31,19 @@ _SWAGGER_UI = {
 }
 
 
-def create_app(*, api: bool = True, worker: bool = True) -> FastAPI:
+def create_app(settings: Settings, *, api: bool = True, worker: bool = True) -> FastAPI:
     """Return an app that answers callers, runs jobs, or both. Each serves the probes."""
 
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Runtime]]:
-        async with running(Settings(), api=api, worker=worker) as runtime:
-            yield {"runtime": runtime}
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, object]]:
+        logs.configure(settings.log_level)
+        async with (
+            running(settings, api=api, worker=worker) as runtime,
+            asyncio.TaskGroup() as aside,
+        ):
+            if api and not settings.api_keys:
+                aside.create_task(access.warn_if_exposed())
+            yield {"runtime": runtime, "budget": Budget(settings.max_in_flight_mb)}
 
     app = FastAPIOffline(
         title="Covey",
@@ -54,8 +64,15 @@ def create_app(*, api: bool = True, worker: bool = True) -> FastAPI:
         page.install(app)
     app.include_router(probes.router)
     problems.install(app)
-    add_body_schemas(app)
+    complete_document(app)
+
+    # The last one added is the first to see a request.
+    if settings.api_keys:
+        app.add_middleware(access.RequireKey, keys=settings.api_keys)
+    if settings.root_path:
+        app.add_middleware(RootPath, prefix=settings.root_path, own_paths=app.openapi()["paths"])
+    app.add_middleware(Observer)
     return app
 
 
-app = create_app()
+app = create_app(Settings.load())

@@ -30,11 +30,13 @@ MEDIA_TYPES: dict[ExportFormat, str] = {
 
 @dataclass(frozen=True)
 class Limits:
-    """What one computation may use. Memory is in bytes."""
+    """What one computation may use. Sizes are in bytes."""
 
     cells: int
     memory: int
     threads: int
+    nesting: int = 32
+    unpacked: int = 2_048 * MB
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,8 @@ class Reply:
     status: int
     body: Payload
     media_type: str = JSON
+    method: str | None = None
+    """The method that computed it, if it is the result of an analysis."""
 
     @classmethod
     def refusing(cls, error: CoveyError) -> "Reply":
@@ -108,6 +112,10 @@ class Reply:
 
 NOT_QUICK = Reply(0, b"")
 """The quick child's answer to a task that another should take."""
+
+
+def size(payload: Payload) -> int:
+    return len(payload) if isinstance(payload, bytes) else payload.stat().st_size
 
 
 def read(payload: Payload) -> bytes:

@@ -2,22 +2,29 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
 
-from app.compute.pool import Pool
-from app.errors import UnavailableError
+from app.checkup import Checkup
+from app.compute.pool import Pool, PoolName
+from app.errors import DiskFullError
 from app.jobs import engine
+from app.jobs.database import DATABASE_ERRORS, Database
+from app.jobs.heartbeat import Heartbeat
 from app.jobs.janitor import Janitor
 from app.jobs.queue import JobQueue
 from app.jobs.runner import Runner
 from app.messages import NOT_QUICK, ModelUse, Reply, Task
 from app.settings import Settings
-from app.storage.store import Store
+from app.storage.store import STORAGE_ERRORS, Store
 from app.storage.workspace import Workspace
 
 _log = logging.getLogger(__name__)
+
+
+class StartError(Exception):
+    """What a setting points at cannot be used."""
 
 
 @dataclass(frozen=True)
@@ -26,66 +33,81 @@ class Runtime:
     workspace: Workspace
     store: Store
     jobs: JobQueue
-    pools: dict[str, Pool]
+    pools: dict[PoolName, Pool]
+    checkup: Checkup
 
     async def perform(self, task: Task) -> Reply:
-        """Have a child answer a caller. Small checks and predictions never wait behind a fit."""
-        is_light = task.action in ("choose_mode", "check") or isinstance(task.action, ModelUse)
-        if is_light and isinstance(task.body, bytes):
+        """Have a child answer a caller. No check, and no small prediction, waits behind a fit."""
+        is_check = task.action in ("choose_mode", "check")
+        if (is_check or isinstance(task.action, ModelUse)) and isinstance(task.body, bytes):
             reply = await self.pools["quick"].perform(replace(task, quick=True))
             if reply != NOT_QUICK:
                 return reply
-        return await self.pools["sync"].perform(task)
-
-    def require_ready(self) -> None:
-        """Raise unless this process can compute and store. Blocks."""
-        if not all(pool.healthy for pool in self.pools.values()):
-            raise UnavailableError("Computing processes cannot be started. See the service's log.")
-        probe = f"probes/{self.workspace.id}"
-        self.store.put(probe, b"")
-        self.store.delete(probe)
-        self.jobs.page("running", limit=1, cursor=None)
+        return await self.pools["checks" if is_check else "sync"].perform(task)
 
 
 @asynccontextmanager
 async def running(settings: Settings, *, api: bool, worker: bool) -> AsyncIterator[Runtime]:
     """Start what a process needs to answer callers, to run jobs, or both."""
     async with AsyncExitStack() as stack:
-        workspace = stack.enter_context(Workspace(settings.data_dir))
-        store = Store(settings.data_dir)
-        jobs = JobQueue(settings, store)
+        with _blaming("COVEY_DATA_DIR"):
+            workspace = stack.enter_context(Workspace(settings))
+        with _blaming("COVEY_STORAGE_URL" if settings.storage_url else "COVEY_DATA_DIR"):
+            store = Store.of(settings)
+            store.probe()
+        with _blaming("COVEY_DATABASE_URL" if settings.database_url else "COVEY_DATA_DIR"):
+            database = stack.enter_context(Database(settings))
+            # On one machine a lock tells at once who lives. Hosts have only the database.
+            is_alive = (
+                stack.enter_context(Heartbeat(database, workspace.id, settings.takeover_s))
+                if settings.database_url
+                else workspace
+            ).is_alive
+
         pools = _pools(settings, api=api, worker=worker)
         for pool in pools.values():
             await stack.enter_async_context(pool)
 
-        runner = Runner(pools["jobs"], store, workspace) if worker else None
-        stack.push_async_callback(asyncio.to_thread, engine.stop)
+        runner = Runner(pools["jobs"], database, store, workspace) if worker else None
+        stack.push_async_callback(asyncio.to_thread, _drain, runner, settings.drain_s)
         await asyncio.to_thread(
-            engine.start, settings, workspace.id, runner.run if runner else None
+            engine.start, settings, database, workspace.id, runner.run if runner else None
         )
-        if runner is not None:
-            stack.callback(runner.stop)
 
-        janitor = Janitor(jobs, runner, store, workspace)
+        jobs = JobQueue(settings, database, store)
+        janitor = Janitor(settings, database, jobs, runner, store, workspace, is_alive)
         janitor.start()
         stack.push_async_callback(asyncio.to_thread, janitor.stop)
 
-        _log.info("Covey is ready; its data is in %s", settings.data_dir.resolve())
-        yield Runtime(settings, workspace, store, jobs, pools)
+        _log.info("Covey is ready; its data folder is %s", settings.data_dir.resolve())
+        checkup = Checkup(pools.values(), store, database)
+        yield Runtime(settings, workspace, store, jobs, pools, checkup)
 
 
-def _pools(settings: Settings, *, api: bool, worker: bool) -> dict[str, Pool]:
+@contextmanager
+def _blaming(setting: str) -> Iterator[None]:
+    try:
+        yield
+    except DiskFullError as error:
+        # A server is needed to delete things, so a full disk must not keep one from starting.
+        _log.warning(error.detail)
+    except (*STORAGE_ERRORS, *DATABASE_ERRORS) as error:
+        raise StartError(f"{setting}: {str(error).splitlines()[0]}") from None
+
+
+def _pools(settings: Settings, *, api: bool, worker: bool) -> dict[PoolName, Pool]:
     """Jobs have children of their own, so that they never starve callers who are waiting."""
-    pools = {}
+    sizes: dict[PoolName, int] = {}
     if api:
-        advice = "That is the limit for mode=sync (COVEY_SYNC_TIMEOUT_S): use mode=async."
-        for name, size in (("quick", 1), ("sync", settings.sync_slots)):
-            pools[name] = Pool(
-                size, settings, timeout_s=settings.sync_timeout_s, timeout_advice=advice
-            )
+        sizes |= {"quick": 1, "checks": 1, "sync": settings.sync_slots}
     if worker:
-        advice = "Send fewer rows, or raise COVEY_JOB_TIMEOUT_S."
-        pools["jobs"] = Pool(
-            settings.job_slots, settings, timeout_s=settings.job_timeout_s, timeout_advice=advice
-        )
-    return pools
+        sizes["jobs"] = settings.job_slots
+    return {name: Pool(name, size, settings) for name, size in sizes.items()}
+
+
+def _drain(runner: Runner | None, seconds: int) -> None:
+    """Take no more jobs, give the running ones time to end, and leave the rest to others."""
+    patience = seconds if runner and runner.running else 0
+    if runner is not None:
+        runner.stop(after_s=patience)
+    engine.stop(wait_s=patience and patience + 1)

@@ -1,45 +1,151 @@
 """Settings, read from `COVEY_*` environment variables."""
 
+import difflib
+import os
+import re
+import sys
 from pathlib import Path
+from typing import Annotated, Literal, Self
 
 import psutil
 from joblib import cpu_count
-from pydantic import Field, PositiveFloat, PositiveInt
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from app.messages import MB, Limits
 
+_PREFIX = "COVEY_"
 _CGROUP_MEMORY_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 # The rest is for the server, the idle children and the page cache.
 _MEMORY_SHARE_FOR_COMPUTING = 0.8
+# Kubernetes sets variables such as COVEY_DATABASE_PORT, so only a near miss counts as a mistake.
+_LIKENESS_OF_A_TYPO = 0.85
+
+Amount = Annotated[float, Field(gt=0, le=1e10)]
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="COVEY_", env_ignore_empty=True, frozen=True, allow_inf_nan=False
+        env_prefix=_PREFIX, env_ignore_empty=True, frozen=True, allow_inf_nan=False
     )
 
     data_dir: Path = Path(".covey")
-    max_body_mb: PositiveFloat = 256
+    database_url: SecretStr | None = None
+    storage_url: str | None = None
+    api_keys: Annotated[tuple[SecretStr, ...], NoDecode] = Field((), validate_default=False)
+    root_path: str = ""
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    max_body_mb: Amount = 256
+    max_in_flight_mb: Amount = 1_024
+    max_unpacked_mb: Amount = Limits.unpacked / MB
     max_cells: PositiveInt = 100_000_000
-    memory_limit_mb: PositiveFloat | None = None
-    sync_timeout_s: PositiveFloat = 60
-    job_timeout_s: PositiveFloat = 3_600
-    job_ttl_s: float = Field(86_400, gt=0, le=1e10)
-    max_queued_jobs: PositiveInt = 1_000
+    # A valid request may be 4 deep, and the parser stops at 200 by itself.
+    max_nesting: int = Field(Limits.nesting, ge=4, le=200)
+    memory_limit_mb: Amount | None = None
+    min_free_disk_mb: NonNegativeFloat = 100
+    max_queued_jobs: int = Field(1_000, gt=0, le=1_000_000_000)
+
+    body_timeout_s: Amount = 120
+    max_wait_s: Amount = 30
+    sync_timeout_s: Amount = 60
+    job_timeout_s: Amount = 3_600
+    job_ttl_s: Amount = 86_400
+    drain_s: int = Field(8, ge=0)
+    takeover_s: Amount = 20
+    orphan_age_s: Amount = 600
+
     # joblib's count respects a container's CPU quota, which `os.cpu_count` does not.
     threads: PositiveInt = Field(default_factory=cpu_count)
     sync_slots: PositiveInt = Field(default_factory=lambda: min(max(cpu_count(), 2), 4))
     job_slots: PositiveInt = Field(default_factory=lambda: min(max(cpu_count() // 2, 1), 2))
 
+    @classmethod
+    def load(cls) -> Self:
+        """Return the settings, or end the process naming each bad one, but never its value."""
+        faults = _misspelt(list(cls.model_fields))
+        try:
+            settings = cls()
+        except ValidationError as error:
+            faults += [
+                f"{_PREFIX}{str(e['loc'][0]).upper()}: {e['msg'].removeprefix('Value error, ')}."
+                for e in error.errors()
+            ]
+        if faults:
+            sys.exit("\n".join(faults))
+        return settings
+
     def limits(self) -> Limits:
         """Return what one computation may use."""
         if self.memory_limit_mb is None:
-            slots = self.sync_slots + self.job_slots
+            # One more child checks large bodies.
+            slots = self.sync_slots + self.job_slots + 1
             memory = _usable_memory() * _MEMORY_SHARE_FOR_COMPUTING / slots
         else:
             memory = self.memory_limit_mb * MB
-        return Limits(cells=self.max_cells, memory=int(memory), threads=self.threads)
+        return Limits(
+            cells=self.max_cells,
+            memory=int(memory),
+            threads=self.threads,
+            nesting=self.max_nesting,
+            unpacked=int(self.max_unpacked_mb * MB),
+        )
+
+    @field_validator("database_url")
+    @classmethod
+    def _postgresql(cls, url: SecretStr | None) -> SecretStr | None:
+        form = r"postgres(ql)?(\+psycopg)?://([^/@]*@)?[^/@]*?(?<!:)(:\d+)?/[^/?]+(\?.*)?"
+        if url is not None and not re.fullmatch(form, url.get_secret_value()):
+            raise ValueError(
+                "Input should look like postgresql://user:password@host:5432/database, with any "
+                "@ or / in the password percent-encoded"
+            )
+        return url
+
+    @field_validator("storage_url")
+    @classmethod
+    def _s3(cls, url: str | None) -> str | None:
+        if url is not None and not re.fullmatch(r"s3://[\w.-]+(/[\w.=-]+)*/?", url):
+            raise ValueError("Input should look like s3://bucket or s3://bucket/folder")
+        return url
+
+    @field_validator("api_keys", mode="before")
+    @classmethod
+    def _split(cls, given: str) -> list[str]:
+        keys = [key.strip() for key in given.split(",") if key.strip()]
+        if not keys or not all(re.fullmatch("[!-~]+", key) for key in keys):
+            raise ValueError("Input should be keys in ASCII with no spaces, separated by commas")
+        return keys
+
+    @field_validator("root_path")
+    @classmethod
+    def _prefix(cls, given: str) -> str:
+        if not re.fullmatch(r"(/[\w~-][\w.~-]*)*/?", given, re.ASCII):
+            raise ValueError("Input should be a path such as /covey")
+        return given.rstrip("/")
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _any_case(cls, given: str) -> str:
+        return given.lower()
+
+
+def _misspelt(fields: list[str]) -> list[str]:
+    """Find variables that were surely meant as settings: COVEY_API_KEY would guard nothing."""
+    given = {name.lower().removeprefix(_PREFIX.lower()): name for name in os.environ}
+    return [
+        f"{name}: There is no such setting. Did you mean {_PREFIX}{nearest.upper()}?"
+        for field, name in given.items()
+        if name.startswith(_PREFIX) and field not in fields
+        for nearest in difflib.get_close_matches(field, fields, 1, _LIKENESS_OF_A_TYPO)
+    ]
 
 
 def _usable_memory() -> int:

@@ -2,7 +2,7 @@
 
 import gc
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from types import ModuleType
 from typing import Any
@@ -15,7 +15,6 @@ from app.algorithms import parallel
 from app.algorithms.progress import Progress
 from app.errors import CoveyError, InternalError, TooLargeError, UnavailableError
 from app.messages import (
-    JSON,
     LARGE_PAYLOAD,
     MEDIA_TYPES,
     NOT_QUICK,
@@ -25,6 +24,7 @@ from app.messages import (
     Task,
     Upload,
     read,
+    size,
 )
 from app.render import pictures
 from app.schemas import requests
@@ -33,7 +33,7 @@ from app.service.context import Context, NotQuickError
 from app.service.export import plots, tables
 from app.service.export.scene import Scene
 from app.settings import Settings
-from app.storage.store import Store, StoreError
+from app.storage.store import STORAGE_ERRORS, Store
 
 _log = logging.getLogger(__name__)
 
@@ -49,25 +49,28 @@ def prepare_process(settings: Settings) -> Context:
     parallel.use_threads(settings.threads)
     # Spares the collector from walking the libraries' objects again and again.
     gc.freeze()
-    return Context(settings.limits(), Store(settings.data_dir))
+    return Context(settings.limits(), Store.of(settings))
 
 
 def perform(task: Task, context: Context, progress: Progress) -> Reply:
     """Return the reply to a task, which is a problem if anything goes wrong."""
     try:
-        content = _answer(task, replace(context, job=task.job, quick=task.quick), progress)
-        media_type = MEDIA_TYPES[task.action.format] if isinstance(task.action, Export) else JSON
-        if len(content) <= LARGE_PAYLOAD:
-            return Reply(200, content, media_type)
-        task.overflow.write_bytes(content)
-        return Reply(200, task.overflow, media_type)
+        reply = _answer(task, replace(context, job=task.job, quick=task.quick), progress)
+        if size(reply.body) <= LARGE_PAYLOAD:
+            return reply
+        task.overflow.write_bytes(read(reply.body))
+        return replace(reply, body=task.overflow)
     except NotQuickError:
         return NOT_QUICK
     except CoveyError as error:
         return Reply.refusing(error)
     except MemoryError:
-        return Reply.refusing(TooLargeError("The work ran out of memory. Send less data."))
-    except (OSError, StoreError):
+        return Reply.refusing(
+            TooLargeError(
+                "The machine ran out of memory. Send less data, or lower COVEY_MEMORY_LIMIT_MB."
+            )
+        )
+    except STORAGE_ERRORS:
         _log.exception("A task could not use the storage")
         return Reply.refusing(UnavailableError("Covey cannot use its storage. Try again later."))
     except Exception:
@@ -75,27 +78,30 @@ def perform(task: Task, context: Context, progress: Progress) -> Reply:
         return Reply.refusing(InternalError())
 
 
-def _answer(task: Task, context: Context, progress: Progress) -> bytes:
+def _answer(task: Task, context: Context, progress: Progress) -> Reply:
     if task.action == "choose_mode":
-        return requests.default_mode(task.body).encode()
+        return Reply(200, requests.default_mode(task.body).encode())
     if isinstance(task.action, Upload):
-        return datasets.create(task.action, task.body, context)
-    request: Any = requests.decode(task.endpoint, task.body)
+        return Reply(200, datasets.create(task.action, task.body, context))
+    request: Any = requests.decode(task.endpoint, task.body, context.limits)
     if isinstance(task.action, ModelUse):
-        return _encode(new_rows.place(request, task.action, context))
+        return Reply(200, _encode(new_rows.place(request, task.action, context)))
     service = SERVICES[task.endpoint]
     plan = service.check(request, context)
     if task.action == "check":
-        return (inputs.stored_table_key(request.dataset, context) or "").encode()
-    if not isinstance(task.action, Export):
+        return Reply(200, (inputs.stored_table_key(request.dataset, context) or "").encode())
+
+    def run() -> bytes:
         return _encode(service.run(plan, context, progress))
 
-    export = task.action
+    if isinstance(task.action, Export):
+        return Reply(200, _export(task.action, plan, run), MEDIA_TYPES[task.action.format])
+    return Reply(200, run(), method=getattr(request, "method", "none"))
+
+
+def _export(export: Export, plan: Any, run: Callable[[], bytes]) -> bytes:
     plot = None if export.format == "csv" else plots.choose(plan, export.plot)
-    encoded = (
-        read(export.result) if export.result else _encode(service.run(plan, context, progress))
-    )
-    result = msgspec.json.decode(encoded)
+    result = msgspec.json.decode(read(export.result) if export.result else run())
     if plot is None or export.format == "csv":
         return tables.to_csv(plan, result)
     return pictures.encode(plots.draw(plot, Scene(plan, result)), export.format)

@@ -74,7 +74,11 @@ def serving(contender: str) -> Iterator[Server]:
     with tempfile.TemporaryDirectory() as data_dir:
         if contender == COVEY:
             command += ["app.main:app"]
-            settings = {"COVEY_DATA_DIR": data_dir, "COVEY_MAX_BODY_MB": "2000"}
+            settings = {
+                "COVEY_DATA_DIR": data_dir,
+                "COVEY_MAX_BODY_MB": "2000",
+                "COVEY_LOG_LEVEL": "warning",
+            }
         elif contender == PLAIN:
             command += ["benchmarks.plain_service:app"]
             settings = {}

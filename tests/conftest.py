@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 
+from tests import servers as real_servers
 from tests.harness import Service
 
 settings.register_profile(
@@ -21,21 +22,45 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--hosts",
+        action="store_true",
+        help="give each service its own folder, and have them share PostgreSQL and S3",
+    )
+    parser.addoption("--chaos-jobs", type=int, default=60, help="jobs in each chaos run")
+    parser.addoption("--chaos-seed", type=int, default=0, help="decides the jobs and the faults")
+
+
 @pytest.fixture(scope="session")
-def covey(tmp_path_factory):
+def servers():
+    if real_servers.MISSING:
+        pytest.skip(f"{' and '.join(real_servers.MISSING)} not found; .ci/run installs them")
+    with real_servers.running() as running:
+        yield running
+
+
+def shared_settings(request):
+    on_hosts = request.config.getoption("hosts") or request.node.get_closest_marker("hosts")
+    return request.getfixturevalue("servers").new_settings() if on_hosts else {}
+
+
+@pytest.fixture(scope="session")
+def covey(request, tmp_path_factory):
     """One service with the default settings, for the tests that leave it as they found it."""
-    service = Service(tmp_path_factory.mktemp("shared") / "data")
+    service = Service(tmp_path_factory.mktemp("shared") / "data", **shared_settings(request))
     yield service
     service.stop()
 
 
 @pytest.fixture
-def start(tmp_path):
-    """Start services of the test's own, all on one data folder."""
-    started = []
+def start(request, tmp_path):
+    """Start services of the test's own, which share a data folder, or else PostgreSQL and S3."""
+    started, shared = [], shared_settings(request)
 
     def start(*command, **settings):
-        started.append(Service(tmp_path / "data", *([command] if command else []), **settings))
+        data_dir = tmp_path / (f"host{len(started)}" if shared else "data")
+        started.append(Service(data_dir, *([command] if command else []), **shared | settings))
         return started[-1]
 
     yield start

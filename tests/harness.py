@@ -1,16 +1,22 @@
 """Real Covey processes for the tests to talk to."""
 
 import contextlib
+import json
 import os
+import secrets
 import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import httpx
 import numpy as np
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
+
+from app.settings import Settings
+from app.storage.store import Store
 
 ROOT = Path(__file__).parent.parent
 COVEY = str(Path(sys.executable).with_name("covey"))
@@ -39,9 +45,12 @@ def has_ended(process):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Return a port below those that the kernel hands to clients, so that none takes it first."""
+    while True:
+        port = 10_000 + secrets.randbelow(22_000)
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
 
 
 def environment(data_dir, **settings):
@@ -49,14 +58,19 @@ def environment(data_dir, **settings):
     ours = {f"COVEY_{name.upper()}": str(value) for name, value in settings.items()}
     # An overflow or a 0/0 anywhere in the arithmetic then fails the request.
     strict = {"PYTHONWARNINGS": "error::RuntimeWarning"}
-    return inherited | ours | strict | {"COVEY_DATA_DIR": str(data_dir)}
+    # A job that a test leaves running should not hold up the next test.
+    base = {"COVEY_DATA_DIR": str(data_dir), "COVEY_DRAIN_S": "0"}
+    return inherited | base | ours | strict
 
 
 class Service:
     """A running `covey` command, and a client for it."""
 
-    def __init__(self, data_dir, command=(COVEY, "serve"), **settings):
+    def __init__(self, data_dir, command=(COVEY, "serve"), *, wait=True, **settings):
         self.data_dir = data_dir
+        shared = {name: settings.get(name) for name in ("database_url", "storage_url")}
+        self.places = Settings(data_dir=data_dir, **shared)
+        self.environment = environment(data_dir, **settings)
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
@@ -64,16 +78,26 @@ class Service:
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [*command, "--port", str(self.port)],
-                env=environment(data_dir, **settings),
+                env=self.environment,
                 stdout=log,
                 stderr=log,
             )
-        eventually(self._answers, START_DEADLINE_S)
+        if wait:
+            self.wait_until_ready()
 
-    def _answers(self):
+    def wait_until_ready(self, probe="/ready"):
+        eventually(lambda: self._answers(probe), START_DEADLINE_S)
+
+    def _answers(self, probe):
         assert self.process.poll() is None, self.log.read_text()
         with contextlib.suppress(httpx.TransportError):
-            return self.http.get("/ready").is_success
+            return self.http.get(probe).is_success
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
 
     def stop(self):
         self.http.close()
@@ -143,8 +167,27 @@ class Service:
     def job(self, job_id, wait=0):
         return self.http.get(f"/jobs/{job_id}", params={"wait": wait}).raise_for_status().json()
 
+    @property
+    def store(self):
+        return Store.of(self.places)
+
     def stored_files(self):
-        return [path for path in (self.data_dir / "store").rglob("*") if path.is_file()]
+        """Return the keys. A folder is walked, to find what a listing would hide."""
+        if self.places.storage_url:
+            return [PurePosixPath(file.key) for file in self.store.list("")]
+        root = self.data_dir / "store"
+        return [path.relative_to(root) for path in root.rglob("*") if path.is_file()]
+
+    def log_lines(self):
+        return [json.loads(line) for line in self.log.read_text().splitlines()]
+
+    def metric(self, name, **labels):
+        """Return the sum of the samples that have these labels."""
+        families = text_string_to_metric_families(self.http.get("/metrics").text)
+        samples = (sample for family in families for sample in family.samples)
+        return sum(
+            s.value for s in samples if s.name == name and labels.items() <= s.labels.items()
+        )
 
 
 def problem(response, status, code=None):

@@ -1,8 +1,13 @@
+import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
-from tests.harness import COVEY, SIX, environment, problem
+import psutil
+
+from app.settings import Settings
+from tests.harness import COVEY, ENDLESS, ROOT, SIX, environment, eventually, has_ended, problem
 
 
 def test_uvicorn_serves_and_runs_jobs_too(start):
@@ -10,15 +15,56 @@ def test_uvicorn_serves_and_runs_jobs_too(start):
     assert service.job(service.submit("/reduce", data=SIX), wait=30)["status"] == "succeeded"
 
 
-def test_a_bad_setting_is_named(tmp_path):
-    ended = subprocess.run(
-        [COVEY, "serve"],
-        env=environment(tmp_path, job_ttl_s="soon"),
-        capture_output=True,
-        text=True,
-    )
+def test_each_bad_setting_is_named_and_no_value_shown(tmp_path):
+    bad = {
+        "job_ttl_s": "soon",
+        "max_body_mb": "-1",
+        "api_key": "private",
+        "api_keys": "private words",
+        "database_url": "mysql://user:private@host/name",
+        "storage_url": "/private",
+        "root_path": "private",
+    }
+    variables = environment(tmp_path, **bad, database_port="as Kubernetes sets it")
+    ended = subprocess.run([COVEY, "serve"], env=variables, capture_output=True, text=True)
     assert ended.returncode == 1
-    assert ended.stderr.startswith("COVEY_JOB_TTL_S: ")
+    named = {line.partition(":")[0] for line in ended.stderr.splitlines()}
+    assert named == {f"COVEY_{name.upper()}" for name in bad}
+    assert "private" not in ended.stderr
+
+
+def test_the_manual_has_a_row_for_every_setting():
+    rows = re.findall(r"^\| `COVEY_(\w+)` \|", (ROOT / "docs" / "settings.md").read_text(), re.M)
+    assert sorted(rows) == sorted(name.upper() for name in Settings.model_fields)
+
+
+def test_sigterm_lets_work_end_and_refuses_what_outlasts_the_drain(start):
+    service = start(drain_s=5, sync_slots=2)
+    brief = {"dataset": "digits", "method": "tsne", "max_iter": 700}
+    held = []
+
+    def hold_its_child():
+        held.append(service.busy_child())
+        held[-1].suspend()
+
+    with ThreadPoolExecutor() as callers:
+        endless = callers.submit(service.post, "/reduce?mode=sync", **ENDLESS)
+        hold_its_child()
+        job_id = service.submit("/reduce", **brief)
+        hold_its_child()
+        waiting = callers.submit(service.http.get, f"/jobs/{job_id}/result?wait=60")
+        short = callers.submit(service.http.get, f"/jobs/{job_id}?wait=2")
+        eventually(lambda: len(psutil.Process(service.process.pid).net_connections()) >= 4)
+        family = service.descendants()
+        service.process.terminate()
+        assert short.result().json()["status"] == "running"
+        for outlasting in (endless, waiting):
+            assert "COVEY_DRAIN_S" in problem(outlasting.result(), 503, "unavailable")["detail"]
+    held[1].resume()
+    assert service.process.wait(30) == 0
+    assert [line["outcome"] for line in service.log_lines() if "job_id" in line] == ["succeeded"]
+    eventually(lambda: all(map(has_ended, family)))
+    assert not list(service.data_dir.glob("processes/*"))
 
 
 def test_ready_fails_when_nothing_can_be_stored(start):

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Header, Query, Request, Response
 from pydantic import BaseModel
 
 from app.api import problems
-from app.api.bodies import receive_json, respond
+from app.api.bodies import received, respond
 from app.api.context import runtime_of, unless_caller_leaves
 from app.api.examples import EXAMPLES
 from app.api.openapi import json_body
@@ -49,8 +49,7 @@ async def _analyse(
     request: Request, endpoint: Endpoint, mode: Mode | None, key: str | None
 ) -> Response:
     runtime = runtime_of(request)
-    with runtime.workspace.scratch() as spool, runtime.workspace.scratch() as overflow:
-        body = await receive_json(request, runtime.settings.max_body_mb, spool)
+    async with received(request) as (body, overflow):
 
         async def ask(action: Action) -> Reply:
             task = Task(action, endpoint, body, overflow)
@@ -87,7 +86,7 @@ def _add_route(path: str, endpoint: Endpoint, result: type[BaseModel], summary: 
         summary=summary,
         response_model=result,
         response_description="The result.",
-        responses={202: _ACCEPTED, **problems.documented(400, 404, 413, 415, 422, 503, 504)},
+        responses={202: _ACCEPTED, **problems.documented(400, 404, 408, 413, 415, 422, 503, 504)},
         openapi_extra=json_body(endpoint, EXAMPLES[endpoint]),
     )
 

@@ -1,82 +1,119 @@
 """Bodies in and out of the server, which never holds a large one in memory or parses it."""
 
-from collections.abc import AsyncIterator, Iterator
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 
-from app.errors import BodyTooLargeError, UnsupportedMediaTypeError, quote
+from app.api.context import runtime_of
+from app.errors import (
+    BodyTimedOutError,
+    BodyTooLargeError,
+    BusyError,
+    DiskFullError,
+    UnsupportedMediaTypeError,
+    quote,
+)
 from app.messages import JSON, LARGE_PAYLOAD, MB, Payload, Reply
 
 FORM = "multipart/form-data"
-_RETRY_AFTER_S = 5
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
 
 
-async def receive_json(request: Request, max_mb: float, overflow: Path) -> Payload:
-    """Return the request's body, written to `overflow` if it is large."""
-    _require_json(request)
-    return await _receive(request, max_mb, overflow)
-
-
-async def receive_form(request: Request, max_mb: float, overflow: Path) -> Payload:
-    """Return the request's multipart body, written to `overflow` if it is large."""
-    if not request.headers.get("content-type", "").lower().startswith(FORM):
-        raise UnsupportedMediaTypeError(
-            f"The body is not {FORM}. Send the table as `file`, as in curl -F file=@table.csv."
-        )
-    return await _receive(request, max_mb, overflow)
-
-
-async def _receive(request: Request, max_mb: float, overflow: Path) -> Payload:
-    if request.headers.get("content-encoding", "identity").lower() != "identity":
-        raise UnsupportedMediaTypeError("The body is compressed. Send it with no Content-Encoding.")
-    chunks = _within_limit(request, max_mb)
-    head = bytearray()
-    async for chunk in chunks:
-        head += chunk
-        if len(head) > LARGE_PAYLOAD:
-            # These writes go to the page cache, which is quicker than a hop to a thread.
-            with overflow.open("wb") as spool:
-                spool.write(head)
-                async for later in chunks:
-                    spool.write(later)
-            return overflow
-    return bytes(head)
+@asynccontextmanager
+async def received(request: Request, media_type: str = JSON) -> AsyncIterator[tuple[Payload, Path]]:
+    """Yield the request's body and a path for a large reply. Both are gone afterwards."""
+    _require_media_type(request, media_type)
+    runtime = runtime_of(request)
+    with ExitStack() as held:
+        claim = held.enter_context(request.state.budget.claim())
+        try:
+            async with asyncio.timeout(runtime.settings.body_timeout_s):
+                body = await _admit(request, claim, held)
+        except TimeoutError:
+            raise BodyTimedOutError(
+                f"The body did not arrive within {runtime.settings.body_timeout_s:g} s "
+                "(COVEY_BODY_TIMEOUT_S). Send it again, or send less."
+            ) from None
+        yield body, held.enter_context(runtime.workspace.scratch())
 
 
 def respond(reply: Reply) -> Response:
     """Return the response for a reply. A file is opened now, so its path may then be removed."""
     media_type = reply.media_type
-    headers = {"Retry-After": str(_RETRY_AFTER_S)} if reply.status == 503 else {}
+    headers = dict(_HEADERS.get(reply.status, {}))
     if isinstance(reply.body, bytes):
         return Response(reply.body, reply.status, headers, media_type)
     headers["Content-Length"] = str(reply.body.stat().st_size)
     return StreamingResponse(_chunks(reply.body.open("rb")), reply.status, headers, media_type)
 
 
-def _require_json(request: Request) -> None:
-    media_type = request.headers.get("content-type", JSON).partition(";")[0].strip().lower()
-    if media_type != JSON and not media_type.endswith("+json"):
+async def _admit(request: Request, claim: Callable[[int], None], held: ExitStack) -> Payload:
+    runtime = runtime_of(request)
+    max_mb, declared = runtime.settings.max_body_mb, int(request.headers.get("content-length", 0))
+    _require_within(max_mb, declared)
+    chunks, head = _within_limit(request, max_mb), bytearray()
+    try:
+        if declared > LARGE_PAYLOAD:
+            claim(declared)
+            runtime.workspace.disk.require_room(declared)
+        async for chunk in chunks:
+            head += chunk
+            claim(len(head))
+            if len(head) > LARGE_PAYLOAD:
+                break
+        else:
+            return bytes(head)
+        spool = held.enter_context(runtime.workspace.scratch())
+        # These writes go to the page cache, which is quicker than a hop to a thread.
+        with spool.open("wb") as file:
+            runtime.workspace.disk.require_room(len(head))
+            file.write(head)
+            async for chunk in chunks:
+                claim(file.tell() + len(chunk))
+                runtime.workspace.disk.require_room(len(chunk))
+                file.write(chunk)
+        return spool
+    except (BusyError, DiskFullError):
+        held.close()
+        # Most clients read no answer until they have sent everything, and would see only a reset.
+        if head or "expect" not in request.headers:
+            async for _ in chunks:
+                pass
+        raise
+
+
+def _require_media_type(request: Request, wanted: str) -> None:
+    given = request.headers.get("content-type", JSON).partition(";")[0].strip().lower()
+    if wanted == FORM and given != FORM:
         raise UnsupportedMediaTypeError(
-            f"The body was sent as {quote(media_type)}. Send JSON, with 'Content-Type: {JSON}'."
+            f"The body is not {FORM}. Send the table as `file`, as in curl -F file=@table.csv."
+        )
+    if wanted == JSON and given != JSON and not given.endswith("+json"):
+        raise UnsupportedMediaTypeError(
+            f"The body was sent as {quote(given)}. Send JSON, with 'Content-Type: {JSON}'."
+        )
+    if request.headers.get("content-encoding", "identity").lower() != "identity":
+        raise UnsupportedMediaTypeError("The body is compressed. Send it with no Content-Encoding.")
+
+
+def _require_within(max_mb: float, size: int) -> None:
+    if size > max_mb * MB:
+        raise BodyTooLargeError(
+            f"The body is over the limit of {max_mb:g} MB (COVEY_MAX_BODY_MB). "
+            "Send fewer rows, or numbers with fewer digits."
         )
 
 
 async def _within_limit(request: Request, max_mb: float) -> AsyncIterator[bytes]:
-    def require_fits(size: int) -> None:
-        if size > max_mb * MB:
-            raise BodyTooLargeError(
-                f"The body is over the limit of {max_mb:g} MB (COVEY_MAX_BODY_MB). "
-                "Send fewer rows, or numbers with fewer digits."
-            )
-
-    require_fits(int(request.headers.get("content-length", 0)))
     size = 0
     async for chunk in request.stream():
         size += len(chunk)
-        require_fits(size)
+        _require_within(max_mb, size)
         yield chunk
 
 

@@ -6,9 +6,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path, Query, Request, Response
 
 from app.api import problems
-from app.api.bodies import FORM, receive_form, respond
+from app.api.bodies import FORM, received, respond
 from app.api.context import runtime_of, unless_caller_leaves
-from app.errors import TimedOutError
 from app.messages import Task, Upload
 from app.schemas.datasets import Dataset, DatasetPage, DatasetSummary, UploadForm
 from app.storage import datasets
@@ -41,7 +40,7 @@ def _form_schema() -> dict[str, Any]:
     status_code=201,
     response_model=Dataset,
     response_description="The table was stored. Check `columns`, `preview` and `warnings`.",
-    responses={201: {"headers": _LOCATION}, **problems.documented(413, 415, 504)},
+    responses={201: {"headers": _LOCATION}, **problems.documented(408, 413, 415, 504)},
     # FastAPI is told of the form but does not read it: the child does.
     openapi_extra={
         "requestBody": {"required": True, "content": {FORM: {"schema": _form_schema()}}}
@@ -49,19 +48,11 @@ def _form_schema() -> dict[str, Any]:
 )
 async def create_dataset(request: Request) -> Response:
     runtime = runtime_of(request)
-    settings, dataset_id = runtime.settings, datasets.new_id()
-    with runtime.workspace.scratch() as spool, runtime.workspace.scratch() as overflow:
-        body = await receive_form(request, settings.max_body_mb, spool)
+    dataset_id = datasets.new_id()
+    async with received(request, FORM) as (body, overflow):
         content_type = request.headers["content-type"]
         upload = Task(Upload(dataset_id, content_type), "datasets", body, overflow)
-        try:
-            reply = await unless_caller_leaves(request, runtime.perform(upload))
-        except TimedOutError:
-            # The pool advises mode=async, which an upload does not have.
-            raise TimedOutError(
-                f"Reading the file was stopped after {settings.sync_timeout_s:g} s "
-                "(COVEY_SYNC_TIMEOUT_S). Send fewer rows, or Parquet, which is quicker to read."
-            ) from None
+        reply = await unless_caller_leaves(request, runtime.perform(upload))
         response = respond(reply)
     if reply.ok:
         response.status_code = 201

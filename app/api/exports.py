@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from app.api import problems
-from app.api.bodies import receive_json, respond
+from app.api.bodies import received, respond
 from app.api.context import runtime_of, unless_caller_leaves
 from app.api.examples import EXAMPLES
 from app.api.jobs import JobId, Wait, get_job
@@ -47,8 +47,7 @@ Wanted = Annotated[Export, Depends(_wanted)]
 def _add_route(path: str, endpoint: Endpoint) -> None:
     async def handle(request: Request, export: Wanted) -> Response:
         runtime = runtime_of(request)
-        with runtime.workspace.scratch() as spool, runtime.workspace.scratch() as overflow:
-            body = await receive_json(request, runtime.settings.max_body_mb, spool)
+        async with received(request) as (body, overflow):
             task = Task(export, endpoint, body, overflow)
             return respond(await unless_caller_leaves(request, runtime.perform(task)))
 
@@ -59,7 +58,7 @@ def _add_route(path: str, endpoint: Endpoint) -> None:
         name=f"export_{endpoint}",
         summary=f"Run {path}, and get a table or a picture",
         response_class=Response,
-        responses=_EXPORTED | problems.documented(400, 404, 413, 415, 422, 503, 504),
+        responses=_EXPORTED | problems.documented(400, 404, 408, 413, 415, 422, 503, 504),
         openapi_extra=json_body(endpoint, EXAMPLES[endpoint]),
     )
 

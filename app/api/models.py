@@ -8,7 +8,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import BaseModel
 
 from app.api import problems
-from app.api.bodies import receive_json, respond
+from app.api.bodies import received, respond
 from app.api.context import runtime_of, unless_caller_leaves
 from app.api.examples import NEW_ROWS
 from app.api.openapi import json_body
@@ -77,8 +77,7 @@ def _add_route(
 ) -> None:
     async def handle(request: Request, name: ModelName, version: VersionNumber = None) -> Response:
         runtime = runtime_of(request)
-        with runtime.workspace.scratch() as spool, runtime.workspace.scratch() as overflow:
-            body = await receive_json(request, runtime.settings.max_body_mb, spool)
+        async with received(request) as (body, overflow):
             task = Task(ModelUse(route, name, version), "new_rows", body, overflow)
             return respond(await unless_caller_leaves(request, runtime.perform(task)))
 
@@ -90,7 +89,7 @@ def _add_route(
         summary=summary,
         response_model=result,
         response_description="The result.",
-        responses=problems.documented(400, 404, 413, 415, 504),
+        responses=problems.documented(400, 404, 408, 413, 415, 504),
         openapi_extra=json_body("new_rows", NEW_ROWS),
     )
 

@@ -1,4 +1,4 @@
-"""The OpenAPI document: FastAPI's own, with the schemas of the bodies that it does not read."""
+"""The OpenAPI document: FastAPI's own, with the bodies and the keys that it does not read."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
 from pydantic_core import core_schema, to_json
 
+from app.api import access, problems
 from app.messages import JSON, Endpoint
 from app.schemas.problem import Problem
 from app.schemas.requests import REQUEST_TYPES
@@ -38,16 +39,30 @@ def json_body(endpoint: Endpoint, examples: dict[str, Any]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
-def add_body_schemas(app: FastAPI) -> None:
-    """Have the app's document include the requests and the problem."""
+def complete_document(app: FastAPI) -> None:
+    """Have the app's document include the requests, the problem and the keys."""
     generate = app.openapi
 
     def complete() -> dict[str, Any]:
         if app.openapi_schema is None:
             generate()["components"]["schemas"].update(_body_schemas())
+            _add_keys(generate())
         return generate()
 
     app.openapi = complete  # type: ignore[method-assign]
+
+
+def _add_keys(document: dict[str, Any]) -> None:
+    scheme = {"type": "http", "scheme": "bearer", "description": "One of `COVEY_API_KEYS`."}
+    document["components"]["securitySchemes"] = {"key": scheme}
+    # One document serves a service with keys and one without.
+    document["security"] = [{"key": []}, {}]
+    for path, operations in document["paths"].items():
+        for operation in operations.values():
+            if access.is_open(path):
+                operation["security"] = []
+            else:
+                operation["responses"]["401"] = problems.documented(401)[401]
 
 
 def _body_schemas() -> dict[str, Any]:

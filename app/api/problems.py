@@ -5,28 +5,29 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from app.api.bodies import respond
 from app.errors import (
     CoveyError,
-    InternalError,
     InvalidRequestError,
     MethodNotAllowedError,
     NotFoundError,
     UnavailableError,
     quote,
 )
+from app.jobs.database import DATABASE_ERRORS
 from app.messages import PROBLEM_JSON, Reply
-from app.storage.store import StoreError
+from app.storage.store import STORAGE_ERRORS
 
 _log = logging.getLogger(__name__)
 
 _MEANINGS = {
     400: "The body is not JSON.",
+    401: "The service has keys, and the request carries none of them.",
     404: "There is no such job, dataset or model.",
+    408: "The body took too long to arrive.",
     409: "The job has not finished, or was cancelled.",
     413: "The body is too large.",
     415: "The body was not sent in the media type that the route takes.",
@@ -70,16 +71,13 @@ def install(app: FastAPI) -> None:
     async def caller_left(_: Request, __: ClientDisconnect) -> Response:
         return Response(status_code=_CALLER_LEFT)
 
-    @app.exception_handler(OSError)
-    @app.exception_handler(StoreError)
-    @app.exception_handler(OperationalError)
-    async def storage_failed(_: Request, error: Exception) -> Response:
-        _log.error("Storage failed", exc_info=error)
-        return _response(UnavailableError("Covey cannot use its storage. Try again later."))
+    async def part_failed(_: Request, error: Exception) -> Response:
+        part = "database" if isinstance(error, DATABASE_ERRORS) else "storage"
+        _log.error("The %s failed", part, exc_info=error)
+        return _response(UnavailableError(f"Covey cannot use its {part}. Try again later."))
 
-    @app.exception_handler(Exception)
-    async def bug(_: Request, __: Exception) -> Response:
-        return _response(InternalError())
+    for kind in (*STORAGE_ERRORS, *DATABASE_ERRORS):
+        app.add_exception_handler(kind, part_failed)
 
 
 def _response(error: CoveyError) -> Response:

@@ -7,6 +7,7 @@ import os
 import socket
 import time
 
+from app import logs
 from app.compute import wire
 from app.messages import ProgressReport
 from app.settings import Settings
@@ -26,7 +27,9 @@ def main(channel: socket.socket, settings: Settings) -> None:
     with channel, channel.makefile("rb") as inbox, contextlib.suppress(EOFError, ConnectionError):
         channel.sendall(wire.pack("ready"))
         while True:
-            reply = tasks.perform(wire.receive(inbox), context, _ProgressSender(channel))
+            task, request_id = wire.receive(inbox)
+            logs.request_id.set(request_id)
+            reply = tasks.perform(task, context, _ProgressSender(channel))
             channel.sendall(wire.pack(reply))
 
 

@@ -11,7 +11,9 @@ from multiprocessing import forkserver
 
 import psutil
 
+from app import logs
 from app.compute import child, wire
+from app.compute.memory import MemoryWatch
 from app.errors import CrashedError
 from app.messages import ProgressReport, Reply, Task
 from app.settings import Settings
@@ -21,7 +23,7 @@ OnProgress = Callable[[ProgressReport], None]
 # Children are forked from a process that has imported everything and computed nothing, so
 # one starts in milliseconds, and none inherits a running thread pool.
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(["app.tasks"])
+_context.set_forkserver_preload(["app.compute.preload", "app.tasks"])
 # Starting a process blocks, and `multiprocessing` does not expect two starts at once.
 _starter = ThreadPoolExecutor(max_workers=1, thread_name_prefix="child-starter")
 
@@ -35,11 +37,16 @@ def start_fork_server() -> None:
 
 class Child:
     def __init__(
-        self, process: psutil.Process, inbox: asyncio.StreamReader, outbox: asyncio.StreamWriter
+        self,
+        process: psutil.Process,
+        inbox: asyncio.StreamReader,
+        outbox: asyncio.StreamWriter,
+        memory_limit: int,
     ) -> None:
         self._process = process
         self._inbox = inbox
         self._outbox = outbox
+        self._memory_limit = memory_limit
 
     @classmethod
     async def start(cls, settings: Settings) -> "Child":
@@ -52,13 +59,17 @@ class Child:
         except BaseException:
             outbox.close()
             raise
-        return cls(process, inbox, outbox)
+        return cls(process, inbox, outbox, settings.limits().memory)
 
     async def perform(self, task: Task, on_progress: OnProgress | None) -> Reply | None:
         """Return the reply, or None if the child had died while idle and never saw the task."""
         if self._inbox.at_eof() or self._outbox.is_closing():
             return None
-        self._outbox.write(wire.pack(task))
+        self._outbox.write(wire.pack((task, logs.request_id.get())))
+        with MemoryWatch(self._process, self._memory_limit):
+            return await self._reply(on_progress)
+
+    async def _reply(self, on_progress: OnProgress | None) -> Reply | None:
         try:
             while not isinstance(message := await wire.receive_async(self._inbox), Reply):
                 if on_progress is not None:

@@ -2,8 +2,11 @@
 
 import asyncio
 import logging
-from typing import Self
+import time
+from typing import Literal, Self
 
+from app import metrics
+from app.compute import advice
 from app.compute.handle import Child, OnProgress
 from app.errors import BusyError, TimedOutError
 from app.messages import Reply, Task
@@ -11,22 +14,25 @@ from app.settings import Settings
 
 _log = logging.getLogger(__name__)
 
-_LONGEST_WAIT_S = 30
 _RESTART_PAUSE_S = 1
+
+PoolName = Literal["quick", "checks", "sync", "jobs"]
 
 
 class Pool:
-    def __init__(
-        self, size: int, settings: Settings, *, timeout_s: float, timeout_advice: str
-    ) -> None:
+    def __init__(self, name: PoolName, size: int, settings: Settings) -> None:
         self._size = size
         self._settings = settings
-        self._timeout_s = timeout_s
-        self._timeout_advice = timeout_advice
+        self._timeout_s, self._timeout_setting = (
+            (settings.job_timeout_s, "COVEY_JOB_TIMEOUT_S")
+            if name == "jobs"
+            else (settings.sync_timeout_s, "COVEY_SYNC_TIMEOUT_S")
+        )
         self._children: set[Child] = set()
         # The child that worked last has the warmest caches.
         self._idle: asyncio.Queue[Child] = asyncio.LifoQueue()
         self._restarts: set[asyncio.Task[None]] = set()
+        self._restart_count = metrics.CHILD_RESTARTS.labels(name)
         self._closed = False
         self.healthy = True
         """False while children cannot be started."""
@@ -47,41 +53,48 @@ class Pool:
         """Have a child answer the task. Cancelling this call kills the child."""
         reply = None
         while reply is None:
-            reply = await self._attempt(await self._take(), task, on_progress)
+            reply = await self._attempt(await self._take(task), task, on_progress)
         return reply
 
-    async def _take(self) -> Child:
+    async def _take(self, task: Task) -> Child:
+        if not self._idle.empty():
+            return self._idle.get_nowait()
         try:
-            async with asyncio.timeout(_LONGEST_WAIT_S):
+            async with asyncio.timeout(self._settings.max_wait_s):
                 return await self._idle.get()
         except TimeoutError:
             raise BusyError(
-                f"No computing process came free within {_LONGEST_WAIT_S} s. "
-                "Try again, or send the request with mode=async."
+                f"No computing process came free within {self._settings.max_wait_s:g} s "
+                f"(COVEY_MAX_WAIT_S). {advice.when_busy(task)}"
             ) from None
 
     async def _attempt(
         self, child: Child, task: Task, on_progress: OnProgress | None
     ) -> Reply | None:
-        reply = None
+        reply, started = None, time.perf_counter()
         try:
             async with asyncio.timeout(self._timeout_s):
                 reply = await child.perform(task, on_progress)
         except TimeoutError:
             raise TimedOutError(
-                f"The work was stopped after {self._timeout_s:g} s. {self._timeout_advice}"
+                f"The work was stopped after {self._timeout_s:g} s ({self._timeout_setting}). "
+                f"{advice.when_timed_out(task)}"
             ) from None
         finally:
             if reply is None:
                 self._replace(child)
             else:
                 self._idle.put_nowait(child)
+        if reply is not None and reply.method is not None:
+            seconds = time.perf_counter() - started
+            metrics.COMPUTATION_SECONDS.labels(task.endpoint, reply.method).observe(seconds)
         return reply
 
     def _replace(self, child: Child) -> None:
         child.kill()
         self._children.discard(child)
         if not self._closed:
+            self._restart_count.inc()
             restart = asyncio.create_task(self._restart())
             self._restarts.add(restart)
             restart.add_done_callback(self._restarts.discard)

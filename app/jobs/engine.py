@@ -1,44 +1,55 @@
-"""Starting and stopping DBOS, which keeps the queue in a database."""
+"""Starting and stopping DBOS, which takes jobs from the queue and records their ends."""
 
-import fcntl
-import sqlite3
+import logging
 from collections.abc import Callable
-from contextlib import closing
-from pathlib import Path
 
 from dbos import DBOS, DBOSPortableJSONSerializer
+from dbos import error as dbos_error
 
+from app.jobs.database import APPLICATION, Database
 from app.jobs.record import Outcome, Ticket
 from app.settings import Settings
 
 QUEUE = "jobs"
+_WORKFLOW = "job"
 # DBOS runs only the jobs of its own version, so this must not follow Covey's releases.
 _APPLICATION_VERSION = "1"
 # Every restart in the middle of a job uses one up.
 _RECOVERY_ATTEMPTS = 10
 _POLL_INTERVAL_S = 0.05
+_WITHDRAWALS = (
+    dbos_error.DBOSNonExistentWorkflowError,
+    dbos_error.DBOSAwaitedWorkflowCancelledError,
+)
+_WORDS_FOR_A_WITHDRAWAL = (
+    "no longer owned by this execution",
+    "was cancelled during execution",
+    "Workflow status not found",
+)
 
 RunJob = Callable[[Ticket], Outcome]
 _run_job: RunJob | None = None
 
 
-@DBOS.workflow(name="job", max_recovery_attempts=_RECOVERY_ATTEMPTS)
-def job_workflow(ticket: Ticket) -> Outcome:
+@DBOS.workflow(name=_WORKFLOW, max_recovery_attempts=_RECOVERY_ATTEMPTS)
+def _job_workflow(ticket: Ticket) -> Outcome:
     assert _run_job is not None, "only a process with a runner listens to the queue"
     # In a step, DBOS does not record each look at the job's state for replay.
     return DBOS.run_step({"name": "run"}, _run_job, ticket)
 
 
-def start(settings: Settings, process_id: str, run_job: RunJob | None) -> None:
+def start(settings: Settings, database: Database, process_id: str, run_job: RunJob | None) -> None:
     """Open the queue, and take jobs from it if there is something to run them."""
     global _run_job
     _run_job = run_job
-    database = settings.data_dir.resolve() / "covey.sqlite"
-    _use_write_ahead_log(database)
+    logging.getLogger("dbos").addFilter(_is_news)
     DBOS(
         config={
-            "name": "covey",
-            "system_database_url": f"sqlite:///{database}",
+            "name": APPLICATION,
+            "system_database_url": database.url.render_as_string(hide_password=False),
+            "db_engine_kwargs": database.engine_options(),
+            # Covey sends no DBOS messages, and a listener would hold a connection.
+            "use_listen_notify": False,
             "application_version": _APPLICATION_VERSION,
             "executor_id": process_id,
             "serializer": DBOSPortableJSONSerializer(),
@@ -55,22 +66,29 @@ def start(settings: Settings, process_id: str, run_job: RunJob | None) -> None:
     )
 
 
-def stop() -> None:
-    DBOS.destroy()
+def stop(wait_s: int) -> None:
+    """Take no more jobs, and wait at most so long for those that are running."""
+    DBOS.destroy(workflow_completion_timeout_sec=wait_s)
 
 
-def wake() -> None:
-    """Look for work now, if this process runs jobs."""
+def enqueue(database: Database, ticket: Ticket) -> None:
+    """Raises `DBOSWorkflowIDInUseError` if there is a job of this id."""
+    database.client.enqueue(
+        {
+            "workflow_name": _WORKFLOW,
+            "queue_name": QUEUE,
+            "workflow_id": ticket["id"],
+            "workflow_id_reuse_policy": "reject",
+            "app_version": _APPLICATION_VERSION,
+        },
+        ticket,
+    )
     if _run_job is not None:
         DBOS.wake_queue(QUEUE)
 
 
-def _use_write_ahead_log(database: Path) -> None:
-    """Let readers and a writer work at once.
-
-    SQLite fails rather than waits when two processes switch together, hence the lock.
-    """
-    with database.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        with closing(sqlite3.connect(database, timeout=30)) as connection:
-            connection.execute("PRAGMA journal_mode=WAL")
+def _is_news(record: logging.LogRecord) -> bool:
+    """A caller may cancel or delete a job just as it starts or ends, which DBOS calls an error."""
+    if record.exc_info and isinstance(record.exc_info[1], _WITHDRAWALS):
+        return False
+    return not any(words in record.getMessage() for words in _WORDS_FOR_A_WITHDRAWAL)

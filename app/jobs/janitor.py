@@ -8,9 +8,12 @@ from datetime import UTC, datetime, timedelta
 
 from dbos import DBOS
 
+from app import logs, metrics
 from app.jobs import engine, record
+from app.jobs.database import Database
 from app.jobs.queue import JobQueue
 from app.jobs.runner import Runner
+from app.settings import Settings
 from app.storage import datasets
 from app.storage.store import Store
 from app.storage.workspace import Workspace
@@ -18,79 +21,99 @@ from app.storage.workspace import Workspace
 _log = logging.getLogger(__name__)
 
 _INTERVAL_S = 1
-_FILE_SWEEP_INTERVAL_S = 600
-# A request is stored just before its job exists, so a young file with no job may yet get one.
-_ORPHAN_AGE = timedelta(minutes=10)
+# Each look is a listing, which S3 charges for.
+_DATASET_INTERVAL_S = 5
 _THREADLESS_FOR_S = 5
+
+Chore = Callable[[], None]
 
 
 class Janitor:
     def __init__(
-        self, queue: JobQueue, runner: Runner | None, store: Store, workspace: Workspace
+        self,
+        settings: Settings,
+        database: Database,
+        queue: JobQueue,
+        runner: Runner | None,
+        store: Store,
+        workspace: Workspace,
+        is_alive: Callable[[str], bool],
     ) -> None:
-        self._queue = queue
+        self._orphan_age = timedelta(seconds=settings.orphan_age_s)
+        self._database = database
         self._runner = runner
         self._store = store
-        self._workspace = workspace
+        self._process_id = workspace.id
+        self._is_alive = is_alive
         self._threadless_since: dict[str, float] = {}
         self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._patrol, name="janitor", daemon=True)
+        # A thread for each round, so that slow storage never delays a takeover.
+        rounds: list[tuple[float, list[Chore]]] = [
+            (_INTERVAL_S, [self._requeue_jobs_of_the_dead, self._requeue_jobs_without_a_thread]),
+            (_INTERVAL_S, [workspace.remove_abandoned, queue.remove_expired]),
+            (_DATASET_INTERVAL_S, [lambda: datasets.remove_expired(store)]),
+            (settings.orphan_age_s, [self._remove_orphans]),
+        ]
+        self._threads = [
+            threading.Thread(target=self._patrol, args=each, name="janitor", daemon=True)
+            for each in rounds
+        ]
 
     def start(self) -> None:
-        self._thread.start()
+        for thread in self._threads:
+            thread.start()
 
     def stop(self) -> None:
         self._stopped.set()
-        self._thread.join()
+        for thread in self._threads:
+            thread.join(_INTERVAL_S)
 
-    def _patrol(self) -> None:
-        next_file_sweep = time.monotonic()
+    def _patrol(self, interval_s: float, chores: list[Chore]) -> None:
+        failing: set[Chore] = set()
         while not self._stopped.is_set():
-            _attempt(self._requeue_jobs_of_dead_processes)
-            _attempt(self._requeue_jobs_without_a_thread)
-            _attempt(self._queue.remove_expired)
-            _attempt(lambda: datasets.remove_expired(self._store))
-            _attempt(self._workspace.remove_abandoned)
-            if time.monotonic() >= next_file_sweep:
-                next_file_sweep += _FILE_SWEEP_INTERVAL_S
-                _attempt(self._remove_orphan_files)
-                _attempt(lambda: datasets.remove_orphans(self._store))
-            self._stopped.wait(_INTERVAL_S)
+            for chore in chores:
+                try:
+                    chore()
+                    failing.discard(chore)
+                except Exception:
+                    if chore not in failing:
+                        _log.exception("Housekeeping failed, and will be tried until it works")
+                    failing.add(chore)
+            self._stopped.wait(interval_s)
 
-    def _requeue_jobs_of_dead_processes(self) -> None:
-        owners = {workflow.executor_id for workflow in DBOS.list_workflows(status="PENDING")}
-        if dead := [owner for owner in owners if owner and not self._workspace.is_alive(owner)]:
+    def _requeue_jobs_of_the_dead(self) -> None:
+        running = self._database.client.list_workflows(status="PENDING", load_input=False)
+        owners = {workflow.executor_id for workflow in running} - {self._process_id}
+        if dead := [owner for owner in owners if owner and not self._is_alive(owner)]:
             for handle in DBOS.recover_workflows(dead):
-                _log.info("Job %s lost its process and is queued again", handle.get_workflow_id())
+                metrics.JOBS_RECOVERED.inc()
+                job = logs.fields(job_id=handle.get_workflow_id())
+                _log.info("A job lost its process, and is queued again", extra=job)
 
     def _requeue_jobs_without_a_thread(self) -> None:
         """Retry our own jobs whose end could not be recorded, as on a full disk."""
         if self._runner is None:
             return
-        now = time.monotonic()
+        now, client = time.monotonic(), self._database.client
         self._threadless_since = {
             workflow.workflow_id: self._threadless_since.get(workflow.workflow_id, now)
-            for workflow in DBOS.list_workflows(status="PENDING", executor_id=self._workspace.id)
+            for workflow in client.list_workflows(status="PENDING", executor_id=self._process_id)
             if record.ticket_of(workflow)["submission"] not in self._runner.running
         }
         for job_id, since in self._threadless_since.items():
             if now - since >= _THREADLESS_FOR_S:
-                DBOS.resume_workflow(job_id, queue_name=engine.QUEUE)
+                client.resume_workflow(job_id, queue_name=engine.QUEUE)
 
-    def _remove_orphan_files(self) -> None:
-        cutoff = datetime.now(UTC) - _ORPHAN_AGE
+    def _remove_orphans(self) -> None:
+        """A file is stored just before its owner exists, so a young one is left alone."""
+        cutoff = datetime.now(UTC) - self._orphan_age
+        self._store.remove_leftovers(cutoff)
+        datasets.remove_orphans(self._store, cutoff)
         files = list(self._store.list(record.FOLDER))
         # A dataset's link is as old as the dataset, so a job is as young as its newest file.
-        young = {record.owner(key) for key, written in files if written >= cutoff}
-        for key, _ in files:
-            if record.owner(key) not in young:
-                workflow = DBOS.get_workflow_status(record.owner(key))
-                if workflow is None or key not in record.keys(record.ticket_of(workflow)):
-                    self._store.delete(key)
-
-
-def _attempt(chore: Callable[[], None]) -> None:
-    try:
-        chore()
-    except Exception:
-        _log.exception("Housekeeping failed, and will be tried again")
+        young = {record.owner(file.key) for file in files if file.written >= cutoff}
+        for file in files:
+            if record.owner(file.key) not in young:
+                workflow = self._database.find(record.owner(file.key))
+                if workflow is None or file.key not in record.keys(record.ticket_of(workflow)):
+                    self._store.delete(file.key)

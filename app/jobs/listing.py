@@ -1,15 +1,17 @@
 """Walking the jobs from newest to oldest, in an order that has no ties."""
 
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from dbos import DBOS, WorkflowStatus
+from dbos import DBOSClient, WorkflowStatus
 
 from app.errors import InvalidRequestError
-from app.jobs.record import ticket_of
+from app.jobs.record import ID_PATTERN, ticket_of
 
 _BATCH = 200
+_CURSOR = re.compile(rf"(\d{{1,13}})_(\d{{1,10}}\.\d{{1,20}})_({ID_PATTERN})", re.ASCII)
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -26,27 +28,26 @@ class Position(NamedTuple):
 
     @classmethod
     def parse(cls, cursor: str) -> "Position":
-        try:
-            tick_ms, created_at, job_id = cursor.split("_")
-            _iso(int(tick_ms) + 1)
-            return cls(int(tick_ms), float(created_at), job_id)
-        except (ValueError, OverflowError):
+        if (parts := _CURSOR.fullmatch(cursor)) is None:
             raise InvalidRequestError(
                 "The cursor is not one that Covey gave. Pass a page's next_cursor unchanged."
-            ) from None
+            )
+        return cls(int(parts[1]), float(parts[2]), parts[3])
 
     def cursor(self) -> str:
         return "_".join(map(str, self))
 
 
-def newest_first(statuses: list[str] | None, after: Position | None) -> Iterator[WorkflowStatus]:
+def newest_first(
+    client: DBOSClient, statuses: list[str] | None, after: Position | None
+) -> Iterator[WorkflowStatus]:
     until = _iso(after.tick_ms) if after else None
-    while batch := DBOS.list_workflows(
+    while batch := client.list_workflows(
         status=statuses, end_time=until, sort_desc=True, limit=_BATCH, load_input=False
     ):
         # The limit may have cut a tick in two, so read the same span again without one.
         oldest = _tick(batch[-1])
-        span = DBOS.list_workflows(status=statuses, start_time=_iso(oldest), end_time=until)
+        span = client.list_workflows(status=statuses, start_time=_iso(oldest), end_time=until)
         for workflow in sorted(span, key=Position.of, reverse=True):
             if after is None or Position.of(workflow) < after:
                 yield workflow

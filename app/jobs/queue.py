@@ -3,14 +3,17 @@
 import hashlib
 import io
 import itertools
+import re
+import threading
 import time
 import uuid
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from dbos import DBOS, SetWorkflowID, WorkflowStatus
+from dbos import WorkflowStatus
 from dbos import error as dbos_error
 
+from app import logs, metrics
 from app.errors import (
     JobCancelledError,
     JobUnfinishedError,
@@ -20,9 +23,10 @@ from app.errors import (
     quote,
 )
 from app.jobs import engine, record
+from app.jobs.database import Database
 from app.jobs.listing import Position, newest_first
 from app.jobs.record import Record, Ticket
-from app.messages import PROBLEM_JSON, Endpoint, Payload, Reply
+from app.messages import PROBLEM_JSON, Endpoint, Payload, Reply, size
 from app.schemas.jobs import Job, JobPage, JobStatus
 from app.settings import Settings
 from app.storage.store import Store
@@ -43,17 +47,21 @@ def make_ticket(endpoint: Endpoint, body: Payload, idempotency_key: str | None) 
         endpoint=endpoint,
         fingerprint=fingerprint,
         created_at=time.time(),
+        request_id=logs.request_id.get(),
     )
 
 
 class JobQueue:
-    def __init__(self, settings: Settings, store: Store) -> None:
+    def __init__(self, settings: Settings, database: Database, store: Store) -> None:
+        self._database = database
+        self._client = database.client
+        self._admitting = threading.Lock()
         self._settings = settings
         self._store = store
 
     def find_earlier(self, ticket: Ticket) -> Job | None:
         """Return the job that an earlier request with the same idempotency key made."""
-        earlier = self._find(ticket["id"])
+        earlier = self._find(ticket["id"]) if ticket["fingerprint"] else None
         if earlier is None:
             return None
         if earlier.ticket["fingerprint"] != ticket["fingerprint"]:
@@ -66,18 +74,22 @@ class JobQueue:
     def submit(self, ticket: Ticket, body: Payload, dataset_key: str) -> Job:
         """Make a job. Once this returns, the job survives a crash."""
         self._require_room()
+        self._store.require_room(size(body))
         self._store.put(record.request_key(ticket), body)
         if dataset_key:
             self._copy_dataset(dataset_key, ticket)
         try:
-            with SetWorkflowID(ticket["id"], workflow_id_reuse_policy="reject"):
-                handle = DBOS.enqueue_workflow(engine.QUEUE, engine.job_workflow, ticket)
+            # Others may have taken the last places while the files were being stored.
+            with self._admitting:
+                self._require_room()
+                engine.enqueue(self._database, ticket)
+        except QueueFullError:
+            self._remove_files(ticket)
+            raise
         except dbos_error.DBOSWorkflowIDInUseError:
             self._remove_files(ticket)
             return self.find_earlier(ticket) or self.submit(ticket, body, dataset_key)
-        job = self._record(handle.get_status()).job
-        engine.wake()
-        return job
+        return record.just_queued(ticket)
 
     def get(self, job_id: str) -> Job:
         return self._require(job_id).job
@@ -102,6 +114,7 @@ class JobQueue:
 
     def page(self, status: JobStatus | None, limit: int, cursor: str | None) -> JobPage:
         workflows = newest_first(
+            self._client,
             record.WORKFLOW_STATUSES[status] if status else None,
             Position.parse(cursor) if cursor else None,
         )
@@ -119,7 +132,8 @@ class JobQueue:
     def cancel(self, job_id: str) -> Job:
         """Stop a job. One that has already ended stays as it is."""
         if self.get(job_id).finished_at is None:
-            DBOS.cancel_workflow(job_id)
+            self._client.cancel_workflow(job_id)
+            metrics.JOB_OUTCOMES.labels("cancelled").inc()
         return self.get(job_id)
 
     def delete(self, job_id: str) -> None:
@@ -127,7 +141,9 @@ class JobQueue:
 
     def remove_expired(self) -> None:
         cutoff = datetime.now(UTC) - timedelta(seconds=self._settings.job_ttl_s)
-        for workflow in DBOS.list_workflows(status=record.FINISHED, end_time=cutoff.isoformat()):
+        for workflow in self._client.list_workflows(
+            status=record.FINISHED, end_time=cutoff.isoformat()
+        ):
             if (found := self._record(workflow)).expired:
                 self._remove(found.ticket)
 
@@ -139,7 +155,9 @@ class JobQueue:
 
     def _require_room(self) -> None:
         most = self._settings.max_queued_jobs
-        if DBOS.list_workflows(status="ENQUEUED", offset=most - 1, limit=1, load_input=False):
+        if self._client.list_workflows(
+            status="ENQUEUED", offset=most - 1, limit=1, load_input=False
+        ):
             raise QueueFullError(
                 f"The queue holds its limit of {most:,} waiting jobs (COVEY_MAX_QUEUED_JOBS). "
                 "Try again when some have run."
@@ -152,7 +170,7 @@ class JobQueue:
         return found
 
     def _find(self, job_id: str) -> Record | None:
-        workflow = DBOS.get_workflow_status(job_id)
+        workflow = self._database.find(job_id) if re.fullmatch(record.ID_PATTERN, job_id) else None
         if workflow is None:
             return None
         found = self._record(workflow)
@@ -166,7 +184,7 @@ class JobQueue:
 
     def _remove(self, ticket: Ticket) -> None:
         # The row goes first: a crash in between leaves files to sweep, not a job without them.
-        DBOS.delete_workflow(ticket["id"])
+        self._client.delete_workflow(ticket["id"])
         self._remove_files(ticket)
 
     def _remove_files(self, ticket: Ticket) -> None:

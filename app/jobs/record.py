@@ -6,7 +6,7 @@ The workflow's argument is a `Ticket`, its attributes hold the progress, and its
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 from dbos import WorkflowStatus
 
@@ -17,6 +17,7 @@ from app.schemas.problem import Problem
 
 FORMAT = 1
 FOLDER = "jobs"
+ID_PATTERN = "[0-9a-f]{32}"
 
 WORKFLOW_STATUSES: dict[JobStatus, list[str]] = {
     "queued": ["ENQUEUED"],
@@ -27,8 +28,11 @@ WORKFLOW_STATUSES: dict[JobStatus, list[str]] = {
 }
 FINISHED = [*WORKFLOW_STATUSES["failed"], *WORKFLOW_STATUSES["cancelled"]]
 
+Standing = Literal["ours", "withdrawn", "taken over"]
+
+FILES_LOST = UnavailableError("The job's files could not be read or written. Submit it again.")
 _ABNORMAL_ENDS = {
-    "ERROR": UnavailableError("The job's files could not be read or written. Submit it again."),
+    "ERROR": FILES_LOST,
     "MAX_RECOVERY_ATTEMPTS_EXCEEDED": CrashedError(
         "The service stopped each time that it ran this job. Submit it again."
     ),
@@ -44,6 +48,8 @@ class Ticket(TypedDict):
     fingerprint: str | None
     """A hash of the endpoint and the body, if the job has an idempotency key."""
     created_at: float
+    request_id: str | None
+    """Of the request that submitted it, for the log."""
 
 
 class Outcome(TypedDict):
@@ -78,6 +84,28 @@ def ticket_of(workflow: WorkflowStatus) -> Ticket:
     assert workflow.input is not None
     ticket: Ticket = workflow.input["args"][0]
     return ticket
+
+
+def standing(workflow: WorkflowStatus | None, ticket: Ticket, process_id: str) -> Standing:
+    """Say what has become of a job that a process is running."""
+    if workflow is None or workflow.status == "CANCELLED" or ticket_of(workflow) != ticket:
+        return "withdrawn"
+    is_ours = workflow.status == "PENDING" and workflow.executor_id == process_id
+    return "ours" if is_ours else "taken over"
+
+
+def just_queued(ticket: Ticket) -> Job:
+    return Job(
+        kind="job",
+        id=ticket["id"],
+        status="queued",
+        progress=_progress("queued", {}),
+        created_at=_time(ticket["created_at"]),
+        started_at=None,
+        finished_at=None,
+        expires_at=None,
+        error=None,
+    )
 
 
 @dataclass(frozen=True)

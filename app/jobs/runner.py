@@ -2,24 +2,33 @@
 
 import asyncio
 import concurrent.futures
+import contextlib
 import json
 import logging
+import math
 import time
+from collections.abc import Callable
+from typing import TypeVar
 
-from dbos import DBOS
-
+from app import logs, metrics
 from app.compute.pool import Pool
 from app.errors import BusyError, CoveyError, CrashedError
-from app.jobs.record import Outcome, Ticket, inputs, request_key, result_key, ticket_of
+from app.jobs import record
+from app.jobs.database import DATABASE_ERRORS, Database
+from app.jobs.record import Outcome, Ticket
 from app.messages import ProgressReport, Reply, Task, read
-from app.storage.store import Store
+from app.storage.store import STORAGE_ERRORS, Store
 from app.storage.workspace import Workspace
+
+T = TypeVar("T")
 
 _log = logging.getLogger(__name__)
 
 _WATCH_INTERVAL_S = 0.1
 # A child may die through no fault of the job, as when the kernel is short of memory.
 _ATTEMPTS = 3
+_STORAGE_PATIENCE_S = 60
+_STORAGE_PAUSE_S = 1
 
 
 class _LeaveUnfinished(BaseException):
@@ -27,36 +36,64 @@ class _LeaveUnfinished(BaseException):
 
 
 class Runner:
-    def __init__(self, pool: Pool, store: Store, workspace: Workspace) -> None:
+    def __init__(self, pool: Pool, database: Database, store: Store, workspace: Workspace) -> None:
         self._pool = pool
+        self._database = database
         self._store = store
         self._workspace = workspace
         self._loop = asyncio.get_running_loop()
-        self._stopping = False
+        self._stop_at = math.inf
         self.running: set[str] = set()
         """The submissions that have a thread in this process."""
+        metrics.JOBS_RUNNING.set_function(lambda: len(self.running))
 
-    def stop(self) -> None:
-        """Leave the running jobs for the next process to take over."""
-        self._stopping = True
+    def stop(self, after_s: float) -> None:
+        """Leave the jobs that are running then for another process to take over."""
+        self._stop_at = time.monotonic() + after_s
 
     def run(self, ticket: Ticket) -> Outcome:
         """Run a job to its end. DBOS calls this in a thread of its own."""
         self.running.add(ticket["submission"])
+        logs.request_id.set(ticket["request_id"])
         try:
-            with self._workspace.scratch() as request, self._workspace.scratch() as result:
-                body = self._store.get(request_key(ticket), request)
-                task = Task("run", ticket["endpoint"], body, result, inputs(ticket))
-                reply = self._compute(ticket, task)
-                if reply.ok:
-                    self._keep_result(ticket, reply)
-            problem = None if reply.ok else json.loads(read(reply.body))
-            return Outcome(finished_at=time.time(), problem=problem)
+            reply = self._run(ticket)
         except Exception:
             self._require_wanted(ticket)
-            raise
+            _log.exception("A job could not be run", extra=logs.fields(job_id=ticket["id"]))
+            reply = Reply.refusing(record.FILES_LOST)
         finally:
             self.running.discard(ticket["submission"])
+        problem = None if reply.ok else json.loads(read(reply.body))
+        outcome = "failed" if problem else "succeeded"
+        metrics.JOB_OUTCOMES.labels(outcome).inc()
+        facts = logs.fields(job_id=ticket["id"], outcome=outcome, code=problem and problem["code"])
+        _log.info("Job ended", extra=facts)
+        return Outcome(finished_at=time.time(), problem=problem)
+
+    def _run(self, ticket: Ticket) -> Reply:
+        request_key, result_key = record.request_key(ticket), record.result_key(ticket)
+        with self._workspace.scratch() as request, self._workspace.scratch() as result:
+            body = self._patiently(ticket, lambda: self._store.get(request_key, request))
+            task = Task("run", ticket["endpoint"], body, result, record.inputs(ticket))
+            reply = self._compute(ticket, task)
+            if reply.ok:
+                self._patiently(ticket, lambda: self._store.put(result_key, reply.body))
+                if self._standing(ticket) == "withdrawn":
+                    self._store.delete(result_key)
+                    raise _LeaveUnfinished
+        return reply
+
+    def _patiently(self, ticket: Ticket, use_storage: Callable[[], T]) -> T:
+        """Ride out a short failure of the storage, rather than fail a job that was accepted."""
+        deadline = time.monotonic() + _STORAGE_PATIENCE_S
+        while True:
+            try:
+                return use_storage()
+            except STORAGE_ERRORS as error:
+                if isinstance(error, FileNotFoundError) or time.monotonic() > deadline:
+                    raise
+            time.sleep(_STORAGE_PAUSE_S)
+            self._require_wanted(ticket)
 
     def _compute(self, ticket: Ticket, task: Task) -> Reply:
         attempts_left = _ATTEMPTS
@@ -71,45 +108,48 @@ class Runner:
                 attempts_left -= 1
                 if not (isinstance(error, CrashedError) and attempts_left):
                     return Reply.refusing(error)
-                _log.warning("The process running job %s died; starting again", ticket["id"])
+                job = logs.fields(job_id=ticket["id"])
+                _log.warning("A job's computing process died; starting again", extra=job)
 
     def _watch(self, ticket: Ticket, task: Task) -> Reply:
         """Wait for the child's reply, and kill the child if the job stops being wanted.
 
-        The time limit is kept by the event loop, so it holds while the database stalls us.
+        The limits are kept by the event loop, so they hold while the database stalls us.
         """
-        published = latest = ProgressReport(0.0, "preparing")
+        latest = ProgressReport(0.0, "preparing")
+        started_at = time.time()
 
         def note(report: ProgressReport) -> None:
             nonlocal latest
             latest = report
 
-        _publish(ticket, started_at=time.time(), **vars(published))
+        published = self._publish(ticket, started_at, latest)
         work = asyncio.run_coroutine_threadsafe(self._pool.perform(task, note), self._loop)
         try:
             while not concurrent.futures.wait([work], _WATCH_INTERVAL_S).done:
                 self._require_wanted(ticket)
                 if latest != published:
-                    published = latest
-                    _publish(ticket, **vars(published))
+                    published = self._publish(ticket, started_at, latest)
             return work.result()
         finally:
             work.cancel()
 
-    def _keep_result(self, ticket: Ticket, reply: Reply) -> None:
-        self._store.put(result_key(ticket), reply.body)
-        if self._status(ticket) in (None, "CANCELLED"):
-            self._store.delete(result_key(ticket))
+    def _publish(
+        self, ticket: Ticket, started_at: float, report: ProgressReport
+    ) -> ProgressReport | None:
+        """Return the report if the database took it. A job goes on either way."""
+        with contextlib.suppress(*DATABASE_ERRORS):
+            attributes = {"started_at": started_at, **vars(report)}
+            self._database.client.update_workflow_attributes(ticket["id"], attributes)
+            return report
+        return None
 
     def _require_wanted(self, ticket: Ticket) -> None:
-        if self._stopping or self._status(ticket) != "PENDING":
+        if time.monotonic() >= self._stop_at or self._standing(ticket) != "ours":
             raise _LeaveUnfinished
 
-    @staticmethod
-    def _status(ticket: Ticket) -> str | None:
-        workflow = DBOS.get_workflow_status(ticket["id"])
-        return workflow.status if workflow and ticket_of(workflow) == ticket else None
-
-
-def _publish(ticket: Ticket, **attributes: object) -> None:
-    DBOS.update_workflow_attributes(ticket["id"], attributes, merge=True)
+    def _standing(self, ticket: Ticket) -> record.Standing:
+        try:
+            return record.standing(self._database.find(ticket["id"]), ticket, self._workspace.id)
+        except DATABASE_ERRORS:
+            return "ours"

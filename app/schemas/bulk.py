@@ -17,12 +17,17 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from app.schemas.outline import COPIES_OF_THE_TEXT
+
 _SPACE = rb"[ \t\r\n]*"
 _FIELD = re.compile(rb'"(data|labels|labels_true)"' + _SPACE + b":" + _SPACE + rb"(?=\[)")
 _AFTER_A_ROW = re.compile(_SPACE + rb"([,\]])")
 _ROWS = msgspec.json.Decoder(list[list[float]])
 _INTEGERS = msgspec.json.Decoder(list[int])
 _CHUNK = 1 << 18
+_MOST_ARRAYS = 3
+# Two characters may be a number, which is then a Python object in a list and a tuple.
+_BYTES_PER_CHARACTER = 30
 
 
 @dataclass(frozen=True)
@@ -43,35 +48,51 @@ class Lifted:
         return True
 
 
-def lift(path: Path) -> Lifted:
-    pieces, arrays, position = [], {}, 0
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as body:
-        while match := _FIELD.search(body, position):
+def mapped(path: Path) -> mmap.mmap:
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ)
+
+
+def lift(path: Path, memory: int) -> Lifted | None:
+    """Lift the arrays that fit in so many bytes. Returns None if the rest would not."""
+    arrays: dict[str, tuple[str, NDArray[Any]]] = {}
+    pieces, position = [], 0
+    with mapped(path) as body:
+        while len(arrays) < _MOST_ARRAYS and (match := _FIELD.search(body, position)):
             field = match[1].decode()
             try:
-                array, end = (_matrix if field == "data" else _integers)(body, match.end())
+                array, end = (_matrix if field == "data" else _integers)(body, match.end(), memory)
             except (ValueError, OverflowError):
                 break
             token = uuid.uuid4().hex
             arrays[token] = field, array
-            pieces += [body[position : match.end()], f'"{token}"'.encode()]
-            position = end
-        return Lifted(b"".join([*pieces, body[position:]]), arrays)
+            pieces += [(position, match.end(), f'"{token}"'.encode())]
+            position, memory = end, memory - array.nbytes
+        pieces.append((position, len(body), b""))
+        if COPIES_OF_THE_TEXT * sum(end - start for start, end, _ in pieces) > memory:
+            return None
+        return Lifted(b"".join(body[start:end] + token for start, end, token in pieces), arrays)
 
 
-def _integers(body: mmap.mmap, start: int) -> tuple[NDArray[np.int64], int]:
+def _require_room(n_characters: int, memory: int) -> None:
+    if _BYTES_PER_CHARACTER * n_characters > memory:
+        raise ValueError("too long to decode at once")
+
+
+def _integers(body: mmap.mmap, start: int, memory: int) -> tuple[NDArray[np.int64], int]:
     end = body.find(b"]", start) + 1
+    _require_room(end - start, memory)
     labels = _INTEGERS.decode(body[start:end])
     if not labels:
         raise ValueError("no labels")
     return np.fromiter(labels, np.int64, len(labels)), end
 
 
-def _matrix(body: mmap.mmap, start: int) -> tuple[NDArray[np.float64], int]:
+def _matrix(body: mmap.mmap, start: int, memory: int) -> tuple[NDArray[np.float64], int]:
     """Decode rows a chunk at a time, so that neither the text nor Python's floats pile up."""
     values, width, position = bytearray(), 0, start + 1
     while True:
-        chunk = _whole_rows(body, position)
+        chunk = _whole_rows(body, position, memory - len(values))
         rows = _ROWS.decode(b"[" + chunk + b"]")
         width = width or len(rows[0])
         if not width or set(map(len, rows)) != {width}:
@@ -86,12 +107,15 @@ def _matrix(body: mmap.mmap, start: int) -> tuple[NDArray[np.float64], int]:
             return np.frombuffer(values).reshape(-1, width), position
 
 
-def _whole_rows(body: mmap.mmap, start: int) -> bytes:
+def _whole_rows(body: mmap.mmap, start: int, memory: int) -> bytes:
     """Return about a chunk of text, up to the bracket that closes a row."""
-    stop = body.find(b"]", start + _CHUNK)
+    stop = body.find(b"]", start + _CHUNK) + 1 or len(body)
     # Rows of numbers hold no quote, so they end before the next key.
-    text = body[start : stop + 1 if stop >= 0 else len(body)].partition(b'"')[0]
-    text = text[: text.rfind(b"]") + 1]
+    if (quote := body.find(b'"', start, stop)) >= 0:
+        stop = quote
+    stop = body.rfind(b"]", start, stop) + 1
+    _require_room(stop - start, memory)
+    text = body[start:stop]
     before_last = text[:-1].rstrip(b" \t\r\n")
     if not before_last:
         raise ValueError("no row")

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from app.errors import InvalidRequestError, MalformedJsonError
-from app.messages import Endpoint, Mode, Payload, read
-from app.schemas import bulk
+from app.messages import Endpoint, Limits, Mode, Payload, read, size
+from app.schemas import bulk, outline
 from app.schemas.base import RequestType, RowsRequest
 from app.schemas.cluster import CLUSTER_REQUEST
 from app.schemas.evaluate import EvaluateRequest
@@ -33,8 +33,11 @@ class _MethodOnly(msgspec.Struct):
     method: str = ""
 
 
-def decode(endpoint: Endpoint, body: Payload) -> RowsRequest:
-    document = (_parse_large(body) if isinstance(body, Path) else None) or _parse(read(body))
+def decode(endpoint: Endpoint, body: Payload, limits: Limits) -> RowsRequest:
+    document = _parse_large(body, limits) if isinstance(body, Path) else None
+    if document is None:
+        outline.require_memory(outline.COPIES_OF_THE_TEXT * size(body), limits)
+        document = _parse(read(body), limits)
     if not isinstance(document, dict):
         raise InvalidRequestError(
             'The body should be a JSON object, such as {"data": [[1, 2], [3, 4]]}.', at=[]
@@ -52,14 +55,16 @@ def validate(kind: RequestType, document: dict[str, Any]) -> RowsRequest:
 def default_mode(body: Payload) -> Mode:
     """Return the mode of a body that names none. A bad body is refused the same in either."""
     try:
-        content = read(body).removeprefix(codecs.BOM_UTF8)
-        method = msgspec.json.decode(content, type=_MethodOnly).method
+        with memoryview(body if isinstance(body, bytes) else bulk.mapped(body)) as content:
+            start = len(codecs.BOM_UTF8) if bytes(content[:3]) == codecs.BOM_UTF8 else 0
+            method = msgspec.json.decode(content[start:], type=_MethodOnly).method
     except (ValueError, RecursionError):
         return "sync"
     return "async" if method in BACKGROUND_METHODS else "sync"
 
 
-def _parse(content: bytes) -> object:
+def _parse(content: bytes, limits: Limits) -> object:
+    outline.require_parsable(content, limits)
     try:
         # NaN and Infinity get past this, so that the models can point at the cell.
         return from_json(content.removeprefix(codecs.BOM_UTF8), allow_inf_nan=True)
@@ -67,11 +72,13 @@ def _parse(content: bytes) -> object:
         raise MalformedJsonError(f"The body is not valid JSON: {error}.") from None
 
 
-def _parse_large(body: Path) -> object | None:
+def _parse_large(body: Path, limits: Limits) -> object | None:
     """Return the document with its long arrays in NumPy, or None if it must be parsed whole."""
-    lifted = bulk.lift(body)
+    lifted = bulk.lift(body, limits.memory)
+    if lifted is None:
+        return None
     try:
-        document = _parse(lifted.remainder)
+        document = _parse(lifted.remainder, limits)
     except MalformedJsonError:
         # The error's position should be the one in the caller's own text.
         return None

@@ -35,9 +35,7 @@ def optional_table(
         raise InvalidRequestError("Give `index` or `id_column`, not both.", at=["id_column"])
     else:
         wanted = None if only is None else {*only, str(request.id_column)}
-        table = inline.read(
-            request.data, request.columns, request.index, context.limits.cells, wanted
-        )
+        table = inline.read(request.data, request.columns, request.index, context.limits, wanted)
     return (
         table if request.id_column is None else selection.with_row_names(table, request.id_column)
     )

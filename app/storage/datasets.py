@@ -10,7 +10,7 @@ import secrets
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -26,8 +26,6 @@ _TABLES = "datasets/tables"
 _DESCRIPTIONS = "datasets/descriptions"
 _EXPIRIES = "datasets/expiries"
 _ID = re.compile("[0-9a-f]{32}")
-# A young table with no description may be about to get one.
-_ORPHAN_AGE = timedelta(minutes=10)
 
 
 class _Stored(msgspec.Struct):
@@ -72,7 +70,7 @@ def newest_first(store: Store, after: str | None) -> Iterator[Description]:
         raise InvalidRequestError(
             "The cursor is not one that Covey gave. Pass a page's next_cursor unchanged."
         )
-    for dataset_id in sorted((_name(key) for key, _ in store.list(_DESCRIPTIONS)), reverse=True):
+    for dataset_id in sorted((_name(file.key) for file in store.list(_DESCRIPTIONS)), reverse=True):
         if after is None or dataset_id < after:
             with suppress(NotFoundError):
                 yield describe(store, dataset_id)
@@ -86,18 +84,17 @@ def delete(store: Store, dataset_id: str) -> None:
 
 
 def remove_expired(store: Store) -> None:
-    for key, _ in list(store.list(_EXPIRIES)):
+    for key, _, _ in list(store.list(_EXPIRIES)):
         expires, dataset_id = _name(key).split("-")
         if float(expires) <= time.time():
             _remove(store, dataset_id)
             store.delete(key)
 
 
-def remove_orphans(store: Store) -> None:
+def remove_orphans(store: Store, before: datetime) -> None:
     """Remove the tables that an interrupted upload or deletion left behind."""
-    cutoff = datetime.now(UTC) - _ORPHAN_AGE
-    for key, written in list(store.list(_TABLES)):
-        if written < cutoff:
+    for key, written, _ in list(store.list(_TABLES)):
+        if written < before:
             try:
                 _find(store, _name(key))
             except NotFoundError:

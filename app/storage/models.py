@@ -54,15 +54,15 @@ class ModelShelf:
         self._store = store
 
     def names(self) -> list[str]:
-        keys = (key for key, _ in self._store.list(_FOLDER) if key.endswith(_LIVE))
+        keys = (file.key for file in self._store.list(_FOLDER) if file.key.endswith(_LIVE))
         return sorted({key.split("/")[1] for key in keys})
 
     def history(self, name: str) -> History:
         found: dict[str, list[Version]] = {_LIVE: [], _DELETED: []}
         if re.fullmatch(NAME_PATTERN, name):
-            for key, written in self._store.list(f"{_FOLDER}/{name}"):
+            for key, _, tag in self._store.list(f"{_FOLDER}/{name}"):
                 number, ending = key.rpartition("/")[2].split(".")
-                found[ending].append(Version(name, int(number), written.isoformat()))
+                found[ending].append(Version(name, int(number), tag))
         return History(*(sorted(found[end], key=lambda v: v.number) for end in (_LIVE, _DELETED)))
 
     def find(self, name: str, number: int | None) -> Version:
@@ -96,6 +96,7 @@ class ModelShelf:
         text = json.dumps({"format": FORMAT, **header}).encode()
         archive = io.BytesIO()
         np.savez(archive, allow_pickle=False, header=np.frombuffer(text, np.uint8), **arrays)
+        self._store.require_room(archive.tell())
         return self._store.create(version.key(), archive.getvalue())
 
     def delete_version(self, version: Version) -> None:

@@ -1,29 +1,87 @@
-"""Stored files, by key. A file is whole and on the disk by the time `put` returns."""
+"""Stored files, by key, in a folder or in S3. A file is whole and durable once `put` returns."""
 
 import contextlib
 import io
 import os
+import uuid
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple, Self
 
-from obstore.exceptions import AlreadyExistsError
-from obstore.exceptions import BaseError as StoreError
-from obstore.store import LocalStore
+from obstore.exceptions import AlreadyExistsError, BaseError
+from obstore.store import LocalStore, S3Store
 
 from app.messages import LARGE_PAYLOAD, Payload
+from app.settings import Settings
+from app.storage.disk import Disk
 
-__all__ = ["Store", "StoreError"]
+STORAGE_ERRORS = (OSError, BaseError)
+
+_PROBES = "probes"
+# Each part on its way is 5 MB of the server's memory.
+_PARTS_AT_ONCE = 2
+
+
+class Listed(NamedTuple):
+    key: str
+    written: datetime
+    tag: str
+    """Differs between two files that had one key, even if written within a second."""
 
 
 class Store:
-    def __init__(self, data_dir: Path) -> None:
-        self._root = data_dir / "store"
-        self._objects = LocalStore(self._root, mkdir=True)
+    def __init__(self, objects: LocalStore | S3Store, disk: Disk | None = None) -> None:
+        self._objects = objects
+        self._disk = disk
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        if settings.storage_url is None:
+            root = settings.data_dir / "store"
+            return cls(LocalStore(root, mkdir=True), Disk(root, settings.min_free_disk_mb))
+        # The keys, region and endpoint come from the usual AWS_* variables.
+        bucket = S3Store.from_url(
+            settings.storage_url,
+            client_options={
+                "allow_http": os.environ.get("AWS_ENDPOINT_URL", "").startswith("http:")
+                or os.environ.get("AWS_ALLOW_HTTP") == "true",
+                "connect_timeout": timedelta(seconds=3),
+                "read_timeout": timedelta(seconds=30),
+                # The default of 30 s would cut off a large download that is going well.
+                "timeout": timedelta(minutes=10),
+            },
+            # The default goes on for three minutes, while a caller waits.
+            retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=5)},
+        )
+        return cls(bucket)
+
+    def require_room(self, n_bytes: int) -> None:
+        """Call this before storing something new. Finishing and deleting may use the reserve."""
+        if self._disk is not None:
+            self._disk.require_room(n_bytes)
+
+    def probe(self) -> None:
+        """Raise unless a file can be stored."""
+        self.require_room(0)
+        key = f"{_PROBES}/{uuid.uuid4().hex}"
+        self._objects.put(key, b"probe")
+        self.delete(key)
+
+    def remove_leftovers(self, before: datetime) -> None:
+        """Remove what a process left when it was killed in the middle of a write or a probe."""
+        for probe in list(self.list(_PROBES)):
+            if probe.written < before:
+                self.delete(probe.key)
+        # obstore writes to `key#1` and then renames it, and never lists such a name.
+        for partial in self._disk.folder.rglob("*#*") if self._disk else ():
+            with contextlib.suppress(FileNotFoundError):
+                # Not the time of writing: a new link to an old file shares that.
+                if partial.stat().st_ctime < before.timestamp():
+                    partial.unlink()
 
     def put(self, key: str, payload: Payload) -> None:
-        self._objects.put(key, payload)
+        self._objects.put(key, payload, max_concurrency=_PARTS_AT_ONCE)
         self._flush(key)
 
     def create(self, key: str, content: bytes) -> bool:
@@ -67,20 +125,22 @@ class Store:
         with contextlib.suppress(FileNotFoundError):
             self._objects.delete(key)
 
-    def list(self, prefix: str) -> Iterator[tuple[str, datetime]]:
-        """Yield each key under the prefix with the time it was written, in no order."""
+    def list(self, prefix: str) -> Iterator[Listed]:
+        """Yield the files under the prefix, in no order."""
         for batch in self._objects.list(prefix):
             for found in batch:
-                yield found["path"], found["last_modified"]
+                written = found["last_modified"]
+                yield Listed(found["path"], written, f"{written} {found['e_tag']}")
 
     def _flush(self, key: str) -> None:
         # obstore renames a file into place, but flushes neither it nor the folders above.
-        for part in (Path(key), *Path(key).parents):
-            _flush(self._root / part)
+        if self._disk is not None:
+            for part in (Path(key), *Path(key).parents):
+                _flush(self._disk.folder / part)
 
 
 class _Ranges(io.RawIOBase):
-    def __init__(self, objects: LocalStore, key: str, size: int) -> None:
+    def __init__(self, objects: LocalStore | S3Store, key: str, size: int) -> None:
         self._objects, self._key, self._size, self._position = objects, key, size, 0
 
     def readable(self) -> bool:

@@ -40,6 +40,7 @@ def save(store: Store, key: str, table: Table) -> None:
         arrays[f"vector_{position}"] = _narrowed(matrix)
     file = io.BytesIO()
     np.savez(file, allow_pickle=False, **arrays)
+    store.require_room(file.tell())
     store.put(key, file.getvalue())
 
 

@@ -14,12 +14,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
+from app.settings import Settings
+from app.storage.disk import Disk
+
 
 class Workspace:
-    def __init__(self, data_dir: Path) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.id = uuid.uuid4().hex
-        self._root = data_dir / "processes"
+        self._root = settings.data_dir / "processes"
         self._folder = self._root / self.id
+        self.disk = Disk(self._folder, settings.min_free_disk_mb)
         self._numbers = itertools.count()
 
     def __enter__(self) -> Self:

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from app.algorithms.arrays import Floats
 from app.errors import InvalidRequestError, TooLargeError, counted, quote
+from app.messages import MB, Limits
 from app.tables.table import Name, Table
 
 _KINDS = {float: "numbers", str: "text", bool: "text", list: "lists"}
@@ -17,13 +18,23 @@ _ADVICE = {
     "text": "Put it in quotes.",
     "lists": "Send a list of numbers.",
 }
+# The table, and the features that are taken from it.
+_BYTES_PER_CELL = 16
+# A column also costs its name, in several lists and sets.
+_BYTES_PER_COLUMN = 400
+
+
+class _Column(NamedTuple):
+    rows: Sequence[int]
+    """The rows that have the column at all. Objects may each have different keys."""
+    cells: Sequence[Any]
 
 
 def read(
     rows: Any,
     columns: Sequence[Name] | None,
     index: Sequence[Name] | None,
-    max_cells: int,
+    limits: Limits,
     only: Collection[str] | None = None,
 ) -> Table:
     """Return the table of valid cells in arrays, in objects keyed by column, or in a matrix.
@@ -33,10 +44,11 @@ def read(
     if not isinstance(rows, np.ndarray):
         _require_one_kind_of_row(rows)
     keyed = isinstance(rows[0], dict)
+    _require_within(limits, len(rows), len(rows[0]))
     names = _keys(rows, columns) if keyed else _column_names(rows, columns)
     if not names:
         raise InvalidRequestError("Row 0 is empty. Give each row a value.", at=["data", 0])
-    require_within(max_cells, len(rows), len(names))
+    _require_within(limits, len(rows), len(names))
     if index is not None and len(index) != len(rows):
         raise InvalidRequestError(
             f"`index` has {counted(len(index), 'name')}, but `data` has "
@@ -46,26 +58,47 @@ def read(
 
     if isinstance(rows, np.ndarray):
         return Table(np.ascontiguousarray(rows), names, names, "arrays", index=index)
-    if keyed:
-        cells: list[Sequence[Any]] = [[row.get(name) for row in rows] for name in names]
-    else:
-        cells = list(zip(*rows, strict=True))
     empty = Table(
         np.empty((len(rows), 0)), [], names, "objects" if keyed else "arrays", index=index
     )
-    wanted = {
-        n: column for n, column in zip(names, cells, strict=True) if only is None or n in only
-    }
-    return _fill(empty, wanted, max_cells, named=keyed or columns is not None)
+    wanted = names if only is None else [name for name in names if name in only]
+    by_name = _columns_of_objects(rows, wanted) if keyed else _columns_of_arrays(rows, names)
+    named = keyed or columns is not None
+    return _fill(empty, {name: by_name[name] for name in wanted}, limits, named=named)
 
 
-def require_within(max_cells: int, n_rows: int, n_columns: int) -> None:
-    if n_rows * n_columns > max_cells:
-        raise TooLargeError(
-            f"The data has {n_rows:,} rows of {n_columns:,} columns, which is over the limit of "
-            f"{max_cells:,} cells (COVEY_MAX_CELLS). Send fewer rows or columns.",
-            at=["data"],
+def _require_within(limits: Limits, n_rows: int, n_columns: int) -> None:
+    needed = (_BYTES_PER_CELL * n_rows + _BYTES_PER_COLUMN) * n_columns
+    if n_rows * n_columns > limits.cells:
+        limit = f"is over the limit of {limits.cells:,} cells (COVEY_MAX_CELLS)"
+    elif needed > limits.memory:
+        limit = (
+            f"needs about {needed / MB:,.0f} MB of memory, and the limit is "
+            f"{limits.memory / MB:,.0f} MB (COVEY_MEMORY_LIMIT_MB)"
         )
+    else:
+        return
+    raise TooLargeError(
+        f"The data has {n_rows:,} rows of {n_columns:,} columns, which {limit}. "
+        "Send fewer rows or columns.",
+        at=["data"],
+    )
+
+
+def _columns_of_arrays(rows: Sequence[Sequence[Any]], names: list[str]) -> dict[str, _Column]:
+    cells = zip(names, zip(*rows, strict=True), strict=True)
+    return {name: _Column(range(len(rows)), column) for name, column in cells}
+
+
+def _columns_of_objects(rows: Sequence[dict[str, Any]], names: list[str]) -> dict[str, _Column]:
+    """Take time for the cells that were sent, not for the rectangle that they span."""
+    if len(rows) * len(names) <= 2 * sum(map(len, rows)):
+        return {name: _Column(range(len(rows)), [row.get(name) for row in rows]) for name in names}
+    holders: dict[str, list[int]] = {name: [] for name in names}
+    for number, row in enumerate(rows):
+        for name in row.keys() & holders.keys():
+            holders[name].append(number)
+    return {name: _Column(held, [rows[n][name] for n in held]) for name, held in holders.items()}
 
 
 def _require_one_kind_of_row(rows: Sequence[Any]) -> None:
@@ -115,35 +148,38 @@ def _column_names(rows: Sequence[Sequence[Any]], columns: Sequence[Name] | None)
     return list(positions)
 
 
-def _fill(
-    table: Table, cells: Mapping[str, Sequence[Any]], max_cells: int, *, named: bool
-) -> Table:
-    numbers, texts, vectors, width = {}, {}, {}, len(cells)
-    for name, column in cells.items():
-        kinds = {_KINDS[kind] for kind in set(map(type, column)) - {type(None)}}
+def _fill(table: Table, columns: Mapping[str, _Column], limits: Limits, *, named: bool) -> Table:
+    numbers, texts, vectors, width = {}, {}, {}, len(columns)
+    for name, column in columns.items():
+        kinds = {_KINDS[kind] for kind in set(map(type, column.cells)) - {type(None)}}
         if kinds <= {"numbers"}:
             numbers[name] = column
         elif not named or len(kinds) > 1:
-            raise _stray_cell(table, name, column, named=named)
+            raise _stray_cell(table, name, _in_full(column, table.n_rows), named=named)
         elif kinds == {"text"}:
-            texts[name] = column
+            texts[name] = _in_full(column, table.n_rows)
         else:
-            width += max(len(cell or ()) for cell in column)
-            require_within(max_cells, table.n_rows, width)
+            width += max(len(cell or ()) for cell in column.cells)
+            _require_within(limits, table.n_rows, width)
             vectors[name] = _vectors(table, name, column)
-    matrix = np.array(list(numbers.values()), np.float64).reshape(len(numbers), table.n_rows)
-    return replace(
-        table,
-        numbers=np.ascontiguousarray(matrix.T),
-        number_names=list(numbers),
-        texts=texts,
-        vectors=vectors,
-    )
+    matrix = np.full((table.n_rows, len(numbers)), np.nan)
+    for position, (rows, cells) in enumerate(numbers.values()):
+        matrix[slice(None) if len(rows) == table.n_rows else rows, position] = cells
+    return replace(table, numbers=matrix, number_names=list(numbers), texts=texts, vectors=vectors)
 
 
-def _vectors(table: Table, name: str, column: Sequence[Any]) -> Floats:
-    rows = [row for row, cell in enumerate(column) if cell is not None]
-    lengths = [len(column[row]) for row in rows]
+def _in_full(column: _Column, n_rows: int) -> Sequence[Any]:
+    if len(column.rows) == n_rows:
+        return column.cells
+    cells = [None] * n_rows
+    for row, cell in zip(*column, strict=True):
+        cells[row] = cell
+    return cells
+
+
+def _vectors(table: Table, name: str, column: _Column) -> Floats:
+    lists = {row: cell for row, cell in zip(*column, strict=True) if cell is not None}
+    rows, lengths = list(lists), list(map(len, lists.values()))
     unlike = _first_unlike(lengths)
     if unlike is not None or not lengths[0]:
         row = rows[unlike or 0]
@@ -152,8 +188,8 @@ def _vectors(table: Table, name: str, column: Sequence[Any]) -> Floats:
             "rows lists of one length, and not empty.",
             at=table.place(row, name),
         )
-    matrix = np.full((len(column), lengths[0]), np.nan)
-    matrix[rows] = [column[row] for row in rows]
+    matrix = np.full((table.n_rows, lengths[0]), np.nan)
+    matrix[rows] = list(lists.values())
     return matrix
 
 

@@ -1,5 +1,4 @@
-import os
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -7,7 +6,6 @@ import pytest
 
 from app.errors import NotFoundError
 from app.storage import datasets
-from app.storage.store import Store
 from tests.harness import eventually, pointers, problem
 from tests.uploads import dataset, npy, parquet, upload
 
@@ -78,22 +76,20 @@ def test_an_expired_dataset_is_gone_at_once_and_its_files_follow(covey):
     assert files_of(covey, lasting) == []
 
 
-def test_only_an_old_table_with_no_description_is_swept(tmp_path):
-    store = Store(tmp_path)
-    published, orphan, young = (datasets.new_id() for _ in range(3))
-    for dataset_id in (published, orphan, young):
-        store.put(datasets.new_table_key(dataset_id), b"")
-    datasets.publish(store, published, b"{}", None)
-    for dataset_id in (published, orphan):
-        os.utime(tmp_path / "store" / datasets.new_table_key(dataset_id), (0, 0))
-    datasets.remove_orphans(store)
-    assert {path.name for path in tmp_path.rglob("tables/*")} == {published, young}
+def test_only_an_old_table_with_no_description_is_swept(covey):
+    published, orphan = dataset(covey, TABLE), {"id": datasets.new_id()}
+    covey.store.put(datasets.new_table_key(orphan["id"]), b"table")
+    now, hour = datetime.now(UTC), timedelta(hours=1)
+    datasets.remove_orphans(covey.store, before=now - hour)
+    assert files_of(covey, orphan)
+    datasets.remove_orphans(covey.store, before=now + hour)
+    assert (len(files_of(covey, published)), files_of(covey, orphan)) == (2, [])
 
 
 @pytest.mark.parametrize("form", ["../descriptions/{}", "{}\n", "{}/", "", "0" * 32])
 def test_only_an_exact_id_has_a_table(covey, form):
     with pytest.raises(NotFoundError) as refusal:
-        datasets.table_key(Store(covey.data_dir), form.format(dataset(covey, TABLE)["id"]))
+        datasets.table_key(covey.store, form.format(dataset(covey, TABLE)["id"]))
     assert pointers(refusal.value.problem()) == ["#/dataset"]
 
 

@@ -1,4 +1,3 @@
-import io
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -6,7 +5,9 @@ from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
+from app.messages import LARGE_PAYLOAD
 from tests.harness import ENDLESS, SIX, TWO_TRIOS, eventually, has_ended, problem
+from tests.uploads import npy
 
 
 @contextmanager
@@ -47,8 +48,9 @@ def test_children_that_die_while_idle_cost_nothing(covey):
 
 
 def test_jobs_and_predictions_go_on_while_every_sync_child_is_busy(start):
-    service = start(sync_slots=2)
+    service = start(sync_slots=2, max_wait_s=3)
     service.cluster(data=SIX, n_clusters=2, save_as="six")
+    large = service.upload(npy(np.random.default_rng(0).random((60_000, 3))))
     with ExitStack() as calls:
         for _ in range(2):
             calls.enter_context(endless_call(service))
@@ -56,6 +58,19 @@ def test_jobs_and_predictions_go_on_while_every_sync_child_is_busy(start):
         accepted = service.post("/reduce", data=SIX, method="tsne")
         assert service.job(accepted.json()["id"], wait=30)["status"] == "succeeded"
         assert service.post("/models/six/predict", data=SIX).json()["labels"] == TWO_TRIOS
+        padded = json.dumps({"data": SIX.tolist(), "method": "tsne"}) + " " * LARGE_PAYLOAD
+        assert service.http.post("/reduce", content=padded).status_code == 202
+        assert service.post("/reduce?mode=async", dataset=large).status_code == 202
+
+        with ThreadPoolExecutor() as callers:
+            waiting = [
+                callers.submit(service.post, "/reduce", data=SIX),
+                callers.submit(service.post, "/reduce/export", data=SIX),
+                callers.submit(service.http.post, "/datasets", files={"file": "1,2"}),
+            ]
+        advice = [problem(call.result(), 503, "busy")["detail"] for call in waiting]
+        assert all("COVEY_MAX_WAIT_S" in words for words in advice)
+        assert ["mode=async" in words for words in advice] == [True, False, False]
         assert service.http.get("/health").json()["status"] == "ok"
 
 
@@ -79,9 +94,7 @@ def test_large_bodies_pass_both_ways_and_leave_no_file(covey):
 
 def test_a_dataset_too_large_for_the_quick_child_is_still_answered(covey):
     rows = np.random.default_rng(0).random((60_000, 3))
-    content = io.BytesIO()
-    np.save(content, rows)
-    dataset = covey.upload(content.getvalue(), "rows.npy")
+    dataset = covey.upload(npy(rows), "rows.npy")
     job_id = covey.submit("/cluster", dataset=dataset, n_clusters=2, scores=False, save_as="large")
     labels = covey.http.get(f"/jobs/{job_id}/result?wait=60").json()["labels"]
     assert covey.post("/models/large/predict", dataset=dataset).json()["labels"] == labels

@@ -1,12 +1,11 @@
-import os
 import signal
-import sqlite3
 import subprocess
-from contextlib import closing
 
 import pytest
+import sqlalchemy as sa
 
-from tests.harness import COVEY, ENDLESS, SIX, environment, eventually, has_ended, problem
+from app.jobs.database import Database
+from tests.harness import COVEY, ENDLESS, SIX, eventually, has_ended, problem
 
 SLOW = {"dataset": "digits", "method": "tsne", "max_iter": 3_000}
 
@@ -21,8 +20,10 @@ def freeze_mid_job(service):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
-def test_jobs_survive_the_end_of_the_server(start, ending):
-    first = start(job_slots=1)
+def test_jobs_survive_the_end_of_the_server(start, ending, tmp_path_factory, monkeypatch):
+    temporary = tmp_path_factory.mktemp("t")
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    first = start(job_slots=1, takeover_s=3)
     finished = first.submit("/reduce", data=SIX)
     result = first.http.get(f"/jobs/{finished}/result?wait=30").json()
     running, child = freeze_mid_job(first)
@@ -32,8 +33,9 @@ def test_jobs_survive_the_end_of_the_server(start, ending):
     first.process.send_signal(ending)
     first.process.wait(30)
     eventually(lambda: all(map(has_ended, family)), 5)
+    assert not list(temporary.iterdir())
 
-    second = start()
+    second = start(takeover_s=3)
     assert second.job(running)["status"] in ("queued", "running")
     assert second.http.get(f"/jobs/{finished}/result").json() == result
     assert second.http.get(f"/jobs/{running}/result?wait=60").json()["trustworthiness"] > 0.99
@@ -45,12 +47,12 @@ def test_a_living_workers_job_is_left_alone_and_a_dead_ones_taken_over(start):
     api = start(COVEY, "serve", "--no-worker")
     job_id = api.submit("/reduce", **ENDLESS)
     assert api.job(job_id, wait=0.5)["status"] == "queued"
-    first = start(COVEY, "worker")
+    first = start(COVEY, "worker", takeover_s=3)
     first.busy_child()
     started_at = api.job(job_id)["started_at"]
-    second = start(COVEY, "worker")
+    second = start(COVEY, "worker", takeover_s=3)
     problem(second.post("/cluster", data=SIX, n_clusters=2), 404)
-    assert api.job(job_id, wait=1.5)["started_at"] == started_at
+    assert api.job(job_id, wait=4)["started_at"] == started_at
 
     first.kill()
     child = second.busy_child()
@@ -61,7 +63,7 @@ def test_a_living_workers_job_is_left_alone_and_a_dead_ones_taken_over(start):
 
 def test_a_worker_needs_no_port(start):
     api = start(COVEY, "serve", "--no-worker")
-    with subprocess.Popen([COVEY, "worker"], env=environment(api.data_dir)) as worker:
+    with subprocess.Popen([COVEY, "worker"], env=api.environment) as worker:
         try:
             assert api.job(api.submit("/reduce", data=SIX), wait=60)["status"] == "succeeded"
         finally:
@@ -89,31 +91,30 @@ def test_lost_files_fail_their_job_and_orphans_are_swept(start):
     [request] = api.stored_files()
     lost = api.submit("/reduce", data=SIX)
     [gone] = set(api.stored_files()) - {request}
-    orphan = gone.rename(gone.with_name("0.0.request.json"))
-    for path in (request, orphan):
-        os.utime(path, (0, 0))
+    api.store.delete(str(gone))
+    for orphan in (f"jobs/{'0' * 32}.0.request.json", "probes/0"):
+        api.store.put(orphan, b"{}")
+    if not api.places.storage_url:
+        (api.data_dir / "store" / f"{request}#1").write_text("half written")
 
-    start(COVEY, "worker")
+    start(COVEY, "worker", orphan_age_s=2)
     assert api.job(kept, wait=30)["status"] == "succeeded"
     assert api.job(lost, wait=30)["error"]["code"] == "unavailable"
-    eventually(lambda: not orphan.exists())
-    assert request.exists()
+    result = request.with_name(request.name.replace("request", "result"))
+    eventually(lambda: set(api.stored_files()) == {request, result})
 
 
 def test_a_job_that_runs_twice_saves_one_version(covey):
     job_id = covey.submit("/cluster", data=SIX, n_clusters=2, save_as="once")
     first = covey.job(job_id, wait=30)
     # As if its process had died between saving the model and recording the end.
-    with (
-        closing(sqlite3.connect(covey.data_dir / "covey.sqlite", timeout=30)) as database,
-        database,
-    ):
-        database.execute("DELETE FROM operation_outputs WHERE workflow_uuid = ?", [job_id])
-        database.execute(
-            "UPDATE workflow_status SET status = 'PENDING', executor_id = 'gone' "
-            "WHERE workflow_uuid = ?",
-            [job_id],
-        )
+    schema = "dbos." if covey.places.database_url else ""
+    with Database(covey.places) as database, database.engine.begin() as connection:
+        for change in (
+            f"DELETE FROM {schema}operation_outputs",
+            f"UPDATE {schema}workflow_status SET status = 'PENDING', executor_id = 'gone'",
+        ):
+            connection.execute(sa.text(f"{change} WHERE workflow_uuid = :id"), {"id": job_id})
     assert covey.job(job_id, wait=30)["started_at"] > first["started_at"]
     assert covey.http.get(f"/jobs/{job_id}/result").json()["model"]["version"] == 1
     assert covey.http.get("/models/once").json()["versions"] == [1]

@@ -1,3 +1,4 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -72,6 +73,22 @@ def test_a_delete_ends_the_child_and_frees_the_key(covey):
     again = covey.submit("/reduce", key, data=SIX)
     eventually(lambda: has_ended(child), 3)
     assert covey.http.get(f"/jobs/{again}/result?wait=30").json() == covey.reduce(data=SIX)
+
+
+def test_withdrawing_a_job_at_any_moment_is_no_error(start):
+    service = start(job_slots=2)
+
+    def withdraw(number):
+        job_id = service.submit("/reduce", data=SIX)
+        time.sleep(number % 25 / 1_000)
+        if number % 3 == 0:
+            service.http.post(f"/jobs/{job_id}/cancel").raise_for_status()
+        service.http.delete(f"/jobs/{job_id}").raise_for_status()
+
+    with ThreadPoolExecutor(2) as callers:
+        list(callers.map(withdraw, range(150)))
+    eventually(lambda: not service.metric("covey_jobs_running") and not service.stored_files())
+    assert [line for line in service.log_lines() if line["level"] != "info"] == []
 
 
 @pytest.mark.parametrize(

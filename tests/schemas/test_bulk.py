@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from app.messages import LARGE_PAYLOAD
 from app.schemas.requests import decode
+from app.settings import Settings
 
 ROWS = "[[1,2],[3.5,-4e-1],[5,6]]"
 BODIES = [
@@ -71,7 +72,7 @@ def test_every_digit_survives_the_chunks(tmp_path, shape, indent):
     rows = rng.standard_normal(shape) * 10.0 ** rng.integers(-300, 300, shape)
     body = tmp_path / "body.json"
     body.write_text(json.dumps({"data": rows.tolist(), "whiten": True}, indent=indent))
-    request = decode("reduce", body)
+    request = decode("reduce", body, Settings().limits())
     assert isinstance(request.data, np.ndarray)
     assert np.array_equal(request.data, rows)
     assert request.whiten

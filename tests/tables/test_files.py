@@ -8,7 +8,6 @@ import pytest
 
 from app.storage import table_file
 from app.storage.datasets import table_key
-from app.storage.store import Store
 from tests.harness import problem, warning, warning_codes
 from tests.uploads import dataset, npy, parquet, upload, xlsx
 
@@ -24,7 +23,7 @@ EUROPEAN = PLAIN.replace(",", ";").replace(".", ",")
 
 
 def stored(covey, uploaded):
-    store = Store(covey.data_dir)
+    store = covey.store
     return table_file.load(store, table_key(store, uploaded["id"]))
 
 
@@ -314,7 +313,7 @@ def test_bytes_are_stored_as_bytes(covey):
     images = np.random.default_rng(0).integers(256, size=(2_000, 784), dtype=np.uint8)
     uploaded = dataset(covey, npy(images))
     np.testing.assert_array_equal(stored(covey, uploaded).numbers, images)
-    store = Store(covey.data_dir)
+    store = covey.store
     assert len(store.read(table_key(store, uploaded["id"]))) < 1.02 * images.nbytes
 
 

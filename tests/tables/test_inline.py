@@ -31,6 +31,15 @@ def test_objects_are_matched_by_key(covey):
     assert covey.cluster(data=rows, n_clusters=2) == expected
 
 
+def test_objects_with_few_keys_each_mean_what_they_would_with_nulls(covey):
+    sparse = [{"abcd"[n % 4]: n} for n in range(12)] + [{"word": "w"}, {"v": [1, 2]}]
+    names = ["a", "b", "c", "d", "word", "v"]
+    full = [dict.fromkeys(names) | row for row in sparse]
+    options = {"features": names, "missing": "mean"}
+    assert covey.reduce(data=sparse, **options) == covey.reduce(data=full, **options)
+    assert pointers(covey.refusal("/reduce", data=[*sparse, {"b": "x"}])) == ["#/data/14/b"]
+
+
 def test_label_columns_are_no_features_and_other_text_is_named(covey):
     rows = [
         [*row, group, "ab"[group], "note", True]

@@ -59,6 +59,15 @@ def no_rows() -> InvalidRequestError:
     )
 
 
+def require_unpackable(n_bytes: int, limits: Limits) -> None:
+    if n_bytes > limits.unpacked:
+        raise TooLargeError(
+            f"The file unpacks to {n_bytes / MB:,.0f} MB, which is over the limit of "
+            f"{limits.unpacked / MB:,.0f} MB (COVEY_MAX_UNPACKED_MB). Send fewer rows or columns.",
+            at=["file"],
+        )
+
+
 def require_fits(n_cells: int, n_bytes: int, limits: Limits) -> None:
     """Refuse a table by its declared size, before anything that large is allocated."""
     if n_cells > limits.cells:

@@ -11,7 +11,14 @@ import pyarrow.parquet as pq
 from app.errors import Notice, name_some
 from app.messages import Limits
 from app.tables.files import assembly, columns
-from app.tables.files.base import Column, Options, Reading, refusal, require_fits
+from app.tables.files.base import (
+    Column,
+    Options,
+    Reading,
+    refusal,
+    require_fits,
+    require_unpackable,
+)
 
 _BYTES_PER_CELL = 24
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
@@ -59,6 +66,7 @@ def _require_fits(metadata: pq.FileMetaData, file_size: int, limits: Limits) -> 
     )
     unpacked = sum(chunk.total_uncompressed_size for chunk in chunks)
     require_fits(n_cells, file_size + max(unpacked, _BYTES_PER_CELL * n_cells), limits)
+    require_unpackable(unpacked, limits)
 
 
 def _column(name: str, cells: pa.Array) -> Column | None:

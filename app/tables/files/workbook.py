@@ -14,7 +14,15 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from app.errors import Notice, name_some, quote
 from app.messages import MB, Limits
 from app.tables.files import assembly, columns, layout, numerals
-from app.tables.files.base import Options, Reading, Row, no_rows, refusal, require_fits
+from app.tables.files.base import (
+    Options,
+    Reading,
+    Row,
+    no_rows,
+    refusal,
+    require_fits,
+    require_unpackable,
+)
 from app.tables.files.columns import Cells
 
 Grid = Sequence[Sequence[object]]
@@ -83,7 +91,9 @@ def _require_fits(content: bytes, limits: Limits) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise _not_a_workbook()
-        require_fits(0, sum(part.file_size for part in archive.infolist()), limits)
+        unpacked = sum(part.file_size for part in archive.infolist())
+        require_fits(0, unpacked, limits)
+        require_unpackable(unpacked, limits)
         for part in archive.infolist():
             if "sheet" not in part.filename.lower():
                 continue

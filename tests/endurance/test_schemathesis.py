@@ -1,0 +1,81 @@
+"""Requests made from the OpenAPI document, valid and not, and their answers held against it."""
+
+import json
+
+import pytest
+import schemathesis
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from schemathesis import GenerationMode
+from schemathesis.specs.openapi import checks
+
+from tests.harness import ROOT, SIX, TWO_TRIOS, Service
+
+DOCUMENT = json.loads((ROOT / "openapi" / "openapi.json").read_text())
+SCHEMA = schemathesis.openapi.from_dict(DOCUMENT)
+OPERATIONS = {found.ok().label: found.ok() for found in SCHEMA.get_all_operations()}
+CHECKS = [
+    checks.status_code_conformance,
+    checks.content_type_conformance,
+    checks.response_headers_conformance,
+    checks.response_schema_conformance,
+]
+KEY = {"Authorization": "Bearer key"}
+# What a generator would hardly ever get right together with the rest.
+ABOUT_THE_ROWS = ("data", "dataset", "columns", "index", "id_column", "features", "exclude")
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    service = Service(
+        tmp_path_factory.mktemp("generated") / "data",
+        api_keys="key",
+        sync_timeout_s=2,
+        job_timeout_s=1,
+    )
+    service.http.headers.update(KEY)
+    yield service
+    service.stop()
+
+
+def something_real(service, path):
+    """Return the path parameters of a job, a dataset or a model that exists."""
+    if path.startswith("/jobs/"):
+        return {"id": service.submit("/cluster", data=SIX, n_clusters=2)}
+    if path.startswith("/datasets/"):
+        return {"id": service.upload("a,b\n1,2\n")}
+    if path.endswith("/transform"):
+        return {"name": service.reduce(data=SIX, save_as="map")["model"]["name"]}
+    return {"name": service.cluster(data=SIX, n_clusters=2, save_as="groups")["model"]["name"]}
+
+
+def with_real_rows(body):
+    labels = dict.fromkeys(body.keys() & {"labels", "labels_true"}, TWO_TRIOS)
+    rest = {name: value for name, value in body.items() if name not in ABOUT_THE_ROWS}
+    return rest | labels | {"data": SIX.tolist()}
+
+
+@pytest.mark.parametrize("mode", GenerationMode)
+@pytest.mark.parametrize("label", OPERATIONS)
+def test_every_answer_is_one_that_the_document_allows(service, label, mode):
+    operation = OPERATIONS[label]
+    if mode is GenerationMode.NEGATIVE and not (operation.query or operation.body):
+        mode = GenerationMode.POSITIVE
+
+    @settings(suppress_health_check=list(HealthCheck))
+    @given(operation.as_strategy(generation_mode=mode), st.booleans())
+    def check(case, realistic):
+        if isinstance(case.body, dict) and case.body.get("method") == "umap":
+            # Its first use in each child compiles for longer than this whole test takes.
+            case.body["method"] = "tsne"
+        if realistic and case.path_parameters:
+            case.path_parameters = something_real(service, case.path)
+        if realistic and isinstance(case.body, dict) and case.media_type == "application/json":
+            case.body = with_real_rows(case.body)
+        response = case.call(base_url=service.url, headers=KEY)
+        assert response.status_code < 500 or response.status_code in (503, 504)
+        assert b"computation_crashed" not in response.content
+        case.validate_response(response, checks=CHECKS)
+
+    check()
+    assert [line for line in service.log_lines() if line["level"] == "error"] == []

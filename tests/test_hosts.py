@@ -1,0 +1,87 @@
+"""Hosts that share PostgreSQL and S3, and no folder. `make test-hosts` runs many more tests so."""
+
+import subprocess
+
+import psutil
+import pytest
+
+from tests.harness import (
+    COVEY,
+    ENDLESS,
+    SIX,
+    TWO_TRIOS,
+    environment,
+    eventually,
+    has_ended,
+    problem,
+)
+from tests.servers import PASSWORD, S3_KEYS
+
+pytestmark = pytest.mark.hosts
+
+
+def test_hosts_share_datasets_jobs_and_models(start):
+    first, second = start(COVEY, "serve", "--no-worker"), start()
+    dataset = first.upload("x,y\n" + "".join(f"{x},{y}\n" for x, y in SIX))
+    job_id = first.submit("/cluster", dataset=dataset, n_clusters=2, save_as="six")
+    assert second.http.delete(f"/datasets/{dataset}").status_code == 204
+    assert first.http.get(f"/jobs/{job_id}/result?wait=30").json()["labels"] == TWO_TRIOS
+    assert not (first.data_dir / "store").exists()
+
+    # S3's times are whole seconds, which must not make a new model pass for a cached one.
+    rows = [{"x": x, "y": y} for x, y in SIX.tolist()]
+    for k in (2, 3, 4, 5):
+        second.http.delete("/models/six")
+        labels = second.cluster(data=rows, n_clusters=k, save_as="six")["labels"]
+        assert first.post("/models/six/predict", data=rows).json()["labels"] == labels
+
+
+def test_a_silent_hosts_job_is_taken_over_and_it_lets_go_on_waking(start):
+    silent = start(COVEY, "worker", takeover_s=3)
+    other = start(COVEY, "serve", "--no-worker", takeover_s=3)
+    job_id = other.submit("/reduce", **ENDLESS)
+    child = silent.busy_child()
+    psutil.Process(silent.process.pid).suspend()
+    try:
+        eventually(lambda: other.job(job_id)["status"] == "queued")
+    finally:
+        psutil.Process(silent.process.pid).resume()
+    eventually(lambda: has_ended(child))
+    assert other.metric("covey_jobs_recovered_total") == 1
+
+
+def test_an_outage_fails_the_probe_and_callers_but_no_job(start, servers):
+    service = start(takeover_s=3)
+    for server, part in ((servers.database, "database"), (servers.s3, "storage")):
+        job_id = service.submit("/reduce", dataset="digits", method="tsne", max_iter=2_000)
+        child = service.busy_child()
+        child.suspend()
+        started_at = service.job(job_id)["started_at"]
+        server.stop()
+        try:
+            child.resume()
+            assert part in problem(service.http.get("/ready"), 503, "unavailable")["detail"]
+            problem(service.post("/reduce?mode=async", data=SIX), 503, "unavailable")
+            assert service.cluster(data=SIX, n_clusters=2)["labels"] == TWO_TRIOS
+            assert service.metric("covey_requests_total", status="503") >= 2
+        finally:
+            server.start()
+        service.wait_until_ready()
+        job = service.job(job_id, wait=60)
+        assert (job["status"], job["started_at"]) == ("succeeded", started_at)
+    log = service.log.read_text()
+    assert PASSWORD not in log
+    assert S3_KEYS["AWS_SECRET_ACCESS_KEY"] not in log
+
+
+@pytest.mark.parametrize("name", ["database_url", "storage_url"])
+def test_a_place_that_cannot_be_used_is_named_at_the_start(servers, tmp_path, name):
+    variables = environment(tmp_path, **servers.new_settings())
+    if name == "database_url":
+        variables["COVEY_DATABASE_URL"] += "_absent"
+    else:
+        variables["AWS_SECRET_ACCESS_KEY"] = "wrong"
+    ended = subprocess.run([COVEY, "worker"], env=variables, capture_output=True, text=True)
+    assert ended.returncode == 1
+    assert f"COVEY_{name.upper()}: " in ended.stderr
+    assert PASSWORD not in ended.stderr
