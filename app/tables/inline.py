@@ -12,10 +12,11 @@ from app.errors import InvalidRequestError, TooLargeError, counted, quote
 from app.messages import MB, Limits
 from app.tables.table import Name, Table
 
-_KINDS = {float: "numbers", str: "text", bool: "text", list: "lists"}
+_KINDS = {float: "numbers", str: "text", bool: "booleans", list: "lists"}
 _ADVICE = {
     "numbers": "Send a number, with no quotes.",
     "text": "Put it in quotes.",
+    "booleans": "Send true or false, with no quotes.",
     "lists": "Send a list of numbers.",
 }
 # The table, and the features that are taken from it.
@@ -156,7 +157,7 @@ def _fill(table: Table, columns: Mapping[str, _Column], limits: Limits, *, named
             numbers[name] = column
         elif not named or len(kinds) > 1:
             raise _stray_cell(table, name, _in_full(column, table.n_rows), named=named)
-        elif kinds == {"text"}:
+        elif kinds <= {"text", "booleans"}:
             texts[name] = _in_full(column, table.n_rows)
         else:
             width += max(len(cell or ()) for cell in column.cells)

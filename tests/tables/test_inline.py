@@ -59,6 +59,18 @@ def test_a_table_of_labels_alone_can_be_scored(covey):
     )
 
 
+@pytest.mark.parametrize(
+    ("cells", "advice"),
+    [([True, False, "true"], "Send true or false"), (["true", "maybe", True], "Put it in quotes")],
+)
+@pytest.mark.parametrize("use", [{"labels": "c"}, {"features": ["c"]}, {"id_column": "c"}])
+def test_a_boolean_is_never_taken_for_its_spelling(covey, cells, advice, use):
+    rows = [{"x": x, "c": cell} for x, cell in enumerate(cells)]
+    refusal = covey.refusal("/evaluate", data=rows, **{"labels": [0, 0, 1]} | use)
+    assert pointers(refusal) == ["#/data/2/c"]
+    assert advice in refusal["detail"]
+
+
 @pytest.mark.parametrize(("name", "shape"), [("iris", (150, 4)), ("digits", (1797, 64))])
 def test_a_built_in_sets_target_is_no_feature(covey, name, shape):
     result = covey.reduce(dataset=name)
