@@ -1,0 +1,73 @@
+// A card for each cluster: what it is in words, what sets it apart, and its typical rows.
+
+import { button, make } from "./dom.js";
+import { rounded, whole } from "./words.js";
+
+const FIRST_SHOWN = 12;
+// In standard deviations: the effect that fills one side of a bar.
+const FULL_EFFECT = 2.5;
+
+export function profileCards({ profiles, index }) {
+  if (profiles.length < 2) return [];
+  const card = (profile) => profileCard(profile, Boolean(index));
+  const cards = make("div", { class: "profiles" }, profiles.slice(0, FIRST_SHOWN).map(card));
+  const showAll = button(`Show all ${whole(profiles.length)} clusters`, () => {
+    for (const profile of profiles.slice(FIRST_SHOWN)) cards.append(card(profile));
+    cards.children[FIRST_SHOWN].focus();
+    showAll.remove();
+  });
+  const key = "A bar shows how far the cluster's mean is below or above the mean of all rows.";
+  return [
+    make("div", { class: "row" }, make("h2", {}, "What sets each cluster apart"), make("p", { class: "hint" }, key)),
+    cards,
+    profiles.length > FIRST_SHOWN && showAll,
+  ];
+}
+
+function profileCard({ cluster, summary, features, examples }, rowsHaveNames) {
+  const typical = rowsHaveNames ? "Typical rows: " : "Typical rows, counted from 0: ";
+  return make(
+    "article",
+    { class: "card profile", tabindex: -1, "--colour": colourOf(cluster) },
+    make("h3", {}, markerOf(cluster), `Cluster ${cluster}`),
+    make("p", {}, summary),
+    make("ul", {}, features.map(featureLine)),
+    make("p", { class: "hint" }, typical, examples.join(", ")),
+  );
+}
+
+function featureLine({ feature, mean, overall_mean, effect }) {
+  const bar = make("span", {
+    class: `effect ${effect < 0 ? "below" : "above"}`,
+    role: "img",
+    "aria-label": `overall ${rounded(overall_mean)}, here`,
+    title: `Overall: ${rounded(overall_mean)}`,
+    "--size": Math.min(Math.abs(effect) / FULL_EFFECT, 1),
+  });
+  return make("li", {}, make("span", { title: feature }, feature), bar, make("span", {}, rounded(mean)));
+}
+
+export const NOISE = -1;
+
+const GREY = "#999999";
+const HUES = [
+  "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9",
+  "#d55e00", "#332288", "#999933", "#882255", "#44aa99",
+];
+// Each later round of the hues is mixed with this share of white, or of black if negative.
+const SHADES = [0, 0.4, -0.35, 0.2, -0.18];
+const SHAPES = ["circle", "square", "up", "diamond", "down", "plus", "cross", "left", "right"];
+
+export function colourOf(cluster) {
+  if (cluster === NOISE) return GREY;
+  const hue = HUES[cluster % HUES.length];
+  const shade = SHADES[Math.floor(cluster / HUES.length) % SHADES.length];
+  const parts = [1, 3, 5].map((at) => parseInt(hue.slice(at, at + 2), 16));
+  const mixed = parts.map((part) => part * (1 - Math.abs(shade)) + 255 * Math.max(shade, 0));
+  return `rgb(${mixed.join(" ")})`;
+}
+
+function markerOf(cluster) {
+  const shape = SHAPES[cluster % SHAPES.length];
+  return make("span", { class: `marker ${shape}`, "--colour": colourOf(cluster) });
+}
