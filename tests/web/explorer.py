@@ -78,6 +78,17 @@ class Explorer:
     def commands(self, within):
         return self.page.locator(f"{within} pre").all_text_contents()
 
+    def hides_the_focus(self):
+        """Whether the bar with the button, which stays on screen, covers the focused control."""
+        return self.page.evaluate(
+            """() => {
+                const {x, y, width, height} = document.activeElement.getBoundingClientRect();
+                const onTop = document.elementFromPoint(x + width / 2, y + height / 2);
+                const bar = onTop?.closest(".go");
+                return Boolean(bar && !bar.contains(document.activeElement));
+            }"""
+        )
+
     def overflows(self):
         return self.page.evaluate("document.documentElement.scrollWidth > innerWidth")
 

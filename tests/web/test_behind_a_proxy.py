@@ -54,7 +54,7 @@ def test_the_page_asks_for_the_key_and_stays_under_the_prefix(visit, public_url,
     explorer.upload()
     explorer.button("Not now").click()
     expect(page.get_by_role("alert")).to_contain_text("needs an API key")
-    explorer.button("Read again").click()
+    explorer.button("Try again").click()
     enter("wrong")
     expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("did not accept")
     enter(KEY)

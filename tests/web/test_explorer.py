@@ -72,6 +72,7 @@ def test_changing_the_picture_does_not_compute_the_clustering_again(explorer):
     for tab in ("Dendrogram", "Profiles", "Silhouettes", "Known classes", "Elbow", "Map", "Elbow"):
         explorer.open_tab(tab)
         explorer.picture()
+    expect(explorer.page.get_by_role("list", name="Warnings")).to_have_count(0)
     assert [route for route, _ in explorer.submitted()] == ["cluster", "select-k"]
     drawn = [request.url for request in explorer.requests if "plot=" in request.url]
     assert len(drawn) == len(set(drawn)) == 6
@@ -124,8 +125,18 @@ def test_errors_and_warnings_appear_where_they_belong(explorer):
 
     explorer.button("None").click()
     explorer.button("Find clusters").click()
-    expect(page.locator("#columns + [role=alert]")).to_be_visible()
+    expect(page.locator("#columns + [role=alert]")).to_have_text("Tick at least one column.")
     expect(page.get_by_role("alert")).to_have_count(1)
+
+
+def test_a_lost_connection_is_told_and_can_be_tried_again(explorer):
+    page = explorer.page
+    page.context.set_offline(True)
+    explorer.button("Digits").click()
+    expect(page.get_by_role("alert")).to_contain_text("did not answer")
+    page.context.set_offline(False)
+    explorer.button("Try again").click()
+    expect(page.locator("#data-summary")).to_contain_text("1,797 rows · 65 columns")
 
 
 def test_users_text_stays_text_in_the_page_and_in_the_shell(explorer, tmp_path):
@@ -185,6 +196,7 @@ def test_the_keyboard_alone_reaches_a_tsne_map_on_a_narrow_screen(visit, covey, 
         target.wait_for()
         for _ in range(25):
             keyboard.press("Tab")
+            assert not explorer.hides_the_focus()
             if target.evaluate("target => target === document.activeElement"):
                 expect(target).to_be_in_viewport()
                 assert not explorer.overflows()

@@ -6,7 +6,7 @@ import { byId } from "./dom.js";
 /** The service's root is the parent of this file's folder, whatever prefix a proxy adds. */
 export const urlOf = (path) => new URL(`../${path}`, import.meta.url).href;
 
-class Problem extends Error {
+export class Problem extends Error {
   /** `status` is 0 if nothing answered, and `field` is the request's field at fault. */
   constructor(message, status = 0, field = undefined) {
     super(message);

@@ -1,5 +1,6 @@
 // The list of columns to tick.
 
+import { Problem } from "./api.js";
 import { byId, fill, make } from "./dom.js";
 import { counted, whole } from "./words.js";
 
@@ -28,6 +29,7 @@ export function showColumns(newDataset) {
 /** Return the request's fields that choose the ticked columns, in the shorter of the two ways. */
 export function columnChoice() {
   const [used, unused] = [tickedColumns(), untickedColumns()];
+  if (used.length === 0) throw new Problem("Tick at least one column.", 422, "features");
   const names = (columns) => columns.map(({ name }) => name);
   if (!used.every(isFeature) || used.length <= unused.length) return { features: names(used) };
   return unused.length > 0 ? { exclude: names(unused) } : {};
@@ -53,7 +55,8 @@ function showList() {
 }
 
 function showCount() {
-  byId("column-count").textContent = `${whole(ticked.size)} of ${whole(dataset.columns.length)} used`;
+  byId("column-count").textContent =
+    `${whole(ticked.size)} of ${whole(dataset.columns.length)} used`;
 }
 
 function item(column) {

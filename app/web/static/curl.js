@@ -24,13 +24,22 @@ export function analysisCommands({ path, body, job }, what) {
     return block(`Get ${what} as JSON.`, postCommand(path, body));
   }
   return [
-    block(`Start a job for ${what}. It answers with an id.`, postCommand(`${path}?mode=async`, body)),
-    block("Collect a job by its id. This one is the page's.", curl(`jobs/${job.id}/result?wait=60`)),
+    block(
+      `Start a job for ${what}. It answers with an id.`,
+      postCommand(`${path}?mode=async`, body),
+    ),
+    block(
+      "Collect the result. The id here is that of the page's job.",
+      curl(`jobs/${job.id}/result?wait=60`),
+    ),
   ];
 }
 
 export function exportCommand(analysis, query, what) {
-  const command = curl(exportPath(analysis, query), `-o ${query.plot ?? "clusters"}.${query.format}`);
+  const command = curl(
+    exportPath(analysis, query),
+    `-o ${query.plot ?? "clusters"}.${query.format}`,
+  );
   return block(`Save ${what} from the page's job, with nothing computed again.`, command);
 }
 

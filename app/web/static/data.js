@@ -1,7 +1,19 @@
 // The data card: reads a source, shows what came of it, and lets a file be read another way.
 
 import { uploadCommand } from "./curl.js";
-import { announce, byId, controlAtFault, disclosure, fill, isCancel, make, problemNote, table, warningList } from "./dom.js";
+import {
+  announce,
+  button,
+  byId,
+  controlAtFault,
+  disclosure,
+  fill,
+  isCancel,
+  make,
+  problemNote,
+  table,
+  warningList,
+} from "./dom.js";
 import { builtIn, upload } from "./sources.js";
 import { counted } from "./words.js";
 
@@ -21,7 +33,9 @@ export async function readSource(source, signal) {
   fill(byId("data-contents"), make("progress", { "aria-label": "Reading the data" }));
   try {
     const reading = Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
-    const dataset = await (source.file ? upload(source.file, reading, signal) : builtIn(source.id, signal));
+    const dataset = await (source.file
+      ? upload(source.file, reading, signal)
+      : builtIn(source.id, signal));
     showDataset(source, dataset);
     return dataset;
   } catch (error) {
@@ -62,10 +76,13 @@ function cellText(value) {
   return text.length > PREVIEW_CHARACTERS ? `${text.slice(0, PREVIEW_CHARACTERS)}…` : text;
 }
 
+/** Only a fault in the file is mended by reading it another way. Any other may pass by itself. */
 function showFailure(error) {
+  const isInTheFile = error.status === 422;
+  const retry = button("Try again", () => form.requestSubmit());
   byId("data-size").textContent = "could not be read";
   fill(byId("data-contents"));
-  fill(byId("data-problem"), problemNote(error));
-  byId("reading-options").open = true;
+  fill(byId("data-problem"), problemNote(error), !isInTheFile && retry);
+  byId("reading-options").open = isInTheFile;
   controlAtFault(form, error)?.focus();
 }

@@ -29,9 +29,18 @@ export function disclosure(summary, ...children) {
 
 /** Return a table of texts that scrolls sideways, by keyboard too. */
 export function table(name, headings, rows) {
-  const line = (tag, cells) => make("tr", {}, cells.map((cell) => make(tag, {}, cell)));
+  const line = (tag, cells) =>
+    make(
+      "tr",
+      {},
+      cells.map((cell) => make(tag, {}, cell)),
+    );
   const head = make("thead", {}, line("th", headings));
-  const body = make("tbody", {}, rows.map((cells) => line("td", cells)));
+  const body = make(
+    "tbody",
+    {},
+    rows.map((cells) => line("td", cells)),
+  );
   const frame = { class: "table", tabindex: 0, role: "region", "aria-label": name };
   return make("div", frame, make("table", {}, head, body));
 }
@@ -89,7 +98,16 @@ export function tabs(label, entries, first) {
     buttons.at(next % buttons.length).focus();
   }
 
-  open(Math.max(entries.findIndex(({ name }) => name === first), 0));
-  const list = make("div", { class: "tabs", role: "tablist", "aria-label": label, keydown }, buttons);
+  open(
+    Math.max(
+      entries.findIndex(({ name }) => name === first),
+      0,
+    ),
+  );
+  const list = make(
+    "div",
+    { class: "tabs", role: "tablist", "aria-label": label, keydown },
+    buttons,
+  );
   return [list, entries.map(({ panel }) => panel)];
 }

@@ -29,12 +29,12 @@ export const METHODS = {
   hdbscan: {
     name: "HDBSCAN",
     hint: "Finds dense regions, and leaves stray rows out as noise.",
-    fields: ["min_cluster_size", "metric"],
+    fields: ["min_cluster_size", "min_samples", "metric"],
   },
   dbscan: {
     name: "DBSCAN",
     hint: "Joins rows that lie within one radius, and leaves the rest as noise.",
-    fields: ["eps", "metric"],
+    fields: ["eps", "min_samples", "metric"],
   },
   affinity_propagation: {
     name: "Affinity propagation",

@@ -1,7 +1,17 @@
 // The pictures card. Each picture is fetched when its tab first opens, and then kept.
 
 import { analysisCommands, exportCommand } from "./curl.js";
-import { announce, button, disclosure, fill, isCancel, make, problemNote, tabs, warningList } from "./dom.js";
+import {
+  announce,
+  button,
+  disclosure,
+  fill,
+  isCancel,
+  make,
+  problemNote,
+  tabs,
+  warningList,
+} from "./dom.js";
 import { analyseIn, downloadButton, exported } from "./jobs.js";
 import { viewsOf } from "./views.js";
 
@@ -16,7 +26,8 @@ export function pictureTabs(clustering, fileStem, signal, first) {
 function pictureTab(view, clustering, fileStem, signal) {
   const panel = make("div", { class: "panel stack", tabindex: -1 });
   const pause = (...children) => fill(panel, make("div", { class: "pause" }, children));
-  const offer = (text) => pause(make("p", {}, text), button(`Run ${view.name}`, load, { class: "primary" }));
+  const offer = (text) =>
+    pause(make("p", {}, text), button(`Run ${view.name}`, load, { class: "primary" }));
   let analysis = view.request ? null : clustering;
 
   async function load() {
@@ -44,13 +55,24 @@ function pictureTab(view, clustering, fileStem, signal) {
     });
     const save = (format) => {
       const filename = `${fileStem}-${view.name.toLowerCase().replace(" ", "-")}.${format}`;
-      return downloadButton(`Save ${format.toUpperCase()}`, analysis, { plot: view.plot, format }, filename);
+      return downloadButton(
+        `Save ${format.toUpperCase()}`,
+        analysis,
+        { plot: view.plot, format },
+        filename,
+      );
     };
-    const told = new Set(clustering.result.warnings.map(({ message }) => message));
     return [
       frame,
-      make("div", { class: "row caption" }, make("p", { class: "hint" }, about), zoom, save("png"), save("svg")),
-      warningList(analysis.result.warnings.filter(({ message }) => !told.has(message))),
+      make(
+        "div",
+        { class: "row caption" },
+        make("p", { class: "hint" }, about),
+        zoom,
+        save("png"),
+        save("svg"),
+      ),
+      warningList(pictureWarnings(analysis, clustering)),
       disclosure(
         "Get this picture with curl",
         view.request && analysisCommands(analysis, "its numbers"),
@@ -66,4 +88,12 @@ function pictureTab(view, clustering, fileStem, signal) {
   }
 
   return { name: view.name, panel, onOpen, waits: Boolean(view.offer) };
+}
+
+/** Leave out what the verdict has said, and the nulls in the JSON, which a picture does not show. */
+function pictureWarnings(analysis, clustering) {
+  const told = new Set(clustering.result.warnings.map(({ message }) => message));
+  return analysis.result.warnings.filter(
+    ({ code, message }) => code !== "undefined_score" && !told.has(message),
+  );
 }

@@ -18,7 +18,12 @@ export function profileCards({ profiles, index }) {
   });
   const key = "A bar shows how far the cluster's mean is below or above the mean of all rows.";
   return [
-    make("div", { class: "row" }, make("h2", {}, "What sets each cluster apart"), make("p", { class: "hint" }, key)),
+    make(
+      "div",
+      { class: "row" },
+      make("h2", {}, "What sets each cluster apart"),
+      make("p", { class: "hint" }, key),
+    ),
     cards,
     profiles.length > FIRST_SHOWN && showAll,
   ];
@@ -44,15 +49,29 @@ function featureLine({ feature, mean, overall_mean, effect }) {
     title: `Overall: ${rounded(overall_mean)}`,
     "--size": Math.min(Math.abs(effect) / FULL_EFFECT, 1),
   });
-  return make("li", {}, make("span", { title: feature }, feature), bar, make("span", {}, rounded(mean)));
+  return make(
+    "li",
+    {},
+    make("span", { title: feature }, feature),
+    bar,
+    make("span", {}, rounded(mean)),
+  );
 }
 
 export const NOISE = -1;
 
 const GREY = "#999999";
 const HUES = [
-  "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9",
-  "#d55e00", "#332288", "#999933", "#882255", "#44aa99",
+  "#0072b2",
+  "#e69f00",
+  "#009e73",
+  "#cc79a7",
+  "#56b4e9",
+  "#d55e00",
+  "#332288",
+  "#999933",
+  "#882255",
+  "#44aa99",
 ];
 // Each later round of the hues is mixed with this share of white, or of black if negative.
 const SHADES = [0, 0.4, -0.35, 0.2, -0.18];

@@ -52,8 +52,7 @@ const STRUCTURES = {
   },
 };
 const NO_STRUCTURE_ADVICE = " Try other columns, or set a number of clusters to split them anyway.";
-const UNTESTED =
-  "This method does not test whether the clusters are real.";
+const UNTESTED = "This method does not test whether the clusters are real.";
 const ALL_NOISE = "No region is dense enough, so every row is noise. Try other settings.";
 
 const headline = ({ n_clusters }) =>
@@ -92,7 +91,11 @@ function figures(result, body) {
   const { silhouette, adjusted_rand_index: agreement } = result.scores ?? {};
   const chosen = result.candidates?.[0]?.method;
   return [
-    figure("Method", nameOf(chosen ?? result.method), chosen ? "the best of those tried" : "your choice"),
+    figure(
+      "Method",
+      nameOf(chosen ?? result.method),
+      chosen ? "the best of those tried" : "your choice",
+    ),
     figure("Rows", whole(result.n_samples), `on ${counted(result.features.length, "feature")}`),
     result.n_noise > 0 && figure("Noise", whole(result.n_noise), "rows in no cluster"),
     Number.isFinite(silhouette) && figure("Silhouette", score(silhouette), separation(silhouette)),

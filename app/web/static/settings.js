@@ -59,7 +59,9 @@ export function clearProblem() {
 }
 
 function showClassColumns(chosen) {
-  const names = untickedColumns().filter(({ type }) => type !== "vector").map(({ name }) => name);
+  const names = untickedColumns()
+    .filter(({ type }) => type !== "vector")
+    .map(({ name }) => name);
   const options = names.map((name) => make("option", { value: name }, name));
   fill(controls.labels_true, make("option", { value: "" }, "No known classes"), options);
   controls.labels_true.value = names.includes(chosen) ? chosen : "";
@@ -73,10 +75,15 @@ function showApplicable() {
   controls.n_clusters.required = controls.method.value !== "auto";
   controls.n_clusters.placeholder = controls.n_clusters.required ? "" : "Automatic";
   // A gap in a column of text is a category of its own.
-  controls.missing.disabled = !tickedColumns().some(({ type, missing }) => type !== "text" && missing);
+  controls.missing.disabled = !tickedColumns().some(
+    ({ type, missing }) => type !== "text" && missing,
+  );
 }
 
-fill(controls.method, Object.entries(METHODS).map(([value, { name }]) => make("option", { value }, name)));
+fill(
+  controls.method,
+  Object.entries(METHODS).map(([value, { name }]) => make("option", { value }, name)),
+);
 
 controls.method.addEventListener("change", () => {
   const k = controls.n_clusters;

@@ -9,8 +9,16 @@ const PREVIEW_ROWS = 5;
 const CLASS_COLUMN = "target";
 
 const BUILT_INS = [
-  { id: "iris", name: "Iris", about: "150 flowers of three species, by the size of their petals and sepals." },
-  { id: "digits", name: "Digits", about: "1,797 handwritten digits, each a picture of 8 × 8 pixels." },
+  {
+    id: "iris",
+    name: "Iris",
+    about: "150 flowers of three species, by the size of their petals and sepals.",
+  },
+  {
+    id: "digits",
+    name: "Digits",
+    about: "1,797 handwritten digits, each a picture of 64 pixels.",
+  },
 ];
 
 /** `reading` holds the form fields that settle how the file is read. */
@@ -51,7 +59,10 @@ export function offerSources(choose) {
   const chooseFile = (file) => file && choose({ name: file.name, file });
 
   const card = (set) => [make("strong", {}, set.name), make("small", {}, set.about)];
-  fill(byId("built-ins"), BUILT_INS.map((set) => button(card(set), () => choose(set))));
+  fill(
+    byId("built-ins"),
+    BUILT_INS.map((set) => button(card(set), () => choose(set))),
+  );
 
   byId("file").addEventListener("change", ({ target }) => {
     chooseFile(target.files[0]);

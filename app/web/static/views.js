@@ -14,7 +14,8 @@ export function viewsOf(clustering) {
     {
       name: "Map",
       plot: "scatter",
-      about: () => "Each point is a row. Clusters that overlap here may be apart in other directions.",
+      about: () =>
+        "Each point is a row. Clusters that overlap here may be apart in other directions.",
     },
     tsne(clustering),
     isSplit && {
@@ -46,11 +47,12 @@ function tsne(clustering) {
   return {
     name: "t-SNE",
     plot: "scatter",
-    offer: "t-SNE draws a map that keeps neighbours together. It often shows groups that the plain map hides, and takes from seconds to minutes.",
+    offer:
+      "t-SNE draws a map that keeps neighbours together. It often shows groups that the plain map hides, and takes from seconds to minutes.",
     request: sameRows("reduce", clustering, { method: "tsne", labels: clustering.result.labels }),
     about: ({ trustworthiness }) =>
       "Neighbours stay together, but sizes and gaps mean little." +
-      (trustworthiness === null ? "" : ` Trustworthiness: ${score(trustworthiness)} out of 1.`),
+      (trustworthiness === null ? "" : ` Trustworthiness: ${score(trustworthiness, 3)} out of 1.`),
   };
 }
 

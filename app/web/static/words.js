@@ -6,7 +6,7 @@ export const whole = (number) => number.toLocaleString(LOCALE);
 
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-export const score = (number) => number.toFixed(2);
+export const score = (number, decimals = 2) => number.toFixed(decimals);
 
 export function rounded(number) {
   const size = Math.abs(number);
