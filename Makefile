@@ -11,10 +11,10 @@ SEED ?= 0
 run: $(VENV)/.has-run ## Serve on http://127.0.0.1:8000; ARGS="--port 9000" passes options
 	$(BIN)/covey serve $(ARGS)
 
-test: $(VENV)/.has-test ## Run the tests; ARGS="-k spectral" passes options
+test: $(VENV)/.has-test $(VENV)/.compiled ## Run the tests; ARGS="-k spectral" passes options
 	$(PYTEST) --dist loadfile $(ARGS)
 
-test-hosts: $(VENV)/.has-test ## Run the job, dataset and model tests on PostgreSQL and S3
+test-hosts: $(VENV)/.has-test $(VENV)/.compiled ## Run the job, dataset and model tests on PostgreSQL and S3
 	$(PYTEST) --dist loadfile --hosts tests/jobs tests/api/test_datasets.py tests/models \
 		tests/api/test_exports.py $(ARGS)
 
@@ -49,6 +49,11 @@ $(BIN)/python:
 
 $(VENV)/.has-run: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) .
+	touch $@
+
+# So that no test's deadline has to allow for compiling.
+$(VENV)/.compiled: $(VENV)/.has-run
+	$(BIN)/covey compile
 	touch $@
 
 $(VENV)/.has-%: $(VENV)/.has-run

@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import importlib
 import json
 import signal
 import sys
@@ -20,7 +19,7 @@ def main() -> None:
         _print_openapi()
         return
     if arguments.command == "compile":
-        importlib.import_module("app.tasks")
+        _compile()
         return
     settings = Settings.load()
     logs.configure(settings.log_level)
@@ -50,7 +49,7 @@ def _parser() -> argparse.ArgumentParser:
     for command in (serve, worker):
         command.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
 
-    commands.add_parser("compile", help="compile the kernels now, and not at the first start")
+    commands.add_parser("compile", help="compile the kernels now, and not at their first use")
     commands.add_parser("openapi", help="print the OpenAPI document")
     return parser
 
@@ -59,6 +58,12 @@ def _print_openapi() -> None:
     from app.main import app
 
     print(json.dumps(app.openapi(), indent=2))
+
+
+def _compile() -> None:
+    from app import tasks
+
+    tasks.compile_umap()
 
 
 def _listen(settings: Settings, host: str, port: int, *, api: bool, worker: bool) -> None:

@@ -1,6 +1,5 @@
 """A child's entry: decode a body, check or run it, and encode or render the answer."""
 
-import gc
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -12,7 +11,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from app.algorithms import parallel
-from app.algorithms.progress import Progress
+from app.algorithms.points import Points
+from app.algorithms.progress import Progress, silent
+from app.algorithms.reduction.umap import Umap
 from app.errors import CoveyError, InternalError, TooLargeError, UnavailableError
 from app.messages import (
     LARGE_PAYLOAD,
@@ -47,9 +48,13 @@ SERVICES: Mapping[str, ModuleType] = {
 
 def prepare_process(settings: Settings) -> Context:
     parallel.use_threads(settings.threads)
-    # Spares the collector from walking the libraries' objects again and again.
-    gc.freeze()
     return Context(settings.limits(), Store.of(settings))
+
+
+def compile_umap() -> None:
+    """Fill umap-learn's cache. Covey's own kernels were compiled as this module was imported."""
+    points = Points.of(np.random.default_rng(0).random((100, 4)), "euclidean")
+    Umap(2, None, min_dist=0.1, metric="euclidean", random_state=0).fit(points, silent)
 
 
 def perform(task: Task, context: Context, progress: Progress) -> Reply:

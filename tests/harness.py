@@ -55,6 +55,8 @@ def free_port():
 
 def environment(data_dir, **settings):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("COVEY_")}
+    # Each of the many starts would compile the app's source again.
+    inherited.pop("PYTHONDONTWRITEBYTECODE", None)
     ours = {f"COVEY_{name.upper()}": str(value) for name, value in settings.items()}
     # An overflow or a 0/0 anywhere in the arithmetic then fails the request.
     strict = {"PYTHONWARNINGS": "error::RuntimeWarning"}

@@ -23,7 +23,7 @@ OnProgress = Callable[[ProgressReport], None]
 # Children are forked from a process that has imported everything and computed nothing, so
 # one starts in milliseconds, and none inherits a running thread pool.
 _context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(["app.compute.preload", "app.tasks"])
+_context.set_forkserver_preload(["app.compute.preload"])
 # Starting a process blocks, and `multiprocessing` does not expect two starts at once.
 _starter = ThreadPoolExecutor(max_workers=1, thread_name_prefix="child-starter")
 
