@@ -59,7 +59,7 @@ class Settings(BaseSettings):
     job_timeout_s: Amount = 3_600
     job_ttl_s: Amount = 86_400
     drain_s: int = Field(8, ge=0)
-    takeover_s: Amount = 20
+    takeover_s: float = Field(20, ge=1, le=86_400)
     orphan_age_s: Amount = 600
 
     # joblib's count respects a container's CPU quota, which `os.cpu_count` does not.

@@ -5,6 +5,7 @@ a 503 and a running job carries on.
 """
 
 import fcntl
+import math
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -36,6 +37,7 @@ class Database:
     def __init__(self, settings: Settings) -> None:
         self._file = settings.data_dir.resolve() / "covey.sqlite"
         self._is_shared = settings.database_url is not None
+        self._takeover_s = settings.takeover_s
         self.url = (
             sa.make_url(settings.database_url.get_secret_value()).set(
                 drivername="postgresql+psycopg"
@@ -63,7 +65,9 @@ class Database:
         self.engine.dispose()
 
     def engine_options(self) -> dict[str, Any]:
-        defaults = _POSTGRESQL if self._is_shared else _SQLITE
+        # A host that vanishes in the middle of a write would keep its job's row locked for hours.
+        let_go = f"-c idle_in_transaction_session_timeout={math.ceil(self._takeover_s * 1000)}"
+        defaults = _POSTGRESQL | {"options": let_go} if self._is_shared else _SQLITE
         return {
             "connect_args": {k: v for k, v in defaults.items() if k not in self.url.query},
             "pool_size": _CONNECTIONS,
