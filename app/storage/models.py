@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app.errors import NotFoundError, quote
+from app.errors import NotFoundError, UnavailableError, quote
 from app.storage.store import Store
 
 FORMAT = 1
@@ -80,6 +80,10 @@ class ModelShelf:
     def header(self, version: Version) -> Header:
         with self._open(version) as archive:
             header: Header = json.loads(archive["header"].tobytes())
+        if header["format"] > FORMAT:
+            raise UnavailableError(
+                f"Model {quote(version.name)} was saved by a newer Covey. Upgrade this one."
+            )
         return header
 
     def arrays(self, version: Version) -> dict[str, NDArray[Any]]:
