@@ -107,7 +107,7 @@ def _pools(settings: Settings, *, api: bool, worker: bool) -> dict[PoolName, Poo
 
 def _drain(runner: Runner | None, seconds: int) -> None:
     """Take no more jobs, give the running ones time to end, and leave the rest to others."""
-    patience = seconds if runner and runner.running else 0
     if runner is not None:
-        runner.stop(after_s=patience)
-    engine.stop(wait_s=patience and patience + 1)
+        runner.stop(after_s=seconds)
+    # Even a runner with no job may be about to begin one, or to record the end of its last.
+    engine.stop(wait_s=seconds + 1 if runner and seconds else 0)

@@ -1,3 +1,4 @@
+import json
 import signal
 import subprocess
 
@@ -61,14 +62,18 @@ def test_a_living_workers_job_is_left_alone_and_a_dead_ones_taken_over(start):
     eventually(lambda: has_ended(child), 3)
 
 
-def test_a_worker_needs_no_port(start):
-    api = start(COVEY, "serve", "--no-worker")
-    with subprocess.Popen([COVEY, "worker"], env=api.environment) as worker:
+def test_a_worker_needs_no_port_and_abandons_no_job_when_it_stops_between_two(start):
+    api = start(COVEY, "serve", "--no-worker", drain_s=30)
+    with subprocess.Popen([COVEY, "worker"], env=api.environment, stderr=subprocess.PIPE) as worker:
         try:
-            assert api.job(api.submit("/reduce", data=SIX), wait=60)["status"] == "succeeded"
+            jobs = [api.submit("/reduce", data=SIX) for _ in range(30)]
+            assert api.job(jobs[0], wait=60)["status"] == "succeeded"
         finally:
             worker.terminate()
+        assert {json.loads(line)["level"] for line in worker.stderr} == {"info"}
     assert worker.returncode == 0
+    assert {api.job(job_id)["status"] for job_id in jobs} <= {"succeeded", "queued"}
+    assert api.metric("covey_jobs_recovered_total") == 0
 
 
 def test_a_job_outlives_its_childs_crash(covey):
