@@ -34,7 +34,7 @@ lint: $(VENV)/.has-lint ## Check style, types and layers
 bench: $(VENV)/.has-bench ## Measure speed beside the peers; ARGS="t-SNE PCA" picks works
 	$(BIN)/python -m benchmarks $(ARGS)
 
-load: $(VENV)/.has-test ## Measure the service under load; ARGS="flood soak workers" picks loads
+load: $(VENV)/.has-test ## Measure the service under load; ARGS="flood soak" picks loads
 	$(BIN)/python -m benchmarks.load $(ARGS)
 
 openapi: $(VENV)/.has-run ## Regenerate the OpenAPI document

@@ -1,29 +1,36 @@
-"""Measure the service under load: `python -m benchmarks.load [flood] [soak] [workers]`."""
+"""Measure the service under load: `python -m benchmarks.load [NAME ...]`."""
 
 import argparse
 import contextlib
 import http.client
+import io
 import json
 import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import httpx
 import numpy as np
 import psutil
+import pyarrow as pa
+from pyarrow import parquet
 
 from app.messages import MB
 from benchmarks.measure import reset_peak, resident_mb
 from tests import servers
-from tests.harness import COVEY, SIX, Service, eventually
+from tests.harness import COVEY, ENDLESS, SIX, Service, eventually
+from tests.uploads import npy, upload
 
 _CALLERS, _BODY_MB = 50, 40
 _SOAK_REQUESTS, _WARMING_REQUESTS = 20_000, 2_000
 _BATCH = 24
+_MEMORY_LIMIT_MB, _ADDRESS_SPACE_MB, _TIME_LIMIT_S = 1_000, 4_000, 5
 
 
 class Figure(NamedTuple):
@@ -111,6 +118,85 @@ def workers(folder: Path) -> Iterator[Figure]:
     yield Figure(f"{_BATCH} jobs on one and two one-thread workers", value, "1.7", one / two >= 1.7)
 
 
+def takeover(folder: Path) -> Iterator[Figure]:
+    """A worker is killed in the middle of a job, and another starts that job again."""
+
+    def seconds(place: Path, **shared: object) -> float:
+        with _serving(place, "serve", **shared) as first:
+            job_id = first.submit("/reduce", **ENDLESS)
+            started_at = eventually(lambda: first.job(job_id)["started_at"])
+            with _serving(place / "other" if shared else place, "serve", **shared) as second:
+                # A process judges no other until it has been up for half of the takeover time.
+                time.sleep(first.places.takeover_s / 2 if shared else 0)
+                first.kill()
+                killed = time.perf_counter()
+                eventually(lambda: second.job(job_id)["started_at"] > started_at, 300)
+                return time.perf_counter() - killed
+
+    with servers.running() as running:
+        for layout, shared in (("one folder", {}), ("hosts", running.new_settings())):
+            taken = seconds(folder / layout, **shared)
+            yield Figure(f"Takeover, {layout}", f"{taken:.1f} s", "60 s", taken < 60)
+
+
+def limits(folder: Path) -> Iterator[Figure]:
+    """Requests far past each limit, to processes that the kernel holds to a cap on memory."""
+    command = ("prlimit", f"--as={_ADDRESS_SPACE_MB * MB}", COVEY, "serve")
+    settings = {
+        "memory_limit_mb": _MEMORY_LIMIT_MB,
+        "sync_timeout_s": _TIME_LIMIT_S,
+        "max_unpacked_mb": 500,
+        "max_queued_jobs": 1,
+        "job_slots": 1,
+    }
+    with Service(folder / "data", command, **settings) as service:
+        for name, setting, send in _excesses(service):
+            children = service.children()
+            before = [reset_peak(child.pid) for child in children]
+            started = time.perf_counter()
+            response = send()
+            seconds, growth = time.perf_counter() - started, 0.0
+            for child, was in zip(children, before, strict=True):
+                # One that timed out has been killed.
+                with contextlib.suppress(OSError, IndexError):
+                    growth = max(growth, resident_mb(child.pid, peak=True) - was)
+            value = f"{response.status_code} in {seconds:.2f} s, +{growth:.0f} MB"
+            met = setting in response.text and seconds < _TIME_LIMIT_S + 1
+            yield Figure(name, value, f"names `{setting}`", met and growth < _MEMORY_LIMIT_MB)
+
+
+def _excesses(service: Service) -> Iterator[tuple[str, str, Callable[[], httpx.Response]]]:
+    def posting(chunks: list[bytes], *, declared: bool = True) -> Callable[[], httpx.Response]:
+        # In one piece, httpx would copy the rest of the body after each write.
+        length = {"Content-Length": str(sum(map(len, chunks)))} if declared else {}
+        return partial(service.http.post, "/reduce", content=iter(chunks), headers=length)
+
+    def uploading(column: pa.Array, times: int) -> Callable[[], httpx.Response]:
+        file = io.BytesIO()
+        parquet.write_table(pa.table([pa.chunked_array([column] * times)], ["x"]), file, **packed)
+        return lambda: upload(service, file.getvalue())
+
+    packed = {"compression": "zstd", "use_dictionary": False, "row_group_size": 100_000}
+    spaces, memory = [b" " * MB] * 300, "COVEY_MEMORY_LIMIT_MB"
+    yield "A body of 300 MB", "COVEY_MAX_BODY_MB", posting(spaces)
+    yield "The same, chunked", "COVEY_MAX_BODY_MB", posting(spaces, declared=False)
+    yield "2 MB of `[`", "COVEY_MAX_NESTING", posting([b'{"data": ', b"[" * (2 * MB)])
+    yield "150 MB of `{},`", memory, posting([b'{"data": [', *[b"{}," * MB] * 50, b"{}]}"])
+    yield "Parquet of 120 million cells", "COVEY_MAX_CELLS", uploading(pa.nulls(MB, pa.int8()), 120)
+    words = pa.array(["a" * 1_000] * 100_000)
+    yield "Parquet that unpacks to 800 MB", "COVEY_MAX_UNPACKED_MB", uploading(words, 8)
+    rows = service.upload(npy(np.random.default_rng(0).random((200_000, 2))))
+    pairs = {"dataset": rows, "method": "affinity_propagation"}
+    yield "Affinity propagation on 200,000 rows", memory, partial(service.post, "/cluster", **pairs)
+    endless = partial(service.post, "/reduce?mode=sync", **ENDLESS)
+    yield "t-SNE with no end", "COVEY_SYNC_TIMEOUT_S", endless
+    running = service.submit("/reduce", **ENDLESS)
+    eventually(lambda: service.job(running)["started_at"])
+    service.submit("/reduce", **ENDLESS)
+    one_more = partial(service.post, "/reduce", **ENDLESS)
+    yield "A job for a full queue", "COVEY_MAX_QUEUED_JOBS", one_more
+
+
 def _serving(folder: Path, *command: str, **settings: object) -> Service:
     folder.mkdir(exist_ok=True)
     return Service(folder / "data", (COVEY, *(command or ["serve"])), **settings)
@@ -133,7 +219,7 @@ def _post_once(service: Service, body: bytes) -> int:
 
 
 def main() -> None:
-    loads = {load.__name__: load for load in (flood, soak, workers)}
+    loads = {load.__name__: load for load in (flood, soak, workers, takeover, limits)}
     parser = argparse.ArgumentParser(prog="python -m benchmarks.load", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(loads)}; default: all")
     names = parser.parse_args().names or loads
@@ -142,7 +228,7 @@ def main() -> None:
     print("| Load | Measured | Target |\n| --- | --- | --- |")
     all_met = True
     for name in names:
-        if name == "workers" and servers.MISSING:
+        if name in ("workers", "takeover") and servers.MISSING:
             print(f"| {name} | skipped: {' and '.join(servers.MISSING)} not found | |")
             continue
         with tempfile.TemporaryDirectory() as folder:
