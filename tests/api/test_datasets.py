@@ -116,6 +116,11 @@ def test_a_bad_field_is_pointed_at(covey, name, value, words):
     assert words in refusal["detail"]
 
 
+@pytest.mark.parametrize("encoding", ["nonsense", "rot13", "a\0b", "utf-16"])
+def test_an_empty_file_is_refused_in_any_encoding(covey, encoding):
+    problem(upload(covey, "", encoding=encoding), 422)
+
+
 def test_a_body_that_is_no_form_with_a_file_is_refused(covey):
     problem(covey.http.post("/datasets", content=TABLE), 415)
     no_file = covey.http.post("/datasets", files={"header": (None, "true")})

@@ -49,7 +49,8 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
             "if it is text, name its `encoding`."
         )
     try:
-        text = content.decode(encoding)
+        # Decoding an empty file would not look at the name.
+        text, name = content.decode(encoding), codecs.lookup(encoding).name
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise refusal(
@@ -65,7 +66,7 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     # pandas would end a cell at a NUL, and DOS ended a file with Ctrl-Z.
     text = text.replace("\0", "") if "\0" in text else text
     text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
-    return text.removeprefix("\ufeff").removesuffix("\x1a"), codecs.lookup(encoding).name
+    return text.removeprefix("\ufeff").removesuffix("\x1a"), name
 
 
 def lines(text: str, start: int = 0) -> Iterator[str]:
