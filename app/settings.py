@@ -4,6 +4,7 @@ import difflib
 import os
 import re
 import sys
+import tempfile
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -70,7 +71,7 @@ class Settings(BaseSettings):
     @classmethod
     def load(cls) -> Self:
         """Return the settings, or end the process naming each bad one, but never its value."""
-        faults = _misspelt(list(cls.model_fields))
+        faults = _misspelt(list(cls.model_fields)) + _unwritable()
         try:
             settings = cls()
         except ValidationError as error:
@@ -146,6 +147,23 @@ def _misspelt(fields: list[str]) -> list[str]:
         if name.startswith(_PREFIX) and field not in fields
         for nearest in difflib.get_close_matches(field, fields, 1, _LIKENESS_OF_A_TYPO)
     ]
+
+
+def _unwritable() -> list[str]:
+    """Find the folders that a read-only root takes away, before a library trips over them."""
+    faults = []
+    # With no folder, `tempfile` tries each of the usual ones.
+    folders: dict[str, str | None] = {"TMPDIR": None}
+    if cache := os.environ.get("NUMBA_CACHE_DIR"):
+        folders["NUMBA_CACHE_DIR"] = cache
+    for name, folder in folders.items():
+        try:
+            if folder:
+                Path(folder).mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            faults.append(f"{name}: It should be a writable folder. {error.strerror}.")
+    return faults
 
 
 def _usable_memory() -> int:

@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 import subprocess
@@ -26,10 +27,11 @@ def test_each_bad_setting_is_named_and_no_value_shown(tmp_path):
         "root_path": "private",
     }
     variables = environment(tmp_path, **bad, database_port="as Kubernetes sets it")
+    variables["NUMBA_CACHE_DIR"] = f"{os.devnull}/private"
     ended = subprocess.run([COVEY, "serve"], env=variables, capture_output=True, text=True)
     assert ended.returncode == 1
     named = {line.partition(":")[0] for line in ended.stderr.splitlines()}
-    assert named == {f"COVEY_{name.upper()}" for name in bad}
+    assert named == {f"COVEY_{name.upper()}" for name in bad} | {"NUMBA_CACHE_DIR"}
     assert "private" not in ended.stderr
 
 
