@@ -14,7 +14,7 @@ from tests.harness import ROOT, SIX, TWO_TRIOS, Service, eventually, problem
 
 KEYS = ["first-secret-key", "second-secret-key"]
 DOCUMENT = json.loads((ROOT / "openapi" / "openapi.json").read_text())
-OPEN = ["/health", "/ready", "/metrics", "/", "/docs", "/openapi.json", "/static/style.css"]
+OPEN = ["/health", "/ready", "/metrics", "/", "/docs", "/openapi.json", "/static/base.css"]
 ROUTES = [(method, path) for path, item in DOCUMENT["paths"].items() for method in item]
 
 
