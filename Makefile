@@ -2,7 +2,9 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4
+# Many tests wait on a process or a deadline, so even two cores can serve three at a time.
+WORKERS ?= 3
+PYTEST := $(BIN)/pytest --numprocesses $(WORKERS)
 JOBS ?= 500
 SEED ?= 0
 

@@ -1,6 +1,7 @@
 """The parts of a running Covey process, started and stopped in the right order."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
@@ -79,6 +80,8 @@ async def running(settings: Settings, *, api: bool, worker: bool) -> AsyncIterat
         janitor.start()
         stack.push_async_callback(asyncio.to_thread, janitor.stop)
 
+        # The collector would hold up the event loop, and the exit, to walk the libraries' objects.
+        gc.freeze()
         _log.info("Covey is ready; its data folder is %s", settings.data_dir.resolve())
         checkup = Checkup(pools.values(), store, database)
         yield Runtime(settings, workspace, store, jobs, pools, checkup)

@@ -28,12 +28,12 @@ ENDLESS = {"dataset": "digits", "method": "tsne", "max_iter": 1_000_000_000}
 """A /reduce request that computes until it is stopped."""
 
 
-def eventually(condition, deadline_s=30):
+def eventually(condition, deadline_s=30, pause_s=0.02):
     """Return the condition's first true value, and fail if none comes in time."""
     deadline = time.monotonic() + deadline_s
     while not (value := condition()):
         assert time.monotonic() < deadline, f"still not true after {deadline_s} s"
-        time.sleep(0.02)
+        time.sleep(pause_s)
     return value
 
 
@@ -88,7 +88,7 @@ class Service:
             self.wait_until_ready()
 
     def wait_until_ready(self, probe="/ready"):
-        eventually(lambda: self._answers(probe), START_DEADLINE_S)
+        eventually(lambda: self._answers(probe), START_DEADLINE_S, pause_s=0.1)
 
     def _answers(self, probe):
         assert self.process.poll() is None, self.log.read_text()
