@@ -26,15 +26,22 @@ class Neighbours:
 
 
 def nearest(points: Points, count: int, progress: Progress = silent) -> Neighbours:
-    n = len(points)
-    if points.metric == "euclidean" and n >= _ROWS_PER_CORNER * 2**points.n_columns:
+    if _suits_a_tree(points):
         return _by_tree(points.values, count)
     return _by_every_pair(points, None, count, progress)
 
 
 def nearest_among(points: Points, queries: Floats, count: int) -> Neighbours:
     """Return the points that are nearest to other rows, given in the points' coordinates."""
+    if _suits_a_tree(points) and len(queries) >= len(points):
+        tree = KDTree(points.values)
+        distances, rows = tree.query(queries, np.arange(count) + 1, workers=n_threads())
+        return Neighbours(rows, distances)
     return _by_every_pair(points, queries, count, silent)
+
+
+def _suits_a_tree(points: Points) -> bool:
+    return points.metric == "euclidean" and len(points) >= _ROWS_PER_CORNER * 2**points.n_columns
 
 
 def _by_every_pair(

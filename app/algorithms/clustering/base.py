@@ -35,6 +35,12 @@ class Clustering:
     found_by: "Method | None" = None
     """Where the method chose among others, the one that it chose."""
 
+    def number(self, name: str) -> float:
+        """Return an output that is a number."""
+        value = self.outputs[name]
+        assert isinstance(value, float)
+        return value
+
     @property
     def anchors(self) -> Floats | None:
         """A point for each cluster, if rows belong to the nearest of those."""

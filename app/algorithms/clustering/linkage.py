@@ -86,9 +86,9 @@ def _first_slots(pairs: Pairs, matrix: Floats, progress: Progress) -> Slots:
     return slots
 
 
-def _report_merges(progress: Progress, done: int, tree: Floats) -> None:
+def _report_merges(progress: Progress, share: float) -> None:
     """A merge takes time in proportion to the clusters that are left."""
-    part_of(progress, _SHARE_OF_FIRST_PARTNERS, 1)(1 - (1 - done / len(tree)) ** 2, "merging")
+    part_of(progress, _SHARE_OF_FIRST_PARTNERS, 1)(1 - (1 - share) ** 2, "merging")
 
 
 def _merge_by_matrix(pairs: Pairs, rule: int, tree: Floats, progress: Progress) -> None:
@@ -96,14 +96,14 @@ def _merge_by_matrix(pairs: Pairs, rule: int, tree: Floats, progress: Progress) 
     matrix = np.zeros(n * (n - 1) // 2 + LANES)
     slots, living = _first_slots(pairs, matrix, progress), np.arange(n)
     for start, stop in spans(len(tree), _MERGES_BETWEEN_REPORTS):
-        _report_merges(progress, start, tree)
+        _report_merges(progress, start / len(tree))
         merging.merge_by_matrix(matrix, slots, rule, living, tree, start, stop)
 
 
 def _merge_centroids(pairs: Pairs, ward: bool, tree: Floats, progress: Progress) -> None:
     slots, done = _first_slots(pairs, np.empty(0), progress), 0
     while done < len(tree):
-        _report_merges(progress, done, tree)
+        _report_merges(progress, done / len(tree))
         n_clusters = len(tree) + 1 - done
         count = min(int(n_clusters * _SHARE_BETWEEN_PACKINGS) + LANES, n_clusters - 1)
         pairs, slots = _packed(pairs, slots, room=count)
@@ -126,12 +126,18 @@ def _packed(centroids: Pairs, slots: Slots, room: int) -> tuple[Pairs, Slots]:
 
 
 def _merge_along_spanning_tree(pairs: Pairs, tree: Floats, progress: Progress) -> None:
-    n, n_edges = len(pairs.rows), len(tree)
+    edges, gaps = shortest_edges(pairs, progress)
+    tree[:, :2], tree[:, 2] = edges, gaps
+    spanning_tree.edges_to_merges(tree, np.arange(2 * len(tree) + 1))
+
+
+def shortest_edges(pairs: Pairs, progress: Progress) -> tuple[Ints, Floats]:
+    """Return the minimum spanning tree's pairs of rows and their gaps, shortest first."""
+    n, n_edges = len(pairs.rows), len(pairs.rows) - 1
     pairs = pairs._replace(panels=tiles.to_panels(pairs.rows))
     rows, gaps, links = np.arange(n), np.full(padded(n), np.inf), np.zeros(padded(n))
     for start, stop in spans(n_edges, _MERGES_BETWEEN_REPORTS):
-        _report_merges(progress, start, tree)
+        _report_merges(progress, start / n_edges)
         spanning_tree.grow_tree(pairs, rows, gaps, links, n_edges - start, n_edges - stop)
     order = np.argsort(gaps[:n_edges], kind="stable")
-    tree[:, 0], tree[:, 1], tree[:, 2] = rows[order], links[order], gaps[order]
-    spanning_tree.edges_to_merges(tree, np.arange(n + n_edges))
+    return np.column_stack([rows[order], links[order].astype(np.int64)]), gaps[order]

@@ -41,7 +41,7 @@ def grow_tree(
 
 
 @stage
-def _top(parents: Ints, node: int) -> int:
+def top_of(parents: Ints, node: int) -> int:
     while parents[node] != node:
         parents[node] = parents[parents[node]]
         node = parents[node]
@@ -53,7 +53,7 @@ def edges_to_merges(tree: Floats, parents: Ints) -> None:
     """Turn edges between rows, shortest first, into merges. Each node starts as its own parent."""
     n_rows = len(tree) + 1
     for merge in range(len(tree)):
-        first, second = _top(parents, int(tree[merge, 0])), _top(parents, int(tree[merge, 1]))
+        first, second = top_of(parents, int(tree[merge, 0])), top_of(parents, int(tree[merge, 1]))
         parents[first] = parents[second] = n_rows + merge
         tree[merge, 0], tree[merge, 1], tree[merge, 3] = min(first, second), max(first, second), 0
         for node in (first, second):

@@ -1,0 +1,137 @@
+"""Scoring any clustering of the rows by the evidence for the pairs that it parts.
+
+A witness is a partition that a test has found real. Two rows are shown to differ when two
+witnesses part them, or the clustering's own borders do. The score is the share of all pairs that
+the clustering parts with such evidence, less the share that it parts without.
+"""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from app.algorithms.arrays import Flags, Floats, Ints
+from app.algorithms.groups import DistinctRows, renumber
+from app.algorithms.points import Points
+from app.algorithms.progress import Progress, part_of
+from app.algorithms.relief import Relief
+from app.algorithms.sample import Sample
+from app.algorithms.selection import borders, mixtures
+from app.algorithms.selection.structure import is_bunched
+from app.errors import Notice
+
+Structure = Literal["clear", "weak", "none"]
+
+_WITNESSES_NEEDED = 2
+_SHARE_SHOWN_WHEN_CLEAR = 0.95
+# From here on, real groups seldom leave a gap that can be measured.
+_MANY_COLUMNS = 4
+
+
+@dataclass(frozen=True)
+class Case:
+    """A clustering of the sample, and what its own borders show."""
+
+    labels: Ints
+    apart: Flags
+
+
+@dataclass(frozen=True)
+class Verdict:
+    structure: Structure
+    scores: list[float]
+    best: int | None
+    """The position of the best case, the first on a tie. With no structure there is none."""
+
+
+class Judge:
+    def __init__(self, points: Points, seed: int, progress: Progress) -> None:
+        progress(0, "measuring density")
+        self._seed = seed
+        self.sample = Sample.of(points, seed)
+        self._relief = relief = Relief.of(self.sample.points)
+        terrains = relief.terrains if relief else []
+        found = {terrain.scale: terrain.islands() for terrain in terrains}
+        self.islands = {scale: labels for scale, labels in found.items() if labels.any()}
+        self.n_valleys = int(np.median([terrain.count_valleys() for terrain in terrains] or [0]))
+
+        self.mixture = None
+        if relief and self.sample.points.n_columns <= mixtures.MOST_COLUMNS:
+            self.mixture = mixtures.best_mixture(
+                self.sample.points, relief, seed, part_of(progress, 0.4, 1)
+            )
+        self._witnesses = list(self.islands.values())
+        if len(self._witnesses) == 1:
+            # No other scale says otherwise.
+            self._witnesses *= _WITNESSES_NEEDED
+        if self.mixture and self.mixture.groups is not None and self.mixture.groups.any():
+            self._witnesses += [self.mixture.groups] * _WITNESSES_NEEDED
+
+    @property
+    def has_many_columns(self) -> bool:
+        return self.sample.points.n_columns >= _MANY_COLUMNS
+
+    def case(self, labels: Ints) -> Case:
+        """Take a label for each row of the sample."""
+        labels = renumber(labels)[0]
+        return Case(labels, borders.apart(self.sample.points.values, labels, self._relief))
+
+    def weigh(self, cases: Sequence[Case], favourite: Case | None) -> Verdict:
+        """Where evidence is hard to come by, the favourite has the benefit of the doubt."""
+        strict = _Panel(self._witnesses, len(self.sample.rows))
+        scores = [strict.score(case) for case in cases]
+        is_shown = max(scores) > 0
+        if not (is_shown or self._witnesses or self._is_bunched):
+            return Verdict("none", scores, None)
+        if favourite and (self.has_many_columns or not is_shown):
+            witnesses = [*self._witnesses, *[favourite.labels] * _WITNESSES_NEEDED]
+            lenient = _Panel(witnesses, len(self.sample.rows))
+            scores = [lenient.score(case) for case in cases]
+        best = int(np.argmax(scores))
+        shown, parted = strict.shares(cases[best])
+        is_clear = shown > _SHARE_SHOWN_WHEN_CLEAR * parted
+        return Verdict("clear" if is_clear else "weak", scores, best)
+
+    def wants_more(self, best_k: int, k_max: int) -> bool:
+        """Scores rise unevenly towards the true k, so a best near the edge may not be the last."""
+        return max(best_k, self.n_valleys + 1) > 0.75 * k_max
+
+    @functools.cached_property
+    def _is_bunched(self) -> bool:
+        return self.n_valleys > 1 or is_bunched(self.sample.points, self._seed)
+
+
+class _Panel:
+    """Witnesses. Rows on which they all agree are one cell."""
+
+    def __init__(self, witnesses: Sequence[Ints], n_rows: int) -> None:
+        testimony = np.column_stack([np.zeros(n_rows), *witnesses])
+        self._cells = DistinctRows.of(testimony)
+        votes = sum(said != said[:, None] for said in testimony[self._cells.first].T)
+        self._differ: Floats = np.asarray(votes >= _WITNESSES_NEEDED, np.float64)
+
+    def score(self, case: Case) -> float:
+        shown, parted = self.shares(case)
+        # Two clusterings that are one but for their numbering must tie.
+        return round(2 * shown - parted, 12)
+
+    def shares(self, case: Case) -> tuple[float, float]:
+        """Return the shares of all pairs of rows that it parts with evidence, and at all."""
+        k, n_cells = len(case.apart), len(self._cells)
+        counts = np.bincount(case.labels * n_cells + self._cells.kind, minlength=k * n_cells)
+        table = counts.reshape(k, n_cells)
+        table = table * borders.has_enough_rows(table.sum(axis=1))[:, None] / len(case.labels)
+        pairs = np.outer(table.sum(axis=1), table.sum(axis=1))
+        shown = np.where(case.apart, pairs, table @ self._differ @ table.T)
+        between = ~np.eye(k, dtype=bool)
+        return float(shown[between].sum()), float(pairs[between].sum())
+
+
+def no_structure(n_clusters: int, name: str) -> Notice:
+    message = (
+        f"The data shows no clusters, so these {n_clusters} only cut one cloud into pieces. "
+        f"Do not read them as real groups, or remove `{name}`."
+    )
+    return Notice("no_structure", message)

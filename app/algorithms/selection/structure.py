@@ -1,0 +1,62 @@
+"""Whether rows with no gap between them still bunch more than one cloud would."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from app.algorithms.arrays import Floats, Ints
+from app.algorithms.clustering.kmeans import KMeans
+from app.algorithms.groups import count_distinct
+from app.algorithms.points import Points
+from app.algorithms.sample import draw
+
+_MOST_ROWS = 1_500
+_FEWEST_ROWS = 20
+_CLOUDS = 12
+_KS = (2, 3, 4, 6, 9)
+# In the clouds' deviations. It is high since they imitate the rows only roughly.
+_LEAST_DEVIATIONS = 6.5
+_LEAST_GAIN = 0.04
+
+
+def is_bunched(points: Points, seed: int) -> bool:
+    """Compare k-means on the rows and on single clouds with the same columns and correlations."""
+    rng = np.random.default_rng(seed)
+    rows = points.values[draw(len(points), _MOST_ROWS, rng)]
+    if count_distinct(rows, _FEWEST_ROWS) < _FEWEST_ROWS:
+        return False
+    clouds = _clouds(rows, rng)
+    # One column of large values would hide what the others show.
+    for units in (1, np.where(rows.std(axis=0) > 0, rows.std(axis=0), 1)):
+        by_chance = np.array([_log_inertias(cloud / units, seed) for cloud in clouds])
+        gains = by_chance.mean(axis=0) - _log_inertias(rows / units, seed)
+        needed = np.maximum(_LEAST_DEVIATIONS * by_chance.std(axis=0, ddof=1), _LEAST_GAIN)
+        if (gains >= needed).any():
+            return True
+    return False
+
+
+def _clouds(rows: Floats, rng: np.random.Generator) -> list[Floats]:
+    """Deal out each column's own values, in the order of a Gaussian of the same correlations."""
+    n = len(rows)
+    scores = ndtri((_ranks(rows) + 0.5) / n)
+    shape = np.linalg.qr(scores, mode="r")
+    in_order = np.sort(rows, axis=0)
+    clouds = []
+    for _ in range(_CLOUDS):
+        noise = rng.standard_normal((n, len(shape)))
+        uncorrelated = np.linalg.qr(noise - noise.mean(axis=0)).Q
+        clouds.append(np.take_along_axis(in_order, _ranks(uncorrelated @ shape), axis=0))
+    return clouds
+
+
+def _ranks(rows: Floats) -> Ints:
+    return rows.argsort(axis=0, kind="stable").argsort(axis=0)
+
+
+def _log_inertias(rows: Floats, seed: int) -> Floats:
+    points = Points.of(rows, "euclidean")
+    most = count_distinct(points.values, max(_KS))
+    fits = (KMeans(min(k, most), n_init=3, refine=False, random_state=seed) for k in _KS)
+    inertias = np.array([fit.partition(points).inertia for fit in fits])
+    logs: Floats = np.log(np.maximum(inertias, 1e-300)) + 2 * np.log(points.unit)
+    return logs
