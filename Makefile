@@ -8,7 +8,7 @@ PYTEST := $(BIN)/pytest --numprocesses $(WORKERS)
 JOBS ?= 500
 SEED ?= 0
 
-.PHONY: run test test-hosts fuzz chaos lint bench load openapi pins
+.PHONY: run test test-hosts fuzz chaos lint bench quality load openapi pins
 
 run: $(VENV)/.has-run ## Serve on http://127.0.0.1:8000; ARGS="--port 9000" passes options
 	$(BIN)/covey serve $(ARGS)
@@ -35,6 +35,9 @@ lint: $(VENV)/.has-lint ## Check style, types and layers
 
 bench: $(VENV)/.has-bench ## Measure speed beside the peers; ARGS="t-SNE PCA" picks works
 	$(BIN)/python -m benchmarks $(ARGS)
+
+quality: $(VENV)/.has-test ## Score the answers on the sets in DATA; ARGS="suite tables" picks parts
+	$(BIN)/python -m benchmarks.quality "$(DATA)" $(ARGS)
 
 load: $(VENV)/.has-test ## Measure the service under load; ARGS="flood soak" picks loads
 	$(BIN)/python -m benchmarks.load $(ARGS)

@@ -43,6 +43,7 @@ WarningCode = Literal[
     "id_guessed",
     "infinite_values",
     "mixed_column",
+    "no_structure",
     "no_variance",
     "noise_left_out",
     "not_converged",

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from benchmarks import over_http
+from benchmarks.markdown import header, row
 from benchmarks.measure import Measurement, measure
 from benchmarks.work import COVEY
 from benchmarks.works import WORKS
@@ -24,14 +25,14 @@ def main() -> None:
     works = [work for work in WORKS.values() if wanted(work.name)]
     http_works = [work for work in over_http.HTTP_WORKS if wanted(work.name)]
     if options.growth:
-        _header("Work", "Rows", "Seconds", "Peak MB", "Time grows as", "Memory grows as")
+        header("Work", "Rows", "Seconds", "Peak MB", "Time grows as", "Memory grows as")
         for work in works:
             _growth(work.name, work.scales, partial(measure, work.name, COVEY))
         for work in http_works:
             _growth(work.name, work.scales, partial(_over_http, work, COVEY))
         return
 
-    _header("Work", "Contender", "Seconds", "Covey is faster by", "Target", "Peak MB", "Quality")
+    header("Work", "Contender", "Seconds", "Covey is faster by", "Target", "Peak MB", "Quality")
     for work in works:
         names = [COVEY] if options.alone else work.contenders
         results = {name: measure(work.name, name) for name in names}
@@ -57,11 +58,11 @@ def _compare(
     assert isinstance(ours, Measurement), f"{name}: Covey's run {ours}"
     for contender, result in results.items():
         if isinstance(result, str):
-            _row("", contender, "", "", "", "", result)
+            row("", contender, "", "", "", "", result)
             continue
         ratio = result.seconds / ours.seconds
         target = next((times for peer, times in targets.items() if contender.startswith(peer)), 0)
-        _row(
+        row(
             name if result is ours else "",
             contender,
             f"{result.seconds:.3g}",
@@ -77,24 +78,15 @@ def _growth(name: str, scales: tuple[int, ...], run: Callable[[int], Measurement
     for scale in scales:
         result = run(scale)
         if isinstance(result, str):
-            _row("" if first else name, f"x{scale}", result, "", "", "")
+            row("" if first else name, f"x{scale}", result, "", "", "")
             return
         powers = ["", ""]
         if first:
             ratios = result.seconds / first.seconds, result.megabytes / max(first.megabytes, 1)
             powers = [f"n^{math.log(ratio, scale):.1f}" for ratio in ratios]
         figures = f"{result.seconds:.3g}", f"{result.megabytes:,.0f}"
-        _row("" if first else name, f"x{scale}", *figures, *powers)
+        row("" if first else name, f"x{scale}", *figures, *powers)
         first = first or result
-
-
-def _header(*titles: str) -> None:
-    _row(*titles)
-    _row(*["---"] * len(titles))
-
-
-def _row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

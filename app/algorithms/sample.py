@@ -33,19 +33,19 @@ class Sample:
     @classmethod
     def of(cls, points: Points, seed: int) -> "Sample":
         rng = np.random.default_rng(seed)
-        rows = draw(len(points), _size(points), rng)
+        rows = draw(len(points), sample_size(points), rng)
         values = points.subset(rows).values
-        values = _coordinates(values) if points.is_matrix else _narrow(_unrounded(values, rng))
+        values = coordinates(values) if points.is_matrix else _narrow(_unrounded(values, rng))
         return cls(rows, Points.of(values, "euclidean"))
 
     @staticmethod
     def memory(points: Points) -> int:
         """Estimate the bytes that the sample and the evidence from it need."""
-        width = _size(points) if points.is_matrix else points.n_columns
-        return _size(points) * (_BYTES_PER_ROW + 5 * 8 * width)
+        width = sample_size(points) if points.is_matrix else points.n_columns
+        return sample_size(points) * (_BYTES_PER_ROW + 5 * 8 * width)
 
 
-def _size(points: Points) -> int:
+def sample_size(points: Points) -> int:
     return min(len(points), _MOST_ROWS_OF_DISTANCES if points.is_matrix else _MOST_ROWS)
 
 
@@ -53,15 +53,15 @@ def draw(n_rows: int, most: int, rng: np.random.Generator) -> Ints:
     return np.arange(n_rows) if n_rows <= most else np.sort(rng.choice(n_rows, most, replace=False))
 
 
-def _coordinates(distances: Floats) -> Floats:
+def coordinates(distances: Floats) -> Floats:
     """Return rows at about these distances, by classical scaling."""
     products = -np.square(distances) / 2
     products -= products.mean(axis=0)
     products -= products.mean(axis=1, keepdims=True)
     spreads, axes = eigh(products)
     kept = np.flatnonzero(spreads >= 1e-9 * spreads[-1])[-MOST_COLUMNS:]
-    coordinates: Floats = axes[:, kept] * np.sqrt(np.maximum(spreads[kept], 0))
-    return coordinates
+    rows: Floats = axes[:, kept] * np.sqrt(np.maximum(spreads[kept], 0))
+    return rows
 
 
 def _narrow(values: Floats) -> Floats:

@@ -28,6 +28,12 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
             n_clusters=3,
             labels_true="target",
         ),
+        "auto": _example(
+            "Let Covey choose the method and the number of clusters",
+            dataset="wine",
+            method="auto",
+            scale="standard",
+        ),
         "kmeans_own_rows": _example(
             "k-means on your own rows, scaled",
             data=[[23, 21000], [25, 24000], [31, 30000], [52, 88000], [58, 95000], [61, 83000]],
@@ -92,6 +98,7 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
             method="dbscan",
         ),
         "hdbscan": _example("HDBSCAN", dataset="iris", method="hdbscan", min_cluster_size=10),
+        "valleys": _example("Density valleys", dataset="iris", method="valleys"),
     },
     "reduce": {
         "pca": _example("PCA of Iris", dataset="iris", method="pca", n_components=2),
@@ -130,7 +137,9 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
         ),
     },
     "select_k": {
-        "kmeans": _example("By the vote of four criteria", dataset="iris"),
+        "kmeans": _example(
+            "By consensus, which also says how clear the groups are", dataset="iris"
+        ),
         "elbow_ratio": _example(
             "By the elbow ratio", dataset="digits", k_min=2, k_max=15, criterion="elbow_ratio"
         ),
@@ -145,6 +154,9 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
             criterion="silhouette",
         ),
         "spectral": _example("With spectral clustering", dataset="iris", method="spectral"),
+        "gaussian_mixture": _example(
+            "By a mixture's BIC", dataset="iris", method="gaussian_mixture", criterion="bic"
+        ),
     },
 }
 

@@ -9,6 +9,7 @@ from app.schemas.base import (
     DataRequest,
     Integers,
     Matrix,
+    Model,
     Positive,
     RequestType,
     Result,
@@ -36,6 +37,7 @@ CentreMetric = Annotated[
 ]
 CovarianceType = Literal["full", "tied", "diag", "spherical"]
 Linkage = Literal["ward", "single", "complete", "average", "centroid"]
+Structure = Literal["clear", "weak", "none"]
 
 
 class BaseClusterRequest(DataRequest):
@@ -219,6 +221,28 @@ class HdbscanRequest(BaseClusterRequest):
     metric: RowMetric = "euclidean"
 
 
+class ValleysRequest(BaseClusterRequest):
+    """Density valleys: clusters of any shape and number, parted where the rows thin out."""
+
+    method: Literal["valleys"] = Field(description="The method.")
+    n_neighbors: Annotated[int, Field(ge=2, le=64)] | None = Field(
+        None,
+        description="The rows that measure density. Fewer see narrower gaps, and more see through "
+        "noise. Default: 16, or fewer on few rows.",
+    )
+    metric: CentreMetric = "euclidean"
+
+
+class AutoRequest(BaseClusterRequest):
+    """Try several families of method, keep the best, and say whether there are clusters at all."""
+
+    method: Literal["auto"] = Field(description="The method.")
+    n_clusters: Count | None = Field(
+        None, description="The number of clusters to make. Default: what the evidence favours."
+    )
+    metric: CentreMetric = "euclidean"
+
+
 CLUSTER_REQUEST = RequestType(
     "ClusterRequest",
     (
@@ -230,8 +254,22 @@ CLUSTER_REQUEST = RequestType(
         GaussianMixtureRequest,
         DbscanRequest,
         HdbscanRequest,
+        ValleysRequest,
+        AutoRequest,
     ),
 )
+
+
+class Candidate(Model):
+    """The best clustering of one family that `auto` tried."""
+
+    method: str = Field(description="Its method in /cluster.")
+    parameters: dict[str, int | str] = Field(description="The fields to send with `method`.")
+    n_clusters: int = Field(description="The number of clusters that it made.")
+    score: float = Field(
+        description="The share of pairs of rows that it parts with evidence, less the share that "
+        "it parts without."
+    )
 
 
 class ClusterResult(Result):
@@ -263,6 +301,12 @@ class ClusterResult(Result):
         None, description="Gaussian mixture: the Bayesian information criterion. Less is better."
     )
     n_noise: int | None = Field(None, description="DBSCAN and HDBSCAN: the rows labelled -1.")
+    structure: Structure | None = Field(
+        None, description="Auto: whether the groups are `clear`, `weak` or there are `none`."
+    )
+    candidates: list[Candidate] | None = Field(
+        None, description="Auto: what it tried, best first. The labels are the first one's."
+    )
     stability: list[float | None] | None = Field(
         None,
         description="For each of `cluster_ids`, the mean Jaccard overlap with its best match over "

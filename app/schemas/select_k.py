@@ -5,18 +5,27 @@ from typing import Literal
 from pydantic import Field
 
 from app.schemas.base import Count, DataRequest, Matrix, Metric, Model, Result, RowLabels
-from app.schemas.cluster import Linkage
+from app.schemas.cluster import Linkage, Structure
 from app.schemas.evaluate import DEFAULT_SAMPLE_SIZE, SampleSize
 
-Criterion = Literal["consensus", "elbow_ratio", "silhouette", "calinski_harabasz", "davies_bouldin"]
+Criterion = Literal[
+    "consensus",
+    "elbow_ratio",
+    "silhouette",
+    "calinski_harabasz",
+    "davies_bouldin",
+    "gap",
+    "bic",
+    "stability",
+]
 
 
 class SelectKRequest(DataRequest):
     """Data to cluster at each k in a range."""
 
-    method: Literal["kmeans", "minibatch_kmeans", "agglomerative", "spectral"] = Field(
-        "kmeans", description="The clustering method, which runs with its defaults."
-    )
+    method: Literal[
+        "kmeans", "minibatch_kmeans", "agglomerative", "spectral", "gaussian_mixture"
+    ] = Field("kmeans", description="The clustering method, which runs with its defaults.")
     linkage: Linkage | None = Field(None, description="For `agglomerative`. Default: `ward`.")
     metric: Metric = Field(
         "euclidean", description="The distance between rows: one that the method takes in /cluster."
@@ -25,16 +34,18 @@ class SelectKRequest(DataRequest):
     k_max: Count | None = Field(
         None,
         description="The most clusters to try. "
-        "Default: 10, widened while the best k lies at the edge.",
+        "Default: 20 for `consensus` and 10 otherwise, widened while the best k lies at the edge.",
     )
     criterion: Criterion = Field(
-        "consensus", description="What decides. `consensus` is the vote of the other four."
+        "consensus",
+        description="What decides. `consensus` weighs the evidence for each border, and can "
+        "find that there are no clusters.",
     )
     sample_size: SampleSize = DEFAULT_SAMPLE_SIZE
 
 
 class CurvePoint(Model):
-    """The criteria at one k. One that is undefined is `null`."""
+    """The criteria at one k, `null` where undefined. The last four come only when they decide."""
 
     k: int = Field(description="The number of clusters.")
     inertia: float = Field(description="J(k): the sum of squared distances to the centres.")
@@ -44,6 +55,21 @@ class CurvePoint(Model):
     silhouette: float | None = Field(description="The mean silhouette. The greatest wins.")
     calinski_harabasz: float | None = Field(description="The variance ratio. The greatest wins.")
     davies_bouldin: float | None = Field(description="The clusters' overlap. The least wins.")
+    consensus: float | None = Field(
+        None,
+        description="The share of pairs of rows parted with evidence, less the share parted "
+        "without. The greatest wins.",
+    )
+    gap: float | None = Field(
+        None,
+        description="The gap statistic. The least k within a standard error of the greatest wins.",
+    )
+    bic: float | None = Field(
+        None, description="The Bayesian information criterion. The least wins."
+    )
+    stability: float | None = Field(
+        None, description="The clusters' mean overlap with refits. The finest of the best wins."
+    )
 
 
 class SelectKResult(Result):
@@ -52,6 +78,10 @@ class SelectKResult(Result):
     kind: Literal["select_k"] = Field(description="Tells the kinds of result apart.")
     best_k: int = Field(description="The number of clusters that the criterion chose.")
     criterion: Criterion = Field(description="What decided.")
+    structure: Structure | None = Field(
+        None,
+        description="With `consensus`: whether the groups are `clear`, `weak` or there are `none`.",
+    )
     votes: dict[str, int | None] = Field(
         description="Each criterion's own k; `null` if it is undefined at every k."
     )

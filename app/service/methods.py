@@ -15,8 +15,10 @@ from app.algorithms.clustering.hdbscan import Hdbscan
 from app.algorithms.clustering.kmeans import KMeans
 from app.algorithms.clustering.minibatch_kmeans import MiniBatchKMeans
 from app.algorithms.clustering.spectral import Spectral
+from app.algorithms.clustering.valleys import Valleys
 from app.algorithms.groups import group_means
 from app.algorithms.points import Points
+from app.algorithms.selection.auto import Auto
 from app.messages import Limits
 from app.schemas.cluster import BaseClusterRequest
 from app.service import inputs
@@ -31,6 +33,8 @@ _METHODS: Mapping[str, type[Method]] = {
     "gaussian_mixture": GaussianMixture,
     "dbscan": Dbscan,
     "hdbscan": Hdbscan,
+    "valleys": Valleys,
+    "auto": Auto,
 }
 _LIGHTER_METHODS = (
     "Send fewer rows, or use a method whose memory grows only with the rows: kmeans, "

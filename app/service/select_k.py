@@ -63,16 +63,18 @@ def run(plan: Plan, context: Context, progress: Progress) -> SelectKResult:
         plan.request,
         plan.chosen,
         n_samples=len(plan.points),
-        resolved={"k_max": selection.curve[-1].k, "linkage": plan.linkage},
+        resolved={"k_max": max(selection.curve), "linkage": plan.linkage},
         notices=[*selection.clustering.notices, *selection.notices],
     )
     fields: dict[str, Any] = {
         "best_k": selection.best_k,
         "votes": selection.votes,
-        "curve": [vars(point) for point in selection.curve],
+        "curve": [{"k": k, **point} for k, point in selection.curve.items()],
         "labels": plan.chosen.for_all_rows(selection.clustering.labels),
         "centroids": methods.centroids(selection.clustering, plan.points, plan.chosen),
     }
+    if selection.structure:
+        fields["structure"] = selection.structure
     return SelectKResult(kind="select_k", criterion=plan.request.criterion, **common, **fields)
 
 

@@ -15,13 +15,18 @@ from app.algorithms.clustering.valleys import Valleys
 from app.algorithms.groups import count_distinct
 from app.algorithms.points import Metric, Points
 from app.algorithms.progress import Progress, part_of, silent
-from app.algorithms.sample import MOST_COLUMNS, Sample
+from app.algorithms.sample import MOST_COLUMNS
 from app.algorithms.scores.silhouette import has_silhouette, mean_silhouettes
 from app.algorithms.selection import mixtures
-from app.algorithms.selection.judge import Case, Judge, Verdict, no_structure
+from app.algorithms.selection.judge import (
+    FIRST_RANGE,
+    WIDEST_RANGE,
+    Case,
+    Judge,
+    Verdict,
+    no_structure,
+)
 
-_FIRST_RANGE = 20
-_WIDEST_RANGE = 80
 _ROWS_FOR_SILHOUETTES = 3_000
 _ROWS_PER_COLUMN_FOR_A_SHAPE = 5
 _ROWS_FOR_A_SHAPE = 10
@@ -51,12 +56,11 @@ class Auto(Method):
         return self.metric
 
     def memory(self, points: Points) -> int:
-        k = self.n_clusters or _FIRST_RANGE
+        k = self.n_clusters or FIRST_RANGE
         final: list[Method] = [KMeans(k), Valleys(None, self.metric, 0)]
         if points.n_columns <= MOST_COLUMNS:
             final.append(GaussianMixture(k))
-        judging = Sample.memory(points) + 6 * 8 * k * (k + min(len(points), 10_000))
-        return judging + max(method.memory(points) for method in final)
+        return Judge.memory(points, k) + max(method.memory(points) for method in final)
 
     def check(self, points: Points) -> None:
         require_distinct_rows(points, self.n_clusters or 1)
@@ -102,7 +106,7 @@ class _Contest:
         self._metric, self._seed = auto.metric, auto.random_state
 
     def at_any_k(self, progress: Progress) -> tuple[list[_Candidate], Verdict]:
-        widest = count_distinct(self._all.values[self._judge.sample.rows], _WIDEST_RANGE)
+        widest = count_distinct(self._all.values[self._judge.sample.rows], WIDEST_RANGE)
         widest = min(widest, max(2, len(self._sample) // 2))
         widest = count_distinct(self._sample.values, widest)
         sweep = KMeans(1, n_init=2, random_state=self._seed).sweep(self._sample, 1)
@@ -111,7 +115,7 @@ class _Contest:
             others.insert(0, self._mixture(mixture.n_components, "full", mixture.labels))
 
         compact: list[_Candidate] = []
-        k_max = min(_FIRST_RANGE, widest)
+        k_max = min(FIRST_RANGE, widest)
         while True:
             for fit in itertools.islice(sweep, k_max - len(compact)):
                 progress(len(compact) / widest, "trying k-means")
@@ -119,7 +123,7 @@ class _Contest:
             favourite = self._favourite(compact, others)
             candidates = [compact[0], *filter(None, [favourite]), *compact[1:], *others]
             verdict = self._weigh(candidates, favourite)
-            best_k = len(candidates[verdict.best or 0].case.apart)
+            best_k = len(candidates[verdict.best].case.apart)
             if k_max == widest or not self._judge.wants_more(best_k, k_max):
                 return candidates, verdict
             k_max = min(2 * k_max, widest)
@@ -134,7 +138,7 @@ class _Contest:
         favourite = self._with_one_shape(kmeans)
         candidates = [favourite, kmeans]
         progress(0.3, "trying other shapes")
-        if 1 < k <= min(len(self._sample) / _ROWS_FOR_A_SHAPE, _WIDEST_RANGE):
+        if 1 < k <= min(len(self._sample) / _ROWS_FOR_A_SHAPE, WIDEST_RANGE):
             if self._sample.n_columns <= mixtures.MOST_COLUMNS:
                 candidates.append(self._mixture(k, "full"))
             # On more rows than the sample, these would be slow or give another count.

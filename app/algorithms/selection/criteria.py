@@ -1,23 +1,12 @@
 """The criteria at each k, and the k that each prefers."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 
-# Each criterion, with 1 if more is better and -1 if less is. The earlier wins a tied vote.
-CRITERIA = {"silhouette": 1, "calinski_harabasz": 1, "davies_bouldin": -1, "elbow_ratio": -1}
+Values = Mapping[int, float | None]
+"""A criterion at each k, rising. Where it is undefined, it is None."""
 
-
-@dataclass(frozen=True)
-class CurvePoint:
-    """A criterion that is undefined at this k is None."""
-
-    k: int
-    inertia: float
-    elbow_ratio: float | None
-    silhouette: float | None
-    calinski_harabasz: float | None
-    davies_bouldin: float | None
+ALWAYS = ("elbow_ratio", "silhouette", "calinski_harabasz", "davies_bouldin")
+_LESS_IS_BETTER = ("elbow_ratio", "davies_bouldin", "bic")
 
 
 def elbow_ratio(inertia: Mapping[int, float], k: int) -> float | None:
@@ -28,18 +17,8 @@ def elbow_ratio(inertia: Mapping[int, float], k: int) -> float | None:
     return to_gain / gained if gained > to_gain * 1e-290 else None
 
 
-def votes(curve: Sequence[CurvePoint]) -> dict[str, int | None]:
-    """Return each criterion's best k, the smallest on a tie."""
-    return {name: _best(curve, name, sign) for name, sign in CRITERIA.items()}
-
-
-def decide(ballot: Mapping[str, int | None], criterion: str) -> int | None:
-    if criterion != "consensus":
-        return ballot[criterion]
-    tally = Counter(k for k in ballot.values() if k is not None)
-    return tally.most_common(1)[0][0] if tally else None
-
-
-def _best(curve: Sequence[CurvePoint], name: str, sign: int) -> int | None:
-    defined = [point for point in curve if getattr(point, name) is not None]
-    return max(defined, key=lambda point: sign * getattr(point, name)).k if defined else None
+def best_k(criterion: str, values: Values) -> int | None:
+    """Return the k with the best value, the smallest on a tie."""
+    sign = -1 if criterion in _LESS_IS_BETTER else 1
+    defined = {k: sign * value for k, value in values.items() if value is not None}
+    return max(defined, key=defined.__getitem__, default=None)

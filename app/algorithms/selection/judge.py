@@ -17,12 +17,16 @@ from app.algorithms.groups import DistinctRows, renumber
 from app.algorithms.points import Points
 from app.algorithms.progress import Progress, part_of
 from app.algorithms.relief import Relief
-from app.algorithms.sample import Sample
+from app.algorithms.sample import Sample, sample_size
 from app.algorithms.selection import borders, mixtures
 from app.algorithms.selection.structure import is_bunched
 from app.errors import Notice
 
 Structure = Literal["clear", "weak", "none"]
+
+FIRST_RANGE = 20
+WIDEST_RANGE = 80
+"""How many values of k are tried at first, and at most, where the caller sets no range."""
 
 _WITNESSES_NEEDED = 2
 _SHARE_SHOWN_WHEN_CLEAR = 0.95
@@ -42,8 +46,8 @@ class Case:
 class Verdict:
     structure: Structure
     scores: list[float]
-    best: int | None
-    """The position of the best case, the first on a tie. With no structure there is none."""
+    best: int
+    """The position of the best case. It is the first on a tie, and with no structure."""
 
 
 class Judge:
@@ -63,11 +67,18 @@ class Judge:
                 self.sample.points, relief, seed, part_of(progress, 0.4, 1)
             )
         self._witnesses = list(self.islands.values())
+        # Neither one scale nor a mixture proves that there are clusters: skewed noise fools both.
+        self._proof = _Panel(self._witnesses, len(self.sample.rows))
         if len(self._witnesses) == 1:
             # No other scale says otherwise.
             self._witnesses *= _WITNESSES_NEEDED
         if self.mixture and self.mixture.groups is not None and self.mixture.groups.any():
             self._witnesses += [self.mixture.groups] * _WITNESSES_NEEDED
+
+    @staticmethod
+    def memory(points: Points, k: int) -> int:
+        """Estimate the bytes that judging clusterings of up to k clusters needs."""
+        return Sample.memory(points) + 6 * 8 * k * (k + sample_size(points))
 
     @property
     def has_many_columns(self) -> bool:
@@ -80,12 +91,12 @@ class Judge:
 
     def weigh(self, cases: Sequence[Case], favourite: Case | None) -> Verdict:
         """Where evidence is hard to come by, the favourite has the benefit of the doubt."""
+        proven = [self._proof.score(case) for case in cases]
+        if not (max(proven) > 0 or self._proof.parts_any or self._is_bunched):
+            return Verdict("none", proven, 0)
         strict = _Panel(self._witnesses, len(self.sample.rows))
         scores = [strict.score(case) for case in cases]
-        is_shown = max(scores) > 0
-        if not (is_shown or self._witnesses or self._is_bunched):
-            return Verdict("none", scores, None)
-        if favourite and (self.has_many_columns or not is_shown):
+        if favourite and (self.has_many_columns or max(scores) <= 0):
             witnesses = [*self._witnesses, *[favourite.labels] * _WITNESSES_NEEDED]
             lenient = _Panel(witnesses, len(self.sample.rows))
             scores = [lenient.score(case) for case in cases]
@@ -111,6 +122,7 @@ class _Panel:
         self._cells = DistinctRows.of(testimony)
         votes = sum(said != said[:, None] for said in testimony[self._cells.first].T)
         self._differ: Floats = np.asarray(votes >= _WITNESSES_NEEDED, np.float64)
+        self.parts_any = bool(self._differ.any())
 
     def score(self, case: Case) -> float:
         shown, parted = self.shares(case)
@@ -121,8 +133,8 @@ class _Panel:
         """Return the shares of all pairs of rows that it parts with evidence, and at all."""
         k, n_cells = len(case.apart), len(self._cells)
         counts = np.bincount(case.labels * n_cells + self._cells.kind, minlength=k * n_cells)
-        table = counts.reshape(k, n_cells)
-        table = table * borders.has_enough_rows(table.sum(axis=1))[:, None] / len(case.labels)
+        matters = borders.has_enough_rows(np.bincount(case.labels))
+        table = counts.reshape(k, n_cells) * matters[:, None] / len(case.labels)
         pairs = np.outer(table.sum(axis=1), table.sum(axis=1))
         shown = np.where(case.apart, pairs, table @ self._differ @ table.T)
         between = ~np.eye(k, dtype=bool)

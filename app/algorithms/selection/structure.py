@@ -25,14 +25,30 @@ def is_bunched(points: Points, seed: int) -> bool:
     if count_distinct(rows, _FEWEST_ROWS) < _FEWEST_ROWS:
         return False
     clouds = _clouds(rows, rng)
-    # One column of large values would hide what the others show.
-    for units in (1, np.where(rows.std(axis=0) > 0, rows.std(axis=0), 1)):
-        by_chance = np.array([_log_inertias(cloud / units, seed) for cloud in clouds])
-        gains = by_chance.mean(axis=0) - _log_inertias(rows / units, seed)
+    for view in _as_they_are, _standardised, _on_two_axes:
+        by_chance = np.array([_log_inertias(view(cloud), seed) for cloud in clouds])
+        gains = by_chance.mean(axis=0) - _log_inertias(view(rows), seed)
         needed = np.maximum(_LEAST_DEVIATIONS * by_chance.std(axis=0, ddof=1), _LEAST_GAIN)
         if (gains >= needed).any():
             return True
     return False
+
+
+def _as_they_are(rows: Floats) -> Floats:
+    return rows
+
+
+def _standardised(rows: Floats) -> Floats:
+    """One column of large values would hide what the others show."""
+    deviations = rows.std(axis=0)
+    return rows / np.where(deviations > 0, deviations, 1)
+
+
+def _on_two_axes(rows: Floats) -> Floats:
+    """So would many columns of noise."""
+    centred = rows - rows.mean(axis=0)
+    coordinates: Floats = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, -2:]
+    return coordinates
 
 
 def _clouds(rows: Floats, rng: np.random.Generator) -> list[Floats]:

@@ -161,13 +161,12 @@ def _profiles(scene: Scene) -> Figure:
 
 def _elbow(scene: Scene) -> Figure:
     curve, criterion = scene.result["curve"], scene.result["criterion"]
-    shown = "silhouette" if criterion == "consensus" else criterion
     return pictures.elbow(
         [point["k"] for point in curve],
         [point["inertia"] for point in curve],
         best_k=scene.result["best_k"],
-        criterion=shown.replace("_", " ").capitalize(),
-        criterion_values=[point[shown] for point in curve],
+        criterion="BIC" if criterion == "bic" else criterion.replace("_", " ").capitalize(),
+        criterion_values=[point[criterion] for point in curve],
         title=scene.title(f"Number of clusters, chosen by {criterion.replace('_', ' ')}"),
     )
 

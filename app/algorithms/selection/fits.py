@@ -1,0 +1,37 @@
+"""One method's clusterings at each k, made as they are needed."""
+
+from app.algorithms.clustering.base import Clustering, SizedMethod
+from app.algorithms.points import Points
+from app.algorithms.progress import Progress
+from app.algorithms.scores.dispersion import Dispersion, dispersion, inertia_of_distances
+
+
+class Fits:
+    def __init__(self, method: SizedMethod, points: Points, first_k: int, distinct: int) -> None:
+        self.method = method
+        self.points = points
+        self.clusterings: dict[int, Clustering] = {}
+        self.spreads: dict[int, Dispersion] = {}
+        # With a cluster for each distinct row, one more would gain nothing.
+        self.inertia = {distinct + 1: 0.0}
+        """In the caller's unit."""
+        self._sweep = method.sweep(points, first_k)
+        self._first_k = first_k
+        self._distinct = distinct
+
+    def extend_to(self, last_k: int, progress: Progress) -> None:
+        ks = range(self._first_k + len(self.clusterings), min(last_k, self._distinct) + 1)
+        for done, k in enumerate(ks):
+            progress(done / len(ks), f"clustering at k = {k}")
+            self.clusterings[k] = clustering = next(self._sweep)
+            self.spreads[k] = self._spread(clustering)
+            own = clustering.outputs.get("inertia")
+            about_means = self.spreads[k].inertia * self.points.unit**2
+            self.inertia[k] = own if isinstance(own, float) else about_means
+
+    def _spread(self, clustering: Clustering) -> Dispersion:
+        if self.points.is_matrix:
+            return Dispersion(
+                inertia_of_distances(self.points.values, clustering.labels), None, None
+            )
+        return dispersion(self.points.values, clustering.labels)

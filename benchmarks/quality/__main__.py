@@ -1,0 +1,23 @@
+"""Print the tables of quality, as Markdown."""
+
+import argparse
+from pathlib import Path
+
+from benchmarks.quality.parts import PARTS
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.quality", description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds suite/*.npz; see docs/quality.md")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; default: all")
+    options = parser.parse_args()
+    if not any(options.folder.glob("suite/*.npz")):
+        parser.error(f"{options.folder} has no suite/*.npz. See docs/quality.md for the layout.")
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"No part is called {min(unknown)}. Choose from {', '.join(PARTS)}.")
+    for name in options.parts or PARTS:
+        PARTS[name](options.folder)
+
+
+if __name__ == "__main__":
+    main()
