@@ -1,5 +1,3 @@
-from collections import Counter
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,9 +7,9 @@ from sklearn import metrics
 from sklearn.cluster import AgglomerativeClustering
 
 from tests.harness import SIX, TWO_TRIOS, pointers, warning_codes
-from tests.samples import awkward_tables, blobs, in_order_of_appearance, tables
+from tests.samples import awkward_tables, blobs, in_order_of_appearance, n_distinct, tables
 
-METHODS = ["kmeans", "minibatch_kmeans", "agglomerative", "spectral"]
+METHODS = ["kmeans", "minibatch_kmeans", "agglomerative", "spectral", "gaussian_mixture"]
 BEST = {"elbow_ratio": min, "silhouette": max, "calinski_harabasz": max, "davies_bouldin": min}
 
 
@@ -34,7 +32,9 @@ def test_the_curve_is_what_a_loop_over_scikit_learn_gives(covey, rows, k_min):
         }
         for k in range(k_min, 8)
     ]
-    result = covey.select_k(data=rows, method="agglomerative", k_min=k_min, k_max=7)
+    result = covey.select_k(
+        data=rows, method="agglomerative", k_min=k_min, k_max=7, criterion="silhouette"
+    )
     assert result["curve"] == [pytest.approx(point, rel=1e-5) for point in expected]
     assert result["labels"] == in_order_of_appearance(labels[result["best_k"]])
 
@@ -50,10 +50,10 @@ def test_each_criterion_picks_its_own_best(covey, criterion):
 @pytest.mark.parametrize("method", METHODS)
 @settings(max_examples=10)
 @given(rows=awkward_tables(max_rows=100))
-def test_consensus_is_the_vote(covey, method, rows):
-    result = covey.select_k(data=rows, method=method)
-    tally = Counter(k for k in result["votes"].values() if k is not None)
-    assert tally[result["best_k"]] == max(tally.values())
+def test_awkward_rows_get_a_consistent_answer(covey, method, rows):
+    result = covey.select_k(data=rows, method=method, k_max=min(6, n_distinct(rows)))
+    assert len(set(result["labels"])) == result["best_k"] == result["votes"]["consensus"]
+    assert result["structure"] != "none" or result["best_k"] == 1
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -61,7 +61,8 @@ def test_clear_groups_are_counted(covey, method):
     rows, groups = blobs(2, 300, 8, 5)
     result = covey.select_k(data=rows, method=method)
     assert result["labels"] == in_order_of_appearance(groups)
-    assert [point["k"] for point in result["curve"]] == list(range(1, 11))
+    assert result["structure"] == "clear"
+    assert [point["k"] for point in result["curve"]] == list(range(1, 21))
     assert result["curve"][0]["inertia"] == pytest.approx(rows.var(axis=0).sum() * 300, rel=1e-3)
     assert result["curve"][0]["silhouette"] is None
 
@@ -88,7 +89,7 @@ def test_the_range_may_reach_the_number_of_rows(covey):
 
 def test_distances_can_stand_in_for_rows(covey):
     rows, _ = blobs(0, 60, 3, 4)
-    body = {"method": "agglomerative", "linkage": "average"}
+    body = {"method": "agglomerative", "linkage": "average", "criterion": "silhouette"}
     curve = covey.select_k(data=squareform(pdist(rows)), metric="precomputed", **body)["curve"]
     no_centroids = {"calinski_harabasz": None, "davies_bouldin": None}
     from_rows = covey.select_k(data=rows, **body)["curve"]

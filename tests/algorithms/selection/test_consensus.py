@@ -1,0 +1,88 @@
+import itertools
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist, squareform
+
+from tests.groups import no_groups, separated_groups, shapes
+from tests.harness import warning_codes
+from tests.samples import blobs, in_order_of_appearance
+
+RNG = np.random.default_rng(0)
+NO_CLUSTERS = {
+    "grid": np.array(list(itertools.product(range(8), repeat=2))),
+    "uniform": RNG.random((500, 2)),
+    "Gaussian": RNG.standard_normal((500, 2)),
+    "one column": RNG.standard_normal((300, 1)),
+    "whole numbers": RNG.integers(1, 8, (600, 2)),
+    "wider than tall": RNG.standard_normal((60, 300)),
+    "one row repeated": np.ones((40, 3)),
+}
+
+
+def test_the_true_k_of_separated_groups_is_found(covey):
+    sets = [separated_groups(seed) for seed in range(1_000, 1_020)]
+    hits = [covey.select_k(data=rows)["best_k"] == groups.max() + 1 for rows, groups in sets]
+    assert np.mean(hits) >= 0.95
+
+
+def test_noise_is_seldom_given_clusters(covey):
+    results = [covey.select_k(data=no_groups(seed)) for seed in range(1_000, 1_020)]
+    assert np.mean([(r["best_k"], r["structure"]) == (1, "none") for r in results]) >= 0.9
+
+
+@pytest.mark.parametrize("name", NO_CLUSTERS)
+def test_one_cloud_has_no_structure(covey, name):
+    result = covey.select_k(data=NO_CLUSTERS[name])
+    assert (result["best_k"], result["structure"], set(result["labels"])) == (1, "none", {0})
+
+
+def test_no_structure_above_k_min_is_a_warning(covey):
+    result = covey.select_k(data=NO_CLUSTERS["uniform"], k_min=3)
+    assert (result["best_k"], result["structure"]) == (3, "none")
+    assert "no_structure" in warning_codes(result)
+
+
+@pytest.mark.parametrize(
+    ("criterion", "k_max"), [("consensus", None), ("gap", 8), ("bic", 8), ("stability", 8)]
+)
+def test_groups_within_families_are_counted(covey, criterion, k_max):
+    centres = [[home + x, y] for home in (0, 200) for x, y in ((0, 0), (10, 0), (5, 9))]
+    rows = np.repeat(centres, 30, axis=0) + 0.5 * np.random.default_rng(0).standard_normal((180, 2))
+    assert covey.select_k(data=rows, criterion=criterion, k_max=k_max)["best_k"] == 6
+
+
+@pytest.mark.parametrize(
+    ("name", "scale"), [("iris", "none"), ("wine", "standard"), ("digits", "none")]
+)
+def test_real_tables_have_structure(covey, name, scale):
+    result = covey.select_k(dataset=name, scale=scale)
+    assert result["structure"] != "none"
+    assert result["best_k"] > 1
+
+
+def test_groups_that_touch_in_many_columns_are_weak(covey):
+    rng = np.random.default_rng(0)
+    rows = rng.standard_normal((1_000, 30)) + 0.7 * rng.integers(2, size=(1_000, 1))
+    result = covey.select_k(data=rows)
+    assert (result["best_k"], result["structure"]) == (2, "weak")
+
+
+def test_the_range_widens_to_many_groups(covey):
+    centres = 10 * np.array(list(itertools.product(range(5), range(6))))
+    rows = np.repeat(centres, 30, axis=0) + np.random.default_rng(0).standard_normal((900, 2))
+    result = covey.select_k(data=rows)
+    assert (result["best_k"], result["parameters"]["k_max"]) == (30, 40)
+
+
+def test_a_method_that_follows_shapes_has_them_counted(covey):
+    rows, groups = shapes()["rings"]
+    result = covey.select_k(data=rows, method="agglomerative", linkage="single")
+    assert result["labels"] == in_order_of_appearance(groups)
+
+
+def test_distances_are_judged_like_rows(covey):
+    body = {"method": "agglomerative", "linkage": "average", "metric": "precomputed"}
+    grouped, noise = blobs(0, 120, 5, 4)[0], NO_CLUSTERS["uniform"]
+    assert covey.select_k(data=squareform(pdist(grouped)), **body)["best_k"] == 4
+    assert covey.select_k(data=squareform(pdist(noise)), **body)["structure"] == "none"
