@@ -11,6 +11,7 @@ from app.algorithms.distances import pairs_of
 from app.algorithms.groups import count_distinct, renumber
 from app.algorithms.kernels.flooding import flood
 from app.algorithms.neighbours import Neighbours, nearest, nearest_among
+from app.algorithms.parallel import spans
 from app.algorithms.points import Points
 from app.algorithms.progress import silent
 
@@ -26,6 +27,11 @@ _CHANCE = 0.55
 _STEP = 1.8
 # The median squared difference between two levels at scale 4, in random rows.
 _ROUGHNESS_OF_CHANCE = 0.22
+# One thin spot breaks a curve, while an area needs a whole line of them. So chance makes valleys
+# about this many times stronger on a curve, where the rows around spread in fewer dimensions.
+_DISCOUNT_ON_A_CURVE = 3
+_CURVE_TO_AREA = (1.3, 1.7)
+_EDGES_AT_ONCE = 1_000
 _SHORTEST = 1e-12
 
 
@@ -40,6 +46,9 @@ class Terrain:
     edges: Ints
     """Pairs of near rows, which between them connect all. The lowest comes first."""
     edge_levels: Floats
+    row_discounts: Floats
+    """What evidence here is divided by: 1 in an area, and more on a curve."""
+    edge_discounts: Floats
     chance: float
     """The evidence that a valley can have by chance."""
 
@@ -48,7 +57,7 @@ class Terrain:
         valleys = self._valleys()
         stands_out = (valleys >= self.chance) & (valleys >= _STEP * np.append(valleys[1:], 0))
         least = valleys[stands_out].min(initial=np.inf)
-        return self._flood(threshold=float(least) * (1 - 1e-3))[0]
+        return self._flood(threshold=float(least) / math.sqrt(_STEP))[0]
 
     def count_valleys(self) -> int:
         return int(np.count_nonzero(self._valleys() >= self.chance))
@@ -61,8 +70,9 @@ class Terrain:
         n = len(self.row_levels)
         fewest = max(self.scale, _FEWEST_ROWS_ON_AN_ISLAND, int(n * _LEAST_SHARE_ON_AN_ISLAND))
         tops, evidence = np.arange(n), np.zeros(len(self.edges))
-        islands = tops, np.ones(n), self.row_levels.copy()
-        flood(self.edges, self.edge_levels, self.scale, fewest, threshold, *islands, evidence)
+        totals = np.column_stack([np.ones(n), self.row_levels, self.row_discounts, np.zeros(n)])
+        edges = self.edges, self.edge_levels, self.edge_discounts
+        flood(*edges, self.scale, fewest, threshold, tops, totals, evidence)
         return renumber(tops)[0], evidence
 
 
@@ -78,23 +88,35 @@ class Relief:
         n = len(points)
         if count_distinct(points.values, FEWEST_ROWS) < FEWEST_ROWS:
             return None
-        scales = scales or [scale for scale in SCALES if scale <= coarsest_scale(n)]
-        neighbours = nearest(points, max(*scales, 12))
+        usual = [scale for scale in SCALES if scale <= coarsest_scale(n)]
+        scales = scales or usual
+        neighbours = nearest(points, max(*scales, *usual, 12))
         radii = np.log(np.maximum(neighbours.distances, _SHORTEST))
         edges = _edges(points, neighbours)
         # A gap between two rows shows halfway, however crowded each end is.
         middles = (points.values[edges[:, 0]] + points.values[edges[:, 1]]) / 2
-        around_middles = nearest_among(points, middles, max(scales) + 1).distances
+        around = nearest_among(points, middles, max(*scales, *usual) + 1)
+        row_discounts = _discounts(points.values, neighbours.rows[:, : max(usual[-1], 12)])
+        edge_discounts = _discounts(points.values, around.rows[:, : usual[-1]])
         roughness = _roughness(radii, neighbours, points.n_columns)
 
         def terrain(scale: int) -> Terrain:
             dimension = _dimension(radii, scale, points.n_columns)
             row_levels = dimension * radii[:, scale - 1]
-            halfway = dimension * np.log(np.maximum(around_middles[:, scale], _SHORTEST))
+            halfway = dimension * np.log(np.maximum(around.distances[:, scale], _SHORTEST))
             levels = np.maximum(row_levels[edges].max(axis=1), halfway)
             order = np.argsort(levels, kind="stable")
             chance = _CHANCE * math.log(n / scale) * roughness
-            return Terrain(scale, dimension, row_levels, edges[order], levels[order], chance)
+            return Terrain(
+                scale,
+                dimension,
+                row_levels,
+                edges[order],
+                levels[order],
+                row_discounts,
+                edge_discounts[order],
+                chance,
+            )
 
         return cls(neighbours, [terrain(scale) for scale in scales])
 
@@ -110,6 +132,18 @@ def _edges(points: Points, neighbours: Neighbours) -> Ints:
     connecting = shortest_edges(pairs_of(points, roots=False), silent)[0]
     low, high = np.sort(np.vstack([to_neighbours, connecting]), axis=1).T
     return np.column_stack(np.divmod(np.unique(low * n + high), n))
+
+
+def _discounts(values: Floats, groups: Ints) -> Floats:
+    """Judge each group of rows by how many equal axes would share its variance as evenly."""
+    dimensions = np.empty(len(groups))
+    for start, stop in spans(len(groups), _EDGES_AT_ONCE):
+        rows = values[groups[start:stop]]
+        rows -= rows.mean(axis=1, keepdims=True)
+        scatter = rows.transpose(0, 2, 1) @ rows
+        squares = np.maximum(np.einsum("gij,gij->g", scatter, scatter), 1e-300)
+        dimensions[start:stop] = np.einsum("gii->g", scatter) ** 2 / squares
+    return np.interp(dimensions, _CURVE_TO_AREA, (_DISCOUNT_ON_A_CURVE, 1))
 
 
 def _dimension(radii: Floats, scale: int, n_columns: int) -> float:

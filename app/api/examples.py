@@ -30,9 +30,8 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
         ),
         "auto": _example(
             "Let Covey choose the method and the number of clusters",
-            dataset="wine",
+            dataset="iris",
             method="auto",
-            scale="standard",
         ),
         "kmeans_own_rows": _example(
             "k-means on your own rows, scaled",

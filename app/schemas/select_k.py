@@ -62,7 +62,7 @@ class CurvePoint(Model):
     )
     gap: float | None = Field(
         None,
-        description="The gap statistic. The least k within a standard error of the greatest wins.",
+        description="The gap statistic. The least k within two errors of the greatest wins.",
     )
     bic: float | None = Field(
         None, description="The Bayesian information criterion. The least wins."

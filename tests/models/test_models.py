@@ -18,6 +18,8 @@ CLUSTERINGS = [
     {"method": "agglomerative", "n_clusters": 4, "linkage": "average", "metric": "manhattan"},
     {"method": "gaussian_mixture", "n_clusters": 4},
     {"method": "dbscan"},
+    {"method": "valleys"},
+    {"method": "auto"},
     {"method": "hdbscan", "metric": "cosine"},
 ]
 _names = (f"model-{number}" for number in itertools.count())

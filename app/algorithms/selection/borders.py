@@ -31,7 +31,7 @@ def apart(rows: Floats, labels: Ints, relief: Relief | None) -> Flags:
     """Say for each two clusters whether no chain of unreal borders joins them."""
     joined = ~(_evidence(rows, labels) >= _ENOUGH_EVIDENCE)
     if relief is not None:
-        joined |= _is_shallow(labels, relief)
+        joined |= is_shallow(labels, relief)
     counts = has_enough_rows(np.bincount(labels))
     _, groups = connected_components(joined & counts & counts[:, None], directed=False)
     differ: Flags = groups != groups[:, None]
@@ -55,15 +55,21 @@ def _evidence(rows: Floats, labels: Ints) -> Floats:
     return evidence
 
 
-def _is_shallow(labels: Ints, relief: Relief) -> Flags:
+def is_shallow(labels: Ints, relief: Relief, *, on_curves_only: bool = False) -> Flags:
     """Say where a dense path crosses a border. Two arcs of a ring can look apart along a line."""
     sizes = np.bincount(labels)
+    shallow = np.zeros((len(sizes), len(sizes)), bool)
+    if relief.terrains[:3][-1].dimension >= _MOST_DIMENSIONS_FOR_DEPTH:
+        return shallow
     widest = min(max(float(np.median(sizes)) / 6, 4), 32)
     terrain = [terrain for terrain in relief.terrains if terrain.scale <= widest][-1]
-    passes = np.full((len(sizes), len(sizes)), np.inf)
-    if relief.terrains[:3][-1].dimension < _MOST_DIMENSIONS_FOR_DEPTH:
-        np.minimum.at(passes, tuple(labels[terrain.edges].T), terrain.edge_levels)
     in_order = terrain.row_levels[np.lexsort([terrain.row_levels, labels])]
     cores = in_order[np.cumsum(sizes) - sizes + (_CORE * sizes).astype(np.int64)]
-    shallow: Flags = passes - np.maximum(cores, cores[:, None]) < _ENOUGH_DEPTH
+    ends = labels[terrain.edges]
+    of_clusters = np.bincount(labels, terrain.row_discounts) / sizes
+    discounts = np.minimum(terrain.edge_discounts, of_clusters[ends].min(axis=1))
+    is_path = terrain.edge_levels - cores[ends].max(axis=1) < _ENOUGH_DEPTH * discounts
+    if on_curves_only:
+        is_path &= discounts > 2
+    shallow[tuple(ends[is_path].T)] = True
     return shallow

@@ -32,7 +32,7 @@ class Opinion:
 def gap(fits: Fits, ks: range, seed: int, progress: Progress) -> Opinion:
     """The log inertia's distance below that of even boxes (Tibshirani, Walther and Hastie, 2001).
 
-    The least k within a standard error of the greatest gap wins. The original rule stops at the
+    The least k within two standard errors of the greatest gap wins. The original rule stops at the
     first pause in the rise, and so misses groups that lie within families.
     """
     rng, points = np.random.default_rng(seed), fits.points
@@ -58,7 +58,7 @@ def gap(fits: Fits, ks: range, seed: int, progress: Progress) -> Opinion:
     top = criteria.best_k("gap", values)
     if top is None:
         return Opinion(values, None)
-    enough = gaps[ks.index(top)] - errors[ks.index(top)]
+    enough = gaps[ks.index(top)] - 2 * errors[ks.index(top)]
     return Opinion(values, next(k for k in ks if gaps[ks.index(k)] >= enough))
 
 

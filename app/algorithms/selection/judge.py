@@ -19,7 +19,7 @@ from app.algorithms.progress import Progress, part_of
 from app.algorithms.relief import Relief
 from app.algorithms.sample import Sample, sample_size
 from app.algorithms.selection import borders, mixtures
-from app.algorithms.selection.structure import is_bunched
+from app.algorithms.selection.structure import is_bunched, is_even
 from app.errors import Notice
 
 Structure = Literal["clear", "weak", "none"]
@@ -111,7 +111,10 @@ class Judge:
 
     @functools.cached_property
     def _is_bunched(self) -> bool:
-        return self.n_valleys > 1 or is_bunched(self.sample.points, self._seed)
+        if self.n_valleys > 1:
+            return True
+        points, seed = self.sample.points, self._seed
+        return is_bunched(points, seed) and bool(self._witnesses or not is_even(points, seed))
 
 
 class _Panel:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
-from scipy.special import digamma, gammaln, logsumexp
+from scipy.special import digamma, gammaln, logsumexp, softmax
 
 from app.algorithms.arrays import Floats, Ints
 from app.algorithms.clustering.gaussian_mixture import GaussianMixture
@@ -15,6 +15,7 @@ from app.algorithms.points import Points
 from app.algorithms.progress import Progress, silent
 from app.algorithms.relief import Relief
 from app.algorithms.sample import draw
+from app.algorithms.selection.borders import is_shallow
 
 # In more columns, neither the shapes nor the density that checks them can be measured well.
 MOST_COLUMNS = 8
@@ -39,20 +40,21 @@ class Mixture:
     n_components: int
     labels: Ints
     groups: Ints | None
-    """If the mixture describes the rows: the labels, with components that overlap as one."""
+    """If the mixture describes the rows: the labels, with components that run together as one."""
 
 
 def best_mixture(points: Points, relief: Relief, seed: int, progress: Progress) -> Mixture:
     gaussians = _by_bic(points, seed, progress)
     odds = gaussians.log_odds(points.values)
-    likeliest, shares = odds.argmax(axis=1), gaussians.probabilities(points.values)
+    labels, order = renumber(odds.argmax(axis=1))
     groups = None
     if _describes(points, gaussians, odds, relief):
-        sizes = np.maximum(shares.sum(axis=0), 1)
-        overlaps = shares.T @ shares / np.minimum(sizes, sizes[:, None])
-        _, group = connected_components(overlaps > _MOST_OVERLAP, directed=False)
-        groups = renumber(group.astype(np.int64)[likeliest])[0]
-    return Mixture(len(gaussians.means), renumber(likeliest)[0], groups)
+        shares = softmax(odds, axis=1)[:, order]
+        sizes = shares.sum(axis=0)
+        joined = shares.T @ shares / np.minimum(sizes, sizes[:, None]) > _MOST_OVERLAP
+        joined |= is_shallow(labels, relief, on_curves_only=True)
+        groups = connected_components(joined, directed=False)[1].astype(np.int64)[labels]
+    return Mixture(len(gaussians.means), labels, groups)
 
 
 def _by_bic(points: Points, seed: int, progress: Progress) -> Gaussians:

@@ -34,6 +34,15 @@ def is_bunched(points: Points, seed: int) -> bool:
     return False
 
 
+def is_even(points: Points, seed: int) -> bool:
+    """Say if k-means fares as in an even box. A tilted one has corners that the clouds lack."""
+    rng = np.random.default_rng(seed)
+    rows = points.values[draw(len(points), _MOST_ROWS, rng)]
+    boxes = np.array([_log_inertias(_box(rows, rng), seed) for _ in range(_CLOUDS)])
+    differences = np.abs(boxes.mean(axis=0) - _log_inertias(rows, seed))
+    return bool((differences <= _LEAST_GAIN + 3 * boxes.std(axis=0, ddof=1)).all())
+
+
 def _as_they_are(rows: Floats) -> Floats:
     return rows
 
@@ -63,6 +72,15 @@ def _clouds(rows: Floats, rng: np.random.Generator) -> list[Floats]:
         uncorrelated = np.linalg.qr(noise - noise.mean(axis=0)).Q
         clouds.append(np.take_along_axis(in_order, _ranks(uncorrelated @ shape), axis=0))
     return clouds
+
+
+def _box(rows: Floats, rng: np.random.Generator) -> Floats:
+    """Return as many rows, spread evenly, with the same variance along each principal axis."""
+    lengths = np.linalg.svd(rows - rows.mean(axis=0), compute_uv=False)
+    box = rng.random((len(rows), len(lengths)))
+    box -= box.mean(axis=0)
+    even: Floats = box / np.linalg.norm(box, axis=0) * lengths
+    return even
 
 
 def _ranks(rows: Floats) -> Ints:

@@ -9,7 +9,7 @@ from tests.harness import pointers
 from tests.samples import awkward_tables, in_order_of_appearance, n_distinct, tables
 
 SIZED = ["kmeans", "minibatch_kmeans", "spectral", "agglomerative", "gaussian_mixture"]
-METHODS = [*SIZED, "affinity_propagation", "dbscan", "hdbscan"]
+METHODS = [*SIZED, "affinity_propagation", "dbscan", "hdbscan", "auto"]
 
 
 def request(method, k):

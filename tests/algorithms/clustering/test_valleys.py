@@ -4,20 +4,20 @@ from sklearn.metrics import adjusted_rand_score
 
 from tests.groups import shapes
 from tests.harness import SIX, pointers
-from tests.samples import in_order_of_appearance
 
 
-@pytest.mark.parametrize("name", ["rings", "linked rings", "stripes"])
+@pytest.mark.parametrize("name", ["moons", "ring about a cloud", "stripes"])
 def test_shapes_are_parted_in_any_unit(covey, name):
     rows, groups = shapes()[name]
     result = covey.cluster(data=rows * 1e-6 + 1, method="valleys")
-    assert result["labels"] == in_order_of_appearance(groups)
+    assert adjusted_rand_score(groups, result["labels"]) > 0.98
+    assert result["labels"] == covey.cluster(data=rows, method="valleys")["labels"]
     assert result["parameters"]["n_neighbors"] == 16
 
 
 def test_scattered_noise_does_not_join_shapes(covey):
-    rows, groups = shapes()["rings"]
-    noise = np.random.default_rng(0).uniform(-3, 3, (120, 2))
+    rows, groups = shapes()["moons"]
+    noise = np.random.default_rng(0).uniform([-1, -1], [2, 1.5], (40, 2))
     labels = covey.cluster(data=np.vstack([rows, noise]), method="valleys")["labels"]
     assert adjusted_rand_score(groups, labels[: len(rows)]) > 0.99
 

@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
+from sklearn import datasets
 
 from tests.groups import no_groups, separated_groups, shapes
 from tests.harness import warning_codes
@@ -13,6 +14,7 @@ NO_CLUSTERS = {
     "grid": np.array(list(itertools.product(range(8), repeat=2))),
     "uniform": RNG.random((500, 2)),
     "Gaussian": RNG.standard_normal((500, 2)),
+    "tilted square": RNG.random((800, 2)) @ [[1, 1], [-1, 1]],
     "one column": RNG.standard_normal((300, 1)),
     "whole numbers": RNG.integers(1, 8, (600, 2)),
     "wider than tall": RNG.standard_normal((60, 300)),
@@ -56,7 +58,7 @@ def test_groups_within_families_are_counted(covey, criterion, k_max):
     ("name", "scale"), [("iris", "none"), ("wine", "standard"), ("digits", "none")]
 )
 def test_real_tables_have_structure(covey, name, scale):
-    result = covey.select_k(dataset=name, scale=scale)
+    result = covey.select_k(data=getattr(datasets, f"load_{name}")().data, scale=scale)
     assert result["structure"] != "none"
     assert result["best_k"] > 1
 
@@ -76,7 +78,7 @@ def test_the_range_widens_to_many_groups(covey):
 
 
 def test_a_method_that_follows_shapes_has_them_counted(covey):
-    rows, groups = shapes()["rings"]
+    rows, groups = shapes()["moons"]
     result = covey.select_k(data=rows, method="agglomerative", linkage="single")
     assert result["labels"] == in_order_of_appearance(groups)
 

@@ -8,7 +8,7 @@ from tests.samples import blobs
 
 COSTLY = ["gap", "bic", "stability"]
 METHODS = ["kmeans", "minibatch_kmeans", "agglomerative", "spectral", "gaussian_mixture"]
-ROWS = blobs(2, 120, 6, 4)[0]
+ROWS = blobs(2, 200, 6, 4, spread=0.4)[0]
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -25,7 +25,10 @@ def test_each_counts_clear_groups_with_each_method(covey, criterion, method):
 def test_each_takes_distances_and_directions(covey, criterion):
     body = {"method": "agglomerative", "linkage": "average", "criterion": criterion, "k_max": 5}
     assert covey.select_k(data=squareform(pdist(ROWS)), metric="precomputed", **body)["best_k"] == 4
-    assert covey.select_k(data=ROWS, metric="cosine", criterion=criterion, k_max=5)["best_k"] == 4
+    rng = np.random.default_rng(0)
+    directions = np.eye(6)[np.arange(200) % 4] + 0.03 * rng.standard_normal((200, 6))
+    rows = directions * np.geomspace(1, 1000, 200)[:, None]
+    assert covey.select_k(data=rows, metric="cosine", criterion=criterion, k_max=5)["best_k"] == 4
 
 
 @pytest.mark.parametrize("criterion", COSTLY)
@@ -45,8 +48,8 @@ def test_the_gap_of_an_even_box_is_about_zero_in_any_unit(covey):
 def test_the_bic_of_k_means_is_that_of_round_gaussians(covey):
     result = covey.select_k(data=ROWS, criterion="bic", k_min=4, k_max=4)
     offsets = ROWS - np.array(result["centroids"])[result["labels"]]
-    likelihood = norm.logpdf(offsets, scale=offsets.std()).sum() + 120 * np.log(1 / 4)
-    assert result["curve"][0]["bic"] == pytest.approx(-2 * likelihood + 28 * np.log(120))
+    likelihood = norm.logpdf(offsets, scale=offsets.std()).sum() + 200 * np.log(1 / 4)
+    assert result["curve"][0]["bic"] == pytest.approx(-2 * likelihood + 28 * np.log(200))
 
 
 def test_the_bic_of_a_mixture_is_its_own(covey):
