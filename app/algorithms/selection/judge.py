@@ -114,7 +114,8 @@ class Judge:
         if self.n_valleys > 1:
             return True
         points, seed = self.sample.points, self._seed
-        return is_bunched(points, seed) and bool(self._witnesses or not is_even(points, seed))
+        may_be_a_box = not (self._witnesses or self.has_many_columns)
+        return is_bunched(points, seed) and not (may_be_a_box and is_even(points, seed))
 
 
 class _Panel:
