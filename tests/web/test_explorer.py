@@ -45,11 +45,14 @@ def test_a_dropped_file_gives_clusters_in_words_and_a_labelled_csv(explorer, tmp
     expect(explorer.column("customer_id row names")).not_to_be_checked()
     expect(explorer.column("channel text")).not_to_be_checked()
     explorer.column("satisfaction").uncheck()
-    result = explorer.cluster(k=4)
+    result = explorer.cluster()
 
     assert result["features"] == ["age", "income", "visits"]
     assert result["parameters"]["scale"] == "standard"
     expect(page.get_by_role("heading", name="4 clusters")).to_be_visible()
+    expect(page.locator("#verdict")).to_contain_text(f"{result['structure'].title()} structure")
+    page.get_by_text("What else was tried").click()
+    expect(page.locator("#verdict tbody tr")).to_have_count(len(result["candidates"]))
     expect(page.get_by_role("article")).to_contain_text([p["summary"] for p in result["profiles"]])
     explorer.picture()
 
@@ -83,8 +86,8 @@ def test_every_method_on_offer_gives_a_result(explorer):
     explorer.button("Find clusters").wait_for()
     options = explorer.control("method").get_by_role("option").all()
     methods = [option.get_attribute("value") for option in options]
-    assert len(methods) == 8
-    for method in methods:
+    assert len(methods) == 10
+    for method in methods[1:]:
         result = explorer.cluster(method)
         assert result["method"] == method
         expect(explorer.page.get_by_role("article")).to_have_count(result["n_clusters"])
@@ -102,6 +105,15 @@ def test_tsne_shows_its_progress_and_can_be_cancelled(explorer, covey):
     explorer.button("Cancel").click()
     expect(explorer.button("Run t-SNE")).to_be_visible()
     assert covey.job(accepted.value.json()["id"], wait=60)["status"] == "cancelled"
+
+
+def test_a_cloud_is_said_to_have_no_clusters(explorer):
+    explorer.upload(as_csv(np.random.default_rng(0).normal(size=(200, 3))))
+    explorer.cluster()
+    expect(explorer.page.get_by_role("heading", name="No separate clusters")).to_be_visible()
+    expect(explorer.page.locator("#verdict")).to_contain_text("No structure")
+    expect(explorer.page.get_by_role("article")).to_have_count(0)
+    explorer.picture()
 
 
 def test_errors_and_warnings_appear_where_they_belong(explorer):

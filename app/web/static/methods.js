@@ -1,6 +1,11 @@
 // The clustering methods on offer. `fields` are the request's fields that the page lets one set.
 
 export const METHODS = {
+  auto: {
+    name: "Automatic",
+    hint: "Tries several methods, and tests whether there are clusters at all.",
+    fields: ["n_clusters", "metric"],
+  },
   kmeans: {
     name: "k-means",
     hint: "Round clusters of about one spread.",
@@ -14,7 +19,7 @@ export const METHODS = {
   gaussian_mixture: {
     name: "Gaussian mixture",
     hint: "Stretched or overlapping clusters, each with its own spread.",
-    fields: ["n_clusters"],
+    fields: ["n_clusters", "metric"],
   },
   agglomerative: {
     name: "Agglomerative",
@@ -25,6 +30,11 @@ export const METHODS = {
     name: "Spectral",
     hint: "Follows chains of neighbours, so clusters may have any shape.",
     fields: ["n_clusters", "metric"],
+  },
+  valleys: {
+    name: "Density valleys",
+    hint: "Parts the rows where they thin out, into clusters of any shape and number.",
+    fields: ["metric"],
   },
   hdbscan: {
     name: "HDBSCAN",

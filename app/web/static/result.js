@@ -44,7 +44,7 @@ const STRUCTURES = {
   clear: { name: "Clear structure", says: "The rows fall into groups that stand apart." },
   weak: {
     name: "Weak structure",
-    says: "There are signs of groups, but they run into each other. Treat their borders as rough.",
+    says: "There are signs of groups, but they overlap or have too few rows to be sure of.",
   },
   none: {
     name: "No structure",
@@ -52,7 +52,8 @@ const STRUCTURES = {
   },
 };
 const NO_STRUCTURE_ADVICE = " Try other columns, or set a number of clusters to split them anyway.";
-const UNTESTED = "This method does not test whether the clusters are real.";
+const UNTESTED =
+  "This method does not test whether the clusters are real. The Automatic method does.";
 const ALL_NOISE = "No region is dense enough, so every row is noise. Try other settings.";
 
 const headline = ({ n_clusters }) =>
@@ -119,7 +120,7 @@ function candidates(tried) {
   const rows = tried.map((each) => [
     nameOf(each.method),
     whole(each.n_clusters),
-    each.score === null ? "" : score(each.score),
+    score(each.score),
   ]);
   const list = table("The methods tried, best first", ["Method", "Clusters", "Score"], rows);
   return disclosure("What else was tried", list);

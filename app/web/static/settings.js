@@ -18,7 +18,6 @@ export function showSettings(newDataset) {
   dataset = newDataset;
   suggestedK = FIRST_K;
   form.reset();
-  controls.n_clusters.value = suggestedK;
   clearProblem();
   showColumns(dataset);
   // Scaling columns of one unit would only blow up the faint ones.

@@ -5,7 +5,13 @@ import { nameOf } from "./methods.js";
 import { counted, score } from "./words.js";
 
 const PREPARATION = ["dataset", "features", "exclude", "missing", "scale", "metric"];
-const METHODS_WITH_AN_ELBOW = ["kmeans", "minibatch_kmeans", "agglomerative", "spectral"];
+const METHODS_WITH_AN_ELBOW = [
+  "kmeans",
+  "minibatch_kmeans",
+  "gaussian_mixture",
+  "agglomerative",
+  "spectral",
+];
 
 export function viewsOf(clustering) {
   const { result, body } = clustering;
