@@ -16,7 +16,8 @@ _WORKFLOW = "job"
 _APPLICATION_VERSION = "1"
 # Every restart in the middle of a job uses one up.
 _RECOVERY_ATTEMPTS = 10
-_POLL_INTERVAL_S = 0.05
+# DBOS polls even with every slot taken. The janitor has it look more often while one is free.
+_POLL_INTERVAL_S = 2
 _WITHDRAWALS = (
     dbos_error.DBOSNonExistentWorkflowError,
     dbos_error.DBOSAwaitedWorkflowCancelledError,
@@ -83,6 +84,10 @@ def enqueue(database: Database, ticket: Ticket) -> None:
         },
         ticket,
     )
+    look_for_jobs()
+
+
+def look_for_jobs() -> None:
     if _run_job is not None:
         DBOS.wake_queue(QUEUE)
 

@@ -1,4 +1,4 @@
-"""Putting right what crashes and the passing of time leave behind."""
+"""The chores that come round: finding work, and putting right what crashes and time leave."""
 
 import logging
 import threading
@@ -21,6 +21,7 @@ from app.storage.workspace import Workspace
 _log = logging.getLogger(__name__)
 
 _INTERVAL_S = 1
+_FREE_SLOT_INTERVAL_S = 0.05
 # Each look is a listing, which S3 charges for.
 _DATASET_INTERVAL_S = 5
 _THREADLESS_FOR_S = 5
@@ -40,6 +41,7 @@ class Janitor:
         is_alive: Callable[[str], bool],
     ) -> None:
         self._orphan_age = timedelta(seconds=settings.orphan_age_s)
+        self._job_slots = settings.job_slots
         self._database = database
         self._runner = runner
         self._store = store
@@ -54,6 +56,8 @@ class Janitor:
             (_DATASET_INTERVAL_S, [lambda: datasets.remove_expired(store)]),
             (settings.orphan_age_s, [self._remove_orphans]),
         ]
+        if runner is not None:
+            rounds.append((_FREE_SLOT_INTERVAL_S, [self._fill_free_slots]))
         self._threads = [
             threading.Thread(target=self._patrol, args=each, name="janitor", daemon=True)
             for each in rounds
@@ -80,6 +84,10 @@ class Janitor:
                         _log.exception("Housekeeping failed, and will be tried until it works")
                     failing.add(chore)
             self._stopped.wait(interval_s)
+
+    def _fill_free_slots(self) -> None:
+        if self._runner is not None and len(self._runner.running) < self._job_slots:
+            engine.look_for_jobs()
 
     def _requeue_jobs_of_the_dead(self) -> None:
         running = self._database.client.list_workflows(status="PENDING", load_input=False)

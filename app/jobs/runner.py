@@ -24,7 +24,8 @@ T = TypeVar("T")
 
 _log = logging.getLogger(__name__)
 
-_WATCH_INTERVAL_S = 0.1
+# Each look is a read and a write, whose cost comes out of the cores that compute.
+_WATCH_INTERVAL_S = 0.4
 # A child may die through no fault of the job, as when the kernel is short of memory.
 _ATTEMPTS = 3
 _STORAGE_PATIENCE_S = 60
