@@ -27,6 +27,8 @@ def configure(level: str) -> None:
         logging.getLogger(name).handlers = [logging.NullHandler()] if name == "dbos" else []
         # uvicorn's lines hold the whole URL. Ours hold only the route.
         logging.getLogger(name).propagate = name != "uvicorn.access"
+    # Its warnings quote bytes of a caller's form, and the caller is told anyway.
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     warnings.showwarning = _log_warning
 
 

@@ -110,11 +110,13 @@ def test_no_key_and_no_data_reach_the_log(guarded, stranger):
     guarded.post("/models/private-model/predict", data=rows).raise_for_status()
     guarded.refusal("/cluster", data=[[1], ["private-cell"]], n_clusters=2)
     guarded.upload(b"private-column\n1\n", "private-file.csv")
+    form = {"Content-Type": "multipart/form-data; boundary=b"}
+    problem(guarded.http.post("/datasets", content="--b\r\n[private", headers=form), 422)
     job_id = guarded.submit("/reduce", {"Idempotency-Key": "private-order"}, data=rows)
     guarded.http.get(f"/jobs/{job_id}/export?wait=30&format=png").raise_for_status()
     eventually(lambda: guarded.log_lines()[-1].get("route") == "/jobs/{id}/export")
     log = guarded.log.read_text()
-    assert [word for word in ("private", "語", *KEYS) if word in log] == []
+    assert [word for word in ("private", "語", "character", *KEYS) if word in log] == []
 
 
 @pytest.mark.parametrize(("host", "warns"), [("127.0.0.1", False), ("0.0.0.0", True)])
