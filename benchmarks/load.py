@@ -29,7 +29,7 @@ from tests.uploads import npy, upload
 
 _CALLERS, _BODY_MB = 50, 40
 _SOAK_REQUESTS, _WARMING_REQUESTS = 20_000, 2_000
-_BATCH = 24
+_BATCH = 12
 _MEMORY_LIMIT_MB, _ADDRESS_SPACE_MB, _TIME_LIMIT_S = 1_000, 4_000, 5
 
 
@@ -98,13 +98,24 @@ def soak(folder: Path) -> Iterator[Figure]:
 
 def workers(folder: Path) -> Iterator[Figure]:
     """A batch of t-SNE jobs on one worker and then on two, through PostgreSQL and S3."""
+    body = {"dataset": "digits", "method": "tsne", "max_iter": 5_000}
+    batch = [body | {"random_state": seed} for seed in range(_BATCH)]
 
-    def batch_seconds() -> float:
+    def as_jobs() -> float:
         started = time.perf_counter()
-        body = {"dataset": "digits", "method": "tsne"}
-        jobs = [api.submit("/reduce", **body, random_state=seed) for seed in range(_BATCH)]
+        jobs = [api.submit("/reduce", **each) for each in batch]
         assert all(api.job(job, wait=60)["status"] == "succeeded" for job in jobs)
         return time.perf_counter() - started
+
+    def with_no_queue(n_callers: int) -> float:
+        """Two cores may share a processor's units, so this shows what the machine can give."""
+        started = time.perf_counter()
+        with ThreadPoolExecutor(n_callers) as callers:
+            list(callers.map(lambda each: alone.reduce(**each), batch))
+        return time.perf_counter() - started
+
+    def compared(one: float, two: float) -> str:
+        return f"{one:.1f} s and {two:.1f} s: {one / two:.2f} times"
 
     with servers.running() as running, contextlib.ExitStack() as stack:
         shared = running.new_settings() | {"threads": 1, "job_slots": 1}
@@ -112,10 +123,12 @@ def workers(folder: Path) -> Iterator[Figure]:
         seconds = []
         for name in ("first", "second"):
             stack.enter_context(_serving(folder / name, "worker", **shared))
-            seconds.append(batch_seconds())
-    one, two = seconds
-    value = f"{one:.1f} s and {two:.1f} s: {one / two:.2f} times"
-    yield Figure(f"{_BATCH} jobs on one and two one-thread workers", value, "1.7", one / two >= 1.7)
+            seconds.append(as_jobs())
+    name = f"{_BATCH} jobs on one and two one-thread workers"
+    yield Figure(name, compared(*seconds), "1.7", seconds[0] / seconds[1] >= 1.7)
+    with _serving(folder / "alone", "serve", "--no-worker", threads=1) as alone:
+        ceiling = compared(with_no_queue(1), with_no_queue(2))
+    yield Figure("The same work in `sync`, from one and two callers", ceiling, "", met=True)
 
 
 def takeover(folder: Path) -> Iterator[Figure]:
