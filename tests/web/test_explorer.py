@@ -50,7 +50,7 @@ def test_a_dropped_file_gives_clusters_in_words_and_a_labelled_csv(explorer, tmp
     assert result["features"] == ["age", "income", "visits"]
     assert result["parameters"]["scale"] == "standard"
     expect(page.get_by_role("heading", name="4 clusters")).to_be_visible()
-    expect(page.locator("#verdict")).to_contain_text(f"{result['structure'].title()} structure")
+    expect(page.locator("#verdict")).to_contain_text("Clear structure")
     page.get_by_text("What else was tried").click()
     expect(page.locator("#verdict tbody tr")).to_have_count(len(result["candidates"]))
     expect(page.get_by_role("article")).to_contain_text([p["summary"] for p in result["profiles"]])
