@@ -97,7 +97,9 @@ class Relief:
         middles = (points.values[edges[:, 0]] + points.values[edges[:, 1]]) / 2
         around = nearest_among(points, middles, max(*scales, *usual) + 1)
         row_discounts = _discounts(points.values, neighbours.rows[:, : max(usual[-1], 12)])
-        edge_discounts = _discounts(points.values, around.rows[:, : usual[-1]])
+        edge_discounts = np.ones(len(edges))
+        if row_discounts.max() > 1:
+            edge_discounts = _discounts(points.values, around.rows[:, : usual[-1]])
         roughness = _roughness(radii, neighbours, points.n_columns)
 
         def terrain(scale: int) -> Terrain:

@@ -267,8 +267,8 @@ class Candidate(Model):
     parameters: dict[str, int | str] = Field(description="The fields to send with `method`.")
     n_clusters: int = Field(description="The number of clusters that it made.")
     score: float = Field(
-        description="The share of pairs of rows that it parts with evidence, less the share that "
-        "it parts without."
+        description="The share of pairs of rows that it parts with evidence, less twice the "
+        "share that it parts without."
     )
 
 

@@ -57,8 +57,8 @@ class CurvePoint(Model):
     davies_bouldin: float | None = Field(description="The clusters' overlap. The least wins.")
     consensus: float | None = Field(
         None,
-        description="The share of pairs of rows parted with evidence, less the share parted "
-        "without. The greatest wins.",
+        description="The share of pairs of rows parted with evidence, less twice the share "
+        "parted without. The greatest wins.",
     )
     gap: float | None = Field(
         None,

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from benchmarks.quality.parts import PARTS
+from benchmarks.work import covey
 
 
 def main() -> None:
@@ -15,6 +16,8 @@ def main() -> None:
         parser.error(f"{options.folder} has no suite/*.npz. See docs/quality.md for the layout.")
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"No part is called {min(unknown)}. Choose from {', '.join(PARTS)}.")
+    # The first call loads the kernels, which no figure should include.
+    covey("cluster", dataset="iris", method="auto")
     for name in options.parts or PARTS:
         PARTS[name](options.folder)
 

@@ -24,6 +24,7 @@ _THRESHOLDS = {
     "relief._CHANCE": (0.4, 0.7),
     "selection.borders._ENOUGH_EVIDENCE": (1.0, 1.8),
     "selection.borders._ENOUGH_DEPTH": (0.4, 1.0),
+    "selection.judge._COST_OF_A_GUESS": (1, 3),
     "selection.mixtures._LEAST_KURTOSIS": (0.9, 0.98),
 }
 

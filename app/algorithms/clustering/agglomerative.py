@@ -22,10 +22,6 @@ class Agglomerative(SizedMethod):
     linkage: Linkage
     metric: Metric
 
-    @property
-    def space(self) -> Metric:
-        return self.metric
-
     def memory(self, points: Points) -> int:
         return linkage.memory(points, self.linkage)
 

@@ -1,15 +1,15 @@
 """What every clustering method takes and gives."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
+from app.algorithms.algorithm import Algorithm
 from app.algorithms.arrays import Floats, Ints
 from app.algorithms.clustering.gaussians import Gaussians
 from app.algorithms.groups import count_distinct
-from app.algorithms.points import Metric, Points
-from app.algorithms.progress import Progress
+from app.algorithms.points import Points
 from app.errors import InvalidRequestError, Notice, counted
 
 NOISE = -1
@@ -48,25 +48,7 @@ class Clustering:
 
 
 @dataclass(frozen=True)
-class Method(ABC):
-    """A method's parameters, and what can be done with them."""
-
-    @property
-    @abstractmethod
-    def space(self) -> Metric:
-        """The metric of the points that the method takes."""
-
-    @abstractmethod
-    def memory(self, points: Points) -> int:
-        """Estimate the bytes that a fit needs beyond the points."""
-
-    @abstractmethod
-    def check(self, points: Points) -> None:
-        """Refuse, quickly, what a fit could not do."""
-
-    @abstractmethod
-    def fit(self, points: Points, progress: Progress) -> Clustering: ...
-
+class Method(Algorithm[Clustering]):
     def for_rows(self, rows: Ints) -> Self:
         """Return the method as it applies to only these rows of the points."""
         return self

@@ -27,10 +27,6 @@ class Dbscan(Method):
     min_samples: int | None
     metric: Metric
 
-    @property
-    def space(self) -> Metric:
-        return self.metric
-
     def memory(self, points: Points) -> int:
         """scikit-learn lists every pair of distinct neighbours, and a sample says how many."""
         n_rows = len(points)

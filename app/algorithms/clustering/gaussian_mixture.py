@@ -43,10 +43,6 @@ class GaussianMixture(SizedMethod):
     metric: Metric = "euclidean"
     random_state: int = 0
 
-    @property
-    def space(self) -> Metric:
-        return self.metric
-
     def memory(self, points: Points) -> int:
         k, width = min(self.n_clusters, len(points)), points.n_columns
         shapes = k * width**2 if self.covariance_type in ("full", "tied") else k * width

@@ -22,10 +22,6 @@ class Hdbscan(Method):
     allow_single_cluster: bool
     metric: Metric
 
-    @property
-    def space(self) -> Metric:
-        return self.metric
-
     def memory(self, points: Points) -> int:
         neighbours = min(self.min_samples or self.min_cluster_size or 5, len(points))
         return 4 * points.values.nbytes + len(points) * (32 * neighbours + 1_000)

@@ -24,17 +24,21 @@ from app.algorithms.clustering.centres import (
     plus_plus,
 )
 from app.algorithms.clustering.refinement import better_centres
-from app.algorithms.groups import renumber
+from app.algorithms.groups import count_distinct, renumber
 from app.algorithms.kernels.lloyd import CLEARLY_LESS
 from app.algorithms.parallel import n_threads
 from app.algorithms.points import Metric, Points
 from app.algorithms.progress import Progress, part_of, silent
+from app.algorithms.sample import draw
 from app.errors import InvalidRequestError, counted
 
 _DEFAULT_STARTS = 10
 # Where a pass takes more multiplications than this, refining does more for its time than starts.
 _COSTLY_PASS = 2_000_000
 _COSTLY_STARTS = 2
+# Past the true k, a start on many rows creeps on for hundreds of passes and gains almost nothing.
+_SAMPLE_FOR_A_SWEEP = 10_000
+_PASSES_AFTER_A_SAMPLE = 10
 # In units of the data's extent. Further out, the rows all look alike from there.
 _FARTHEST_CENTRE = 1e15
 
@@ -50,10 +54,6 @@ class KMeans(SizedMethod):
     tol: float = 1e-4
     metric: Metric = "euclidean"
     random_state: int = 0
-
-    @property
-    def space(self) -> Metric:
-        return self.metric
 
     def _n_starts(self, points: Points) -> int:
         if not isinstance(self.init, str):
@@ -85,8 +85,16 @@ class KMeans(SizedMethod):
         )
 
     def sweep(self, points: Points, first_k: int) -> Iterator[Clustering]:
+        rng = np.random.default_rng(self.random_state)
+        is_large = len(points) > 2 * _SAMPLE_FOR_A_SWEEP
+        sample = points.subset(draw(len(points), _SAMPLE_FOR_A_SWEEP, rng)) if is_large else None
+
         def partition_at(k: int) -> Partition:
-            return replace(self, n_clusters=k).partition(points)
+            method = replace(self, n_clusters=k)
+            if sample is None or count_distinct(sample.values, k) < k:
+                return method.partition(points)
+            start, tolerance = method.partition(sample).centres, self.tol * points.mean_variance
+            return lloyd(points, start[None], _PASSES_AFTER_A_SAMPLE, tolerance)
 
         return falling_inertia(partition_at, points, first_k)
 

@@ -34,10 +34,6 @@ class MiniBatchKMeans(SizedMethod):
     metric: Metric
     random_state: int
 
-    @property
-    def space(self) -> Metric:
-        return self.metric
-
     def memory(self, points: Points) -> int:
         sample = self._sample_size(points)
         return 8 * (8 * len(points) + 2 * sample * (points.n_columns + 8))

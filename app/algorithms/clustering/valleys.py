@@ -20,10 +20,6 @@ class Valleys(Method):
     metric: Metric
     random_state: int
 
-    @property
-    def space(self) -> Metric:
-        return self.metric
-
     def memory(self, points: Points) -> int:
         return Sample.memory(points) + 3 * points.values.nbytes + 80 * len(points)
 

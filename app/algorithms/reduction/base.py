@@ -1,12 +1,11 @@
 """What every method of reduction takes and gives."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from app.algorithms.algorithm import Algorithm
 from app.algorithms.arrays import Floats
-from app.algorithms.points import Metric, Points
-from app.algorithms.progress import Progress
+from app.algorithms.points import Points
 from app.errors import InvalidRequestError, Notice, counted
 
 
@@ -20,25 +19,7 @@ class Embedding:
     notices: Sequence[Notice]
 
 
-@dataclass(frozen=True)
-class Reducer(ABC):
-    """A method's parameters, and what can be done with them."""
-
-    @property
-    @abstractmethod
-    def space(self) -> Metric:
-        """The metric of the points that the method takes."""
-
-    @abstractmethod
-    def memory(self, points: Points) -> int:
-        """Estimate the bytes that a fit and its result need beyond the points."""
-
-    @abstractmethod
-    def check(self, points: Points) -> None:
-        """Refuse, quickly, what a fit could not do."""
-
-    @abstractmethod
-    def fit(self, points: Points, progress: Progress) -> Embedding: ...
+Reducer = Algorithm[Embedding]
 
 
 def require_rows(points: Points, least: int, method: str) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.algorithms.arrays import Floats
-from app.algorithms.points import Metric, Points, directions
+from app.algorithms.points import Points, directions
 from app.algorithms.progress import Progress
 from app.algorithms.reduction.axes import Axes, principal_axes
 from app.algorithms.reduction.base import Embedding, Reducer, require_rows
@@ -45,10 +45,6 @@ class PcaEmbedding(Embedding):
 class Pca(Reducer):
     n_components: int | float | None
     whiten: bool
-
-    @property
-    def space(self) -> Metric:
-        return "euclidean"
 
     def memory(self, points: Points) -> int:
         rank = min(len(points), points.n_columns)

@@ -33,10 +33,6 @@ class Tsne(Reducer):
     metric: Metric
     random_state: int
 
-    @property
-    def space(self) -> Metric:
-        return self.metric
-
     def memory(self, points: Points) -> int:
         neighbours = n_neighbours(len(points), self._perplexity(points))
         return 2 * points.values.nbytes + len(points) * (80 * neighbours + 1_000)

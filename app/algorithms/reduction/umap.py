@@ -26,10 +26,6 @@ class Umap(Reducer):
     metric: Metric
     random_state: int
 
-    @property
-    def space(self) -> Metric:
-        return self.metric
-
     def memory(self, points: Points) -> int:
         neighbours = min(self.n_neighbors or _DEFAULT_NEIGHBOURS, len(points))
         per_row = 150 * neighbours + 150 * self.n_components + 1_000

@@ -51,10 +51,6 @@ class Auto(Method):
     metric: Metric
     random_state: int
 
-    @property
-    def space(self) -> Metric:
-        return self.metric
-
     def memory(self, points: Points) -> int:
         k = self.n_clusters or FIRST_RANGE
         final: list[Method] = [KMeans(k), Valleys(None, self.metric, 0)]

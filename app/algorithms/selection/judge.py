@@ -2,7 +2,7 @@
 
 A witness is a partition that a test has found real. Two rows are shown to differ when two
 witnesses part them, or the clustering's own borders do. The score is the share of all pairs that
-the clustering parts with such evidence, less the share that it parts without.
+the clustering parts with such evidence, less twice the share that it parts without.
 """
 
 import functools
@@ -29,6 +29,8 @@ WIDEST_RANGE = 80
 """How many values of k are tried at first, and at most, where the caller sets no range."""
 
 _WITNESSES_NEEDED = 2
+# At less, cutting across shapes can pay, by the many pairs that it happens to part rightly.
+_COST_OF_A_GUESS = 2
 _SHARE_SHOWN_WHEN_CLEAR = 0.95
 # From here on, real groups seldom leave a gap that can be measured.
 _MANY_COLUMNS = 4
@@ -131,7 +133,7 @@ class _Panel:
     def score(self, case: Case) -> float:
         shown, parted = self.shares(case)
         # Two clusterings that are one but for their numbering must tie.
-        return round(2 * shown - parted, 12)
+        return round(shown - _COST_OF_A_GUESS * (parted - shown), 12)
 
     def shares(self, case: Case) -> tuple[float, float]:
         """Return the shares of all pairs of rows that it parts with evidence, and at all."""

@@ -88,3 +88,11 @@ def test_distances_are_judged_like_rows(covey):
     grouped, noise = blobs(0, 120, 5, 4)[0], NO_CLUSTERS["uniform"]
     assert covey.select_k(data=squareform(pdist(grouped)), **body)["best_k"] == 4
     assert covey.select_k(data=squareform(pdist(noise)), **body)["structure"] == "none"
+
+
+def test_many_rows_are_fitted_from_a_sample_and_all_labelled(covey):
+    rows, groups = blobs(2, 25_000, 8, 4)
+    result = covey.select_k(data=rows, k_max=6, sample_size=1_000)
+    assert result["labels"] == in_order_of_appearance(groups)
+    within = sum(rows[groups == group].var(axis=0).sum() * 6_250 for group in range(4))
+    assert result["curve"][3]["inertia"] == pytest.approx(within)
