@@ -72,15 +72,15 @@ def select_k(folder: Path) -> None:
 
     contenders = {f"`{name}`": by(name) for name in ("consensus", "gap", "bic", "stability")}
     contenders["scikit-learn, best silhouette"] = lambda rows: kmeans_by_silhouette(rows).max() + 1
-    grouped = [separated_groups(seed) for seed in range(_GENERATED)]
-    header("True k found", "Separated groups", *(f"{kind.capitalize()} noise" for kind in NOISES))
+    header(
+        "True k found", "Sets of each", "Separated groups", *(f"Noise, {kind}" for kind in NOISES)
+    )
     for name, choose in contenders.items():
-        found = np.mean([choose(rows) == groups.max() + 1 for rows, groups in grouped])
-        ones = np.array([choose(no_groups(seed)) == 1 for seed in range(_GENERATED)])
-        row(
-            name,
-            *(f"{share:.1%}" for share in (found, *ones.reshape(-1, len(NOISES)).mean(axis=0))),
-        )
+        seeds = range(_GENERATED if name == "`consensus`" else _GENERATED // 5)
+        found = [choose(rows) == groups.max() + 1 for rows, groups in map(separated_groups, seeds)]
+        ones = np.reshape([choose(no_groups(seed)) == 1 for seed in seeds], (-1, len(NOISES)))
+        shares = np.mean(found), *ones.mean(axis=0)
+        row(name, str(len(seeds)), *(f"{share:.1%}" for share in shares))
 
 
 def times(folder: Path) -> None:

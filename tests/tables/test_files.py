@@ -66,6 +66,7 @@ FORMS = {
     "comments": "# towns, areas, people, 2024\n" + PLAIN.replace("Köln", "# checked\nKöln"),
     "group names": ",size,\n" + PLAIN,
     "units": PLAIN.replace("people\n", "people\n,km2,millions\n"),
+    "dashes for no units": PLAIN.replace("people\n", "people\n,-,-\n"),
     "empty rows": "\n" + PLAIN.replace("Köln", "\n  \n,,\nKöln") + ",,\n\n",
     "empty columns": "".join(f",{line},\n" for line in PLAIN.splitlines()),
     "total and source": PLAIN + "Total,1926.62,17\n\nSource: a census\n",

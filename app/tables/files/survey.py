@@ -10,6 +10,7 @@ from app.tables.files.base import Row
 from app.tables.files.numerals import Kind, kind_of
 
 _MOST_TITLE_ROWS = 40
+_NO_UNIT = re.compile(r"[-\u2013\u2014]*")
 _YEARS = range(1800, 2101)
 
 
@@ -73,6 +74,9 @@ class Survey:
         return self.is_series(top)
 
     def holds_units(self, position: int) -> bool:
+        cells = self._rows[position].cells
+        if self._filled[position] > 1 and all(_NO_UNIT.fullmatch(cell) for cell in cells):
+            return True
         words = self._words[position]
         alone = words == self._filled[position] and self._cover.max() > 0
         return bool(words and not self.numbers[position] and (words > 1 or alone))
