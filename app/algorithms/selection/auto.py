@@ -149,7 +149,7 @@ class _Contest:
 
     def _favourite(self, compact: list[_Candidate], others: list[_Candidate]) -> _Candidate | None:
         """Return the best guess where no test can tell: by BIC in few columns, else silhouette."""
-        if not self._judge.has_many_columns and others and others[0].name == "gaussian_mixture":
+        if not self._judge.is_sparse and others and others[0].name == "gaussian_mixture":
             return others[0]
         scored = [found for found in compact if has_silhouette(found.case.labels)]
         if not scored:
@@ -163,7 +163,7 @@ class _Contest:
     def _with_one_shape(self, kmeans: _Candidate) -> _Candidate:
         """In a real table the columns are correlated, which a shared shape allows for."""
         k = len(kmeans.case.apart)
-        is_worthwhile = k > 1 and self._judge.has_many_columns
+        is_worthwhile = k > 1 and self._judge.is_sparse
         is_affordable = self._all.n_columns <= min(
             MOST_COLUMNS, (len(self._sample) - k) / _ROWS_PER_COLUMN_FOR_A_SHAPE
         )

@@ -32,8 +32,11 @@ _WITNESSES_NEEDED = 2
 # At less, cutting across shapes can pay, by the many pairs that it happens to part rightly.
 _COST_OF_A_GUESS = 2
 _SHARE_SHOWN_WHEN_CLEAR = 0.95
-# From here on, real groups seldom leave a gap that can be measured.
+# As a share of what the clustering would score if all its borders were shown.
+_LEAST_SCORE_TO_TRUST = 0.5
+# With this many columns, or too few rows to fill them, real groups seldom leave a gap that shows.
 _MANY_COLUMNS = 4
+_ROWS_ALONG_A_COLUMN = 8
 
 
 @dataclass(frozen=True)
@@ -83,8 +86,9 @@ class Judge:
         return Sample.memory(points) + 6 * 8 * k * (k + sample_size(points))
 
     @property
-    def has_many_columns(self) -> bool:
-        return self.sample.points.n_columns >= _MANY_COLUMNS
+    def is_sparse(self) -> bool:
+        n_rows, n_columns = self.sample.points.values.shape
+        return bool(n_columns >= _MANY_COLUMNS or n_rows < _ROWS_ALONG_A_COLUMN**n_columns)
 
     def case(self, labels: Ints) -> Case:
         """Take a label for each row of the sample."""
@@ -98,7 +102,9 @@ class Judge:
             return Verdict("none", proven, 0)
         strict = _Panel(self._witnesses, len(self.sample.rows))
         scores = [strict.score(case) for case in cases]
-        if favourite and (self.has_many_columns or max(scores) <= 0):
+        leader = cases[int(np.argmax(scores))]
+        is_doubtful = max(scores) <= _LEAST_SCORE_TO_TRUST * strict.shares(leader)[1]
+        if favourite and (self.is_sparse or is_doubtful):
             witnesses = [*self._witnesses, *[favourite.labels] * _WITNESSES_NEEDED]
             lenient = _Panel(witnesses, len(self.sample.rows))
             scores = [lenient.score(case) for case in cases]
@@ -116,7 +122,7 @@ class Judge:
         if self.n_valleys > 1:
             return True
         points, seed = self.sample.points, self._seed
-        may_be_a_box = not (self._witnesses or self.has_many_columns)
+        may_be_a_box = not self._witnesses and points.n_columns < _MANY_COLUMNS
         return is_bunched(points, seed) and not (may_be_a_box and is_even(points, seed))
 
 
