@@ -8,7 +8,7 @@ PYTEST := $(BIN)/pytest --numprocesses $(WORKERS)
 JOBS ?= 500
 SEED ?= 0
 
-.PHONY: run test test-hosts fuzz chaos lint bench quality load openapi pins
+.PHONY: run test test-hosts test-downstream fuzz chaos lint bench quality load openapi pins
 
 run: $(VENV)/.has-run ## Serve on http://127.0.0.1:8000; ARGS="--port 9000" passes options
 	$(BIN)/covey serve $(ARGS)
@@ -19,6 +19,9 @@ test: $(VENV)/.has-test $(VENV)/.compiled ## Run the tests; ARGS="-k spectral" p
 test-hosts: $(VENV)/.has-test $(VENV)/.compiled ## Run the job, dataset and model tests on PostgreSQL and S3
 	$(PYTEST) --dist loadfile --hosts tests/jobs tests/api/test_datasets.py tests/models \
 		tests/api/test_exports.py $(ARGS)
+
+test-downstream: $(VENV)/.has-test ## Install the wheel elsewhere, and compile TypeScript types (needs npm)
+	$(PYTEST) tests/downstream $(ARGS)
 
 fuzz: $(VENV)/.has-test ## Hold the answers to generated requests against the OpenAPI document
 	$(PYTEST) tests/endurance/test_schemathesis.py $(ARGS)

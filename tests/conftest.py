@@ -68,12 +68,19 @@ def start(request, tmp_path):
         service.stop()
 
 
-@pytest.fixture
-def page():
+# No wider than a module: while Playwright is open, no other test can run an event loop.
+@pytest.fixture(scope="module")
+def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         pytest.skip("Chromium is not on the PATH")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        yield browser.new_page()
+        yield browser
         browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_page() as page:
+        yield page

@@ -103,7 +103,8 @@ def _unknown_field(name: str, kind: RequestType, document: dict[str, Any]) -> st
         nearest = difflib.get_close_matches(name[:100].lower(), valid, n=1, cutoff=0)[0]
     if owners := [method for method, other in kind.by_method.items() if name in other.model_fields]:
         method = kind.method_of(document)
-        return f"`{name}` is for method {' or '.join(owners)}, not {method}. Remove it, or change `method`."
+        owned = f"`{name}` is for method {' or '.join(owners)}, not {method}."
+        return f"{owned} Remove it, or change `method`."
     return f"There is no field {quote(name)}. The nearest valid name is `{nearest}`."
 
 

@@ -61,7 +61,7 @@ class Scorecard:
             clusters = counted(len(np.bincount(labels)), "cluster")
             self.undefined(
                 _DATA_SCORES,
-                f"there are {counted(len(labels), 'row')} in {clusters}",
+                f"the labels put {counted(len(labels), 'row')} in {clusters}",
                 "They need at least two clusters, and more rows than clusters.",
             )
             return

@@ -1,22 +1,9 @@
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.web.explorer import DEADLINE_MS, Explorer
 
-
-# No wider than a module: while Playwright is open, no other test can run an event loop.
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        pytest.skip("Chromium is not on the PATH")
-    expect.set_options(timeout=DEADLINE_MS)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        yield browser
-        browser.close()
+expect.set_options(timeout=DEADLINE_MS)
 
 
 @pytest.fixture

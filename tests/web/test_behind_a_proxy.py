@@ -4,6 +4,7 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -76,3 +77,8 @@ def test_the_page_asks_for_the_key_and_stays_under_the_prefix(visit, public_url,
     page.locator("#operations-Analyses-cluster .opblock-summary-control").click()
     explorer.button("Execute").click()
     expect(page.locator(".live-responses-table tbody .response-col_status")).to_have_text("200")
+
+
+def test_no_cache_keeps_an_old_release_of_the_page(covey):
+    for path in "/", "/static/profiles.js":
+        assert httpx.get(covey.url + path).raise_for_status().headers["cache-control"] == "no-cache"
