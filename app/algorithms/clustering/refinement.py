@@ -4,12 +4,13 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from app.algorithms.arrays import Floats, Ints
-from app.algorithms.clustering.centres import Partition, lloyd, onto_sphere
+from app.algorithms.clustering.centres import Partition, assign, lloyd, onto_sphere
 from app.algorithms.groups import DistinctRows, count_distinct, group_means, squared_errors
 from app.algorithms.kernels import refining
 from app.algorithms.kernels.lloyd import CLEARLY_LESS
 from app.algorithms.points import Points
 from app.algorithms.progress import Progress
+from app.algorithms.sample import draw
 
 _EXACT_UP_TO = 16
 _FIRST_BREATH = 5
@@ -20,13 +21,21 @@ _MOST_ITERATIONS_IN_A_BREATH = 30
 # In multiplications for a pass. On more rows, single ones hardly move a mean.
 _COST_OF_SINGLE_MOVES = 2_000_000
 _MOST_PASSES = 20
+# A sample of many rows shows as well where a centre is wasted.
+_FEWEST_ROWS_IN_A_SAMPLE = 10_000
+_SAMPLE_PER_CENTRE = 200
 
 
 def better_centres(
     points: Points, start: Partition, rng: np.random.Generator, progress: Progress
 ) -> Floats | None:
-    """Return centres to iterate from that beat the start's, if any are found."""
+    """Return centres to iterate from that may beat the start's, if any are found."""
     k = len(start.centres)
+    enough = max(_FEWEST_ROWS_IN_A_SAMPLE, _SAMPLE_PER_CENTRE * k)
+    if len(points) > 4 * enough:
+        sample = points.subset(draw(len(points), enough, rng))
+        if count_distinct(sample.values, k) == k:
+            return better_centres(sample, assign(sample, start.centres), rng, progress)
     depth = min(k // 2, max(_FIRST_BREATH, k // 10))
     distinct = count_distinct(points.values, max(k + depth, _EXACT_UP_TO + 1))
     if not 1 < k < distinct:

@@ -155,3 +155,11 @@ def test_stopping_early_is_reported(covey):
 )
 def test_unusable_starts_are_refused(covey, options, pointer):
     assert pointers(covey.refusal("/cluster", data=SIX + 1, n_clusters=2, **options)) == [pointer]
+
+
+def test_many_rows_are_refined_out_of_a_bad_start(covey):
+    groups = np.arange(45_000) % 3
+    rows = 20.0 * groups[:, None] + np.random.default_rng(0).standard_normal((45_000, 1))
+    body = {"data": rows, "n_clusters": 3, "init": [[-1], [1], [30]], "scores": False}
+    assert covey.cluster(**body)["labels"] != groups.tolist()
+    assert covey.cluster(refine=True, **body)["labels"] == groups.tolist()
