@@ -49,7 +49,7 @@ class Umap(Reducer):
 
     def fit(self, points: Points, progress: Progress) -> Embedding:
         progress(0, "loading UMAP")
-        # It compiles as it loads, for minutes the first time, which the other methods should not wait for.
+        # It compiles as it loads, which the other methods should not wait for.
         import umap
 
         distinct = DistinctRows.of(points.values)
