@@ -19,8 +19,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _log = logging.getLogger(__name__)
 
 _HERE = Path(__file__).parent
-# Numba notices a change to a kernel's own file, but not to the files that it calls into.
-_SHARED_SOURCES = ("compiler", "simd", "tiles", "columns", "map_tree", "lloyd", "spanning_tree")
 # Without Numba's runtime, a kernel cannot allocate, and pays for no reference counts.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
@@ -28,7 +26,8 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 def _cache_folder() -> Path:
     in_tree = _HERE / "__pycache__" if os.access(_HERE, os.W_OK) else None
     base = os.environ.get("NUMBA_CACHE_DIR") or in_tree or Path.home() / ".cache" / "covey"
-    sources = b"".join((_HERE / f"{name}.py").read_bytes() for name in _SHARED_SOURCES)
+    # Numba notices a change to a kernel's own file, but not to the files that it calls into.
+    sources = b"".join(file.read_bytes() for file in sorted(_HERE.glob("*.py")))
     folder = Path(base) / f"kernels-{hashlib.sha256(sources).hexdigest()[:16]}"
     folder.mkdir(parents=True, exist_ok=True)
     return folder

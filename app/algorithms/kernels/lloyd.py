@@ -31,7 +31,7 @@ from app.algorithms.kernels.compiler import (
     stage,
 )
 from app.algorithms.kernels.simd import LANES, Vector
-from app.algorithms.kernels.tiles import SQUARED, four_to_panel, put_in_panel
+from app.algorithms.kernels.tiles import SQUARED, four_to_panel, one_to_one, put_in_panel
 
 # The entries of `Lloyd.status`.
 N_ITER, N_CHANGED, CONVERGED, LAST_PASS = range(4)
@@ -179,14 +179,6 @@ def _collect_changes(run: Lloyd) -> None:
 
 
 @stage
-def _squared_distance(run: Lloyd, row: int, cluster: int) -> float:
-    total = 0.0
-    for column in range(run.rows.shape[1]):
-        total += (run.rows[row, column] - run.centres[cluster, column]) ** 2
-    return total
-
-
-@stage
 def _rescue_empty_clusters(run: Lloyd) -> bool:
     """Move each centre that has no row onto the farthest row, and say if there was any."""
     errors, rescued = run.expiry, False
@@ -196,12 +188,12 @@ def _rescue_empty_clusters(run: Lloyd) -> bool:
         farthest = 0
         for row in range(len(errors)):
             if not rescued:
-                errors[row] = _squared_distance(run, row, run.labels[row])
+                errors[row] = one_to_one(run.rows, row, run.centres, run.labels[row])
             farthest = row if errors[row] > errors[farthest] else farthest
         for column in range(run.rows.shape[1]):
             run.centres[cluster, column] = run.rows[farthest, column]
         for row in range(len(errors)):
-            errors[row] = min(errors[row], _squared_distance(run, row, cluster))
+            errors[row] = min(errors[row], one_to_one(run.rows, row, run.centres, cluster))
         rescued = True
     if rescued:
         run.expiry.fill(0)

@@ -51,17 +51,22 @@ class Edges(NamedTuple):
 EDGES = record(Edges, INTS, INDICES, SINGLES)
 
 
-@kernel(EDGES, SINGLES_2D, INT, INT, SINGLES_2D)
-def attract(edges: Edges, positions: Singles, first: int, stop: int, pull: Singles) -> None:
-    """Write the sum over each point's neighbours of p * q * (point - neighbour)."""
+@kernel(EDGES, SINGLES_2D, SINGLES_2D, INT, INT, SINGLES_2D)
+def attract(
+    edges: Edges, positions: Singles, plane: Singles, first: int, stop: int, pull: Singles
+) -> None:
+    """Write the sum over each point's neighbours of p * q * (point - neighbour).
+
+    Fetching neighbours takes most of the time, so `plane` holds each x and y side by side.
+    """
     solid = len(positions) == 3
     xs, ys, zs = positions[0], positions[1], positions[len(positions) - 1]
     for point in range(first, stop):
         x = y = z = dz = simd.splat(_ZERO)
         end = edges.starts[point + 1]
         for edge in range(edges.starts[point], end, LANES):
-            dx = xs[point] - simd.gather(xs, edges.others, edge)
-            dy = ys[point] - simd.gather(ys, edges.others, edge)
+            their_xs, their_ys = simd.gather_pairs(plane, edges.others, edge)
+            dx, dy = xs[point] - their_xs, ys[point] - their_ys
             if solid:
                 dz = zs[point] - simd.gather(zs, edges.others, edge)
             weights = simd.where(

@@ -16,6 +16,7 @@ from app.algorithms.kernels.compiler import (
 )
 from app.algorithms.kernels.lloyd import CLEARLY_LESS, two_nearest
 from app.algorithms.kernels.simd import LANES
+from app.algorithms.kernels.tiles import one_to_one
 
 
 @kernel(FLOATS_2D, FLOATS_3D, INT, FLOATS)
@@ -36,14 +37,6 @@ def draw_rows(errors: Floats, labels: Ints, targets: Floats, drawn: Ints) -> Non
         targets[labels[row]] -= errors[row]
 
 
-@stage
-def _squared_distance(rows: Floats, row: int, means: Floats, cluster: int) -> float:
-    total = 0.0
-    for column in range(rows.shape[1]):
-        total += (rows[row, column] - means[cluster, column]) ** 2
-    return total
-
-
 @kernel(FLOATS_2D, INTS, FLOATS_2D, INTS, any_order=True)
 def move_single_rows(rows: Floats, labels: Ints, means: Floats, sizes: Ints) -> int:
     """Make one pass of Hartigan's method, and return how many rows moved.
@@ -56,10 +49,10 @@ def move_single_rows(rows: Floats, labels: Ints, means: Floats, sizes: Ints) -> 
         old = new = labels[row]
         if sizes[old] == 1:
             continue
-        saved = _squared_distance(rows, row, means, old) * sizes[old] / (sizes[old] - 1)
+        saved = one_to_one(rows, row, means, old) * sizes[old] / (sizes[old] - 1)
         least = saved * CLEARLY_LESS
         for other in range(len(means)):
-            cost = _squared_distance(rows, row, means, other) * sizes[other] / (sizes[other] + 1)
+            cost = one_to_one(rows, row, means, other) * sizes[other] / (sizes[other] + 1)
             if other != old and cost < least:
                 new, least = other, cost * CLEARLY_LESS
         if new != old:

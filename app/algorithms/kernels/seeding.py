@@ -9,11 +9,9 @@ import numpy as np
 from app.algorithms.arrays import Floats
 from app.algorithms.kernels import simd
 from app.algorithms.kernels.compiler import FLOATS_2D, FLOATS_3D, kernel, stage
+from app.algorithms.kernels.lloyd import CLEARLY_LESS
 from app.algorithms.kernels.simd import LANES
 from app.algorithms.kernels.tiles import SQUARED, four_to_panel
-
-# Two rows that are each other's nearest gain exactly the same; rounding should not choose.
-_CLEARLY_LESS = 1 - 1e-10
 
 
 @stage
@@ -71,7 +69,8 @@ def _seed(
         best, inertia = 0, np.inf
         for candidate in range(count):
             left = _total(errors[1 + candidate])
-            if left < inertia * _CLEARLY_LESS:
+            # Two rows that are each other's nearest gain exactly the same.
+            if left < inertia * CLEARLY_LESS:
                 best, inertia = candidate, left
         for column in range(rows.shape[1]):
             centres[centre, column] = candidates[best, column]

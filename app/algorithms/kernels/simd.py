@@ -84,20 +84,42 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.none(array, index, _VectorType(array.dtype)), emit
 
 
+def _gather(builder: Any, first: Any, first_index: Any, kind: Any) -> Any:
+    """Plain loads, which beat AMD's gather instruction."""
+    vector, first = ir.VectorType(kind, LANES)(None), builder.bitcast(first, kind.as_pointer())
+    for lane in range(LANES):
+        index = builder.zext(builder.load(builder.gep(first_index, [_I32(lane)])), ir.IntType(64))
+        value = builder.load(builder.gep(first, [index], source_etype=kind), align=4, typ=kind)
+        vector = builder.insert_element(vector, value, _I32(lane))
+    return vector
+
+
 @intrinsic
 def gather(_: Any, array: Any, indices: Any, start: Any) -> Any:
-    """Return `array[indices[start:start + LANES]]`, by plain loads, which beat AMD's gather."""
+    """Return `array[indices[start:start + LANES]]`."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = context.get_value_type(signature.return_type)(None)
-        first = _pointer(context, builder, signature.args[1:], values[1:])
-        for lane in range(LANES):
-            index = builder.load(builder.gep(first, [_I32(lane)]))
-            address = _pointer(context, builder, (array, indices.dtype), (values[0], index))
-            vector = builder.insert_element(vector, builder.load(address), _I32(lane))
-        return vector
+        first = context.make_array(array)(context, builder, values[0]).data
+        first_index = _pointer(context, builder, signature.args[1:], values[1:])
+        return _gather(builder, first, first_index, context.get_value_type(array.dtype))
 
     return _VectorType(array.dtype)(array, indices, start), emit
+
+
+@intrinsic
+def gather_pairs(_: Any, pairs: Any, indices: Any, start: Any) -> Any:
+    """As `gather` for both columns of an array of singles, with one load for each row."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = context.make_array(pairs)(context, builder, values[0]).data
+        first_index = _pointer(context, builder, signature.args[1:], values[1:])
+        rows = _gather(builder, first, first_index, ir.DoubleType())
+        cells = builder.bitcast(rows, ir.VectorType(ir.FloatType(), 2 * LANES))
+        picks = (ir.VectorType(_I32, LANES)(list(range(c, 2 * LANES, 2))) for c in range(2))
+        columns = [builder.shuffle_vector(cells, cells, pick) for pick in picks]
+        return context.make_tuple(builder, signature.return_type, columns)
+
+    return types.UniTuple(_VectorType(types.float32), 2)(pairs, indices, start), emit
 
 
 @intrinsic

@@ -71,6 +71,15 @@ def _add_term(kind: int, sums: Vector, difference: Vector) -> Vector:
 
 
 @stage
+def one_to_one(rows: Floats, row: int, others: Floats, other: int) -> float:
+    """Return the squared distance from a row to one of the others."""
+    total = 0.0
+    for column in range(rows.shape[1]):
+        total += (rows[row, column] - others[other, column]) ** 2
+    return total
+
+
+@stage
 def one_to_panel(kind: int, rows: Floats, row: int, panels: Floats, panel: int) -> Vector:
     """Return the distances from a row to those of a panel, with no root taken."""
     sums = simd.splat(0.0)

@@ -1,6 +1,9 @@
 """The largest eigenvalues of a matrix's product with itself, by the solver that suits its shape."""
 
+import math
+
 import numpy as np
+from scipy import linalg
 
 from app.algorithms.arrays import Floats
 from app.algorithms.kernels.tiles import padded
@@ -10,58 +13,82 @@ from app.algorithms.reduction.centred import Centred
 # Below this order, decomposing the whole product is as quick as anything.
 _SMALL = 400
 _SPARE_VECTORS = 4
+_TOLERANCE = 1e-9
+# The residuals at these two steps foretell how many are needed. Later steps gain more than early
+# ones, by about this factor.
+_FIRST_CHECK, _SECOND_CHECK = 2, 4
+_SPEEDING_UP = 1.6
+
+Eigenpairs = tuple[Floats, Floats]
 
 
-def largest_eigenpairs(matrix: Centred, count: int | None) -> tuple[Floats, Floats]:
+def largest_eigenpairs(matrix: Centred, count: int | None) -> Eigenpairs:
     """Return falling eigenvalues of `matrix.product()`, and a row for each eigenvector.
 
     There are at least `count`, and with them any that tie with the last; or with `None`, all.
     """
     order = min(matrix.rows.shape)
-    is_few = count is not None and order > max(_SMALL, 20 * padded(count + _SPARE_VECTORS))
-    if count and is_few and (found := _block_lanczos(matrix, order, count)):
-        return found
-    product = matrix.product()
+    if count is None or order <= max(_SMALL, 20 * padded(count + _SPARE_VECTORS)):
+        return _decompose(matrix.product())
+    found = _block_lanczos(matrix, count) or _decompose(matrix.product(), count + 1)
+    values, vectors = found
+    if values[count] >= values[count - 1] * (1 - 1e-6):
+        return _decompose(matrix.product())
+    return values[:count], vectors[:count]
+
+
+def _decompose(product: Floats, count: int | None = None) -> Eigenpairs:
+    order = len(product)
     with blas_threads(order**3):
-        values, vectors = np.linalg.eigh(product)
+        if count is None:
+            values, vectors = np.linalg.eigh(product)
+        else:
+            values, vectors = linalg.eigh(product, subset_by_index=(order - count, order - 1))
     return values[::-1], vectors[:, ::-1].T
 
 
-def _block_lanczos(matrix: Centred, order: int, count: int) -> tuple[Floats, Floats] | None:
-    """Grow a Krylov basis until the leading pairs are exact, or give up with `None`.
+def _block_lanczos(matrix: Centred, count: int) -> Eigenpairs | None:
+    """Grow a Krylov basis until the leading pairs are exact, with a rough value for the next.
 
-    A spectrum with a gap needs a few passes over the rows. If the passes come to cost as much as
-    half the product would, the product is formed, and further steps are cheap.
+    A spectrum with a gap needs a few passes over the rows, and a flat one dozens. This gives up,
+    with `None`, once the pace of the residuals shows that decomposing the product is quicker.
     """
-    width = padded(count + _SPARE_VECTORS)
-    most_steps = order // (2 * width)
-    steps_on_rows = order / (8 * width)
+    order, width = min(matrix.rows.shape), padded(count + _SPARE_VECTORS)
+    most_steps = _steps_worth_taking(matrix, width)
     basis, images = np.empty((2, most_steps * width, order))
     projected = np.zeros((len(basis), len(basis)))
-    block, product = np.random.default_rng(0).standard_normal((width, order)), None
-    next_check = 2
+    block = np.random.default_rng(0).standard_normal((width, order))
+    errors, next_check = {}, _FIRST_CHECK
+
     for step in range(most_steps):
         start, stop = step * width, (step + 1) * width
         basis[start:stop] = block = _orthonormal(block, basis[:start])
-        if product is None and step >= steps_on_rows:
-            product = matrix.product()
-        images[start:stop] = block = (
-            matrix.times_product(block) if product is None else block @ product
-        )
+        images[start:stop] = block = matrix.times_product(block)
         projected[start:stop, :stop] = block @ basis[:stop].T
         if step < next_check:
             continue
-        next_check = step + 1 + step // 6
-        values, rotation = np.linalg.eigh(projected[:stop, :stop])
-        values, rotation = values[::-1], rotation[:, ::-1][:, :count].T
+
+        values, rotation = _decompose(projected[:stop, :stop], count + 1)
         vectors = rotation @ basis[:stop]
-        residuals = np.linalg.norm(
-            rotation @ images[:stop] - values[:count, None] * vectors, axis=1
-        )
-        if (residuals <= 1e-9 * values[:count] + 1e-14 * values[0]).all():
-            tied = values[count] >= values[count - 1] * (1 - 1e-6)
-            return None if tied else (values[:count], vectors)
+        residuals = np.linalg.norm(rotation @ images[:stop] - values[:, None] * vectors, axis=1)
+        allowed = _TOLERANCE * values + 1e-14 * values[0]
+        if (residuals <= allowed)[:count].all():
+            return values, vectors
+        errors[step] = math.log((residuals / allowed)[:count].max())
+        if step == _SECOND_CHECK:
+            pace = (errors[_FIRST_CHECK] - errors[step]) / (step - _FIRST_CHECK)
+            if _SPEEDING_UP * pace * (most_steps - step) < errors[step]:
+                return None
+        next_check = max(_SECOND_CHECK, step + 1 + step // 5)
     return None
+
+
+def _steps_worth_taking(matrix: Centred, width: int) -> int:
+    """Return how many steps take as long as forming the product and decomposing it."""
+    order = min(matrix.rows.shape)
+    # In passes over the rows with one vector, as measured.
+    dense = order / 8 + order**3 / (2 * matrix.rows.size)
+    return min(math.ceil(dense / width) + _SECOND_CHECK, order // (2 * width))
 
 
 def _orthonormal(block: Floats, basis: Floats) -> Floats:

@@ -58,8 +58,8 @@ class Tsne(Reducer):
     def fit(self, points: Points, progress: Progress) -> Embedding:
         perplexity = self._perplexity(points)
         init = self.init or ("random" if points.is_matrix else "pca")
-        joint = affinities(points, perplexity, part_of(progress, 0, _SHARE_OF_AFFINITIES))
-        descent = Descent(joint, self._first_map(points, init))
+        measuring = part_of(progress, 0, _SHARE_OF_AFFINITIES)
+        descent = Descent(affinities(points, perplexity, measuring), self._first_map(points, init))
         self._optimise(descent, len(points), part_of(progress, _SHARE_OF_AFFINITIES, 0.98))
         progress(0.98, "scoring the map")
         coordinates = descent.coordinates()

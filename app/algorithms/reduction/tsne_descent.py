@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from app.algorithms.arrays import Floats
 from app.algorithms.kernels import map_forces, map_tree
@@ -22,16 +23,20 @@ class Descent:
 
     def __init__(self, affinities: sparse.csr_array, first_map: Floats) -> None:
         self._n_points, self._n_components = first_map.shape
-        self._affinities = affinities
+        # Numbered so that neighbours are close in memory, points are fetched from the cache.
+        order = reverse_cuthill_mckee(affinities, symmetric_mode=True)
+        self._places, first_map = np.argsort(order), first_map[order]
+        affinities = affinities[order]
         self._edges = map_forces.Edges(
             affinities.indptr.astype(np.int64),
-            np.pad(affinities.indices.astype(np.uint32), (0, LANES)),
+            np.pad(self._places.astype(np.uint32)[affinities.indices], (0, LANES)),
             np.pad(affinities.data, (0, LANES)),
         )
         # A line is a flat map whose second coordinates are all 0, and so feel no force.
         shape = max(self._n_components, 2), padded(self._n_points)
         self._positions, self._velocity, self._pull, self._push = np.zeros((4, *shape), np.float32)
         self._positions[: self._n_components, : self._n_points] = first_map.T
+        self._plane = np.empty((shape[1], 2), np.float32)
         self._gains = np.ones(shape, np.float32)
         self._tree = map_tree.new_tree(self._n_points, shape[0])
         self._q_sums = np.zeros(len(self._tree.leaves))
@@ -51,14 +56,14 @@ class Descent:
         )
 
     def coordinates(self) -> Floats:
-        columns = self._positions[: self._n_components, : self._n_points]
+        columns = self._positions[: self._n_components, self._places]
         coordinates = np.ascontiguousarray(columns.T, np.float64)
         coordinates -= coordinates.mean(axis=0)
         return coordinates
 
     def divergence(self) -> float:
         q_total = self._find_forces(_ANGLE_FOR_DIVERGENCE)
-        p, others = self._affinities.data, self._affinities.indices
+        p, others = self._edges.weights[:-LANES], self._edges.others[:-LANES]
         spread = np.ones_like(p)
         for axis in self._positions[:, : self._n_points]:
             spread += np.square(np.repeat(axis, np.diff(self._edges.starts)) - axis[others])
@@ -70,9 +75,10 @@ class Descent:
 
         def find(leaves: tuple[int, int]) -> None:
             first, stop = leaves[0] * LANES, min(leaves[1] * LANES, self._n_points)
-            map_forces.attract(self._edges, self._positions, first, stop, self._pull)
+            map_forces.attract(self._edges, self._positions, self._plane, first, stop, self._pull)
             map_forces.repel(self._tree, angle, *leaves, self._push, self._q_sums)
 
+        self._plane[:, 0], self._plane[:, 1] = self._positions[:2]
         map_tree.measure_nodes(self._tree, self._positions)
         parallel_map(find, self._pieces, self._n_points * _COST_OF_A_POINT)
         # On a map blown far apart, the sum is lost in the rounding of each point's own 1.
