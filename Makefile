@@ -17,8 +17,8 @@ test: $(VENV)/.has-test $(VENV)/.compiled ## Run the tests; ARGS="-k spectral" p
 	$(PYTEST) --dist loadfile $(ARGS)
 
 test-hosts: $(VENV)/.has-test $(VENV)/.compiled ## Run the job, dataset and model tests on PostgreSQL and S3
-	$(PYTEST) --dist loadfile --hosts tests/jobs tests/api/test_datasets.py tests/models \
-		tests/api/test_exports.py $(ARGS)
+	$(PYTEST) --dist loadfile --hosts tests/jobs tests/models \
+		$(addprefix tests/api/test_,datasets.py exports.py jobs.py) $(ARGS)
 
 test-downstream: $(VENV)/.has-test ## Install the wheel elsewhere, and compile TypeScript types (needs npm)
 	$(PYTEST) tests/downstream $(ARGS)

@@ -146,6 +146,13 @@ class InvalidRequestError(CoveyError):
     status, code = 422, "invalid_request"
 
 
+class UnknownCursorError(InvalidRequestError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The cursor is not one that Covey gave. Pass a page's next_cursor unchanged."
+        )
+
+
 class TooLargeError(CoveyError):
     status, code = 422, "too_large"
 

@@ -6,15 +6,18 @@ from typing import Literal
 
 import msgspec
 
-from app.errors import CoveyError
+from app.errors import CoveyError, UnavailableError
+from app.limits import MB
 
-MB = 1_000_000
 LARGE_PAYLOAD = 1 * MB
 
 Payload = bytes | Path
 """A body: in memory up to `LARGE_PAYLOAD` bytes, and in a file above."""
 
 Endpoint = Literal["reduce", "cluster", "evaluate", "select_k", "new_rows", "datasets"]
+BUILT_INS = ("iris", "digits")
+"""The datasets that need no upload."""
+
 Mode = Literal["sync", "async"]
 ExportFormat = Literal["csv", "png", "svg"]
 Plot = Literal["scatter", "scree", "dendrogram", "silhouette", "profiles", "elbow", "contingency"]
@@ -26,17 +29,6 @@ MEDIA_TYPES: dict[ExportFormat, str] = {
     "png": "image/png",
     "svg": "image/svg+xml",
 }
-
-
-@dataclass(frozen=True)
-class Limits:
-    """What one computation may use. Sizes are in bytes."""
-
-    cells: int
-    memory: int
-    threads: int
-    nesting: int = 32
-    unpacked: int = 2_048 * MB
 
 
 @dataclass(frozen=True)
@@ -69,8 +61,11 @@ class JobInputs:
     """Where the job's own copy of its dataset is, if it names an uploaded one."""
 
 
-Action = Literal["choose_mode", "check", "run"] | Export | ModelUse | Upload
-"""The reply to `check` is the storage key of the request's dataset, or empty."""
+Action = Literal["choose_mode", "check", "describe", "run"] | Export | ModelUse | Upload
+"""The reply to `check` is the storage key of the request's dataset, or empty.
+
+The body of `describe` is the name of a built-in set.
+"""
 
 
 @dataclass(frozen=True)
@@ -78,8 +73,8 @@ class Task:
     action: Action
     endpoint: Endpoint
     body: Payload
-    overflow: Path
-    """Where the child writes a large reply."""
+    overflow: str
+    """Where the child writes a large reply. A `Path` would be slow to pickle."""
     job: JobInputs | None = None
     quick: bool = False
     """Whether this is going to the child that must stay free for quick work."""
@@ -112,6 +107,9 @@ class Reply:
 
 NOT_QUICK = Reply(0, b"")
 """The quick child's answer to a task that another should take."""
+
+
+STORAGE_FAILED = Reply.refusing(UnavailableError("Covey cannot use its storage. Try again later."))
 
 
 def size(payload: Payload) -> int:

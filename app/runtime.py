@@ -39,7 +39,7 @@ class Runtime:
 
     async def perform(self, task: Task) -> Reply:
         """Have a child answer a caller. No check, and no small prediction, waits behind a fit."""
-        is_check = task.action in ("choose_mode", "check")
+        is_check = task.action in ("choose_mode", "check", "describe")
         if (is_check or isinstance(task.action, ModelUse)) and isinstance(task.body, bytes):
             reply = await self.pools["quick"].perform(replace(task, quick=True))
             if reply != NOT_QUICK:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -14,11 +15,12 @@ from app.algorithms import parallel
 from app.algorithms.points import Points
 from app.algorithms.progress import Progress, silent
 from app.algorithms.reduction.umap import Umap
-from app.errors import CoveyError, InternalError, TooLargeError, UnavailableError
+from app.errors import CoveyError, InternalError, TooLargeError
 from app.messages import (
     LARGE_PAYLOAD,
     MEDIA_TYPES,
     NOT_QUICK,
+    STORAGE_FAILED,
     Export,
     ModelUse,
     Reply,
@@ -31,7 +33,7 @@ from app.render import pictures
 from app.schemas import requests
 from app.service import cluster, datasets, evaluate, inputs, new_rows, reduce, select_k
 from app.service.context import Context, NotQuickError
-from app.service.export import plots, tables
+from app.service.export import choice, plots, tables
 from app.service.export.scene import Scene
 from app.settings import Settings
 from app.storage.store import STORAGE_ERRORS, Store
@@ -63,8 +65,9 @@ def perform(task: Task, context: Context, progress: Progress) -> Reply:
         reply = _answer(task, replace(context, job=task.job, quick=task.quick), progress)
         if size(reply.body) <= LARGE_PAYLOAD:
             return reply
-        task.overflow.write_bytes(read(reply.body))
-        return replace(reply, body=task.overflow)
+        overflow = Path(task.overflow)
+        overflow.write_bytes(read(reply.body))
+        return replace(reply, body=overflow)
     except NotQuickError:
         return NOT_QUICK
     except CoveyError as error:
@@ -77,7 +80,7 @@ def perform(task: Task, context: Context, progress: Progress) -> Reply:
         )
     except STORAGE_ERRORS:
         _log.exception("A task could not use the storage")
-        return Reply.refusing(UnavailableError("Covey cannot use its storage. Try again later."))
+        return STORAGE_FAILED
     except Exception:
         _log.exception("A task failed")
         return Reply.refusing(InternalError())
@@ -86,6 +89,8 @@ def perform(task: Task, context: Context, progress: Progress) -> Reply:
 def _answer(task: Task, context: Context, progress: Progress) -> Reply:
     if task.action == "choose_mode":
         return Reply(200, requests.default_mode(task.body).encode())
+    if task.action == "describe":
+        return Reply(200, datasets.describe_built_in(read(task.body).decode()))
     if isinstance(task.action, Upload):
         return Reply(200, datasets.create(task.action, task.body, context))
     request: Any = requests.decode(task.endpoint, task.body, context.limits)
@@ -105,11 +110,13 @@ def _answer(task: Task, context: Context, progress: Progress) -> Reply:
 
 
 def _export(export: Export, plan: Any, run: Callable[[], bytes]) -> bytes:
-    plot = None if export.format == "csv" else plots.choose(plan, export.plot)
-    result = msgspec.json.decode(read(export.result) if export.result else run())
-    if plot is None or export.format == "csv":
-        return tables.to_csv(plan, result)
-    return pictures.encode(plots.draw(plot, Scene(plan, result)), export.format)
+    def result() -> Any:
+        return msgspec.json.decode(read(export.result) if export.result else run())
+
+    if export.format == "csv":
+        return tables.to_csv(plan, result())
+    plot = choice.choose(plan, export.plot)
+    return pictures.encode(plots.draw(plot, Scene(plan, result())), export.format)
 
 
 def _encode(result: BaseModel) -> bytes:

@@ -21,11 +21,12 @@ import psutil
 import pyarrow as pa
 from pyarrow import parquet
 
-from app.messages import MB
+from app.limits import MB
+from benchmarks.markdown import header, row
 from benchmarks.measure import reset_peak, resident_mb
-from tests import servers
-from tests.harness import COVEY, ENDLESS, SIX, Service, eventually
-from tests.uploads import npy, upload
+from tests.support import servers
+from tests.support.harness import COVEY, ENDLESS, SIX, Service, eventually
+from tests.support.uploads import npy, upload
 
 _CALLERS, _BODY_MB = 50, 40
 _SOAK_REQUESTS, _WARMING_REQUESTS = 20_000, 2_000
@@ -238,16 +239,16 @@ def main() -> None:
     names = parser.parse_args().names or loads
     if unknown := set(names) - set(loads):
         parser.error(f"there is no load named {unknown.pop()}")
-    print("| Load | Measured | Target |\n| --- | --- | --- |")
+    header("Load", "Measured", "Target")
     all_met = True
     for name in names:
         if name in ("workers", "takeover") and servers.MISSING:
-            print(f"| {name} | skipped: {' and '.join(servers.MISSING)} not found | |")
+            row(name, f"skipped: {' and '.join(servers.MISSING)} not found", "")
             continue
         with tempfile.TemporaryDirectory() as folder:
             for figure in loads[name](Path(folder)):
                 missed = "" if figure.met else ", **missed**"
-                print(f"| {figure.name} | {figure.value} | {figure.target}{missed} |", flush=True)
+                row(figure.name, figure.value, figure.target + missed)
                 all_met &= figure.met
     sys.exit(not all_met)
 

@@ -1,11 +1,13 @@
+import contextlib
 import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
+from threadpoolctl import threadpool_limits
 
-from tests import servers as real_servers
-from tests.harness import Service
+from tests.support import servers as real_servers
+from tests.support.harness import COVEY, Service
 
 settings.register_profile(
     "seeded",
@@ -30,6 +32,13 @@ def pytest_addoption(parser):
     )
     parser.addoption("--chaos-jobs", type=int, default=60, help="jobs in each chaos run")
     parser.addoption("--chaos-seed", type=int, default=0, help="decides the jobs and the faults")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_thread_for_the_oracles():
+    """scikit-learn's idle threads spin, on the cores that the services need."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -57,10 +66,12 @@ def covey(request, tmp_path_factory):
 def start(request, tmp_path):
     """Start services of the test's own, which share a data folder, or else PostgreSQL and S3."""
     started, shared = [], shared_settings(request)
+    # Many of these compute until they are stopped, and should leave a core to the other tests.
+    defaults = shared | {"threads": 1}
 
     def start(*command, **settings):
         data_dir = tmp_path / (f"host{len(started)}" if shared else "data")
-        started.append(Service(data_dir, *([command] if command else []), **shared | settings))
+        started.append(Service(data_dir, *([command] if command else []), **defaults | settings))
         return started[-1]
 
     yield start
@@ -84,3 +95,15 @@ def browser():
 def page(browser):
     with browser.new_page() as page:
         yield page
+
+
+@pytest.fixture
+def beside(covey):
+    """Start one more API process on the shared service's folder."""
+    with contextlib.ExitStack() as started:
+
+        def beside(**settings):
+            command = COVEY, "serve", "--no-worker"
+            return started.enter_context(Service(covey.data_dir, command, **settings))
+
+        yield beside

@@ -8,7 +8,16 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 
 from app.settings import Settings
-from tests.harness import COVEY, ENDLESS, ROOT, SIX, environment, eventually, has_ended, problem
+from tests.support.harness import (
+    COVEY,
+    ENDLESS,
+    ROOT,
+    SIX,
+    environment,
+    eventually,
+    has_ended,
+    problem,
+)
 
 
 def test_uvicorn_serves_and_runs_jobs_too(start):

@@ -7,7 +7,7 @@ import psutil
 import psycopg
 import pytest
 
-from tests.harness import (
+from tests.support.harness import (
     COVEY,
     ENDLESS,
     SIX,
@@ -17,7 +17,7 @@ from tests.harness import (
     has_ended,
     problem,
 )
-from tests.servers import PASSWORD, S3_KEYS
+from tests.support.servers import PASSWORD, S3_KEYS
 
 pytestmark = pytest.mark.hosts
 

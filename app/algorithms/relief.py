@@ -1,5 +1,6 @@
 """The landscape of the rows' density at several scales: its islands, and the valleys between."""
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -54,14 +55,15 @@ class Terrain:
 
     def islands(self) -> Ints:
         """Part the rows at the valleys that stand out both from chance and from the rest."""
-        valleys = self._valleys()
+        valleys = self._valleys
         stands_out = (valleys >= self.chance) & (valleys >= _STEP * np.append(valleys[1:], 0))
         least = valleys[stands_out].min(initial=np.inf)
         return self._flood(threshold=float(least) / math.sqrt(_STEP))[0]
 
     def count_valleys(self) -> int:
-        return int(np.count_nonzero(self._valleys() >= self.chance))
+        return int(np.count_nonzero(self._valleys >= self.chance))
 
+    @functools.cached_property
     def _valleys(self) -> Floats:
         evidence = self._flood(threshold=np.inf)[1]
         return np.sort(evidence[evidence > 0])[::-1]

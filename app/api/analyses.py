@@ -8,12 +8,12 @@ from pydantic import BaseModel
 
 from app.api import problems
 from app.api.bodies import received, respond
-from app.api.context import runtime_of, unless_caller_leaves
+from app.api.context import ask_child, runtime_of
 from app.api.examples import EXAMPLES
 from app.api.openapi import json_body
 from app.jobs.queue import make_ticket
 from app.messages import JSON, Action, Endpoint, Mode, Reply, Task, read
-from app.schemas.cluster import ClusterResult
+from app.schemas.clustering import ClusterResult
 from app.schemas.evaluate import EvaluateResult
 from app.schemas.jobs import Job
 from app.schemas.reduce import ReduceResult
@@ -25,7 +25,7 @@ ModeParameter = Annotated[
     Mode | None,
     Query(
         description="`sync` answers 200 with the result; `async` answers 202 with a job. "
-        "The default is `async` for t-SNE, and `sync` for all else."
+        "The default is `async` for t-SNE and UMAP, and `sync` for all else."
     ),
 ]
 KeyParameter = Annotated[
@@ -52,8 +52,7 @@ async def _analyse(
     async with received(request) as (body, overflow):
 
         async def ask(action: Action) -> Reply:
-            task = Task(action, endpoint, body, overflow)
-            return await unless_caller_leaves(request, runtime.perform(task))
+            return await ask_child(request, Task(action, endpoint, body, overflow))
 
         # Only /reduce has methods that default to a job, and only a child reads a body.
         if mode is None and endpoint == "reduce" and (await ask("choose_mode")).body == b"async":

@@ -3,13 +3,12 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import ExitStack, asynccontextmanager
-from pathlib import Path
 from typing import BinaryIO
 
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 
-from app.api.context import runtime_of
+from app.api.context import ask_child, runtime_of
 from app.errors import (
     BodyTimedOutError,
     BodyTooLargeError,
@@ -18,14 +17,23 @@ from app.errors import (
     UnsupportedMediaTypeError,
     quote,
 )
-from app.messages import JSON, LARGE_PAYLOAD, MB, Payload, Reply
+from app.limits import MB
+from app.messages import JSON, LARGE_PAYLOAD, Action, Endpoint, Payload, Reply, Task
 
 FORM = "multipart/form-data"
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
 
 
+async def answer(
+    request: Request, action: Action, endpoint: Endpoint, media_type: str = JSON
+) -> Response:
+    """Hand the request's body to a child, and respond with its reply."""
+    async with received(request, media_type) as (body, overflow):
+        return respond(await ask_child(request, Task(action, endpoint, body, overflow)))
+
+
 @asynccontextmanager
-async def received(request: Request, media_type: str = JSON) -> AsyncIterator[tuple[Payload, Path]]:
+async def received(request: Request, media_type: str = JSON) -> AsyncIterator[tuple[Payload, str]]:
     """Yield the request's body and a path for a large reply. Both are gone afterwards."""
     _require_media_type(request, media_type)
     runtime = runtime_of(request)
@@ -39,7 +47,7 @@ async def received(request: Request, media_type: str = JSON) -> AsyncIterator[tu
                 f"The body did not arrive within {runtime.settings.body_timeout_s:g} s "
                 "(COVEY_BODY_TIMEOUT_S). Send it again, or send less."
             ) from None
-        yield body, held.enter_context(runtime.workspace.scratch())
+        yield body, str(held.enter_context(runtime.workspace.scratch()))
 
 
 def respond(reply: Reply) -> Response:

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 
 from app import metrics
 from app.errors import BusyError
-from app.messages import LARGE_PAYLOAD, MB
+from app.limits import MB
+from app.messages import LARGE_PAYLOAD
 
 # Small bodies are in memory, and must not be crowded out by the large ones on disk.
 _SHARE_FOR_SMALL_BODIES = 0.1

@@ -1,20 +1,31 @@
 """Routes for uploading a table once, to use it in many requests."""
 
+from asyncio import to_thread
 from itertools import islice
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi import APIRouter, Path, Request, Response
 
 from app.api import problems
-from app.api.bodies import FORM, received, respond
-from app.api.context import runtime_of, unless_caller_leaves
-from app.messages import Task, Upload
+from app.api.bodies import FORM, answer, respond
+from app.api.context import (
+    DEFAULT_LIMIT,
+    Cursor,
+    Limit,
+    ask_child,
+    runtime_of,
+)
+from app.errors import NotFoundError
+from app.messages import BUILT_INS, Task, Upload
 from app.schemas.datasets import Dataset, DatasetPage, DatasetSummary, UploadForm
 from app.storage import datasets
 
 router = APIRouter(prefix="/datasets", tags=["Datasets"], responses=problems.documented(422, 503))
 
-DatasetId = Annotated[str, Path(alias="id", description="The `id` from the upload's answer.")]
+DatasetId = Annotated[
+    str,
+    Path(alias="id", description="The `id` from the upload's answer, or a built-in set's name."),
+]
 
 _NO_SUCH_DATASET = problems.documented(404)
 _LOCATION = {"Location": {"description": "The dataset's path.", "schema": {"type": "string"}}}
@@ -47,14 +58,10 @@ def _form_schema() -> dict[str, Any]:
     },
 )
 async def create_dataset(request: Request) -> Response:
-    runtime = runtime_of(request)
     dataset_id = datasets.new_id()
-    async with received(request, FORM) as (body, overflow):
-        content_type = request.headers["content-type"]
-        upload = Task(Upload(dataset_id, content_type), "datasets", body, overflow)
-        reply = await unless_caller_leaves(request, runtime.perform(upload))
-        response = respond(reply)
-    if reply.ok:
+    upload = Upload(dataset_id, request.headers.get("content-type", ""))
+    response = await answer(request, upload, "datasets", FORM)
+    if response.status_code == 200:
         response.status_code = 201
         response.headers["Location"] = request.url_for("get_dataset", id=dataset_id).path
     return response
@@ -62,9 +69,7 @@ async def create_dataset(request: Request) -> Response:
 
 @router.get("", summary="List datasets, newest first")
 def list_datasets(
-    request: Request,
-    limit: Annotated[int, Query(ge=1, le=1_000, description="The most datasets on a page.")] = 50,
-    cursor: Annotated[str | None, Query(description="The last page's `next_cursor`.")] = None,
+    request: Request, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
 ) -> DatasetPage:
     found = islice(datasets.newest_first(runtime_of(request).store, cursor), limit + 1)
     items = [DatasetSummary.model_validate(description) for description in found]
@@ -72,11 +77,23 @@ def list_datasets(
     return DatasetPage(items=items[:limit], next_cursor=next_cursor)
 
 
-@router.get("/{id}", summary="See a dataset's columns and first rows", responses=_NO_SUCH_DATASET)
-def get_dataset(request: Request, dataset_id: DatasetId) -> Dataset:
-    return Dataset.model_validate(datasets.describe(runtime_of(request).store, dataset_id))
+@router.get(
+    "/{id}",
+    summary="See a dataset's columns and first rows",
+    response_model=Dataset,
+    responses=_NO_SUCH_DATASET,
+)
+async def get_dataset(request: Request, dataset_id: DatasetId) -> Dataset | Response:
+    runtime = runtime_of(request)
+    if dataset_id not in BUILT_INS:
+        return Dataset.model_validate(await to_thread(datasets.describe, runtime.store, dataset_id))
+    with runtime.workspace.scratch() as overflow:
+        task = Task("describe", "datasets", dataset_id.encode(), str(overflow))
+        return respond(await ask_child(request, task))
 
 
 @router.delete("/{id}", summary="Remove a dataset", status_code=204, responses=_NO_SUCH_DATASET)
 def delete_dataset(request: Request, dataset_id: DatasetId) -> None:
+    if dataset_id in BUILT_INS:
+        raise NotFoundError(f"`{dataset_id}` is built in. Only an upload can be removed.")
     datasets.delete(runtime_of(request).store, dataset_id)

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from app.api import problems
-from app.api.bodies import received, respond
-from app.api.context import runtime_of, unless_caller_leaves
+from app.api.bodies import answer, respond
+from app.api.context import ask_child, runtime_of
 from app.api.examples import EXAMPLES
 from app.api.jobs import JobId, Wait, get_job
 from app.api.openapi import json_body
@@ -46,10 +46,7 @@ Wanted = Annotated[Export, Depends(_wanted)]
 
 def _add_route(path: str, endpoint: Endpoint) -> None:
     async def handle(request: Request, export: Wanted) -> Response:
-        runtime = runtime_of(request)
-        async with received(request) as (body, overflow):
-            task = Task(export, endpoint, body, overflow)
-            return respond(await unless_caller_leaves(request, runtime.perform(task)))
+        return await answer(request, export, endpoint)
 
     router.add_api_route(
         f"{path}/export",
@@ -84,5 +81,5 @@ async def export_job(request: Request, job_id: JobId, export: Wanted, wait: Wait
             return respond(result)
         ticket, body = await to_thread(runtime.jobs.request, job_id, request_file)
         of_result = Export(export.format, export.plot, result.body)
-        task = Task(of_result, ticket["endpoint"], body, overflow, record.inputs(ticket))
-        return respond(await unless_caller_leaves(request, runtime.perform(task)))
+        task = Task(of_result, ticket["endpoint"], body, str(overflow), record.inputs(ticket))
+        return respond(await ask_child(request, task))

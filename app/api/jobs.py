@@ -8,9 +8,15 @@ from fastapi import APIRouter, Path, Query, Request, Response
 
 from app.api import problems
 from app.api.bodies import respond
-from app.api.context import runtime_of, unless_caller_leaves
+from app.api.context import (
+    DEFAULT_LIMIT,
+    Cursor,
+    Limit,
+    runtime_of,
+    unless_caller_leaves,
+)
 from app.jobs.queue import JobQueue
-from app.schemas.cluster import ClusterResult
+from app.schemas.clustering import ClusterResult
 from app.schemas.evaluate import EvaluateResult
 from app.schemas.jobs import Job, JobPage, JobStatus
 from app.schemas.reduce import ReduceResult
@@ -33,8 +39,8 @@ _NO_SUCH_JOB = problems.documented(404)
 def list_jobs(
     request: Request,
     status: Annotated[JobStatus | None, Query(description="Only jobs in this state.")] = None,
-    limit: Annotated[int, Query(ge=1, le=1_000, description="The most jobs on a page.")] = 50,
-    cursor: Annotated[str | None, Query(description="The last page's `next_cursor`.")] = None,
+    limit: Limit = DEFAULT_LIMIT,
+    cursor: Cursor = None,
 ) -> JobPage:
     return runtime_of(request).jobs.page(status, limit, cursor)
 

@@ -8,12 +8,17 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import BaseModel
 
 from app.api import problems
-from app.api.bodies import received, respond
-from app.api.context import runtime_of, unless_caller_leaves
+from app.api.bodies import answer
+from app.api.context import (
+    DEFAULT_LIMIT,
+    Cursor,
+    Limit,
+    runtime_of,
+)
 from app.api.examples import NEW_ROWS
 from app.api.openapi import json_body
 from app.errors import NotFoundError
-from app.messages import ModelUse, Task
+from app.messages import ModelUse
 from app.schemas.models import ModelDescription, ModelPage, PredictResult, TransformResult
 from app.storage.models import ModelShelf
 
@@ -28,11 +33,7 @@ _NO_SUCH_MODEL = problems.documented(404)
 
 
 @router.get("", summary="List the saved models, by name")
-def list_models(
-    request: Request,
-    limit: Annotated[int, Query(ge=1, le=1_000, description="The most models on a page.")] = 50,
-    cursor: Annotated[str | None, Query(description="The last page's `next_cursor`.")] = None,
-) -> ModelPage:
+def list_models(request: Request, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None) -> ModelPage:
     names = _shelf(request).names()
     names = names[bisect.bisect_right(names, cursor or "") :]
     items = []
@@ -76,10 +77,7 @@ def _add_route(
     route: Literal["predict", "transform"], result: type[BaseModel], summary: str
 ) -> None:
     async def handle(request: Request, name: ModelName, version: VersionNumber = None) -> Response:
-        runtime = runtime_of(request)
-        async with received(request) as (body, overflow):
-            task = Task(ModelUse(route, name, version), "new_rows", body, overflow)
-            return respond(await unless_caller_leaves(request, runtime.perform(task)))
+        return await answer(request, ModelUse(route, name, version), "new_rows")
 
     router.add_api_route(
         f"/{{name}}/{route}",

@@ -11,7 +11,7 @@ from typing import Self
 import psutil
 
 from app.errors import TooLargeError
-from app.messages import MB
+from app.limits import MB
 
 _INTERVAL_S = 0.02
 # Libraries take buffers of their own at first use, which no estimate counts.
@@ -24,11 +24,10 @@ class MemoryWatch:
     def __init__(self, process: psutil.Process, limit: int) -> None:
         self._process = process
         self._limit = limit
+        self._ceiling: int | None = None
         self._exceeded = False
 
     def __enter__(self) -> Self:
-        # Cached models and compiled code from earlier tasks are not this task's doing.
-        self._ceiling = self._held() + self._limit + _ALLOWANCE
         self._look_later()
         return self
 
@@ -44,7 +43,11 @@ class MemoryWatch:
         self._next_look = asyncio.get_running_loop().call_later(_INTERVAL_S, self._look)
 
     def _look(self) -> None:
-        self._exceeded = self._held() > self._ceiling
+        held = self._held()
+        # Cached models and compiled code from earlier tasks are not this task's doing. They are
+        # measured at the first look, which a quick task never gets.
+        self._ceiling = self._ceiling or held + self._limit + _ALLOWANCE
+        self._exceeded = held > self._ceiling
         if self._exceeded:
             with contextlib.suppress(psutil.NoSuchProcess):
                 self._process.kill()

@@ -21,7 +21,10 @@ from app.storage.workspace import Workspace
 _log = logging.getLogger(__name__)
 
 _INTERVAL_S = 1
+# A look at the queue takes some milliseconds of a core. The next job is likeliest soon after one.
 _FREE_SLOT_INTERVAL_S = 0.05
+_EAGER_FOR_S = 1
+_IDLE_INTERVAL_S = 0.4
 # Each look is a listing, which S3 charges for.
 _DATASET_INTERVAL_S = 5
 _THREADLESS_FOR_S = 5
@@ -48,6 +51,7 @@ class Janitor:
         self._process_id = workspace.id
         self._is_alive = is_alive
         self._threadless_since: dict[str, float] = {}
+        self._next_look = 0.0
         self._stopped = threading.Event()
         # A thread for each round, so that slow storage never delays a takeover.
         rounds: list[tuple[float, list[Chore]]] = [
@@ -86,7 +90,11 @@ class Janitor:
             self._stopped.wait(interval_s)
 
     def _fill_free_slots(self) -> None:
-        if self._runner is not None and len(self._runner.running) < self._job_slots:
+        if self._runner is None or len(self._runner.running) >= self._job_slots:
+            return
+        now = time.monotonic()
+        if now < self._runner.last_ended + _EAGER_FOR_S or now >= self._next_look:
+            self._next_look = now + _IDLE_INTERVAL_S
             engine.look_for_jobs()
 
     def _requeue_jobs_of_the_dead(self) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dbos import DBOSClient, WorkflowStatus
 
-from app.errors import InvalidRequestError
+from app.errors import UnknownCursorError
 from app.jobs.record import ID_PATTERN, ticket_of
 
 _BATCH = 200
@@ -29,9 +29,7 @@ class Position(NamedTuple):
     @classmethod
     def parse(cls, cursor: str) -> "Position":
         if (parts := _CURSOR.fullmatch(cursor)) is None:
-            raise InvalidRequestError(
-                "The cursor is not one that Covey gave. Pass a page's next_cursor unchanged."
-            )
+            raise UnknownCursorError
         return cls(int(parts[1]), float(parts[2]), parts[3])
 
     def cursor(self) -> str:

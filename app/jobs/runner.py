@@ -16,7 +16,7 @@ from app.errors import BusyError, CoveyError, CrashedError
 from app.jobs import record
 from app.jobs.database import DATABASE_ERRORS, Database
 from app.jobs.record import Outcome, Ticket
-from app.messages import ProgressReport, Reply, Task, read
+from app.messages import STORAGE_FAILED, ProgressReport, Reply, Task, read
 from app.storage.store import STORAGE_ERRORS, Store
 from app.storage.workspace import Workspace
 
@@ -46,6 +46,8 @@ class Runner:
         self._stop_at = math.inf
         self.running: set[str] = set()
         """The submissions that have a thread in this process."""
+        self.last_ended = -math.inf
+        """When a job's thread last ended, by the monotonic clock."""
         metrics.JOBS_RUNNING.set_function(lambda: len(self.running))
 
     def stop(self, after_s: float) -> None:
@@ -64,6 +66,7 @@ class Runner:
             reply = Reply.refusing(record.FILES_LOST)
         finally:
             self.running.discard(ticket["submission"])
+            self.last_ended = time.monotonic()
         problem = None if reply.ok else json.loads(read(reply.body))
         outcome = "failed" if problem else "succeeded"
         metrics.JOB_OUTCOMES.labels(outcome).inc()
@@ -75,8 +78,8 @@ class Runner:
         request_key, result_key = record.request_key(ticket), record.result_key(ticket)
         with self._workspace.scratch() as request, self._workspace.scratch() as result:
             body = self._patiently(ticket, lambda: self._store.get(request_key, request))
-            task = Task("run", ticket["endpoint"], body, result, record.inputs(ticket))
-            reply = self._compute(ticket, task)
+            task = Task("run", ticket["endpoint"], body, str(result), record.inputs(ticket))
+            reply = self._patiently(ticket, lambda: self._compute(ticket, task))
             if reply.ok:
                 self._patiently(ticket, lambda: self._store.put(result_key, reply.body))
                 if self._standing(ticket) == "withdrawn":
@@ -86,13 +89,14 @@ class Runner:
 
     def _patiently(self, ticket: Ticket, use_storage: Callable[[], T]) -> T:
         """Ride out a short failure of the storage, rather than fail a job that was accepted."""
-        deadline = time.monotonic() + _STORAGE_PATIENCE_S
+        deadline = math.inf
         while True:
             try:
                 return use_storage()
             except STORAGE_ERRORS as error:
                 if isinstance(error, FileNotFoundError) or time.monotonic() > deadline:
                     raise
+            deadline = min(deadline, time.monotonic() + _STORAGE_PATIENCE_S)
             time.sleep(_STORAGE_PAUSE_S)
             self._require_wanted(ticket)
 
@@ -101,7 +105,10 @@ class Runner:
         while True:
             self._require_wanted(ticket)
             try:
-                return self._watch(ticket, task)
+                reply = self._watch(ticket, task)
+                if reply == STORAGE_FAILED:
+                    raise OSError("The job's child could not use the storage")
+                return reply
             except BusyError:
                 continue
             except CoveyError as error:

@@ -1,25 +1,18 @@
 """What all requests and results share."""
 
-import functools
-import operator
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import (
     BaseModel,
     ConfigDict,
-    Discriminator,
     Field,
     GetCoreSchemaHandler,
-    Tag,
-    TypeAdapter,
     ValidatorFunctionWrapHandler,
     WrapValidator,
 )
 from pydantic_core import CoreSchema
-from typing_extensions import TypeAliasType
 
 from app.errors import WarningCode
 
@@ -164,32 +157,3 @@ class Result(Model):
     index: list[int | str] | None = Field(None, description="The rows' names, if they have any.")
     parameters: dict[str, Any] = Field(description="The values used, with defaults resolved.")
     warnings: list[ResultWarning] = Field(description="What to know about this result.")
-
-
-@dataclass(frozen=True)
-class RequestType:
-    """An endpoint's body: one model, or one for each method, of which the first is the default."""
-
-    name: str
-    models: tuple[type[RowsRequest], ...]
-
-    @functools.cached_property
-    def by_method(self) -> Mapping[str, type[RowsRequest]]:
-        if len(self.models) == 1:
-            return {}
-        return {get_args(m.model_fields["method"].annotation)[0]: m for m in self.models}
-
-    @functools.cached_property
-    def adapter(self) -> TypeAdapter[RowsRequest]:
-        if not self.by_method:
-            return TypeAdapter(self.models[0])
-        tagged = (Annotated[model, Tag(method)] for method, model in self.by_method.items())
-        # A callable, because `Field(discriminator=...)` refuses a body that leaves `method` out.
-        choice: Any = Annotated[
-            functools.reduce(operator.or_, tagged), Discriminator(self.method_of)
-        ]
-        named: Any = TypeAliasType(self.name, choice)
-        return TypeAdapter(named)
-
-    def method_of(self, document: dict[str, Any]) -> Any:
-        return document.get("method", next(iter(self.by_method)))

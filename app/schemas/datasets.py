@@ -87,18 +87,18 @@ class DatasetSummary(Model):
     filename: str | None = Field(description="The name that the file was sent under.")
     n_rows: int = Field(description="The number of rows.")
     n_columns: int = Field(description="The number of columns.")
-    created_at: datetime = Field(description="When it was uploaded.")
+    created_at: datetime | None = Field(description="When it was uploaded, unless it is built in.")
     expires_at: datetime | None = Field(description="When it is removed, if it has a `ttl_s`.")
 
 
 class Dataset(DatasetSummary):
-    """An uploaded table."""
+    """An uploaded table, or a built-in set."""
 
     columns: list[DatasetColumn] = Field(description="The columns, in the file's order.")
     preview: list[dict[str, float | str | bool | list[float | None] | None]] = Field(
         description="The first five rows as they were read, keyed by column."
     )
-    detected: Detected = Field(description="How the file was read.")
+    detected: Detected | None = Field(description="How the file was read, unless it is built in.")
     warnings: list[ResultWarning] = Field(description="What was guessed, changed or left out.")
 
 

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from app.errors import MAX_FAULTS, Fault, InvalidRequestError, pointer, quote
-from app.schemas.base import RequestType
+from app.schemas.request_type import RequestType
 
 Path = tuple[str | int, ...]
 
@@ -97,14 +97,17 @@ def _word(
 
 def _unknown_field(name: str, kind: RequestType, document: dict[str, Any]) -> str:
     model = kind.by_method[kind.method_of(document)] if kind.by_method else kind.models[0]
-    valid = list(model.model_fields)
-    nearest = _SYNONYMS.get(name.lower())
-    if nearest not in valid:
-        nearest = difflib.get_close_matches(name[:100].lower(), valid, n=1, cutoff=0)[0]
     if owners := [method for method, other in kind.by_method.items() if name in other.model_fields]:
         method = kind.method_of(document)
         owned = f"`{name}` is for method {' or '.join(owners)}, not {method}."
         return f"{owned} Remove it, or change `method`."
+    return no_such_field(name, list(model.model_fields))
+
+
+def no_such_field(name: str, valid: list[str]) -> str:
+    nearest = _SYNONYMS.get(name.lower())
+    if nearest not in valid:
+        nearest = difflib.get_close_matches(name[:100].lower(), valid, n=1, cutoff=0)[0]
     return f"There is no field {quote(name)}. The nearest valid name is `{nearest}`."
 
 

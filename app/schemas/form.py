@@ -1,6 +1,5 @@
 """Decoding the multipart body of an upload."""
 
-import difflib
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -11,6 +10,7 @@ from python_multipart.multipart import parse_options_header
 
 from app.errors import InvalidRequestError, quote
 from app.schemas.datasets import UploadForm
+from app.schemas.faults import no_such_field
 
 _MOST_PARTS = 50
 _LONGEST_FILENAME = 255
@@ -37,11 +37,7 @@ def decode(body: bytes, content_type: str) -> tuple[UploadForm, str | None]:
     for part in _parts(body, content_type):
         name, content = part.parameter(b"name") or "", b"".join(part.chunks)
         if name not in UploadForm.model_fields:
-            [nearest] = difflib.get_close_matches(name[:100], UploadForm.model_fields, 1, 0)
-            raise InvalidRequestError(
-                f"There is no field {quote(name)}. The nearest valid name is `{nearest}`.",
-                at=[name],
-            )
+            raise InvalidRequestError(no_such_field(name, list(UploadForm.model_fields)), at=[name])
         if name in fields:
             raise InvalidRequestError(f"`{name}` was sent twice. Send it once.", at=[name])
         if name == "file":

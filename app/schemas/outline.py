@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from app.errors import MalformedJsonError, TooLargeError
-from app.messages import MB, Limits
+from app.errors import MalformedJsonError
+from app.limits import Limits
 
 # The text, and the copies that are made of it here and by the parser.
 COPIES_OF_THE_TEXT = 3
@@ -20,12 +20,16 @@ _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 
 def require_parsable(content: bytes, limits: Limits) -> None:
     """Refuse JSON that is nested too deeply, or that would not fit in memory as Python objects."""
-    marks = content.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_MARKS)
+    unescaped = content.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in content else content
+    marks = unescaped.translate(None, _NOT_MARKS)
     if _WORST_COST * len(content) > limits.memory:
         objects = sum(cost * marks.count(mark) for mark, cost in _COSTS.items())
         require_memory(COPIES_OF_THE_TEXT * len(content) + objects, limits)
     # Most strings hold no bracket, and dropping those first spares the slower pattern.
     brackets = _STRING.sub(b"", marks.translate(None, b",:").replace(b'""', b""))
+    # With the innermost pairs gone, a table has hardly a bracket left.
+    if len(brackets) - 2 * brackets.count(b"[]") < limits.nesting:
+        return
     depths = np.frombuffer(brackets.translate(_STEPS), np.int8).cumsum(dtype=np.int32)
     if depths.max(initial=0) > limits.nesting:
         raise MalformedJsonError(
@@ -35,10 +39,8 @@ def require_parsable(content: bytes, limits: Limits) -> None:
 
 
 def require_memory(n_bytes: int, limits: Limits) -> None:
-    if n_bytes > limits.memory:
-        raise TooLargeError(
-            f"Reading the body needs about {n_bytes / MB:,.0f} MB of memory, and the limit is "
-            f"{limits.memory / MB:,.0f} MB (COVEY_MEMORY_LIMIT_MB). Send fewer rows, or upload "
-            "them to /datasets. Arrays of numbers with no null take the least.",
-            at=[],
-        )
+    way_out = (
+        "Send fewer rows, or upload them to /datasets. "
+        "Arrays of numbers with no null take the least."
+    )
+    limits.require_memory(n_bytes, "Reading the body", way_out, at=[])

@@ -13,13 +13,13 @@ from app.schemas.base import (
     Matrix,
     Model,
     Positive,
-    RequestType,
     Result,
     RowMetric,
     RowVectors,
     Vector,
 )
 from app.schemas.models import SaveAs, SavedAs
+from app.schemas.request_type import RequestType
 
 BACKGROUND_METHODS = ("tsne", "umap")
 """The methods that run as jobs unless the caller says otherwise."""

@@ -10,14 +10,16 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from app.errors import InvalidRequestError, MalformedJsonError
-from app.messages import Endpoint, Limits, Mode, Payload, read, size
+from app.limits import Limits
+from app.messages import Endpoint, Mode, Payload, read, size
 from app.schemas import bulk, outline
-from app.schemas.base import RequestType, RowsRequest
+from app.schemas.base import RowsRequest
 from app.schemas.cluster import CLUSTER_REQUEST
 from app.schemas.evaluate import EvaluateRequest
 from app.schemas.faults import explain
 from app.schemas.models import NewRowsRequest
 from app.schemas.reduce import BACKGROUND_METHODS, REDUCE_REQUEST
+from app.schemas.request_type import RequestType
 from app.schemas.select_k import SelectKRequest
 
 REQUEST_TYPES: Mapping[Endpoint, RequestType] = {

@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from app.schemas.base import Count, DataRequest, Matrix, Metric, Model, Result, RowLabels
-from app.schemas.cluster import Linkage, Structure
+from app.schemas.cluster import Linkage
+from app.schemas.clustering import Structure
 from app.schemas.evaluate import DEFAULT_SAMPLE_SIZE, SampleSize
 
 Criterion = Literal[

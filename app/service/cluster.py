@@ -19,10 +19,11 @@ from app.models.model import Model
 from app.models.numbering import carry_over
 from app.models.placers import Classifier
 from app.models.recipe import Recipe
-from app.schemas.cluster import BaseClusterRequest, ClusterResult
-from app.service import inputs, methods, profiles, saving
+from app.schemas.cluster import BaseClusterRequest
+from app.schemas.clustering import ClusterResult
+from app.service import inputs, methods, profiles, room, saving
 from app.service.context import Context
-from app.service.results import BYTES_PER_RESULT_NUMBER, common_fields
+from app.service.results import common_fields
 from app.service.scoring import Scorecard
 from app.tables import labelling
 from app.tables.features import Features
@@ -63,11 +64,9 @@ def check(request: BaseClusterRequest, context: Context) -> Plan:
     method = _for_prepared_rows(method, chosen)
     methods.check(request.method, method, points, chosen, context.limits)
     if "probabilities" in request.include and isinstance(method, GaussianMixture):
-        needed = BYTES_PER_RESULT_NUMBER * len(points) * method.n_clusters
+        needed = room.BYTES_PER_RESULT_NUMBER * len(points) * method.n_clusters
         way_out = "Leave them out of `include`."
-        inputs.require_memory(
-            needed, context.limits, chosen, work="`probabilities`", way_out=way_out
-        )
+        room.require(needed, context.limits, chosen, work="`probabilities`", way_out=way_out)
     return Plan(request, chosen, points, method, truth)
 
 

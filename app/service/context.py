@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from app.messages import JobInputs, Limits
+from app.limits import Limits
+from app.messages import JobInputs
 from app.storage.store import Store
 
 

@@ -1,4 +1,4 @@
-"""POST /datasets: read a file, store its table, and describe it."""
+"""/datasets: read a file and store its table, and describe a table."""
 
 import math
 from datetime import UTC, datetime, timedelta
@@ -12,7 +12,7 @@ from app.schemas import form
 from app.schemas.datasets import Dataset
 from app.service.context import Context
 from app.storage import datasets, table_file
-from app.tables import files
+from app.tables import builtin, files
 from app.tables.table import Table
 
 _PREVIEW_ROWS = 5
@@ -27,23 +27,34 @@ def create(upload: Upload, body: Payload, context: Context) -> bytes:
     table_file.save(context.store, datasets.new_table_key(upload.dataset_id), table)
 
     now = datetime.now(UTC)
-    dataset = Dataset.model_validate(
-        {
-            "id": upload.dataset_id,
-            "filename": filename,
-            "n_rows": table.n_rows,
-            "n_columns": len(table.names),
-            "created_at": now,
-            "expires_at": now + timedelta(seconds=fields.ttl_s) if fields.ttl_s else None,
-            "columns": _columns(table),
-            "preview": [_row(table, row) for row in range(min(table.n_rows, _PREVIEW_ROWS))],
-            "detected": {"format": reading.format, **vars(reading.detected)},
-            "warnings": [vars(notice) for notice in reading.notices],
-        }
+    dataset = _describe(
+        table,
+        id=upload.dataset_id,
+        filename=filename,
+        created_at=now,
+        expires_at=now + timedelta(seconds=fields.ttl_s) if fields.ttl_s else None,
+        detected={"format": reading.format, **vars(reading.detected)},
+        warnings=[vars(notice) for notice in reading.notices],
     )
     description = dataset.model_dump_json().encode()
     datasets.publish(context.store, dataset.id, description, dataset.expires_at)
     return description
+
+
+def describe_built_in(name: str) -> bytes:
+    of_a_file = dict.fromkeys(["filename", "created_at", "expires_at", "detected"])
+    dataset = _describe(builtin.load(name), id=name, warnings=[], **of_a_file)
+    return dataset.model_dump_json().encode()
+
+
+def _describe(table: Table, **origin: Any) -> Dataset:
+    contents = {
+        "n_rows": table.n_rows,
+        "n_columns": len(table.names),
+        "columns": _columns(table),
+        "preview": [_row(table, row) for row in range(min(table.n_rows, _PREVIEW_ROWS))],
+    }
+    return Dataset.model_validate(origin | contents)
 
 
 def _columns(table: Table) -> list[dict[str, Any]]:
@@ -67,7 +78,7 @@ def _columns(table: Table) -> list[dict[str, Any]]:
 def _role(table: Table, name: str) -> str:
     if name == table.id_column:
         return "id"
-    return "other" if name in table.texts else "feature"
+    return "other" if name in table.texts or name in table.set_aside else "feature"
 
 
 def _row(table: Table, row: int) -> dict[str, Any]:

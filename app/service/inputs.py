@@ -5,18 +5,17 @@ from dataclasses import replace
 
 from app.algorithms.points import MATRIX_METRICS, Metric, Points
 from app.algorithms.reduction.pca import Pca
-from app.errors import InvalidRequestError, TooLargeError
-from app.messages import LARGE_PAYLOAD, MB, Limits
+from app.errors import InvalidRequestError
+from app.limits import Limits
+from app.messages import BUILT_INS, LARGE_PAYLOAD
 from app.schemas.base import DataRequest, RowsRequest
+from app.service import room
 from app.service.context import Context, NotQuickError
 from app.storage import datasets, table_file
 from app.tables import builtin, features, geometry, inline, selection
 from app.tables.encoding import Encoding, Source
 from app.tables.features import Features
 from app.tables.table import Table
-
-# The table, its features and their points.
-_COPIES_HELD = 3
 
 
 def optional_table(
@@ -54,7 +53,7 @@ def required_table(
 
 def stored_table_key(dataset: str | None, context: Context) -> str | None:
     """Return where an uploaded dataset is stored. A job has a copy of its own."""
-    if dataset is None or dataset in builtin.NAMES:
+    if dataset is None or dataset in BUILT_INS:
         return None
     return context.job.dataset_key if context.job else datasets.table_key(context.store, dataset)
 
@@ -69,7 +68,7 @@ def prepare(
         table, request.features, request.exclude, named_columns(*labels)
     )
     encoding = Encoding([Source.of(table, name) for name in columns])
-    require_room_for(table, encoding, limits)
+    room.require_for_features(table, encoding, limits)
     chosen = features.prepare(table, encoding, request.missing, request.scale)
     notices += chosen.notices
     if request.scale == "none" and metric not in MATRIX_METRICS:
@@ -83,37 +82,6 @@ def prepare(
 def named_columns(*labels: object) -> set[str]:
     """Return those of a request's labellings that are the name of a column."""
     return {given for given in labels if isinstance(given, str)}
-
-
-def require_room_for(table: Table, encoding: Encoding, limits: Limits) -> None:
-    """A column of text can make far more cells than it has."""
-    n_features = len(encoding.names)
-    cells = table.n_rows * n_features
-    if cells > limits.cells or 8 * _COPIES_HELD * cells > limits.memory:
-        limit = "COVEY_MAX_CELLS" if cells > limits.cells else "COVEY_MEMORY_LIMIT_MB"
-        raise TooLargeError(
-            f"{table.n_rows:,} rows of {n_features:,} features are more than {limit} allows. "
-            "Use fewer rows or columns. A column of text makes a feature for each of its values.",
-            at=table.place(),
-        )
-
-
-def require_memory(
-    needed: int, limits: Limits, chosen: Features, *, work: str, way_out: str
-) -> None:
-    """Refuse work that needs more bytes than are left beside the data."""
-    if not fits(needed, limits, chosen):
-        n_rows, n_columns = chosen.values.shape
-        raise TooLargeError(
-            f"{work} on {n_rows:,} rows of {n_columns:,} columns needs about "
-            f"{_size(needed + _held(chosen))} of memory, and the limit is {_size(limits.memory)} "
-            f"(COVEY_MEMORY_LIMIT_MB). {way_out}",
-            at=chosen.table.place(),
-        )
-
-
-def fits(needed: int, limits: Limits, chosen: Features) -> bool:
-    return needed + _held(chosen) <= limits.memory
 
 
 def _dataset(name: str, context: Context) -> Table:
@@ -131,7 +99,7 @@ def _reduced(chosen: Features, pca: Pca, metric: Metric, limits: Limits) -> Feat
     rows = geometry.to_points(chosen, metric).values if by_cosine else chosen.values
     points = Points.of(rows, "euclidean")
     pca.check(points, "pca")
-    require_memory(pca.memory(points), limits, chosen, work="`pca`", way_out="Send less data.")
+    room.require(pca.memory(points), limits, chosen, work="`pca`", way_out="Send less data.")
     return features.projected(chosen, pca, points, of_directions=by_cosine)
 
 
@@ -149,11 +117,3 @@ def _refuse_for_matrix(request: DataRequest) -> None:
             raise InvalidRequestError(
                 f"`{field}` does not apply to a precomputed matrix. Remove it.", at=[field]
             )
-
-
-def _held(chosen: Features) -> int:
-    return chosen.raw.nbytes + (_COPIES_HELD - 1) * chosen.values.nbytes
-
-
-def _size(n_bytes: int) -> str:
-    return f"{n_bytes / (1000 * MB):,.1f} GB" if n_bytes >= 1000 * MB else f"{n_bytes / MB:.3g} MB"

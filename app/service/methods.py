@@ -1,6 +1,5 @@
 """The clustering method that a request names, and its centroids in the caller's units."""
 
-import dataclasses
 from collections.abc import Mapping
 
 import numpy as np
@@ -19,9 +18,9 @@ from app.algorithms.clustering.valleys import Valleys
 from app.algorithms.groups import group_means
 from app.algorithms.points import Points
 from app.algorithms.selection.auto import Auto
-from app.messages import Limits
+from app.limits import Limits
 from app.schemas.cluster import BaseClusterRequest
-from app.service import inputs
+from app.service import room
 from app.tables.features import Features
 
 _METHODS: Mapping[str, type[Method]] = {
@@ -44,19 +43,13 @@ _LIGHTER_METHODS = (
 
 
 def named_by(request: BaseClusterRequest) -> Method:
-    """A method's parameters have the names of its request's fields."""
-    method = _METHODS[request.method]
-    return method(
-        **{field.name: getattr(request, field.name) for field in dataclasses.fields(method)}
-    )
+    return _METHODS[request.method].of(request)
 
 
 def check(name: str, method: Method, points: Points, chosen: Features, limits: Limits) -> None:
-    others_fit = not points.is_matrix and inputs.fits(chosen.values.nbytes, limits, chosen)
+    others_fit = not points.is_matrix and room.is_left(chosen.values.nbytes, limits, chosen)
     way_out = _LIGHTER_METHODS if others_fit else "Send fewer rows."
-    inputs.require_memory(
-        method.memory(points), limits, chosen, work=f"Method {name}", way_out=way_out
-    )
+    room.require(method.memory(points), limits, chosen, work=f"Method {name}", way_out=way_out)
     method.check(points)
 
 

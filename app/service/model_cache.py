@@ -1,6 +1,6 @@
 """The models that this child has used lately, so that a prediction need not read its model."""
 
-from app.messages import MB
+from app.limits import MB
 from app.models.model import Model, from_stored
 from app.storage.models import Header, ModelShelf, Version
 from app.storage.store import Store

@@ -10,7 +10,7 @@ from app.errors import InvalidRequestError, quote
 from app.messages import ModelUse
 from app.models.placers import Classifier
 from app.schemas.models import NewRowsRequest, PredictResult, TransformResult
-from app.service import inputs, model_cache
+from app.service import inputs, model_cache, room
 from app.service.context import Context
 from app.storage.models import ModelShelf
 
@@ -28,7 +28,7 @@ def place(
         )
 
     table = inputs.required_table(request, context, only=header["columns"])
-    inputs.require_room_for(table, model.recipe.encoding, context.limits)
+    room.require_for_features(table, model.recipe.encoding, context.limits)
     values, notices = model.read(table)
     fields: dict[str, Any] = {
         "model": {"name": version.name, "version": version.number},

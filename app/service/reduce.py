@@ -1,6 +1,5 @@
 """POST /reduce."""
 
-import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -18,9 +17,9 @@ from app.models.model import Model, Placer
 from app.models.placers import Map
 from app.models.recipe import Recipe
 from app.schemas.reduce import BaseReduceRequest, PcaRequest, ReduceResult
-from app.service import inputs, saving
+from app.service import inputs, room, saving
 from app.service.context import Context
-from app.service.results import BYTES_PER_RESULT_NUMBER, common_fields
+from app.service.results import common_fields
 from app.tables import labelling
 from app.tables.features import Features
 from app.tables.labelling import Labelling
@@ -44,10 +43,7 @@ def check(request: BaseReduceRequest, context: Context) -> Plan:
             "`pca` reduces the data before another method. For PCA itself, use `n_components`.",
             at=["pca"],
         )
-    kind = _METHODS[request.method]
-    method = kind(
-        **{field.name: getattr(request, field.name) for field in dataclasses.fields(kind)}
-    )
+    method = _METHODS[request.method].of(request)
     table = inputs.required_table(request, context)
     labels = None if request.labels is None else labelling.read(request.labels, table, "labels")
     chosen, points = inputs.prepare(request, table, method.space, limits, request.labels)
@@ -58,8 +54,9 @@ def check(request: BaseReduceRequest, context: Context) -> Plan:
     n_rows, n_columns = chosen.values.shape
     parts = {"covariance": n_columns**2, "reconstruction": n_rows * n_columns}
     included = set(request.include) if isinstance(request, PcaRequest) else set()
-    inputs.require_memory(
-        method.memory(points) + BYTES_PER_RESULT_NUMBER * sum(parts[part] for part in included),
+    room.require(
+        method.memory(points)
+        + room.BYTES_PER_RESULT_NUMBER * sum(parts[part] for part in included),
         limits,
         chosen,
         work=f"Method {request.method}",

@@ -7,9 +7,6 @@ from app.errors import Notice
 from app.schemas.base import DataRequest
 from app.tables.features import Features
 
-BYTES_PER_RESULT_NUMBER = 70
-"""A number in a result is a Python float in a list, and then some text."""
-
 _NOT_PARAMETERS = {
     "data",
     "columns",

@@ -11,7 +11,7 @@ from app.errors import InvalidRequestError
 from app.schemas.cluster import CLUSTER_REQUEST, BaseClusterRequest
 from app.schemas.requests import validate
 from app.schemas.select_k import SelectKRequest, SelectKResult
-from app.service import inputs, methods
+from app.service import inputs, methods, room
 from app.service.context import Context
 from app.service.results import common_fields
 from app.tables.features import Features
@@ -51,7 +51,7 @@ def check(request: SelectKRequest, context: Context) -> Plan:
         request.sample_size,
         request.random_state,
     )
-    inputs.require_memory(
+    room.require(
         search.memory(points), limits, chosen, work="This range of k", way_out="Lower `k_max`."
     )
     return Plan(request, chosen, points, search, getattr(clustering, "linkage", None))

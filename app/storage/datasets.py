@@ -15,7 +15,7 @@ from typing import Any
 
 import msgspec
 
-from app.errors import InvalidRequestError, NotFoundError, quote
+from app.errors import NotFoundError, UnknownCursorError, quote
 from app.storage.store import Store
 
 VERSION = 1
@@ -67,9 +67,7 @@ def describe(store: Store, dataset_id: str) -> Description:
 def newest_first(store: Store, after: str | None) -> Iterator[Description]:
     """Yield the datasets, or those older than the one with the id `after`."""
     if after is not None and not _ID.fullmatch(after):
-        raise InvalidRequestError(
-            "The cursor is not one that Covey gave. Pass a page's next_cursor unchanged."
-        )
+        raise UnknownCursorError
     for dataset_id in sorted((_name(file.key) for file in store.list(_DESCRIPTIONS)), reverse=True):
         if after is None or dataset_id < after:
             with suppress(NotFoundError):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from app.errors import DiskFullError
-from app.messages import MB
+from app.limits import MB
 
 
 @dataclass(frozen=True)

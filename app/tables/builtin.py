@@ -10,8 +10,6 @@ from app.tables.table import Table
 _LOADERS = {"iris": load_iris, "digits": load_digits}
 _TARGET = "target"
 
-NAMES = tuple(_LOADERS)
-
 
 @functools.cache
 def load(name: str) -> Table:

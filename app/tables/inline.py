@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from app.algorithms.arrays import Floats
-from app.errors import InvalidRequestError, TooLargeError, counted, quote
-from app.messages import MB, Limits
+from app.errors import InvalidRequestError, counted, quote
+from app.limits import Limits
 from app.tables.table import Name, Table
 
 _KINDS = {float: "numbers", str: "text", bool: "booleans", list: "lists"}
@@ -70,20 +70,10 @@ def read(
 
 def _require_within(limits: Limits, n_rows: int, n_columns: int) -> None:
     needed = (_BYTES_PER_CELL * n_rows + _BYTES_PER_COLUMN) * n_columns
-    if n_rows * n_columns > limits.cells:
-        limit = f"is over the limit of {limits.cells:,} cells (COVEY_MAX_CELLS)"
-    elif needed > limits.memory:
-        limit = (
-            f"needs about {needed / MB:,.0f} MB of memory, and the limit is "
-            f"{limits.memory / MB:,.0f} MB (COVEY_MEMORY_LIMIT_MB)"
-        )
-    else:
-        return
-    raise TooLargeError(
-        f"The data has {n_rows:,} rows of {n_columns:,} columns, which {limit}. "
-        "Send fewer rows or columns.",
-        at=["data"],
-    )
+    table = f"A table of {n_rows:,} rows of {n_columns:,} columns"
+    way_out = "Send fewer rows or columns."
+    limits.require_cells(n_rows * n_columns, table, way_out, at=["data"])
+    limits.require_memory(needed, table, way_out, at=["data"])
 
 
 def _columns_of_arrays(rows: Sequence[Sequence[Any]], names: list[str]) -> dict[str, _Column]:

@@ -14,7 +14,7 @@ from benchmarks.quality import sets
 from benchmarks.quality.peers import PEERS, kmeans_by_silhouette
 from benchmarks.quality.sets import Labelled
 from benchmarks.work import blobs, covey
-from tests.groups import NOISES, no_groups, separated_groups
+from tests.support.groups import NOISES, no_groups, separated_groups
 
 _RUNS = 100
 _GENERATED = 200

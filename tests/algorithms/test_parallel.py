@@ -8,8 +8,8 @@ from sklearn.cluster import KMeans
 
 from app.algorithms.neighbours import nearest
 from app.algorithms.points import Points
-from tests.harness import Service
-from tests.samples import blobs, in_order_of_appearance
+from tests.support.harness import Service
+from tests.support.samples import blobs, in_order_of_appearance
 
 ROWS, GROUPS = blobs(0, 20_000, 30, 6, spread=6)
 ROWS = ROWS.round(3)

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from app.api.access import warn_if_exposed
-from tests.harness import ROOT, SIX, TWO_TRIOS, Service, eventually, problem
+from tests.support.harness import ROOT, SIX, TWO_TRIOS, Service, eventually, problem
 
 KEYS = ["first-secret-key", "second-secret-key"]
 DOCUMENT = json.loads((ROOT / "openapi" / "openapi.json").read_text())

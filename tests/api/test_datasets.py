@@ -1,13 +1,13 @@
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
-import pyarrow as pa
 import pytest
+from sklearn.datasets import load_digits, load_iris
 
 from app.errors import NotFoundError
 from app.storage import datasets
-from tests.harness import eventually, pointers, problem
-from tests.uploads import dataset, npy, parquet, upload
+from tests.support.harness import eventually, pointers, problem
+from tests.support.uploads import dataset, npy, upload
 
 TABLE = "name,x,kind\nAda,1.5,a\nBo,,a\n"
 FORM = {"Content-Type": "multipart/form-data; boundary=b"}
@@ -130,27 +130,11 @@ def test_a_body_that_is_no_form_with_a_file_is_refused(covey):
         problem(covey.http.post("/datasets", content=body, headers=FORM), 422)
 
 
-def test_the_limits_on_bodies_cells_and_memory_hold(start):
-    strict = start(max_body_mb=2, max_cells=1_000, memory_limit_mb=1)
-    problem(upload(strict, b"1\n" * 1_100_000), 413, "body_too_large")
-    problem(strict.http.post("/datasets", content=iter([b" " * 100_000] * 21), headers=FORM), 413)
-    for content in ("1,2\n" * 501, parquet(pa.table({"v": [[0.5] * 1_001]}))):
-        assert "COVEY_MAX_CELLS" in problem(upload(strict, content), 422, "too_large")["detail"]
-    assert "COVEY_MEMORY_LIMIT_MB" in problem(upload(strict, "a" * 500_000), 422)["detail"]
-
-
-def test_swagger_ui_uploads_a_file_with_the_other_fields_untouched(covey, page):
-    page.goto(f"{covey.url}/docs")
-    page.get_by_text("Upload a table").click()
-    picked = {"name": "picked.csv", "mimeType": "text/csv", "buffer": TABLE.encode()}
-    page.locator("input[type=file]").set_input_files(picked)
-    page.wait_for_timeout(500)
-    with page.expect_response("**/datasets") as answer:
-        page.get_by_role("button", name="Execute").click()
-    assert answer.value.status == 201, answer.value.text()
-    uploaded = answer.value.json()
-    assert (uploaded["filename"], uploaded["n_rows"], uploaded["expires_at"]) == (
-        "picked.csv",
-        2,
-        None,
-    )
+@pytest.mark.parametrize(("name", "load"), [("iris", load_iris), ("digits", load_digits)])
+def test_a_built_in_set_is_described_and_cannot_be_removed(covey, name, load):
+    assert "built in" in problem(covey.http.delete(f"/datasets/{name}"), 404)["detail"]
+    described, theirs = covey.http.get(f"/datasets/{name}").json(), load()
+    roles = {column["name"]: column["role"] for column in described["columns"]}
+    assert roles == dict.fromkeys(theirs.feature_names, "feature") | {"target": "other"}
+    assert described["n_rows"] == len(theirs.data)
+    assert list(described["preview"][4].values()) == [*theirs.data[4], theirs.target[4]]

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from tests.harness import SIX, TWO_TRIOS, problem
+from tests.support.harness import SIX, TWO_TRIOS, problem
 
 NAMES = ["$x^2$", "<b>&", "客户", "_hidden", "=1+1", "-2"]
 NAMED = {"data": SIX, "index": NAMES, "columns": ["k$ (a$)", "宽 <cm>"]}

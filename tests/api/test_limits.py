@@ -9,14 +9,15 @@ import pyarrow as pa
 import pytest
 
 from app.messages import JSON
-from tests.harness import ENDLESS, SIX, TWO_TRIOS, Service, eventually, has_ended, problem
-from tests.uploads import parquet, upload, xlsx
+from tests.support.harness import ENDLESS, SIX, TWO_TRIOS, Service, eventually, has_ended, problem
+from tests.support.uploads import parquet, upload, xlsx
 
 
 @pytest.fixture(scope="module")
 def strict(tmp_path_factory):
     service = Service(
         tmp_path_factory.mktemp("strict") / "data",
+        threads=1,
         max_body_mb=2,
         max_cells=120_000,
         memory_limit_mb=30,
@@ -110,6 +111,15 @@ def test_nesting_past_the_limit_is_refused_but_brackets_in_text_are_not(strict, 
     assert post([{"\\": x, '"[[[[[[\\"{{{{{{': y} for x, y in SIX.tolist()]).status_code == 200
 
 
+def test_the_limits_on_bodies_cells_and_memory_hold_for_an_upload(strict, small):
+    problem(upload(strict, b"1\n" * 1_100_000), 413, "body_too_large")
+    chunks, form = [b" " * 100_000] * 21, {"Content-Type": "multipart/form-data; boundary=b"}
+    problem(strict.http.post("/datasets", content=iter(chunks), headers=form), 413)
+    for content in ("1,2\n" * 60_001, parquet(pa.table({"v": [[0.5] * 120_001]}))):
+        assert "COVEY_MAX_CELLS" in problem(upload(strict, content), 422, "too_large")["detail"]
+    assert "the limit is 100 MB" in problem(upload(small, "a" * 30_000_000), 422)["detail"]
+
+
 def test_a_file_that_unpacks_past_the_limit_is_refused(strict):
     words = [f"{number}{'a' * 2_000}" for number in range(100)]
     for content in (
@@ -141,10 +151,9 @@ def test_bodies_past_the_budget_are_refused_until_a_stalled_one_times_out(strict
     eventually(lambda: strict.metric("covey_bytes_in_flight") == 0)
 
 
-def test_a_nearly_full_disk_refuses_what_is_new_and_serves_the_rest(start):
-    roomy = start()
-    dataset, job_id = roomy.upload("1,2\n3,4\n"), roomy.submit("/reduce", data=SIX)
-    full = start(min_free_disk_mb=1e9, wait=False)
+def test_a_nearly_full_disk_refuses_what_is_new_and_serves_the_rest(covey, beside):
+    dataset, job_id = covey.upload("1,2\n3,4\n"), covey.submit("/reduce", data=SIX)
+    full = beside(min_free_disk_mb=1e9, wait=False)
     full.wait_until_ready("/health")
     for response in (
         full.http.get("/ready"),

@@ -5,7 +5,7 @@ import pytest
 
 from app.api.examples import EXAMPLES
 from app.schemas.requests import REQUEST_TYPES
-from tests.harness import ROOT
+from tests.support.harness import ROOT
 
 DOCUMENT = json.loads((ROOT / "openapi" / "openapi.json").read_text())
 POSTED_EXAMPLES = [

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.harness import COVEY, ENDLESS, ROOT, SIX, eventually
+from tests.support.harness import ENDLESS, ROOT, SIX, eventually
 
 
 def lines_of(service, request_id):
@@ -81,11 +81,9 @@ def test_the_metrics_count_what_happens(start):
     assert [(name, at, service.metric(name, **at)) for name, at, _ in expected] == expected
 
 
-def test_probes_at_the_same_time_all_succeed_though_processes_share_the_storage(start):
-    services = [start(COVEY, "worker", wait=False) for _ in range(2)]
-    for service in services:
-        service.wait_until_ready()
+def test_probes_at_the_same_time_all_succeed_though_processes_share_the_storage(covey, beside):
+    services = [covey, beside()]
     with ThreadPoolExecutor(16) as probes:
         answers = probes.map(lambda service: service.http.get("/ready"), services * 200)
         assert {answer.status_code for answer in answers} == {200}
-    assert services[0].stored_files() == []
+    assert not list(covey.store.list("probes"))

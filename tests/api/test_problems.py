@@ -10,7 +10,7 @@ from app.api.examples import EXAMPLES
 from app.errors import CoveyError, WarningCode
 from app.messages import Plot
 from app.schemas.requests import REQUEST_TYPES
-from tests.harness import ROOT, SIX, pointers, problem
+from tests.support.harness import ROOT, SIX, pointers, problem
 
 PATHS = ["/reduce", "/cluster", "/evaluate", "/select-k"]
 

@@ -2,7 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.harness import ROOT
+from tests.support.harness import ROOT
 
 
 def open_route(page, covey, route, tag="Analyses"):

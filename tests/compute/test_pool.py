@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager
 import numpy as np
 
 from app.messages import LARGE_PAYLOAD
-from tests.harness import ENDLESS, SIX, TWO_TRIOS, eventually, has_ended, problem
-from tests.uploads import npy
+from tests.support.harness import ENDLESS, SIX, TWO_TRIOS, eventually, has_ended, problem
+from tests.support.uploads import npy
 
 
 @contextmanager

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from tests.harness import ROOT, Service
-from tests.manual import run
+from tests.support.harness import ROOT, Service
+from tests.support.manual import run
 
 
 @pytest.fixture(scope="module")

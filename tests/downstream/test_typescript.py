@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.manual import SHOWN_URL, like_the_repository, run, run_shell, sections
+from tests.support.manual import SHOWN_URL, like_the_repository, run, run_shell, sections
 
 EXAMPLE = sections("clients.md")["Generated TypeScript types"]
 COMPILE = ["npx", "tsc", "--strict", "--module", "nodenext", "--target", "es2022"]

@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 
-from tests.harness import COVEY, Service
+from tests.support.harness import COVEY, Service
 
 _ROLES = {
     "server": (COVEY, "serve"),

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 from tests.endurance.fleet import Fleet, small_disk
-from tests.harness import eventually, has_ended, problem
-from tests.uploads import npy
+from tests.support.harness import eventually, has_ended, problem
+from tests.support.uploads import npy
 
 JOBS_A_ROUND = 20
 SUBMITTING_S = 3

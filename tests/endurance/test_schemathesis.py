@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from schemathesis import GenerationMode
 from schemathesis.specs.openapi import checks
 
-from tests.harness import ROOT, SIX, TWO_TRIOS, Service
+from tests.support.harness import ROOT, SIX, TWO_TRIOS, Service
 
 DOCUMENT = json.loads((ROOT / "openapi" / "openapi.json").read_text())
 SCHEMA = schemathesis.openapi.from_dict(DOCUMENT)

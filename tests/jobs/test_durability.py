@@ -6,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from app.jobs.database import Database
-from tests.harness import COVEY, ENDLESS, SIX, eventually, has_ended, problem
+from tests.support.harness import COVEY, ENDLESS, SIX, eventually, has_ended, problem
 
 SLOW = {"dataset": "digits", "method": "tsne", "max_iter": 3_000}
 
@@ -49,12 +49,15 @@ def test_a_living_workers_job_is_left_alone_and_a_dead_ones_taken_over(start):
     job_id = api.submit("/reduce", **ENDLESS)
     assert api.job(job_id, wait=0.5)["status"] == "queued"
     first = start(COVEY, "worker", takeover_s=3)
-    first.busy_child()
+    # Held still, it leaves the cores to the second worker.
+    first.busy_child().suspend()
     started_at = api.job(job_id)["started_at"]
     second = start(COVEY, "worker", takeover_s=3)
     problem(second.post("/cluster", data=SIX, n_clusters=2), 404)
     assert api.job(job_id, wait=4)["started_at"] == started_at
 
+    for held in first.children():
+        held.resume()
     first.kill()
     child = second.busy_child()
     assert api.job(job_id)["started_at"] > started_at
@@ -107,6 +110,25 @@ def test_lost_files_fail_their_job_and_orphans_are_swept(start):
     assert api.job(lost, wait=30)["error"]["code"] == "unavailable"
     result = request.with_name(request.name.replace("request", "result"))
     eventually(lambda: set(api.stored_files()) == {request, result})
+
+
+def test_a_job_waits_for_storage_that_fails_its_child(covey):
+    if covey.places.storage_url:
+        pytest.skip("only a folder can be broken for one model")
+    obstacle = covey.data_dir / "store" / "models" / "obstructed"
+    obstacle.parent.mkdir(exist_ok=True)
+    obstacle.touch()
+    request_id = {"X-Request-ID": "obstructed"}
+    job_id = covey.submit("/cluster", request_id, data=SIX, n_clusters=2, save_as="obstructed")
+    try:
+        eventually(lambda: "error" in levels_logged(covey, "obstructed"))
+    finally:
+        obstacle.unlink()
+    assert covey.http.get(f"/jobs/{job_id}/result?wait=30").json()["model"]["version"] == 1
+
+
+def levels_logged(service, request_id):
+    return {line["level"] for line in service.log_lines() if line.get("request_id") == request_id}
 
 
 def test_a_job_that_runs_twice_saves_one_version(covey):

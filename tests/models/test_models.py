@@ -6,8 +6,8 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_moons
 
-from tests.harness import SIX, TWO_TRIOS, pointers, problem, warning, warning_codes
-from tests.samples import blobs
+from tests.support.harness import SIX, TWO_TRIOS, pointers, problem, warning, warning_codes
+from tests.support.samples import blobs
 
 CLUSTERINGS = [
     {"method": "kmeans", "n_clusters": 4},

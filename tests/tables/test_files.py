@@ -8,8 +8,8 @@ import pytest
 
 from app.storage import table_file
 from app.storage.datasets import table_key
-from tests.harness import problem, warning, warning_codes
-from tests.uploads import dataset, npy, parquet, upload, xlsx
+from tests.support.harness import problem, warning, warning_codes
+from tests.support.uploads import dataset, npy, parquet, upload, xlsx
 
 PLAIN = "town,area,people\nSão Paulo,1521.1,12\nKöln,405.02,-3\nNew York,0.5,8\n"
 GRID = [

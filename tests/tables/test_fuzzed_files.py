@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from app.storage import table_file
 from app.storage.datasets import table_key
-from tests.uploads import dataset, npy, parquet, upload, xlsx
+from tests.support.uploads import dataset, npy, parquet, upload, xlsx
 
 WORKBOOK = xlsx(sheet=[["town", "area"], ["Köln", 405.02], ["Oslo", None], [True, "#N/A"]])
 SHEET = "xl/worksheets/sheet1.xml"

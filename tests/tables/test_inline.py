@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from sklearn import preprocessing
 
-from tests.harness import SIX, TWO_TRIOS, pointers, problem, warning
-from tests.samples import tables
+from tests.support.harness import SIX, TWO_TRIOS, pointers, problem, warning
+from tests.support.samples import tables
 
 SCALERS = {
     "standard": preprocessing.StandardScaler,

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.decomposition import PCA
 
-from tests.harness import SIX, TWO_TRIOS, pointers, warning, warning_codes
-from tests.samples import blobs, in_order_of_appearance
+from tests.support.harness import SIX, TWO_TRIOS, pointers, warning, warning_codes
+from tests.support.samples import blobs, in_order_of_appearance
 
 PEOPLE = [
     {"name": "Ada", "age": 20, "pay": 1_000, "city": "Oslo", "at": [0, 1]},

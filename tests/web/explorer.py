@@ -5,7 +5,7 @@ import subprocess
 
 from playwright.sync_api import expect
 
-from tests.harness import ROOT
+from tests.support.harness import ROOT
 
 DEADLINE_MS = 60_000
 CUSTOMERS = (ROOT / "samples/customers.csv").read_text()

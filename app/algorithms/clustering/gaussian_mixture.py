@@ -11,6 +11,7 @@ import numpy as np
 from sklearn import mixture
 from sklearn.exceptions import ConvergenceWarning
 
+from app.algorithms.algorithm import require_rows
 from app.algorithms.arrays import Floats, Ints
 from app.algorithms.clustering.base import (
     Clustering,
@@ -51,8 +52,7 @@ class GaussianMixture(SizedMethod):
 
     def check(self, points: Points) -> None:
         require_distinct_rows(points, self.n_clusters)
-        if len(points) < 2:
-            raise InvalidRequestError("A mixture needs at least 2 rows. Send more.", at=["data"])
+        require_rows(points, 2, "A mixture")
 
     def fit(self, points: Points, progress: Progress) -> Clustering:
         # In each column's own deviations, `reg_covar` means the same in any unit.

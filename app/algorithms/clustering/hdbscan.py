@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 from sklearn.cluster import HDBSCAN
 
+from app.algorithms.algorithm import require_rows
 from app.algorithms.clustering import density
 from app.algorithms.clustering.base import NOISE, Clustering, Method
 from app.algorithms.groups import DistinctRows
 from app.algorithms.points import Metric, Points
 from app.algorithms.progress import Progress
-from app.errors import InvalidRequestError
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,7 @@ class Hdbscan(Method):
         return 4 * points.values.nbytes + len(points) * (32 * neighbours + 1_000)
 
     def check(self, points: Points) -> None:
-        if len(points) < 2:
-            raise InvalidRequestError("HDBSCAN needs at least 2 rows. Send more.", at=["data"])
+        require_rows(points, 2, "HDBSCAN")
         density.require_rows_for(
             points, min_cluster_size=self.min_cluster_size, min_samples=self.min_samples
         )

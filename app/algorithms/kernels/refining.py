@@ -12,7 +12,6 @@ from app.algorithms.kernels.compiler import (
     INTS,
     INTS_2D,
     kernel,
-    stage,
 )
 from app.algorithms.kernels.lloyd import CLEARLY_LESS, two_nearest
 from app.algorithms.kernels.simd import LANES

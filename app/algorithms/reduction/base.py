@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from app.algorithms.algorithm import Algorithm
 from app.algorithms.arrays import Floats
-from app.algorithms.points import Points
-from app.errors import InvalidRequestError, Notice, counted
+from app.errors import Notice
 
 
 @dataclass(frozen=True)
@@ -20,12 +19,3 @@ class Embedding:
 
 
 Reducer = Algorithm[Embedding]
-
-
-def require_rows(points: Points, least: int, method: str) -> None:
-    if len(points) < least:
-        raise InvalidRequestError(
-            f"{method} needs at least {least} rows, but the data has "
-            f"{counted(len(points), 'row')}. Send more.",
-            at=["data"],
-        )

@@ -38,12 +38,14 @@ def largest_eigenpairs(matrix: Centred, count: int | None) -> Eigenpairs:
 
 
 def _decompose(product: Floats, count: int | None = None) -> Eigenpairs:
+    """Return at least the `count` largest pairs, or all."""
     order = len(product)
     with blas_threads(order**3):
-        if count is None:
-            values, vectors = np.linalg.eigh(product)
-        else:
+        if count is not None:
             values, vectors = linalg.eigh(product, subset_by_index=(order - count, order - 1))
+        # Where the subset ends within a run of equal values, LAPACK may return too few.
+        if count is None or len(values) < count:
+            values, vectors = np.linalg.eigh(product)
     return values[::-1], vectors[:, ::-1].T
 
 
@@ -69,6 +71,7 @@ def _block_lanczos(matrix: Centred, count: int) -> Eigenpairs | None:
             continue
 
         values, rotation = _decompose(projected[:stop, :stop], count + 1)
+        values, rotation = values[: count + 1], rotation[: count + 1]
         vectors = rotation @ basis[:stop]
         residuals = np.linalg.norm(rotation @ images[:stop] - values[:, None] * vectors, axis=1)
         allowed = _TOLERANCE * values + 1e-14 * values[0]
@@ -85,7 +88,7 @@ def _block_lanczos(matrix: Centred, count: int) -> Eigenpairs | None:
 
 def _steps_worth_taking(matrix: Centred, width: int) -> int:
     """Return how many steps take as long as forming the product and decomposing it."""
-    order = min(matrix.rows.shape)
+    order: int = min(matrix.rows.shape)
     # In passes over the rows with one vector, as measured.
     dense = order / 8 + order**3 / (2 * matrix.rows.size)
     return min(math.ceil(dense / width) + _SECOND_CHECK, order // (2 * width))

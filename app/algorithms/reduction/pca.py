@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.algorithms.algorithm import require_rows
 from app.algorithms.arrays import Floats
 from app.algorithms.points import Points, directions
 from app.algorithms.progress import Progress
 from app.algorithms.reduction.axes import Axes, principal_axes
-from app.algorithms.reduction.base import Embedding, Reducer, require_rows
+from app.algorithms.reduction.base import Embedding, Reducer
 from app.algorithms.reduction.centred import Centred
 from app.errors import InvalidRequestError, Notice, counted
 

@@ -5,12 +5,13 @@ from typing import Literal
 
 import numpy as np
 
+from app.algorithms.algorithm import require_rows
 from app.algorithms.arrays import Floats
 from app.algorithms.groups import count_distinct
 from app.algorithms.points import Metric, Points
 from app.algorithms.progress import Progress, part_of
 from app.algorithms.reduction.axes import principal_axes
-from app.algorithms.reduction.base import Embedding, Reducer, require_rows
+from app.algorithms.reduction.base import Embedding, Reducer
 from app.algorithms.reduction.centred import Centred
 from app.algorithms.reduction.tsne_affinities import affinities, n_neighbours
 from app.algorithms.reduction.tsne_descent import Descent

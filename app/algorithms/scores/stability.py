@@ -6,6 +6,7 @@ from app.algorithms.arrays import Floats, Ints
 from app.algorithms.clustering.base import NOISE, Method
 from app.algorithms.points import Points
 from app.algorithms.progress import Progress, silent
+from app.algorithms.sample import draw
 from app.algorithms.scores.contingency import Contingency
 from app.errors import InvalidRequestError
 
@@ -16,7 +17,7 @@ _SHARE_KEPT = 0.8
 
 def resamples(n_rows: int, count: int, seed: int) -> list[Ints]:
     rng, size = np.random.default_rng(seed), max(1, int(_SHARE_KEPT * n_rows))
-    return [np.sort(rng.choice(n_rows, size, replace=False)) for _ in range(count)]
+    return [draw(n_rows, size, rng) for _ in range(count)]
 
 
 def stability(

@@ -1,6 +1,5 @@
 """Trying several families of method, and keeping the one that the evidence favours."""
 
-import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,16 +15,9 @@ from app.algorithms.groups import count_distinct
 from app.algorithms.points import Metric, Points
 from app.algorithms.progress import Progress, part_of, silent
 from app.algorithms.sample import MOST_COLUMNS
-from app.algorithms.scores.silhouette import has_silhouette, mean_silhouettes
-from app.algorithms.selection import mixtures
-from app.algorithms.selection.judge import (
-    FIRST_RANGE,
-    WIDEST_RANGE,
-    Case,
-    Judge,
-    Verdict,
-    no_structure,
-)
+from app.algorithms.selection import criteria, mixtures
+from app.algorithms.selection.judge import Case, Judge, Verdict, no_structure
+from app.algorithms.selection.ranges import FIRST_RANGE, WIDEST_RANGE, widening, widest_k
 
 _ROWS_FOR_SILHOUETTES = 3_000
 _ROWS_PER_COLUMN_FOR_A_SHAPE = 5
@@ -100,29 +92,28 @@ class _Contest:
     def __init__(self, auto: Auto, judge: Judge, points: Points) -> None:
         self._judge, self._all, self._sample = judge, points, judge.sample.points
         self._metric, self._seed = auto.metric, auto.random_state
+        self._silhouettes: dict[int, float] = {}
 
     def at_any_k(self, progress: Progress) -> tuple[list[_Candidate], Verdict]:
-        widest = count_distinct(self._all.values[self._judge.sample.rows], WIDEST_RANGE)
-        widest = min(widest, max(2, len(self._sample) // 2))
-        widest = count_distinct(self._sample.values, widest)
+        widest = widest_k(len(self._sample))
+        for rows in self._all.values[self._judge.sample.rows], self._sample.values:
+            widest = count_distinct(rows, widest)
         sweep = KMeans(1, n_init=2, random_state=self._seed).sweep(self._sample, 1)
-        others = self._islands()
-        if (mixture := self._judge.mixture) and 1 < mixture.n_components <= widest:
-            others.insert(0, self._mixture(mixture.n_components, "full", mixture.labels))
-
+        by_bic = self._by_bic(widest)
+        others = [*filter(None, [by_bic]), *self._islands()]
         compact: list[_Candidate] = []
-        k_max = min(FIRST_RANGE, widest)
-        while True:
-            for fit in itertools.islice(sweep, k_max - len(compact)):
-                progress(len(compact) / widest, "trying k-means")
-                compact.append(self._kmeans(len(compact) + 1, fit.labels))
-            favourite = self._favourite(compact, others)
+        for k_max in widening(FIRST_RANGE, widest):
+            for k in range(len(compact) + 1, k_max + 1):
+                progress((k - 1) / widest, "trying k-means")
+                compact.append(self._kmeans(k, next(sweep).labels))
+            # The best guess where no test can tell.
+            trusts_bic = by_bic and not self._judge.is_sparse
+            favourite = by_bic if trusts_bic else self._by_silhouette(compact)
             candidates = [compact[0], *filter(None, [favourite]), *compact[1:], *others]
             verdict = self._weigh(candidates, favourite)
-            best_k = len(candidates[verdict.best].case.apart)
-            if k_max == widest or not self._judge.wants_more(best_k, k_max):
-                return candidates, verdict
-            k_max = min(2 * k_max, widest)
+            if not self._judge.wants_more(len(candidates[verdict.best].case.apart), k_max):
+                break
+        return candidates, verdict
 
     def at(self, k: int, progress: Progress) -> tuple[list[_Candidate], Verdict]:
         progress(0, "trying k-means")
@@ -147,18 +138,21 @@ class _Contest:
         cases = [candidate.case for candidate in candidates]
         return self._judge.weigh(cases, favourite.case if favourite else None)
 
-    def _favourite(self, compact: list[_Candidate], others: list[_Candidate]) -> _Candidate | None:
-        """Return the best guess where no test can tell: by BIC in few columns, else silhouette."""
-        if not self._judge.is_sparse and others and others[0].name == "gaussian_mixture":
-            return others[0]
-        scored = [found for found in compact if has_silhouette(found.case.labels)]
-        if not scored:
+    def _by_bic(self, widest: int) -> _Candidate | None:
+        mixture = self._judge.mixture
+        if mixture is None or not 1 < mixture.n_components <= widest:
             return None
-        labellings = [found.case.labels for found in scored]
-        means = mean_silhouettes(
-            self._sample, labellings, _ROWS_FOR_SILHOUETTES, self._seed, silent
+        return self._mixture(mixture.n_components, "full", mixture.labels)
+
+    def _by_silhouette(self, compact: list[_Candidate]) -> _Candidate | None:
+        """Take k-means at each k from 1."""
+        known = self._silhouettes
+        labels = {k: found.case.labels for k, found in enumerate(compact, 1) if k not in known}
+        known |= criteria.silhouettes(
+            self._sample, labels, _ROWS_FOR_SILHOUETTES, self._seed, silent
         )
-        return self._with_one_shape(scored[int(np.argmax([mean for mean, _ in means]))])
+        best_k = criteria.best_k("silhouette", known)
+        return self._with_one_shape(compact[best_k - 1]) if best_k else None
 
     def _with_one_shape(self, kmeans: _Candidate) -> _Candidate:
         """In a real table the columns are correlated, which a shared shape allows for."""

@@ -2,6 +2,11 @@
 
 from collections.abc import Mapping
 
+from app.algorithms.arrays import Ints
+from app.algorithms.points import Points
+from app.algorithms.progress import Progress
+from app.algorithms.scores.silhouette import has_silhouette, mean_silhouettes
+
 Values = Mapping[int, float | None]
 """A criterion at each k, rising. Where it is undefined, it is None."""
 
@@ -15,6 +20,21 @@ def elbow_ratio(inertia: Mapping[int, float], k: int) -> float | None:
         return None
     gained, to_gain = abs(inertia[k - 1] - inertia[k]), abs(inertia[k] - inertia[k + 1])
     return to_gain / gained if gained > to_gain * 1e-290 else None
+
+
+def silhouettes(
+    points: Points,
+    labels: Mapping[int, Ints],
+    sample_size: int | None,
+    seed: int,
+    progress: Progress,
+) -> dict[int, float]:
+    """Return the mean silhouette at each k that has one."""
+    ks = [k for k in labels if has_silhouette(labels[k])]
+    if not ks:
+        return {}
+    means = mean_silhouettes(points, [labels[k] for k in ks], sample_size, seed, progress)
+    return {k: mean for k, (mean, _) in zip(ks, means, strict=True)}
 
 
 def best_k(criterion: str, values: Values) -> int | None:

@@ -25,9 +25,11 @@ class Fits:
             progress(done / len(ks), f"clustering at k = {k}")
             self.clusterings[k] = clustering = next(self._sweep)
             self.spreads[k] = self._spread(clustering)
-            own = clustering.outputs.get("inertia")
-            about_means = self.spreads[k].inertia * self.points.unit**2
-            self.inertia[k] = own if isinstance(own, float) else about_means
+            self.inertia[k] = (
+                clustering.number("inertia")
+                if "inertia" in clustering.outputs
+                else self.spreads[k].inertia * self.points.unit**2
+            )
 
     def _spread(self, clustering: Clustering) -> Dispersion:
         if self.points.is_matrix:

@@ -24,10 +24,6 @@ from app.errors import Notice
 
 Structure = Literal["clear", "weak", "none"]
 
-FIRST_RANGE = 20
-WIDEST_RANGE = 80
-"""How many values of k are tried at first, and at most, where the caller sets no range."""
-
 _WITNESSES_NEEDED = 2
 # At less, cutting across shapes can pay, by the many pairs that it happens to part rightly.
 _COST_OF_A_GUESS = 2
@@ -79,6 +75,7 @@ class Judge:
             self._witnesses *= _WITNESSES_NEEDED
         if self.mixture and self.mixture.groups is not None and self.mixture.groups.any():
             self._witnesses += [self.mixture.groups] * _WITNESSES_NEEDED
+        self._strict = _Panel(self._witnesses, len(self.sample.rows))
 
     @staticmethod
     def memory(points: Points, k: int) -> int:
@@ -100,7 +97,7 @@ class Judge:
         proven = [self._proof.score(case) for case in cases]
         if not (max(proven) > 0 or self._proof.parts_any or self._is_bunched):
             return Verdict("none", proven, 0)
-        strict = _Panel(self._witnesses, len(self.sample.rows))
+        strict = self._strict
         scores = [strict.score(case) for case in cases]
         leader = cases[int(np.argmax(scores))]
         is_doubtful = max(scores) <= _LEAST_SCORE_TO_TRUST * strict.shares(leader)[1]

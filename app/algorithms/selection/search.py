@@ -7,11 +7,11 @@ from app.algorithms.clustering.base import Clustering, SizedMethod
 from app.algorithms.groups import count_distinct
 from app.algorithms.points import Points
 from app.algorithms.progress import Progress, part_of
-from app.algorithms.scores.silhouette import has_silhouette, mean_silhouettes
 from app.algorithms.selection import criteria
 from app.algorithms.selection.costly import COSTLY, Opinion
 from app.algorithms.selection.fits import Fits
-from app.algorithms.selection.judge import FIRST_RANGE, WIDEST_RANGE, Judge, Structure, no_structure
+from app.algorithms.selection.judge import Judge, Structure, no_structure
+from app.algorithms.selection.ranges import FIRST_RANGE, widening, widest_k
 from app.errors import Notice
 
 _FIRST_RANGE_OF_ONE_CRITERION = 10
@@ -56,10 +56,9 @@ class Search:
             judge = Judge(points, self.random_state, part_of(progress, 0, 0.2))
             first_range, progress = FIRST_RANGE, part_of(progress, 0.2, 1)
         widest = min(self._widest(points), distinct)
-        k_max = self.k_max or min(self.k_min + first_range - 1, widest)
 
         curve: Curve = {}
-        while True:
+        for k_max in widening(self.k_max or self.k_min + first_range - 1, widest):
             # Each round but the widest takes half of what is left, as there may be another.
             stage = progress if k_max == widest else part_of(progress, 0, 0.5)
             measured = 0.1 if self.criterion in ("gap", "stability") else 1
@@ -70,9 +69,9 @@ class Search:
             wants_more = best_k == k_max
             if judge and structure != "none":
                 wants_more = judge.wants_more(best_k, k_max)
-            if k_max == widest or not wants_more:
+            if not wants_more:
                 break
-            k_max, progress = min(2 * k_max, widest), part_of(progress, 0.5, 1)
+            progress = part_of(progress, 0.5, 1)
 
         notices = _undefined(curve)
         if self.k_min < best_k == k_max < distinct:
@@ -83,25 +82,14 @@ class Search:
         return Selection(best_k, fits.clusterings[best_k], votes, curve, structure, notices)
 
     def _widest(self, points: Points) -> int:
-        """Past half the rows, most clusters are single rows and the criteria mean little."""
-        sensible = min(self.k_min + WIDEST_RANGE - 1, max(2, len(points) // 2))
-        return self.k_max or max(self.k_min, sensible)
+        return self.k_max or widest_k(len(points), self.k_min)
 
     def _measure(self, fits: Fits, ks: range, progress: Progress) -> Curve:
         fits.extend_to(ks[-1] + 1, part_of(progress, 0, 0.7))
-        scored = [k for k in ks if has_silhouette(fits.clusterings[k].labels)]
-        means = (
-            mean_silhouettes(
-                fits.points,
-                [fits.clusterings[k].labels for k in scored],
-                self.sample_size,
-                self.random_state,
-                part_of(progress, 0.7, 1),
-            )
-            if scored
-            else []
+        labels = {k: fits.clusterings[k].labels for k in ks}
+        silhouettes = criteria.silhouettes(
+            fits.points, labels, self.sample_size, self.random_state, part_of(progress, 0.7, 1)
         )
-        silhouettes = {k: mean for k, (mean, _) in zip(scored, means, strict=True)}
         return {
             k: {
                 "inertia": fits.inertia[k],

@@ -1,6 +1,6 @@
 """A caller's file as a table. Its content tells its format; its name is never consulted."""
 
-from app.messages import Limits
+from app.limits import Limits
 from app.tables.files import delimited, npy, parquet, workbook
 from app.tables.files.base import Options, Reading, refusal, require_unpackable
 

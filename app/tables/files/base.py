@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from app.algorithms.arrays import Floats
 from app.errors import InvalidRequestError, Notice, TooLargeError
-from app.messages import MB, Limits
+from app.limits import MB, Limits
 from app.tables.table import Table, Text
 
 Mark = Literal[".", ","]
@@ -70,15 +70,6 @@ def require_unpackable(n_bytes: int, limits: Limits) -> None:
 
 def require_fits(n_cells: int, n_bytes: int, limits: Limits) -> None:
     """Refuse a table by its declared size, before anything that large is allocated."""
-    if n_cells > limits.cells:
-        raise TooLargeError(
-            f"The file holds {n_cells:,} cells, which is over the limit of {limits.cells:,} "
-            "(COVEY_MAX_CELLS). Send fewer rows or columns.",
-            at=["file"],
-        )
-    if n_bytes > limits.memory:
-        raise TooLargeError(
-            f"Reading the file needs about {n_bytes / MB:,.0f} MB of memory, and the limit is "
-            f"{limits.memory / MB:,.0f} MB (COVEY_MEMORY_LIMIT_MB). Send fewer rows or columns.",
-            at=["file"],
-        )
+    way_out = "Send fewer rows or columns."
+    limits.require_cells(n_cells, "The file", way_out, at=["file"])
+    limits.require_memory(n_bytes, "Reading the file", way_out, at=["file"])

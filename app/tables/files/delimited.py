@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
-from app.messages import Limits
+from app.limits import Limits
 from app.tables.files import assembly, columns, dialect, layout, numerals
 from app.tables.files.base import Options, Reading, Row, require_fits
 from app.tables.files.body import Body

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from app.algorithms.arrays import Floats
 from app.errors import Notice, quote
-from app.messages import Limits
+from app.limits import Limits
 from app.tables.files import assembly
 from app.tables.files.base import Column, Options, Reading, no_rows, refusal, require_fits
 from app.tables.table import Table

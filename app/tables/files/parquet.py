@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from app.errors import Notice, name_some
-from app.messages import Limits
+from app.limits import Limits
 from app.tables.files import assembly, columns
 from app.tables.files.base import (
     Column,

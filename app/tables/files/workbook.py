@@ -12,7 +12,7 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from app.errors import Notice, name_some, quote
-from app.messages import MB, Limits
+from app.limits import MB, Limits
 from app.tables.files import assembly, columns, layout, numerals
 from app.tables.files.base import (
     Options,

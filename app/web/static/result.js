@@ -1,11 +1,12 @@
 // A clustering on the page: how many clusters, how far to trust them, and the parts below.
 
+import { NOISE, colourOf } from "./colours.js";
 import { analysisCommands, exportCommand } from "./curl.js";
 import { announce, byId, disclosure, fill, make, table, warningList } from "./dom.js";
 import { downloadButton } from "./jobs.js";
 import { nameOf } from "./methods.js";
 import { pictureTabs } from "./pictures.js";
-import { NOISE, colourOf, profileCards } from "./profiles.js";
+import { profileCards } from "./profiles.js";
 import { counted, score, whole } from "./words.js";
 
 let shown = new AbortController();

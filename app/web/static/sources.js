@@ -1,11 +1,10 @@
 // Where a table comes from: an uploaded file or a built-in set. Both give a dataset as the API
 // describes one, and say whether its columns share a unit and which column holds known classes.
 
-import { call, post } from "./api.js";
+import { call } from "./api.js";
 import { button, byId, fill, make } from "./dom.js";
 
 const KEEP_UPLOAD_S = 86_400;
-const PREVIEW_ROWS = 5;
 const CLASS_COLUMN = "target";
 
 const BUILT_INS = [
@@ -35,23 +34,9 @@ export async function upload(file, reading, signal) {
   return { ...dataset, sharesUnit: isOneVector, fields };
 }
 
-/** No route describes a built-in set, but an export holds its rows, with one column added. */
 export async function builtIn(id, signal) {
-  const response = await post("reduce/export?format=csv", { dataset: id, n_components: 1 }, signal);
-  const lines = (await response.text()).trim().split(/\r?\n/);
-  // Quoted names and plain numbers, so each line is the inside of a JSON array.
-  const [names, ...rows] = lines.map((line) => JSON.parse(`[${line}]`).slice(0, -1));
-  const role = (name) => (name === CLASS_COLUMN ? "other" : "feature");
-  const record = (row) => Object.fromEntries(names.map((name, at) => [name, row[at]]));
-  return {
-    id,
-    n_rows: rows.length,
-    columns: names.map((name) => ({ name, type: "number", role: role(name), missing: 0 })),
-    preview: rows.slice(0, PREVIEW_ROWS).map(record),
-    warnings: [],
-    sharesUnit: true,
-    classColumn: CLASS_COLUMN,
-  };
+  const dataset = await (await call(`datasets/${id}`, { signal })).json();
+  return { ...dataset, sharesUnit: true, classColumn: CLASS_COLUMN };
 }
 
 /** `choose` gets the source: `{name, file}`, or one of the built-in sets. */

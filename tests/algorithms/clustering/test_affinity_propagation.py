@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.cluster import AffinityPropagation
 
-from tests.harness import SIX, TWO_TRIOS, pointers
-from tests.samples import blobs, in_order_of_appearance, tables
+from tests.support.harness import SIX, TWO_TRIOS, pointers
+from tests.support.samples import blobs, in_order_of_appearance, tables
 
 METHOD = {"method": "affinity_propagation"}
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist, pdist, squareform
 
-from tests.harness import SIX, pointers
-from tests.samples import awkward_tables, in_order_of_appearance, tables
+from tests.support.harness import SIX, pointers
+from tests.support.samples import awkward_tables, in_order_of_appearance, tables
 
 METHOD = {"method": "agglomerative"}
 LINKAGES = ["ward", "centroid", "single", "complete", "average"]

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.harness import pointers
-from tests.samples import awkward_tables, in_order_of_appearance, n_distinct, tables
+from tests.support.harness import pointers
+from tests.support.samples import awkward_tables, in_order_of_appearance, n_distinct, tables
 
 SIZED = ["kmeans", "minibatch_kmeans", "spectral", "agglomerative", "gaussian_mixture"]
 METHODS = [*SIZED, "affinity_propagation", "dbscan", "hdbscan", "auto"]

@@ -9,8 +9,8 @@ from sklearn.cluster import DBSCAN, HDBSCAN
 from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
 
-from tests.harness import SIX, TWO_TRIOS, pointers, warning_codes
-from tests.samples import blobs, tables
+from tests.support.harness import SIX, TWO_TRIOS, pointers, warning_codes
+from tests.support.samples import blobs, tables
 
 metrics = st.sampled_from(["euclidean", "manhattan", "cosine"])
 

@@ -3,8 +3,8 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
-from tests.harness import SIX, pointers
-from tests.samples import blobs, in_order_of_appearance
+from tests.support.harness import SIX, pointers
+from tests.support.samples import blobs, in_order_of_appearance
 
 
 @pytest.mark.parametrize("covariance_type", ["full", "tied", "diag", "spherical"])

@@ -7,8 +7,15 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans, MiniBatchKMeans
 
-from tests.harness import SIX, TWO_TRIOS, pointers, warning_codes
-from tests.samples import awkward_tables, blobs, in_order_of_appearance, n_distinct, seeds, tables
+from tests.support.harness import SIX, TWO_TRIOS, pointers, warning_codes
+from tests.support.samples import (
+    awkward_tables,
+    blobs,
+    in_order_of_appearance,
+    n_distinct,
+    seeds,
+    tables,
+)
 
 VARIANTS = [{}, {"init": "random"}, {"restarts": "average"}, {"method": "minibatch_kmeans"}]
 

@@ -8,8 +8,8 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.neighbors import kneighbors_graph
 
-from tests.harness import SIX, TWO_TRIOS, pointers, warning_codes
-from tests.samples import blobs, in_order_of_appearance, seeds, tables
+from tests.support.harness import SIX, TWO_TRIOS, pointers, warning_codes
+from tests.support.samples import blobs, in_order_of_appearance, seeds, tables
 
 METHOD = {"method": "spectral"}
 
@@ -115,3 +115,12 @@ def test_any_gamma_gives_the_count_asked_for(covey, gamma):
 def test_a_value_that_cannot_be_used_is_refused(covey, options):
     refusal = covey.refusal("/cluster", data=SIX, n_clusters=2, **options, **METHOD)
     assert pointers(refusal) == [f"#/{next(iter(options))}"]
+
+
+def test_copies_of_one_graph_are_parted_though_their_eigenvalues_repeat(covey):
+    size, copies = 150, 5
+    one = np.triu(np.random.default_rng(0).random((size, size)) < 0.3, 1)
+    between_twins = np.kron(1 - np.eye(copies), np.eye(size)) / 2
+    graph = np.kron(np.eye(copies), one + one.T) + between_twins
+    result = covey.cluster(data=graph, method="spectral", affinity="precomputed", n_clusters=copies)
+    assert result["labels"] == np.repeat(range(copies), size).tolist()

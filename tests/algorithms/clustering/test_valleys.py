@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from tests.groups import shapes
-from tests.harness import SIX, pointers
+from tests.support.groups import shapes
+from tests.support.harness import SIX, pointers
 
 
 @pytest.mark.parametrize("name", ["moons", "ring about a cloud", "stripes"])

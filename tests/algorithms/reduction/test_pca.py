@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
-from tests.harness import SIX, pointers
-from tests.samples import blobs, tables
+from tests.support.harness import SIX, pointers
+from tests.support.samples import blobs, tables
 
 
 @given(rows=tables(max_columns=120), wanted=st.integers(1, 10), whiten=st.booleans())
@@ -44,6 +44,23 @@ def test_a_few_components_of_a_large_table_are_exact(covey, shape, n_groups):
     result = covey.reduce(data=rows, n_components=5)
     np.testing.assert_allclose(result["explained_variance"], theirs.explained_variance_, rtol=1e-9)
     np.testing.assert_allclose(result["components"], theirs.components_, atol=1e-6)
+
+
+@pytest.mark.parametrize("n_rows", [700, 1_400])
+def test_hundreds_of_equal_variances_give_components_that_ignore_the_order(covey, n_rows):
+    rows = np.tile(np.eye(700), (n_rows // 700, 1))
+    result, backwards = (covey.reduce(data=each, n_components=3) for each in (rows, rows[::-1]))
+    assert result["explained_variance"] == pytest.approx([n_rows / 700 / (n_rows - 1)] * 3)
+    np.testing.assert_allclose(result["components"], backwards["components"], atol=1e-9)
+
+
+def test_a_constant_column_of_huge_values_adds_no_error(covey):
+    rows = blobs(0, 40, 3, 2)[0]
+    plain, widened = (
+        covey.reduce(data=each, scale="standard")["reconstruction_error"]
+        for each in (rows, np.column_stack([np.full(40, 1e90), rows]))
+    )
+    assert widened == pytest.approx(plain * 3 / 4)
 
 
 @given(rows=tables(min_columns=2), share=st.floats(0.05, 0.999))

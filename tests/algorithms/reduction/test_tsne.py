@@ -7,8 +7,8 @@ from scipy.special import softmax
 from scipy.stats import entropy
 from sklearn.manifold import TSNE, trustworthiness
 
-from tests.harness import SIX, pointers
-from tests.samples import awkward_tables, blobs, in_order_of_appearance, tables
+from tests.support.harness import SIX, pointers
+from tests.support.samples import awkward_tables, blobs, in_order_of_appearance, tables
 
 METHOD = {"method": "tsne"}
 

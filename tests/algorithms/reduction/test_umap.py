@@ -5,8 +5,8 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.manifold import trustworthiness
 
-from tests.harness import SIX, pointers
-from tests.samples import blobs
+from tests.support.harness import SIX, pointers
+from tests.support.samples import blobs
 
 
 def test_a_job_maps_groups_apart_and_its_model_places_new_rows(covey):

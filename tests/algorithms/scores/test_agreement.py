@@ -4,7 +4,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from tests.harness import SIX, pointers, warning
+from tests.support.harness import SIX, pointers, warning
 
 ORACLES = {
     "rand_index": metrics.rand_score,

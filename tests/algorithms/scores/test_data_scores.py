@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist, squareform
 from sklearn import metrics
 
-from tests.harness import SIX, TWO_TRIOS, warning
-from tests.samples import awkward_tables, blobs, seeds, tables
+from tests.support.harness import SIX, TWO_TRIOS, warning
+from tests.support.samples import awkward_tables, blobs, seeds, tables
 
 PER_ROW = {"include": ["silhouette_samples"]}
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.samples import blobs
+from tests.support.samples import blobs
 
 
 @pytest.mark.parametrize(

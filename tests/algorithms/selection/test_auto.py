@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from sklearn import datasets
 from sklearn.metrics import adjusted_rand_score
 
-from tests.groups import no_groups, separated_groups, shapes
-from tests.harness import SIX, TWO_TRIOS, pointers, warning_codes
-from tests.samples import awkward_tables, blobs, in_order_of_appearance, n_distinct
+from tests.support.groups import no_groups, separated_groups, shapes
+from tests.support.harness import SIX, TWO_TRIOS, pointers, warning_codes
+from tests.support.samples import awkward_tables, blobs, in_order_of_appearance, n_distinct
 
 SHAPES = shapes()
 

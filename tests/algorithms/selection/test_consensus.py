@@ -5,9 +5,9 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 from sklearn import datasets
 
-from tests.groups import no_groups, separated_groups, shapes
-from tests.harness import warning_codes
-from tests.samples import blobs, in_order_of_appearance
+from tests.support.groups import no_groups, separated_groups, shapes
+from tests.support.harness import warning_codes
+from tests.support.samples import blobs, in_order_of_appearance
 
 RNG = np.random.default_rng(0)
 NO_CLUSTERS = {

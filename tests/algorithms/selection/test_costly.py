@@ -3,8 +3,8 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import norm
 
-from tests.harness import SIX
-from tests.samples import blobs
+from tests.support.harness import SIX
+from tests.support.samples import blobs
 
 COSTLY = ["gap", "bic", "stability"]
 METHODS = ["kmeans", "minibatch_kmeans", "agglomerative", "spectral", "gaussian_mixture"]

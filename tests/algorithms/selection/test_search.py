@@ -6,8 +6,8 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn import metrics
 from sklearn.cluster import AgglomerativeClustering
 
-from tests.harness import SIX, TWO_TRIOS, pointers, warning_codes
-from tests.samples import awkward_tables, blobs, in_order_of_appearance, n_distinct, tables
+from tests.support.harness import SIX, TWO_TRIOS, pointers, warning_codes
+from tests.support.samples import awkward_tables, blobs, in_order_of_appearance, n_distinct, tables
 
 METHODS = ["kmeans", "minibatch_kmeans", "agglomerative", "spectral", "gaussian_mixture"]
 BEST = {"elbow_ratio": min, "silhouette": max, "calinski_harabasz": max, "davies_bouldin": min}

@@ -12,7 +12,7 @@ import httpx
 import psycopg
 import pytest
 
-from tests.harness import ROOT, eventually, free_port
+from tests.support.harness import ROOT, eventually, free_port
 
 _PLACES = os.pathsep.join(
     [

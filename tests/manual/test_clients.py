@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from tests.harness import SIX
-from tests.manual import SHOWN_URL, like_the_repository, run, run_shell, sections
+from tests.support.harness import SIX
+from tests.support.manual import SHOWN_URL, like_the_repository, run, run_shell, sections
 
 EXAMPLES = sections("clients.md")
 GENERATED = "A generated Python client"

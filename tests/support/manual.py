@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.harness import ROOT
+from tests.support.harness import ROOT
 
 SHOWN_URL = "http://127.0.0.1:8000"
 

@@ -18,7 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from app.settings import Settings
 from app.storage.store import Store
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 COVEY = str(Path(sys.executable).with_name("covey"))
 START_DEADLINE_S = 300
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.harness import COVEY, ENDLESS, SIX, eventually, has_ended, problem
+from tests.support.harness import COVEY, ENDLESS, SIX, eventually, has_ended, problem
 
 REQUESTS = {
     "/cluster": {"data": SIX, "n_clusters": 2},

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.harness import ROOT
+from tests.support.harness import ROOT
 
 README = (ROOT / "README.md").read_text()
 CALLS = re.findall(r"```sh\n([^`]*curl[^`]*)```[^`]*```json\n([^`]*)```", README)

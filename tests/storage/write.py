@@ -1,4 +1,4 @@
-"""Keep what this release stores, and its answers: `python -m tests.stored.write format-2`.
+"""Keep what this release stores, and its answers: `python -m tests.storage.write format-2`.
 
 Run it once for each new stored format. The folders of earlier formats are never written again.
 """
@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from tests.harness import COVEY, ENDLESS, ROOT, Service
-from tests.uploads import parquet
+from tests.support.harness import COVEY, ENDLESS, ROOT, Service
+from tests.support.uploads import parquet
 
 FOREVER_S = 1e10
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from tests.harness import SIX, TWO_TRIOS, pointers, problem, warning, warning_codes
-from tests.samples import blobs
+from tests.support.harness import SIX, TWO_TRIOS, pointers, problem, warning, warning_codes
+from tests.support.samples import blobs
 
 LINKAGES = ["ward", "single", "complete", "average", "centroid"]
 SIZED_METHODS = [

@@ -11,8 +11,8 @@ import pytest
 
 from app.jobs import record
 from app.storage import datasets, models, table_file
-from tests.harness import Service, problem
-from tests.stored.write import FOREVER_S, answer
+from tests.storage.write import FOREVER_S, answer
+from tests.support.harness import Service, problem
 
 FOLDERS = sorted(Path(__file__).parent.glob("format-*"))
 

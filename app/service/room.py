@@ -1,0 +1,36 @@
+"""Refusing work that would not fit beside the data, before it starts."""
+
+from app.limits import Limits
+from app.tables.encoding import Encoding
+from app.tables.features import Features
+from app.tables.table import Table
+
+# The table, its features and their points.
+_COPIES_HELD = 3
+
+BYTES_PER_RESULT_NUMBER = 70
+"""A number in a result is a Python float in a list, and then some text."""
+
+
+def require_for_features(table: Table, encoding: Encoding, limits: Limits) -> None:
+    """A column of text can make far more cells than it has."""
+    n_features = len(encoding.names)
+    cells = table.n_rows * n_features
+    matrix = f"A table of {table.n_rows:,} rows of {n_features:,} features"
+    way_out = "Use fewer rows or columns. A column of text makes a feature for each of its values."
+    limits.require_cells(cells, matrix, way_out, table.place())
+    limits.require_memory(8 * _COPIES_HELD * cells, matrix, way_out, table.place())
+
+
+def require(needed: int, limits: Limits, chosen: Features, *, work: str, way_out: str) -> None:
+    n_rows, n_columns = chosen.values.shape
+    work = f"{work} on {n_rows:,} rows of {n_columns:,} columns"
+    limits.require_memory(needed + _held(chosen), work, way_out, chosen.table.place())
+
+
+def is_left(needed: int, limits: Limits, chosen: Features) -> bool:
+    return needed + _held(chosen) <= limits.memory
+
+
+def _held(chosen: Features) -> int:
+    return chosen.raw.nbytes + (_COPIES_HELD - 1) * chosen.values.nbytes
