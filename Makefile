@@ -5,6 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 # Many tests wait on a process or a deadline, so even two cores can serve three at a time.
 WORKERS ?= 3
 PYTEST := $(BIN)/pytest --numprocesses $(WORKERS)
+BY_FILE := --dist loadfile --no-loadscope-reorder
 JOBS ?= 500
 SEED ?= 0
 
@@ -14,10 +15,10 @@ run: $(VENV)/.has-run ## Serve on http://127.0.0.1:8000; ARGS="--port 9000" pass
 	$(BIN)/covey serve $(ARGS)
 
 test: $(VENV)/.has-test $(VENV)/.compiled ## Run the tests; ARGS="-k spectral" passes options
-	$(PYTEST) --dist loadfile $(ARGS)
+	$(PYTEST) $(BY_FILE) $(ARGS)
 
 test-hosts: $(VENV)/.has-test $(VENV)/.compiled ## Run the job, dataset and model tests on PostgreSQL and S3
-	$(PYTEST) --dist loadfile --hosts tests/jobs tests/models \
+	$(PYTEST) $(BY_FILE) --hosts tests/jobs tests/models \
 		$(addprefix tests/api/test_,datasets.py exports.py jobs.py) $(ARGS)
 
 test-downstream: $(VENV)/.has-test ## Install the wheel elsewhere, and compile TypeScript types (needs npm)
@@ -27,7 +28,7 @@ fuzz: $(VENV)/.has-test ## Hold the answers to generated requests against the Op
 	$(PYTEST) tests/endurance/test_schemathesis.py $(ARGS)
 
 chaos: $(VENV)/.has-test ## Submit jobs while things break; JOBS=60 SEED=1 change the run
-	$(BIN)/pytest --capture=no tests/endurance/test_chaos.py \
+	$(BIN)/pytest --capture=no $(addprefix tests/endurance/test_,chaos.py silent_host.py) \
 		--chaos-jobs $(JOBS) --chaos-seed $(SEED) $(ARGS)
 
 lint: $(VENV)/.has-lint ## Check style, types and layers

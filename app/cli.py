@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import json
 import signal
 import sys
@@ -24,6 +25,8 @@ def main() -> None:
     settings = Settings.load()
     logs.configure(settings.log_level)
     start_fork_server()
+    # Imports make little garbage. `running` lets the collector go on.
+    gc.disable()
     if arguments.command == "serve":
         _listen(settings, arguments.host, arguments.port, api=True, worker=not arguments.no_worker)
     elif arguments.port is not None:

@@ -82,6 +82,7 @@ async def running(settings: Settings, *, api: bool, worker: bool) -> AsyncIterat
 
         # The collector would hold up the event loop, and the exit, to walk the libraries' objects.
         gc.freeze()
+        gc.enable()
         _log.info("Covey is ready; its data folder is %s", settings.data_dir.resolve())
         checkup = Checkup(pools.values(), store, database)
         yield Runtime(settings, workspace, store, jobs, pools, checkup)

@@ -34,6 +34,12 @@ def pytest_addoption(parser):
     parser.addoption("--chaos-seed", type=int, default=0, help="decides the jobs and the faults")
 
 
+def pytest_collection_modifyitems(items):
+    """Begin with the files that start processes, or one of them would end the run alone."""
+    slow = {item.path for item in items if {"start", "browser"} & set(item.fixturenames)}
+    items.sort(key=lambda item: (not item.get_closest_marker("hosts"), item.path not in slow))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _one_thread_for_the_oracles():
     """scikit-learn's idle threads spin, on the cores that the services need."""

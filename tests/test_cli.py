@@ -1,11 +1,11 @@
 import os
 import re
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+import pytest
 
 from app.settings import Settings
 from tests.support.harness import (
@@ -13,6 +13,7 @@ from tests.support.harness import (
     ENDLESS,
     ROOT,
     SIX,
+    Service,
     environment,
     eventually,
     has_ended,
@@ -20,9 +21,15 @@ from tests.support.harness import (
 )
 
 
-def test_uvicorn_serves_and_runs_jobs_too(start):
-    service = start(sys.executable, "-m", "uvicorn", "app.main:app")
-    assert service.job(service.submit("/reduce", data=SIX), wait=30)["status"] == "succeeded"
+@pytest.fixture(scope="module")
+def by_uvicorn(tmp_path_factory):
+    command = sys.executable, "-m", "uvicorn", "app.main:app"
+    with Service(tmp_path_factory.mktemp("uvicorn") / "data", command) as service:
+        yield service
+
+
+def test_uvicorn_serves_and_runs_jobs_too(by_uvicorn):
+    assert by_uvicorn.job(by_uvicorn.submit("/reduce", data=SIX), wait=30)["status"] == "succeeded"
 
 
 def test_each_bad_setting_is_named_and_no_value_shown(tmp_path):
@@ -78,11 +85,14 @@ def test_sigterm_lets_work_end_and_refuses_what_outlasts_the_drain(start):
     assert not list(service.data_dir.glob("processes/*"))
 
 
-def test_ready_fails_when_nothing_can_be_stored(start):
-    service = start()
-    shutil.rmtree(service.data_dir / "store")
-    (service.data_dir / "store").touch()
-    problem(service.http.get("/ready"), 503, "unavailable")
-    problem(service.post("/reduce?mode=async", data=SIX), 503, "unavailable")
-    assert service.http.get("/health").status_code == 200
-    assert service.http.get("/jobs").json()["items"] == []
+def test_ready_fails_while_nothing_can_be_stored(by_uvicorn):
+    http, store = by_uvicorn.http, by_uvicorn.data_dir / "store"
+    jobs, aside = http.get("/jobs").json(), store.rename(store.with_name("aside"))
+    store.touch()
+    problem(http.get("/ready"), 503, "unavailable")
+    problem(by_uvicorn.post("/reduce?mode=async", data=SIX), 503, "unavailable")
+    assert http.get("/health").status_code == 200
+    assert http.get("/jobs").json() == jobs
+    store.unlink()
+    aside.rename(store)
+    assert http.get("/ready").status_code == 200

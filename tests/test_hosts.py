@@ -1,20 +1,14 @@
 """Hosts that share PostgreSQL and S3, and no folder. `make test-hosts` runs many more tests so."""
 
 import subprocess
-import time
 
-import psutil
-import psycopg
 import pytest
 
 from tests.support.harness import (
     COVEY,
-    ENDLESS,
     SIX,
     TWO_TRIOS,
     environment,
-    eventually,
-    has_ended,
     problem,
 )
 from tests.support.servers import PASSWORD, S3_KEYS
@@ -36,40 +30,6 @@ def test_hosts_share_datasets_jobs_and_models(start):
         second.http.delete("/models/six")
         labels = second.cluster(data=rows, n_clusters=k, save_as="six")["labels"]
         assert first.post("/models/six/predict", data=rows).json()["labels"] == labels
-
-
-def freezes_in_a_write(service):
-    """Suspend a service, and leave it so if it holds a row's lock, which is the worst moment."""
-    process = psutil.Process(service.process.pid)
-    writes = (
-        "SELECT pid FROM pg_stat_activity WHERE datname = current_database() "
-        "AND backend_xid IS NOT NULL AND state = 'idle in transaction' AND client_port = ANY(%s)"
-    )
-    ports = [each.laddr.port for each in process.net_connections("tcp")]
-    url = service.places.database_url.get_secret_value()
-    with psycopg.connect(url, autocommit=True) as database:
-        for _ in range(200):
-            process.suspend()
-            time.sleep(0.002)
-            if database.execute(writes, [ports]).fetchall():
-                return True
-            process.resume()
-            time.sleep(0.002)
-    return False
-
-
-def test_a_silent_hosts_job_is_taken_over_and_it_lets_go_on_waking(start):
-    silent = start(COVEY, "worker", takeover_s=3)
-    other = start(COVEY, "serve", "--no-worker", takeover_s=3)
-    job_id = other.submit("/reduce", **ENDLESS)
-    child = silent.busy_child()
-    try:
-        eventually(lambda: freezes_in_a_write(silent), 120)
-        eventually(lambda: other.job(job_id)["status"] == "queued")
-    finally:
-        psutil.Process(silent.process.pid).resume()
-    eventually(lambda: has_ended(child))
-    assert other.metric("covey_jobs_recovered_total") == 1
 
 
 def test_an_outage_fails_the_probe_and_callers_but_no_job(start, servers):

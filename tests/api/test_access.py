@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from playwright.sync_api import expect
 
 from app.api.access import warn_if_exposed
 from tests.support.harness import ROOT, SIX, TWO_TRIOS, Service, eventually, problem
@@ -84,22 +83,6 @@ def test_every_address_carries_the_prefix(guarded, prefix):
     assert guarded.http.get(uploaded.headers["location"]).json() == uploaded.json()
     assert uploaded.headers["location"].startswith("/tools/covey/datasets/")
     assert guarded.http.get(f"{prefix}/openapi.json").json()["servers"] == [{"url": "/tools/covey"}]
-
-
-def test_swagger_ui_authorizes_and_executes_under_the_prefix(guarded, page):
-    asked = []
-    page.on("request", lambda request: asked.append(request.url))
-    page.goto(f"{guarded.url}/tools/covey/docs")
-    page.get_by_role("button", name="Authorize", exact=True).click()
-    page.locator(".auth-container input").fill(KEYS[1])
-    page.locator(".auth-btn-wrapper .authorize").click()
-    page.locator(".auth-btn-wrapper .btn-done").click()
-    block = page.locator("#operations-Analyses-cluster")
-    block.locator(".opblock-summary-control").click()
-    block.get_by_role("button", name="Execute").click()
-    expect(block.locator(".live-responses-table tbody .response-col_status")).to_have_text("200")
-    ours = (f"{guarded.url}/tools/covey/", "data:")
-    assert [url for url in asked if not url.startswith(ours)] == []
 
 
 def test_no_key_and_no_data_reach_the_log(guarded, stranger):

@@ -20,28 +20,28 @@ def freeze_mid_job(service):
     return job_id, child
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM])
-def test_jobs_survive_the_end_of_the_server(start, ending, tmp_path_factory, monkeypatch):
+def test_jobs_survive_a_kill_and_then_a_stop_of_the_server(start, tmp_path_factory, monkeypatch):
     temporary = tmp_path_factory.mktemp("t")
     monkeypatch.setenv("TMPDIR", str(temporary))
-    first = start(job_slots=1, takeover_s=3)
-    finished = first.submit("/reduce", data=SIX)
-    result = first.http.get(f"/jobs/{finished}/result?wait=30").json()
-    running, child = freeze_mid_job(first)
-    queued = first.submit("/cluster", data=SIX, n_clusters=2)
-    family = first.descendants()
-    child.resume()
-    first.process.send_signal(ending)
-    first.process.wait(30)
-    eventually(lambda: all(map(has_ended, family)), 5)
-    assert not list(temporary.iterdir())
+    service = start(job_slots=1, takeover_s=3)
+    finished = service.submit("/reduce", data=SIX)
+    result = service.http.get(f"/jobs/{finished}/result?wait=30").json()
+    for ending in signal.SIGKILL, signal.SIGTERM:
+        running, child = freeze_mid_job(service)
+        queued = service.submit("/cluster", data=SIX, n_clusters=2)
+        family = service.descendants()
+        child.resume()
+        service.process.send_signal(ending)
+        service.process.wait(30)
+        eventually(lambda family=family: all(map(has_ended, family)), 5)
+        assert not list(temporary.iterdir())
 
-    second = start(takeover_s=3)
-    assert second.job(running)["status"] in ("queued", "running")
-    assert second.http.get(f"/jobs/{finished}/result").json() == result
-    assert second.http.get(f"/jobs/{running}/result?wait=60").json()["trustworthiness"] > 0.99
-    assert second.job(queued, wait=30)["status"] == "succeeded"
-    assert len(list(second.data_dir.glob("processes/*"))) == 1
+        service = start(job_slots=1, takeover_s=3)
+        assert service.job(running)["status"] in ("queued", "running")
+        assert service.http.get(f"/jobs/{finished}/result").json() == result
+        assert service.http.get(f"/jobs/{running}/result?wait=60").json()["trustworthiness"] > 0.99
+        assert service.job(queued, wait=30)["status"] == "succeeded"
+        assert len(list(service.data_dir.glob("processes/*"))) == 1
 
 
 def test_a_living_workers_job_is_left_alone_and_a_dead_ones_taken_over(start):
