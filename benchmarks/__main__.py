@@ -29,7 +29,7 @@ def main() -> None:
         for work in works:
             _growth(work.name, work.scales, partial(measure, work.name, COVEY))
         for work in http_works:
-            _growth(work.name, work.scales, partial(_over_http, work, COVEY))
+            _growth(work.name, work.scales, partial(_alone_over_http, work))
         return
 
     header("Work", "Contender", "Seconds", "Covey is faster by", "Target", "Peak MB", "Quality")
@@ -39,12 +39,12 @@ def main() -> None:
         _compare(work.name, results, work.targets, partial(work.quality, work.data(1)))
     for work in http_works:
         names = [COVEY] if options.alone else work.contenders
-        results = {name: _over_http(work, name) for name in names}
+        results = over_http.measure(work, names)
         _compare(work.name, results, {over_http.PLAIN: work.target}, lambda words, _: words)
 
 
-def _over_http(work: over_http.HttpWork, contender: str, scale: int = 1) -> Measurement:
-    with over_http.serving(contender) as server:
+def _alone_over_http(work: over_http.HttpWork, scale: int) -> Measurement:
+    with over_http.serving(COVEY) as server:
         return work.measure(server, scale)
 
 

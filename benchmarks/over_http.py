@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import http.client
 import json
 import os
@@ -11,8 +12,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import msgspec
 import psutil
@@ -25,7 +26,9 @@ from benchmarks.work import COVEY, blobs
 
 PLAIN = "plain FastAPI"
 _CALLERS = 8
-_CALLS_EACH = 250
+_CALLS_EACH = 60
+_CALLS_IN_A_ROW = 300
+_ROUNDS = 5
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,20 @@ class HttpWork:
     target: float
     scales: tuple[int, ...] = ()
     contenders: tuple[str, ...] = (COVEY, PLAIN, f"{PLAIN}, a worker per core")
+
+
+def measure(work: HttpWork, contenders: Sequence[str]) -> dict[str, Measurement]:
+    """Let the contenders take turns, as a machine's speed drifts, and keep each one's best.
+
+    The memory is the first round's, before any has been kept for reuse.
+    """
+    with contextlib.ExitStack() as running:
+        servers = [running.enter_context(serving(name)) for name in contenders]
+        rounds = [[work.measure(server, 1) for server in servers] for _ in range(_ROUNDS)]
+    return {
+        name: replace(min(own, key=lambda found: found.seconds), megabytes=own[0].megabytes)
+        for name, own in zip(contenders, zip(*rounds, strict=True), strict=True)
+    }
 
 
 @contextlib.contextmanager
@@ -113,23 +130,23 @@ def _inertia(content: bytes) -> str:
     return f"inertia {json.loads(content)['inertia']:.6g}"
 
 
+@functools.cache
+def _large_body(scale: int) -> bytes:
+    rows = blobs(100_000 * scale, 50, 8)[0].tolist()
+    return msgspec.json.encode({"data": rows, "n_clusters": 8, "n_init": 1, "scores": False})
+
+
 def large_request(server: Server, scale: int) -> Measurement:
-    rows = blobs(100_000 * scale, 50, 8)[0]
-    body = msgspec.json.encode(
-        {"data": rows.tolist(), "n_clusters": 8, "n_init": 1, "scores": False}
-    )
-    growth = server.growth()
+    body, growth = _large_body(scale), server.growth()
     with contextlib.closing(server.connect()) as connection:
-        first, content = server.call(connection, body)
-        megabytes = growth()
-        seconds = min(first, *(server.call(connection, body)[0] for _ in range(4)))
-    return Measurement(seconds, megabytes, _inertia(content))
+        seconds, content = server.call(connection, body)
+    return Measurement(seconds, growth(), _inertia(content))
 
 
 def latency(server: Server, _: int) -> Measurement:
     body, growth = _iris(), server.growth()
     with contextlib.closing(server.connect()) as connection:
-        calls = [server.call(connection, body) for _ in range(1_000)]
+        calls = [server.call(connection, body) for _ in range(_CALLS_IN_A_ROW)]
     return Measurement(statistics.median(s for s, _ in calls), growth(), _inertia(calls[0][1]))
 
 
@@ -162,8 +179,10 @@ def prediction(server: Server, _: int) -> Measurement:
     row, growth = b'{"data": [[5.0, 3.4, 1.5, 0.2]]}', server.growth()
     with contextlib.closing(server.connect()) as connection:
         server.call(connection, fit)
-        health = [server.call(connection, None, "/health")[0] for _ in range(1_000)]
-        calls = [server.call(connection, row, "/models/iris/predict")[0] for _ in range(1_000)]
+        health = [server.call(connection, None, "/health")[0] for _ in range(_CALLS_IN_A_ROW)]
+        calls = [
+            server.call(connection, row, "/models/iris/predict")[0] for _ in range(_CALLS_IN_A_ROW)
+        ]
     seconds = statistics.median(calls)
     return Measurement(
         seconds, growth(), f"{seconds / statistics.median(health):.1f} times /health"
