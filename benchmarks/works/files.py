@@ -41,6 +41,5 @@ WORKS = [
         {COVEY: ours, "pandas": theirs},
         quality,
         {"pandas": 0.5},
-        scales=(1, 2),
     )
 ]

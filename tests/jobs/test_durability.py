@@ -121,14 +121,10 @@ def test_a_job_waits_for_storage_that_fails_its_child(covey):
     request_id = {"X-Request-ID": "obstructed"}
     job_id = covey.submit("/cluster", request_id, data=SIX, n_clusters=2, save_as="obstructed")
     try:
-        eventually(lambda: "error" in levels_logged(covey, "obstructed"))
+        eventually(lambda: "error" in covey.levels_logged("obstructed"))
     finally:
         obstacle.unlink()
     assert covey.http.get(f"/jobs/{job_id}/result?wait=30").json()["model"]["version"] == 1
-
-
-def levels_logged(service, request_id):
-    return {line["level"] for line in service.log_lines() if line.get("request_id") == request_id}
 
 
 def test_a_job_that_runs_twice_saves_one_version(covey):

@@ -183,6 +183,9 @@ class Service:
     def log_lines(self):
         return [json.loads(line) for line in self.log.read_text().splitlines()]
 
+    def levels_logged(self, request_id):
+        return {line["level"] for line in self.log_lines() if line.get("request_id") == request_id}
+
     def metric(self, name, **labels):
         """Return the sum of the samples that have these labels."""
         families = text_string_to_metric_families(self.http.get("/metrics").text)

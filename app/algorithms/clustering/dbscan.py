@@ -1,6 +1,7 @@
 """DBSCAN (Ester and others, 1996), by scikit-learn, with a radius taken from the data."""
 
 import math
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,14 +52,15 @@ class Dbscan(Method):
         radius = min(max(eps / points.unit * _SLACK, 1e-150), 1e100)
         distinct = DistinctRows.of(points.values)
         progress(0.3, "joining neighbours")
-        labels = DBSCAN(
-            math.sqrt(2 * radius) if points.metric == "cosine" else radius,
-            min_samples=min_samples,
-            metric=density.library_metric(points),
-            n_jobs=n_threads(),
-        ).fit_predict(
-            points.subset(distinct.first).values, sample_weight=np.bincount(distinct.kind)
-        )
+        rows, copies = points.subset(distinct.first).values, np.bincount(distinct.kind)
+        # scikit-learn's threads race to set the warning filters, and can leave the process none.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            labels = DBSCAN(
+                math.sqrt(2 * radius) if points.metric == "cosine" else radius,
+                min_samples=min_samples,
+                metric=density.library_metric(points),
+                n_jobs=n_threads(),
+            ).fit_predict(rows, sample_weight=copies)
         advice = "Raise eps, or lower min_samples."
         return density.with_noise(
             labels[distinct.kind], radius, advice, eps=eps, min_samples=min_samples

@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import offset_copy
 
 from app.algorithms.arrays import Floats, Ints
-from app.render.pictures.colours import NOISE, colour_of, marker_of
+from app.algorithms.clustering.base import NOISE
+from app.render.pictures.colours import colour_of, marker_of
 from app.render.pictures.style import SMALL_SIZE
 from app.render.pictures.text import fit
 

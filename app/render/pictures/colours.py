@@ -2,7 +2,7 @@
 
 from matplotlib.colors import to_hex, to_rgb
 
-NOISE = -1
+from app.algorithms.clustering.base import NOISE
 
 INK = "#1f2933"
 MUTED = "#5c6773"

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from app.algorithms.arrays import Ints
+from app.errors import counted
 from app.render.pictures.clusters import MAX_CLUSTERS, greatest, name_of
 from app.render.pictures.heatmap import heatmap
 from app.render.pictures.style import picture
-from app.render.pictures.text import counted
 
 MAX_CLASSES = 50
 # In a larger table, empty cells are left blank so that the others stand out.

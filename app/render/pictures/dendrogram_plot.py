@@ -10,9 +10,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from app.algorithms.arrays import Floats, Ints
+from app.errors import counted
 from app.render.pictures.colours import MUTED, colour_of, marker_of
 from app.render.pictures.style import SMALL_SIZE, mark, page, picture, write_margin
-from app.render.pictures.text import counted, fit
+from app.render.pictures.text import fit
 
 MAX_LEAVES = 120
 # A larger tree is collapsed to this many branches, or more if the cut needs them.

@@ -10,8 +10,10 @@ from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
 
 from app.algorithms.arrays import Floats, Ints
+from app.algorithms.clustering.base import NOISE
+from app.errors import counted
 from app.render.pictures.clusters import MAX_CLUSTERS, greatest
-from app.render.pictures.colours import INK, NOISE, colour_of, marker_of
+from app.render.pictures.colours import INK, colour_of, marker_of
 from app.render.pictures.scatter_names import (
     MAX_FULL_LABELS,
     anchor_of,
@@ -19,7 +21,7 @@ from app.render.pictures.scatter_names import (
     label_clusters,
 )
 from app.render.pictures.style import TEXT_SIZE, lay_out, page, picture
-from app.render.pictures.text import counted, fit
+from app.render.pictures.text import fit
 
 MAX_POINTS = 200_000
 MAX_VECTOR_POINTS = 1_500

@@ -6,9 +6,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from app.algorithms.arrays import Floats
+from app.errors import counted
 from app.render.pictures.colours import BLUE, INK, VERMILION
 from app.render.pictures.style import SMALL_SIZE, page, picture
-from app.render.pictures.text import counted
 
 MAX_BARS = 30
 MAX_LABELLED_BARS = 15

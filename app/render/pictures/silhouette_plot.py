@@ -6,10 +6,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from app.algorithms.arrays import Floats, Ints
+from app.algorithms.clustering.base import NOISE
+from app.errors import counted
 from app.render.pictures.clusters import MAX_CLUSTERS, greatest, name_of, name_rows
-from app.render.pictures.colours import MUTED, NOISE, colour_of
+from app.render.pictures.colours import MUTED, colour_of
 from app.render.pictures.style import mark, page, picture, write_margin
-from app.render.pictures.text import counted
 
 MAX_STEPS = 300
 # In points: every band is high enough for its name, and the rest is shared out by size.

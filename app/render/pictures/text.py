@@ -57,10 +57,6 @@ def fit(text: str, width: float, size: float) -> str:
     return _elide(line, kept)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def _printable(text: str) -> Iterator[str]:
     n_accents = 0
     for character in text:

@@ -64,3 +64,10 @@ def test_all_noise_is_an_answer_with_advice(covey):
 def test_a_count_above_the_rows_is_refused(covey, method, name):
     refusal = covey.refusal("/cluster", data=SIX, method=method, **{name: 7})
     assert pointers(refusal) == [f"#/{name}"]
+
+
+def test_dbscans_threads_leave_no_warning_in_the_log(covey):
+    request_id = {"X-Request-ID": "dbscan-threads"}
+    for _ in range(30):
+        covey.post("/cluster", request_id, dataset="iris", method="dbscan").raise_for_status()
+    assert covey.levels_logged("dbscan-threads") == {"info"}
