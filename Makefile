@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 # Many tests wait on a process or a deadline, so even two cores can serve three at a time.
 WORKERS ?= 3
 PYTEST := $(BIN)/pytest --numprocesses $(WORKERS)
-BY_FILE := --dist loadfile --no-loadscope-reorder
+BY_FILE := --dist loadfile --no-loadscope-reorder -p no:schemathesis
 JOBS ?= 500
 SEED ?= 0
 

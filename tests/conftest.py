@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import shutil
 
 import pytest
@@ -32,6 +33,17 @@ def pytest_addoption(parser):
     )
     parser.addoption("--chaos-jobs", type=int, default=60, help="jobs in each chaos run")
     parser.addoption("--chaos-seed", type=int, default=0, help="decides the jobs and the faults")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Imports make little garbage, and looking for it would take seconds in each worker."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pytest_collection_modifyitems(items):
@@ -95,12 +107,6 @@ def browser():
         browser = playwright.chromium.launch(executable_path=chromium)
         yield browser
         browser.close()
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_page() as page:
-        yield page
 
 
 @pytest.fixture

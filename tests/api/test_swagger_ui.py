@@ -1,23 +1,40 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.harness import ROOT
 
 
-def open_route(page, covey, route, tag="Analyses"):
-    """Open Swagger UI with everything but the service unreachable."""
+@pytest.fixture(scope="module")
+def swagger_ui(browser, covey):
+    """The page, which is slow to load, with everything but the service unreachable."""
     outside = []
-    page.route(
-        lambda url: not url.startswith(covey.url),
-        lambda request: (outside.append(request.request.url), request.abort()),
-    )
-    page.goto(f"{covey.url}/docs")
-    block = page.locator(f"#operations-{tag}-{route}")
-    block.locator(".opblock-summary-control").click()
-    expect(block.get_by_role("button", name="Execute")).to_be_visible()
+    with browser.new_page() as page:
+        page.route(
+            lambda url: not url.startswith(covey.url),
+            lambda request: (outside.append(request.request.url), request.abort()),
+        )
+        page.goto(f"{covey.url}/docs")
+        yield page
     assert outside == []
-    return block
+
+
+@pytest.fixture
+def open_route(swagger_ui):
+    opened = []
+
+    def open_route(route, tag="Analyses"):
+        block = swagger_ui.locator(f"#operations-{tag}-{route}")
+        block.locator(".opblock-summary-control").click()
+        opened.append(block)
+        return block
+
+    yield open_route
+    for block in opened:
+        block.get_by_role("button", name="Clear").click()
+        expect(block.locator(".live-responses-table")).to_have_count(0)
+        block.locator(".opblock-summary-control").click()
 
 
 def execute(block, status=200):
@@ -31,30 +48,28 @@ def text_of(answer):
     return answer.locator(".highlight-code pre").text_content()
 
 
-def test_execute_runs_the_chosen_example_offline(covey, page):
-    block = open_route(page, covey, "cluster")
+def test_execute_runs_the_chosen_example_offline(open_route):
+    block = open_route("cluster")
     block.locator(".examples-select select").first.select_option("spectral_graph")
     assert json.loads(text_of(execute(block)))["labels"] == [0, 0, 0, 1, 1, 1]
 
 
-def test_the_page_stays_usable_with_100_000_labels(covey, page):
-    block = open_route(page, covey, "cluster")
+def test_the_page_stays_usable_with_100_000_labels(open_route):
+    block = open_route("cluster")
     body = {"data": [[row % 7] for row in range(100_000)], "n_clusters": 2, "scores": False}
     block.locator("textarea").fill(json.dumps(body, separators=(",", ":")))
     assert len(json.loads(text_of(execute(block)))["labels"]) == 100_000
     assert block.locator(".live-responses-table .highlight-code span").count() < 10
-    block.get_by_role("button", name="Clear").click()
-    expect(block.locator(".live-responses-table")).to_have_count(0)
 
 
-def test_a_file_can_be_uploaded_with_the_other_fields_left_empty(covey, page):
-    block = open_route(page, covey, "create_dataset", "Datasets")
+def test_a_file_can_be_uploaded_with_the_other_fields_left_empty(open_route):
+    block = open_route("create_dataset", "Datasets")
     block.locator("input[type=file]").set_input_files(ROOT / "samples" / "customers.csv")
     assert json.loads(text_of(execute(block, 201)))["n_rows"] == 60
 
 
-def test_a_png_shows_as_a_picture_and_the_other_exports_as_text(covey, page):
-    block = open_route(page, covey, "export_cluster", "Exports")
+def test_a_png_shows_as_a_picture_and_the_other_exports_as_text(open_route):
+    block = open_route("export_cluster", "Exports")
 
     def export(export_format):
         block.locator("tr[data-param-name=format] select").select_option(export_format)
