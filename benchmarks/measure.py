@@ -11,7 +11,8 @@ from typing import Any
 
 TIME_LIMIT_S = 600
 _MOST_RUNS = 7
-_ENOUGH_S = 4
+# A shared machine can be slow for some seconds, so only a long work is run just once.
+_ENOUGH_S = 15
 
 
 @dataclass(frozen=True)
