@@ -139,8 +139,11 @@ def _large_body(scale: int) -> bytes:
 def large_request(server: Server, scale: int) -> Measurement:
     body, growth = _large_body(scale), server.growth()
     with contextlib.closing(server.connect()) as connection:
-        seconds, content = server.call(connection, body)
-    return Measurement(seconds, growth(), _inertia(content))
+        first, content = server.call(connection, body)
+        megabytes = growth()
+        # A virtual machine hands idle memory back to its host, and the first call waits for it.
+        seconds = min(first, server.call(connection, body)[0])
+    return Measurement(seconds, megabytes, _inertia(content))
 
 
 def latency(server: Server, _: int) -> Measurement:
