@@ -58,7 +58,7 @@ def test_the_manual_has_a_row_for_every_setting():
 
 def test_sigterm_lets_work_end_and_refuses_what_outlasts_the_drain(start):
     service = start(drain_s=5, sync_slots=2)
-    brief = {"dataset": "digits", "method": "tsne", "max_iter": 700}
+    brief = {"dataset": "digits", "method": "tsne", "max_iter": 1_200}
     held = []
 
     def hold_its_child():

@@ -21,6 +21,8 @@ from app.storage.store import Store
 ROOT = Path(__file__).parents[2]
 COVEY = str(Path(sys.executable).with_name("covey"))
 START_DEADLINE_S = 300
+# A child that replaces another is busy too, for about half of this.
+_MORE_THAN_A_START_S = 0.2
 
 SIX = np.array([[0, 0], [0, 1], [1, 0], [9, 9], [9, 10], [10, 9]], float)
 TWO_TRIOS = [0, 0, 0, 1, 1, 1]
@@ -127,7 +129,9 @@ class Service:
                 before = {child: child.cpu_times().user for child in self.children()}
                 time.sleep(0.2)
                 return [
-                    child for child, was in before.items() if child.cpu_times().user > was + 0.05
+                    child
+                    for child, was in before.items()
+                    if child.cpu_times().user > max(was + 0.05, _MORE_THAN_A_START_S)
                 ]
 
         return eventually(working)[0]
