@@ -75,7 +75,6 @@ class Judge:
             self._witnesses *= _WITNESSES_NEEDED
         if self.mixture and self.mixture.groups is not None and self.mixture.groups.any():
             self._witnesses += [self.mixture.groups] * _WITNESSES_NEEDED
-        self._strict = _Panel(self._witnesses, len(self.sample.rows))
 
     @staticmethod
     def memory(points: Points, k: int) -> int:
@@ -113,6 +112,10 @@ class Judge:
     def wants_more(self, best_k: int, k_max: int) -> bool:
         """Scores rise unevenly towards the true k, so a best near the edge may not be the last."""
         return max(best_k, self.n_valleys + 1) > 0.75 * k_max
+
+    @functools.cached_property
+    def _strict(self) -> "_Panel":
+        return _Panel(self._witnesses, len(self.sample.rows))
 
     @functools.cached_property
     def _is_bunched(self) -> bool:
