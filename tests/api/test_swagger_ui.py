@@ -65,7 +65,9 @@ def test_the_page_stays_usable_with_100_000_labels(open_route):
 def test_a_file_can_be_uploaded_with_the_other_fields_left_empty(open_route):
     block = open_route("create_dataset", "Datasets")
     block.locator("input[type=file]").set_input_files(ROOT / "samples" / "customers.csv")
-    assert json.loads(text_of(execute(block, 201)))["n_rows"] == 60
+    uploaded = json.loads(text_of(execute(block, 201)))
+    assert (uploaded["filename"], uploaded["n_rows"]) == ("customers.csv", 60)
+    assert uploaded["expires_at"] is None
 
 
 def test_a_png_shows_as_a_picture_and_the_other_exports_as_text(open_route):
