@@ -56,7 +56,7 @@ def create_app(settings: Settings, *, api: bool = True, worker: bool = True) -> 
         lifespan=lifespan,
     )
     if api:
-        app.include_router(analyses.router)
+        analyses.install(app)
         app.include_router(jobs.router)
         app.include_router(datasets.router)
         app.include_router(models.router)

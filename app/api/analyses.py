@@ -3,14 +3,15 @@
 from asyncio import to_thread
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Header, Query, Request, Response
-from pydantic import BaseModel
+from fastapi import FastAPI, Request, Response
+from pydantic import BaseModel, Field
 
 from app.api import problems
 from app.api.bodies import received, respond
 from app.api.context import ask_child, runtime_of
 from app.api.examples import EXAMPLES
 from app.api.openapi import json_body
+from app.api.parameter import Parameter
 from app.jobs.queue import make_ticket
 from app.messages import JSON, Action, Endpoint, Mode, Reply, Task, read
 from app.schemas.clustering import ClusterResult
@@ -19,24 +20,19 @@ from app.schemas.jobs import Job
 from app.schemas.reduce import ReduceResult
 from app.schemas.select_k import SelectKResult
 
-router = APIRouter(tags=["Analyses"])
-
-ModeParameter = Annotated[
-    Mode | None,
-    Query(
-        description="`sync` answers 200 with the result; `async` answers 202 with a job. "
-        "The default is `async` for t-SNE and UMAP, and `sync` for all else."
-    ),
-]
-KeyParameter = Annotated[
-    str | None,
-    Header(
-        alias="Idempotency-Key",
-        min_length=1,
-        max_length=255,
-        description="Makes a job safe to submit twice: the same key and body give the same job.",
-    ),
-]
+_MODE = Parameter(
+    "query",
+    "mode",
+    Mode,
+    "`sync` answers 200 with the result; `async` answers 202 with a job. "
+    "The default is `async` for t-SNE and UMAP, and `sync` for all else.",
+)
+_KEY = Parameter(
+    "header",
+    "Idempotency-Key",
+    Annotated[str, Field(min_length=1, max_length=255)],
+    "Makes a job safe to submit twice: the same key and body give the same job.",
+)
 
 _ACCEPTED: dict[str, Any] = {
     "model": Job,
@@ -45,10 +41,8 @@ _ACCEPTED: dict[str, Any] = {
 }
 
 
-async def _analyse(
-    request: Request, endpoint: Endpoint, mode: Mode | None, key: str | None
-) -> Response:
-    runtime = runtime_of(request)
+async def _analyse(request: Request, endpoint: Endpoint) -> Response:
+    runtime, mode, key = runtime_of(request), _MODE.read(request), _KEY.read(request)
     async with received(request) as (body, overflow):
 
         async def ask(action: Action) -> Reply:
@@ -71,26 +65,30 @@ async def _analyse(
         return Response(job.model_dump_json(), 202, {"Location": location}, JSON)
 
 
-def _add_route(path: str, endpoint: Endpoint, result: type[BaseModel], summary: str) -> None:
-    async def handle(
-        request: Request, mode: ModeParameter = None, key: KeyParameter = None
-    ) -> Response:
-        return await _analyse(request, endpoint, mode, key)
+def _add_route(
+    app: FastAPI, path: str, endpoint: Endpoint, result: type[BaseModel], summary: str
+) -> None:
+    async def handle(request: Request) -> Response:
+        return await _analyse(request, endpoint)
 
-    router.add_api_route(
+    parameters = {"parameters": [_MODE.documented, _KEY.documented]}
+    app.add_api_route(
         path,
         handle,
         methods=["POST"],
         name=endpoint,
+        tags=["Analyses"],
         summary=summary,
         response_model=result,
         response_description="The result.",
         responses={202: _ACCEPTED, **problems.documented(400, 404, 408, 413, 415, 422, 503, 504)},
-        openapi_extra=json_body(endpoint, EXAMPLES[endpoint]),
+        openapi_extra=parameters | json_body(endpoint, EXAMPLES[endpoint]),
     )
 
 
-_add_route("/cluster", "cluster", ClusterResult, "Put the rows into clusters")
-_add_route("/reduce", "reduce", ReduceResult, "Give each row a few coordinates")
-_add_route("/evaluate", "evaluate", EvaluateResult, "Score a clustering")
-_add_route("/select-k", "select_k", SelectKResult, "Choose the number of clusters")
+def install(app: FastAPI) -> None:
+    """Put the routes on the app itself, which finds them sooner than those of a router."""
+    _add_route(app, "/cluster", "cluster", ClusterResult, "Put the rows into clusters")
+    _add_route(app, "/reduce", "reduce", ReduceResult, "Give each row a few coordinates")
+    _add_route(app, "/evaluate", "evaluate", EvaluateResult, "Score a clustering")
+    _add_route(app, "/select-k", "select_k", SelectKResult, "Choose the number of clusters")

@@ -25,6 +25,7 @@ class Workspace:
         self._folder = self._root / self.id
         self.disk = Disk(self._folder, settings.min_free_disk_mb)
         self._numbers = itertools.count()
+        self._free_paths: list[Path] = []
 
     def __enter__(self) -> Self:
         # Locked before it takes its name, so that no sweep sees it unlocked.
@@ -42,11 +43,17 @@ class Workspace:
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """Yield an unused path, and remove whatever is written to it."""
-        path = self._folder / str(next(self._numbers))
+        try:
+            path = self._free_paths.pop()
+        except IndexError:
+            path = self._folder / str(next(self._numbers))
         try:
             yield path
         finally:
             path.unlink(missing_ok=True)
+        # The kernel remembers that a name is free, and must search the disk for a new one. After
+        # an error, something may yet write to this one.
+        self._free_paths.append(path)
 
     def is_alive(self, process_id: str) -> bool:
         try:

@@ -35,7 +35,6 @@ def test_the_method_and_the_mode_alone_choose_the_status(covey):
     accepted = covey.post("/reduce", data=SIX, method="tsne")
     assert accepted.status_code == 202
     assert covey.job(accepted.json()["id"], wait=60)["status"] == "succeeded"
-    problem(covey.post("/reduce?mode=later", data=SIX), 422)
 
 
 def test_progress_rises_while_a_job_runs(covey):
@@ -110,6 +109,20 @@ def test_one_key_gives_one_job_even_in_a_race(covey):
 
     problem(covey.post("/reduce?mode=async", key, data=SIX + 1), 422, "idempotency_key_reused")
     problem(covey.post("/select-k?mode=async", key, data=SIX), 422, "idempotency_key_reused")
+
+
+@pytest.mark.parametrize(
+    ("query", "key", "words"),
+    [
+        ("mode=later", "fine", "query parameter mode: Input should be 'sync' or 'async'"),
+        ("mode=", "fine", "query parameter mode"),
+        ("mode=async", "", "header parameter Idempotency-Key: String should have at least 1"),
+        ("mode=async", "k" * 256, "Idempotency-Key: String should have at most 255"),
+    ],
+)
+def test_a_bad_mode_or_key_is_named(covey, query, key, words):
+    response = covey.post(f"/reduce?{query}", {"Idempotency-Key": key}, data=SIX)
+    assert words in problem(response, 422, "invalid_request")["detail"]
 
 
 def test_the_list_is_paged_filtered_and_bounded(start):
