@@ -20,13 +20,10 @@ def renumber(labels: Ints) -> tuple[Ints, Ints]:
 
 
 def group_means(rows: Floats, labels: Ints) -> Floats:
-    """Return each group's mean. Summed as offsets from one of its rows, it is exact for copies."""
-    sizes = np.bincount(labels)
-    member = np.empty(len(sizes), np.int64)
-    member[labels] = np.arange(len(labels))
-    anchors, offsets = rows[member], np.zeros((len(sizes), rows.shape[1]))
-    columns.add_offsets(rows, labels, anchors, offsets)
-    means: Floats = anchors + offsets / sizes[:, None]
+    """Return each group's mean. The labels run from 0 with no gaps."""
+    shape = len(np.bincount(labels)), rows.shape[1]
+    means = np.empty(shape)
+    columns.find_means(rows, labels, np.zeros(len(means), np.int64), np.zeros(shape), means)
     return means
 
 

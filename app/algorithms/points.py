@@ -2,13 +2,14 @@
 
 import functools
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from app.algorithms.arrays import Flags, Floats, Ints
-from app.algorithms.kernels.columns import shift_and_scale, widen_bounds
+from app.algorithms.columns import column_bounds, column_moments
+from app.algorithms.kernels.columns import find_origin, shift_and_scale
 from app.algorithms.kernels.tiles import to_panels
 from app.algorithms.parallel import over_rows
 
@@ -17,8 +18,6 @@ MATRIX_METRICS = ("precomputed", "adjacency", "similarity")
 """For these the values are not coordinates, but a distance, an edge or a likeness per pair."""
 
 _ROWS_FOR_ORIGIN = 31
-# A value this many times smaller than the origin would lose five digits to it.
-_HARMFUL_SHIFT = 1e5
 # Adding and taking away this rounds a unit row to about twelve decimals.
 _COARSE = 1_536.0
 
@@ -45,7 +44,7 @@ class Points:
         if metric != "cosine":
             low, high = column_bounds(rows)
             if metric not in MATRIX_METRICS:
-                origin = _origin(rows)
+                find_origin(np.sort(rows[:: len(rows) // _ROWS_FOR_ORIGIN + 1], axis=0), origin)
             unit = math.ldexp(1, math.frexp(np.maximum(high - origin, origin - low).max())[1])
         values = np.empty_like(rows)
         over_rows(lambda part: shift_and_scale(rows[part], origin, 1 / unit, values[part]), rows)
@@ -70,11 +69,7 @@ class Points:
     @functools.cached_property
     def mean_variance(self) -> float:
         """The mean of the columns' variances."""
-        mean = np.ones(len(self)) @ self.values / len(self)
-        return (
-            max(0.0, float(np.vdot(self.values, self.values) / len(self) - mean @ mean))
-            / self.n_columns
-        )
+        return float(column_moments(self.values)[1].sum()) / self.values.size
 
     def place(self, rows: Floats) -> Floats:
         """Return other rows in these coordinates."""
@@ -85,7 +80,7 @@ class Points:
 
     def with_values(self, values: Floats) -> "Points":
         """Return other points, given in these coordinates."""
-        return replace(self, values=np.ascontiguousarray(values))
+        return Points(np.ascontiguousarray(values), self.metric, self.origin, self.unit)
 
     def subset(self, rows: Ints | Flags) -> "Points":
         """Return the points with these numbers, or those that are flagged."""
@@ -93,26 +88,6 @@ class Points:
             return self
         values = self.values[np.ix_(rows, rows)] if self.is_matrix else self.values[rows]
         return self.with_values(values)
-
-
-def _origin(rows: Floats) -> Floats:
-    """Return each column's middle value, or 0 if taking that away would round off small ones."""
-    sample = rows[:: len(rows) // _ROWS_FOR_ORIGIN + 1]
-    middle = np.sort(sample, axis=0)[len(sample) // 2]
-    is_small = (sample != 0) & (np.abs(sample) < np.abs(middle) / _HARMFUL_SHIFT)
-    return np.where(is_small.any(axis=0), 0, middle)
-
-
-def column_bounds(rows: Floats) -> tuple[Floats, Floats]:
-    """Return each column's least and greatest value. With a NaN, the greatest is infinite."""
-
-    def bounds(part: slice) -> tuple[Floats, Floats]:
-        low, high = np.full(rows.shape[1], np.inf), np.full(rows.shape[1], -np.inf)
-        widen_bounds(rows[part], low, high)
-        return low, high
-
-    lows, highs = zip(*over_rows(bounds, rows), strict=True)
-    return functools.reduce(np.minimum, lows), functools.reduce(np.maximum, highs)
 
 
 def directions(rows: Floats) -> Floats:

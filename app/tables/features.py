@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.algorithms.arrays import Flags, Floats, Ints
-from app.algorithms.points import Points, column_bounds
+from app.algorithms.columns import column_bounds, column_moments
+from app.algorithms.points import Points
 from app.algorithms.progress import silent
 from app.algorithms.reduction.pca import Pca, Projection
 from app.errors import InvalidRequestError, Notice, name_some, quote
@@ -96,8 +97,7 @@ def projected(features: Features, pca: Pca, points: Points, *, of_directions: bo
 def dominant_column(features: Features) -> list[Notice]:
     """Warn if one column has nearly all the variance, and so decides the distances."""
     sample = features.values[:: len(features.values) // _ROWS_FOR_SHARES + 1]
-    offsets = sample - sample[0]
-    squares = np.einsum("ij,ij->j", offsets, offsets) - offsets.sum(axis=0) ** 2 / len(sample)
+    _, squares = column_moments(sample - sample[0])
     largest = int(squares.argmax())
     if np.count_nonzero(squares) < 2 or squares[largest] < _DOMINANT_SHARE * squares.sum():
         return []

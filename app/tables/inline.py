@@ -1,5 +1,6 @@
 """Reading the rows that come inside a request."""
 
+import itertools
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -57,8 +58,8 @@ def read(
             at=["index"],
         )
 
-    if isinstance(rows, np.ndarray):
-        return Table(np.ascontiguousarray(rows), names, names, "arrays", index=index)
+    if not keyed and (matrix := _as_matrix(rows)) is not None:
+        return Table(matrix, names, names, "arrays", index=index)
     empty = Table(
         np.empty((len(rows), 0)), [], names, "objects" if keyed else "arrays", index=index
     )
@@ -74,6 +75,16 @@ def _require_within(limits: Limits, n_rows: int, n_columns: int) -> None:
     way_out = "Send fewer rows or columns."
     limits.require_cells(n_rows * n_columns, table, way_out, at=["data"])
     limits.require_memory(needed, table, way_out, at=["data"])
+
+
+def _as_matrix(rows: Any) -> Floats | None:
+    """Return arrays of one length as a matrix, if they hold nothing but numbers."""
+    if isinstance(rows, np.ndarray):
+        return np.ascontiguousarray(rows)
+    cells = list(itertools.chain.from_iterable(rows))
+    if set(map(type, cells)) != {float}:
+        return None
+    return np.fromiter(cells, np.float64, len(cells)).reshape(len(rows), -1)
 
 
 def _columns_of_arrays(rows: Sequence[Sequence[Any]], names: list[str]) -> dict[str, _Column]:

@@ -1,5 +1,6 @@
 """Putting columns on one scale, and taking results back to the caller's units."""
 
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,4 +44,4 @@ def fit(method: str, rows: Floats, constant: Flags, unscaled: Flags) -> Scaling:
 
 def is_rounding(low: Floats, high: Floats) -> Flags:
     """Say where two values differ by no more than 0.1 + 0.2 does from 0.3."""
-    return high - low <= 2 * np.finfo(np.float64).eps * np.maximum(np.abs(low), np.abs(high))
+    return high - low <= 2 * sys.float_info.epsilon * np.maximum(-low, high)

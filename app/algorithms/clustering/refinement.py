@@ -89,23 +89,14 @@ def _with_more(
     totals = np.bincount(partition.labels, errors)
     drawn = np.zeros(len(totals), np.int64)
     refining.draw_rows(errors, partition.labels, totals * rng.random(len(totals)), drawn)
-    worst = np.argsort(-totals, kind="stable")[:count]
-    return np.concatenate([partition.centres, points.values[drawn[worst]]])
+    worst = (-totals).argsort(kind="stable")[:count]
+    return np.concatenate([partition.centres, points.values.take(drawn[worst], axis=0)])
 
 
 def _with_fewer(points: Points, centres: Floats, count: int) -> Floats:
-    """Two close centres each look useless, so removing one protects its nearest neighbour."""
-    utilities = np.zeros(len(centres))
-    refining.add_utilities(centres, points.panels, len(points), utilities)
-    kept = np.ones(len(centres), np.bool_)
-    for _ in range(count):
-        least_useful = int(utilities.argmin())
-        kept[least_useful] = False
-        gaps = np.square(centres - centres[least_useful]).sum(axis=1)
-        gaps[~kept] = np.inf
-        utilities[[least_useful, int(gaps.argmin())]] = np.inf
-    fewer: Floats = centres[kept]
-    return fewer
+    utilities, kept = np.zeros(len(centres)), np.empty(len(centres), np.bool_)
+    refining.drop_least_useful(centres, points.panels, len(points), count, utilities, kept)
+    return centres.compress(kept, axis=0)
 
 
 def _optimum(points: Points, k: int) -> Ints:

@@ -85,6 +85,7 @@ def stage(function: Function) -> Function:
 INT = numba.int64
 FLOAT = numba.float64
 FLAG = numba.boolean
+FLAGS = numba.boolean[::1]
 INTS = numba.int64[::1]
 INTS_2D = numba.int64[:, ::1]
 FLOATS = numba.float64[::1]

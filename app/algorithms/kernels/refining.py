@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from app.algorithms.arrays import Floats, Ints
+from app.algorithms.arrays import Flags, Floats, Ints
 from app.algorithms.kernels import simd
 from app.algorithms.kernels.compiler import (
+    FLAGS,
     FLOATS,
     FLOATS_2D,
     FLOATS_3D,
@@ -12,19 +13,48 @@ from app.algorithms.kernels.compiler import (
     INTS,
     INTS_2D,
     kernel,
+    stage,
 )
 from app.algorithms.kernels.lloyd import CLEARLY_LESS, two_nearest
 from app.algorithms.kernels.simd import LANES
 from app.algorithms.kernels.tiles import one_to_one
 
 
-@kernel(FLOATS_2D, FLOATS_3D, INT, FLOATS)
-def add_utilities(centres: Floats, panels: Floats, n_rows: int, utilities: Floats) -> None:
+@stage
+def _add_utilities(centres: Floats, panels: Floats, n_rows: int, utilities: Floats) -> None:
     """Add to each centre how much the inertia would rise were it taken away."""
     for panel in range(len(panels)):
         nearest, first, second = two_nearest(centres, panels, panel)
         for lane in range(min(LANES, n_rows - panel * LANES)):
             utilities[int(simd.lane_of(nearest, lane))] += simd.lane_of(second - first, lane)
+
+
+@stage
+def _nearest_kept(centres: Floats, kept: Flags, centre: int) -> int:
+    nearest, least = 0, np.inf
+    for other in range(len(centres)):
+        gap = one_to_one(centres, centre, centres, other)
+        if kept[other] and gap < least:
+            nearest, least = other, gap
+    return nearest
+
+
+@kernel(FLOATS_2D, FLOATS_3D, INT, INT, FLOATS, FLAGS)
+def drop_least_useful(
+    centres: Floats, panels: Floats, n_rows: int, count: int, utilities: Floats, kept: Flags
+) -> None:
+    """Write which centres are kept. `utilities` starts as zeros.
+
+    Two close centres each look useless, so dropping one protects its nearest neighbour.
+    """
+    _add_utilities(centres, panels, n_rows, utilities)
+    kept.fill(True)
+    for _ in range(count):
+        dropped = 0
+        for centre in range(len(centres)):
+            dropped = centre if utilities[centre] < utilities[dropped] else dropped
+        kept[dropped] = False
+        utilities[dropped] = utilities[_nearest_kept(centres, kept, dropped)] = np.inf
 
 
 @kernel(FLOATS, INTS, FLOATS, INTS)

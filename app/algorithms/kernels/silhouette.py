@@ -36,6 +36,22 @@ class Runs(NamedTuple):
 _RUNS = record(Runs, INTS, INTS_2D, INTS, INTS)
 
 
+@kernel(INTS_2D, INTS, INTS)
+def find_runs(clusters: Ints, ends: Ints, firsts: Ints) -> None:
+    """Take sorted labellings, number their clusters across them all, and write the rest."""
+    n_rows = len(ends)
+    ends[-1] = n_rows
+    for row in range(n_rows - 2, -1, -1):
+        ends[row] = ends[row + 1]
+        for labels in clusters:
+            ends[row] = ends[row] if labels[row] == labels[row + 1] else row + 1
+    firsts.fill(0)
+    for labelling, labels in enumerate(clusters):
+        for row in range(n_rows):
+            labels[row] += firsts[labelling]
+            firsts[labelling + 1] = max(firsts[labelling + 1], labels[row] + 1)
+
+
 @stage
 def _add_down(
     runs: Runs, tile: Floats, top: int, bottom: int, width: int, sums: Floats, at: int

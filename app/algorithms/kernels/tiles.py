@@ -13,7 +13,7 @@ import numpy as np
 
 from app.algorithms.arrays import Floats
 from app.algorithms.kernels import simd
-from app.algorithms.kernels.compiler import FLOATS_2D, FLOATS_3D, INT, kernel, record, stage
+from app.algorithms.kernels.compiler import FLOATS, FLOATS_2D, FLOATS_3D, INT, kernel, record, stage
 from app.algorithms.kernels.simd import LANES, Vector
 
 SQUARED, EUCLIDEAN, MANHATTAN, LOOKUP = range(4)
@@ -21,7 +21,6 @@ SQUARED, EUCLIDEAN, MANHATTAN, LOOKUP = range(4)
 # A tile and the panels behind it stay in the level-2 cache.
 TILE_ROWS = 64
 TILE_COLUMNS = 256
-_WORTH_ALIGNING = 256
 
 
 class Pairs(NamedTuple):
@@ -143,13 +142,17 @@ def _fill_panels(rows: Floats, panels: Floats) -> None:
         put_in_panel(panels, row, rows, row)
 
 
+@kernel(FLOATS)
+def _first_on_a_line(values: Floats) -> int:
+    """Python takes longer to tell an array's address than to make the array."""
+    return -int(values.ctypes.data) % 64 // 8
+
+
 def aligned_zeros(*shape: int) -> Floats:
     """Return zeros that start on a cache line, so that no vector's load straddles two."""
     size = math.prod(shape)
-    if size < _WORTH_ALIGNING:
-        return np.zeros(shape)
     spare = np.zeros(size + 8)
-    start = -spare.__array_interface__["data"][0] % 64 // 8
+    start = _first_on_a_line(spare)
     return spare[start : start + size].reshape(shape)
 
 

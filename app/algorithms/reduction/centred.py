@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.algorithms.arrays import Floats
+from app.algorithms.columns import column_moments
 from app.algorithms.kernels import thin_products
 from app.algorithms.kernels.simd import LANES
 from app.algorithms.kernels.tiles import aligned_zeros
@@ -23,11 +24,11 @@ class Centred:
 
     rows: Floats
     mean: Floats
+    column_squares: Floats
 
     @classmethod
     def of(cls, rows: Floats) -> "Centred":
-        sums = over_rows(lambda part: np.einsum("ij->j", rows[part]), rows)
-        return cls(rows, np.sum(sums, axis=0) / len(rows))
+        return cls(rows, *column_moments(rows))
 
     @property
     def is_tall(self) -> bool:
@@ -35,12 +36,6 @@ class Centred:
 
     def dense(self) -> Floats:
         return self.rows - self.mean
-
-    def column_squares(self) -> Floats:
-        rows = self.rows
-        sums = over_rows(lambda part: np.einsum("ij,ij->j", rows[part], rows[part]), rows)
-        squares: Floats = np.maximum(np.sum(sums, axis=0) - len(rows) * self.mean**2, 0)
-        return squares
 
     def project(self, directions: Floats) -> Floats:
         """Return the rows' coordinates along each direction, as a row for each direction."""

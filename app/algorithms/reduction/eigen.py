@@ -1,5 +1,6 @@
 """The largest eigenvalues of a matrix's product with itself, by the solver that suits its shape."""
 
+import functools
 import math
 
 import numpy as np
@@ -30,10 +31,10 @@ def largest_eigenpairs(matrix: Centred, count: int | None) -> Eigenpairs:
     order = min(matrix.rows.shape)
     if count is None or order <= max(_SMALL, 20 * padded(count + _SPARE_VECTORS)):
         return _decompose(matrix.product())
-    found = _block_lanczos(matrix, count) or _decompose(matrix.product(), count + 1)
-    values, vectors = found
+    product = functools.cache(matrix.product)
+    values, vectors = _block_lanczos(matrix, count) or _decompose(product(), count + 1)
     if values[count] >= values[count - 1] * (1 - 1e-6):
-        return _decompose(matrix.product())
+        return _decompose(product())
     return values[:count], vectors[:count]
 
 

@@ -76,9 +76,7 @@ class Pca(Reducer):
             divisors = np.where(has_variance, np.sqrt(variances), 1)
 
         forward = axes.directions * (has_variance / divisors)[:, None]
-        column_squares = centred.column_squares()
-        errors = _residual_squares(centred, axes, column_squares)
-        total = column_squares.sum()
+        total = centred.column_squares.sum()
         ratios = np.minimum(axes.squares / total, 1).tolist() if total else [None] * len(variances)
         return PcaEmbedding(
             coordinates=centred.project(forward).T,
@@ -94,12 +92,13 @@ class Pca(Reducer):
                 forward / unit,
                 axes.directions * (divisors * unit)[:, None],
             ),
-            column_variances=column_squares / (n_rows - 1) * unit**2,
-            column_errors=errors / n_rows * unit**2,
+            column_variances=centred.column_squares / (n_rows - 1) * unit**2,
+            column_errors=_residual_squares(centred, axes) / n_rows * unit**2,
         )
 
 
-def _residual_squares(centred: Centred, axes: Axes, squares: Floats) -> Floats:
+def _residual_squares(centred: Centred, axes: Axes) -> Floats:
+    squares = centred.column_squares
     residual: Floats = squares - axes.squares @ np.square(axes.directions)
     doubtful = residual < _TRUSTED_REMAINDER * squares
     if doubtful.any():

@@ -7,7 +7,7 @@ import numpy as np
 from app.algorithms.arrays import Floats, Ints
 from app.algorithms.distances import cost_per_pair, pairs_of
 from app.algorithms.kernels import tiles
-from app.algorithms.kernels.silhouette import Runs, add_distances, silhouettes_from_sums
+from app.algorithms.kernels.silhouette import Runs, add_distances, find_runs, silhouettes_from_sums
 from app.algorithms.kernels.tiles import Pairs
 from app.algorithms.parallel import parallel_map, spans
 from app.algorithms.points import Points
@@ -28,7 +28,7 @@ def has_silhouette(labels: Ints) -> bool:
 def silhouette_samples(points: Points, labellings: Sequence[Ints], progress: Progress) -> Floats:
     """Return the silhouette of each row, under each labelling. They share every distance."""
     order = np.lexsort(labellings[::-1])
-    runs = _runs(np.array([labels[order] for labels in labellings]))
+    runs = _runs(labellings, order)
     pairs = pairs_of(points.subset(order), roots=True)
     in_order = np.empty(runs.clusters.shape)
     if len(runs.sizes) <= _MOST_CLUSTERS_AT_ONCE:
@@ -49,8 +49,8 @@ def mean_silhouettes(
 ) -> list[tuple[float, int]]:
     """Return each labelling's mean silhouette, and the number of rows behind it."""
     if sample_size is None or len(points) <= sample_size:
-        means = silhouette_samples(points, labellings, progress).mean(axis=1)
-        return [(float(mean), len(points)) for mean in means]
+        totals = silhouette_samples(points, labellings, progress).sum(axis=1)
+        return [(total / len(points), len(points)) for total in totals.tolist()]
 
     # Labellings with no tiny cluster get the same sample, and so can share its distances.
     shuffled = np.random.default_rng(seed).permutation(len(points))
@@ -73,13 +73,11 @@ def mean_silhouettes(
     return [estimates[number] for number in range(len(labellings))]
 
 
-def _runs(sorted_labels: Ints) -> Runs:
-    firsts = np.zeros(len(sorted_labels) + 1, np.int64)
-    firsts[1:] = (sorted_labels.max(axis=1) + 1).cumsum()
-    clusters = sorted_labels + firsts[:-1, None]
-    run = np.zeros(clusters.shape[1], np.int64)
-    run[1:] = (clusters[:, 1:] != clusters[:, :-1]).any(axis=0).cumsum()
-    return Runs(np.bincount(run).cumsum()[run], clusters, np.bincount(clusters.ravel()), firsts)
+def _runs(labellings: Sequence[Ints], order: Ints) -> Runs:
+    clusters = np.array([labels[order] for labels in labellings])
+    ends, firsts = np.empty_like(order), np.empty(len(labellings) + 1, np.int64)
+    find_runs(clusters, ends, firsts)
+    return Runs(ends, clusters, np.bincount(clusters.ravel()), firsts)
 
 
 def _by_halves(pairs: Pairs, runs: Runs, result: Floats, progress: Progress) -> None:
