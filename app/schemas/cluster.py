@@ -141,7 +141,7 @@ class AgglomerativeRequest(BaseClusterRequest):
     n_clusters: Count | None = Field(
         None, description="The number of clusters to make. Give this or `distance_threshold`."
     )
-    distance_threshold: Positive | None = Field(
+    distance_threshold: Annotated[float, Field(ge=0)] | None = Field(
         None, description="Clusters this far apart, or further, are not merged."
     )
     linkage: Linkage = Field(
@@ -170,7 +170,7 @@ class GaussianMixtureRequest(BaseClusterRequest):
         1e-6,
         ge=1e-12,
         le=1e6,
-        description="Added to each cluster's variances, as a share of the columns' own.",
+        description="Added to each cluster's variances, as a share of each column's spread².",
     )
     metric: CentreMetric = "euclidean"
 

@@ -26,7 +26,7 @@ from app.service.context import Context
 from app.service.results import common_fields
 from app.service.scoring import Scorecard
 from app.tables import labelling
-from app.tables.features import Features
+from app.tables.features import Features, deciding_codes
 from app.tables.labelling import Labelling
 
 
@@ -77,12 +77,13 @@ def run(plan: Plan, context: Context, progress: Progress) -> ClusterResult:
     labels, sizes = clustering.labels, np.bincount(clustering.labels - NOISE)[1:]
     card = _score(plan, labels, part_of(progress, fitted, scored))
     parts = _included(plan, clustering, card, part_of(progress, scored, 1))
+    codes = deciding_codes(chosen, labels) if "structure" in clustering.outputs else []
     fields: dict[str, Any] = common_fields(
         request,
         chosen,
         n_samples=len(labels),
         resolved=clustering.resolved,
-        notices=[*clustering.notices, *card.notices],
+        notices=[*clustering.notices, *codes, *card.notices],
     )
     fields |= {"kind": "cluster", "method": request.method}
 

@@ -14,7 +14,7 @@ from app.schemas.select_k import SelectKRequest, SelectKResult
 from app.service import inputs, methods, room
 from app.service.context import Context
 from app.service.results import common_fields
-from app.tables.features import Features
+from app.tables.features import Features, deciding_codes
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,13 @@ def check(request: SelectKRequest, context: Context) -> Plan:
 
 def run(plan: Plan, context: Context, progress: Progress) -> SelectKResult:
     selection = plan.search.run(plan.points, progress)
+    codes = deciding_codes(plan.chosen, selection.clustering.labels) if selection.structure else []
     common = common_fields(
         plan.request,
         plan.chosen,
         n_samples=len(plan.points),
         resolved={"k_max": max(selection.curve), "linkage": plan.linkage},
-        notices=[*selection.clustering.notices, *selection.notices],
+        notices=[*selection.clustering.notices, *selection.notices, *codes],
     )
     fields: dict[str, Any] = {
         "best_k": selection.best_k,

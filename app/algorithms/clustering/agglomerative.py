@@ -52,4 +52,6 @@ class Agglomerative(SizedMethod):
     def _clusters_at_threshold(self, tree: Floats) -> int:
         # A lower merge after a higher one builds on it, so it is not made either.
         highest_so_far = np.maximum.accumulate(tree[:, 2])
-        return 1 + int(np.count_nonzero(highest_so_far >= self.distance_threshold))
+        # Even a threshold of 0 leaves identical rows together.
+        is_cut = (highest_so_far >= self.distance_threshold) & (highest_so_far > 0)
+        return 1 + int(np.count_nonzero(is_cut))

@@ -1,15 +1,16 @@
-"""Gaussian mixtures, by scikit-learn's expectation-maximisation from our own starts."""
+"""Gaussian mixtures, by expectation-maximisation (Dempster, Laird and Rubin, 1977).
+
+The steps are scikit-learn's. Its variances are differences of large sums, which cancel to noise in
+a tight cluster far from the rest, so these are summed from each component's own mean.
+"""
 
 import itertools
 import math
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from sklearn import mixture
-from sklearn.exceptions import ConvergenceWarning
 
 from app.algorithms.algorithm import require_rows
 from app.algorithms.arrays import Floats, Ints
@@ -21,16 +22,26 @@ from app.algorithms.clustering.base import (
 )
 from app.algorithms.clustering.gaussians import Gaussians
 from app.algorithms.clustering.kmeans import KMeans
-from app.algorithms.groups import DistinctRows, group_means, renumber
+from app.algorithms.groups import DistinctRows, renumber
 from app.algorithms.parallel import blas_threads
 from app.algorithms.points import Metric, Points
 from app.algorithms.progress import Progress, silent
-from app.errors import InvalidRequestError
 
 CovarianceType = Literal["full", "tied", "diag", "spherical"]
 
 # Starts that reach one optimum differ by rounding, which should not decide between them.
 _CLEARLY_BETTER = 1e-6
+# As a share of the largest of its kind, a gap or a variance below this is rounding.
+_ROUNDING = 1e-14
+
+
+@dataclass(frozen=True)
+class _Fit:
+    gaussians: Gaussians
+    log_likelihood: float
+    """The mean over the rows."""
+    n_iter: int
+    converged: bool
 
 
 @dataclass(frozen=True)
@@ -55,28 +66,24 @@ class GaussianMixture(SizedMethod):
         require_rows(points, 2, "A mixture")
 
     def fit(self, points: Points, progress: Progress) -> Clustering:
-        # In each column's own deviations, `reg_covar` means the same in any unit.
-        units = self._units(points)
-        centre = points.values.mean(axis=0)
-        rows = (points.values - centre) / units
-        best = None
+        units, best = self._units(points), None
         for number in range(self.n_init):
             progress(number / self.n_init, "fitting the mixture")
-            fitted = self._maximise(rows, self._start(points, number))
-            if best is None or fitted.lower_bound_ > best.lower_bound_ + _CLEARLY_BETTER:
+            start = self._start(points, number)
+            with blas_threads(points.values.size * points.n_columns):
+                fitted = self._iterate(points.values, start, units)
+            if best is None or fitted.log_likelihood > best.log_likelihood + _CLEARLY_BETTER:
                 best = fitted
         assert best is not None
 
-        gaussians = _in_points(best, centre, units)
-        labels, order = renumber(_labels(points, gaussians))
-        gaussians = gaussians.reordered(order)
-        log_volume = float(np.log(units).sum()) + len(units) * math.log(points.unit)
+        labels, order = renumber(_labels(points, best.gaussians))
+        gaussians = best.gaussians.reordered(order)
         outputs = {
-            "bic": best.bic(rows) + 2 * len(rows) * log_volume,
-            "n_iter": best.n_iter_,
-            "converged": best.converged_,
+            "bic": self._bic(points, best.log_likelihood),
+            "n_iter": best.n_iter,
+            "converged": best.converged,
         }
-        notices = unless_converged(best.converged_, self.max_iter)
+        notices = unless_converged(best.converged, self.max_iter)
         return Clustering(
             labels, gaussians.means, outputs=outputs, notices=notices, gaussians=gaussians
         )
@@ -85,11 +92,10 @@ class GaussianMixture(SizedMethod):
         return (replace(self, n_clusters=k).fit(points, silent) for k in itertools.count(first_k))
 
     def _units(self, points: Points) -> Floats:
-        deviations = points.values.std(axis=0)
-        widest = deviations.max() or 1.0
-        if self.covariance_type == "spherical":
-            return np.full(points.n_columns, widest)
-        return np.where(np.ptp(points.values, axis=0) > 0, deviations, widest)
+        """Measured in each column's own spread, `reg_covar` means the same in any unit."""
+        spreads = np.array([_spread(column) for column in points.values.T])
+        has_own = (spreads > 0) & (self.covariance_type != "spherical")
+        return np.where(has_own, spreads, spreads.max() or 1.0)
 
     def _start(self, points: Points, number: int) -> Ints:
         """The first start is the best that k-means can do, and the others are left to chance."""
@@ -98,56 +104,71 @@ class GaussianMixture(SizedMethod):
             kmeans = replace(kmeans, init="random", n_init=1, refine=False, max_iter=1)
         return kmeans.partition(points).labels
 
-    def _maximise(self, rows: Floats, labels: Ints) -> Any:
-        means = group_means(rows, labels)
-        model = mixture.GaussianMixture(
-            self.n_clusters,
-            covariance_type=self.covariance_type,
-            tol=self.tol,
-            reg_covar=self.reg_covar,
-            max_iter=self.max_iter,
-            weights_init=np.bincount(labels) / len(labels),
-            means_init=means,
-            precisions_init=self._precisions(rows - means[labels], labels),
+    def _iterate(self, rows: Floats, labels: Ints, units: Floats) -> _Fit:
+        shares = (labels == np.arange(self.n_clusters)[:, None]).astype(np.float64)
+        gaussians = self._maximise(rows, shares, units)
+        shares, likelihood = _expect(rows, gaussians)
+        before, n_iter, converged = -math.inf, 0, False
+        while n_iter < self.max_iter and not converged:
+            before, n_iter, converged = likelihood, n_iter + 1, abs(likelihood - before) < self.tol
+            gaussians = self._maximise(rows, shares, units)
+            shares, likelihood = _expect(rows, gaussians)
+        return _Fit(gaussians, likelihood, n_iter, converged)
+
+    def _maximise(self, rows: Floats, shares: Floats, units: Floats) -> Gaussians:
+        """Return the likeliest Gaussians, given each component's share of each row."""
+        sizes = shares.sum(axis=1) + _ROUNDING**2
+        weights, means = sizes / len(rows), shares @ rows / sizes[:, None]
+        offsets = (
+            (rows - mean) / units * np.sqrt(share / size)[:, None]
+            for mean, share, size in zip(means, shares, sizes, strict=True)
         )
-        with (
-            warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-            blas_threads(rows.size * rows.shape[1]),
-        ):
-            try:
-                return model.fit(rows)
-            except ValueError:
-                raise InvalidRequestError(
-                    "A cluster has no spread in some direction, so it has no Gaussian. "
-                    "Raise reg_covar.",
-                    at=["reg_covar"],
-                ) from None
+        if self.covariance_type in ("full", "tied"):
+            covariances = np.array([each.T @ each for each in offsets])
+            if self.covariance_type == "tied":
+                covariances = np.tensordot(weights, covariances, 1)[None]
+            variances, axes = np.linalg.eigh(covariances)
+            variances = np.maximum(variances, _ROUNDING * variances[:, -1:])
+            factors = (variances + self.reg_covar) ** -0.5
+            whiteners = axes * factors[:, None] / units[:, None]
+        else:
+            variances = np.array([np.einsum("ij,ij->j", each, each) for each in offsets])
+            if self.covariance_type == "spherical":
+                variances[:] = variances.mean(axis=1, keepdims=True)
+            factors = (variances + self.reg_covar) ** -0.5
+            whiteners = factors / units
+        log_weights = np.log(weights) + np.log(factors / units).sum(axis=1)
+        for_each = np.broadcast_to(whiteners, (len(means), *whiteners.shape[1:]))
+        return Gaussians(means, for_each, log_weights)
 
-    def _precisions(self, offsets: Floats, labels: Ints) -> Floats:
-        if self.covariance_type in ("diag", "spherical"):
-            variances = group_means(np.square(offsets), labels) + self.reg_covar
-            return 1 / (variances if self.covariance_type == "diag" else variances.mean(axis=1))
-
-        def precision(part: Floats) -> Floats:
-            spreads, axes = np.linalg.eigh(part.T @ part / len(part))
-            whitener: Floats = axes / np.sqrt(np.maximum(spreads, 0) + self.reg_covar)
-            return whitener @ whitener.T
-
-        if self.covariance_type == "tied":
-            return precision(offsets)
-        return np.array([precision(offsets[labels == c]) for c in range(self.n_clusters)])
+    def _bic(self, points: Points, log_likelihood: float) -> float:
+        k, (n, width) = self.n_clusters, points.values.shape
+        triangle = width * (width + 1) // 2
+        in_shapes = {"full": k * triangle, "tied": triangle, "diag": k * width, "spherical": k}
+        n_parameters = in_shapes[self.covariance_type] + k * width + k - 1
+        log_volume = width * (math.log(2 * math.pi) / 2 + math.log(points.unit))
+        return float(n_parameters * math.log(n) - 2 * n * (log_likelihood - log_volume))
 
 
-def _in_points(model: Any, centre: Floats, units: Floats) -> Gaussians:
-    k, width = model.means_.shape
-    roots = model.precisions_cholesky_
-    if model.covariance_type in ("full", "tied"):
-        whiteners = np.broadcast_to(roots, (k, width, width)) / units[:, None]
-        diagonals = whiteners.diagonal(axis1=1, axis2=2)
-    else:
-        whiteners = diagonals = roots.reshape(k, -1) / units
-    log_weights = np.log(model.weights_) + np.log(diagonals).sum(axis=1)
-    return Gaussians(model.means_ * units + centre, whiteners, log_weights)
+def _spread(column: Floats) -> float:
+    """Return the deviation, unless an outlier or a wide gap has blown it up.
+
+    Then it is the width that the values would take at their usual spacing.
+    """
+    gaps = np.diff(np.sort(column))
+    gaps = np.sort(gaps[gaps > _ROUNDING * gaps.max(initial=0)])
+    if not len(gaps):
+        return 0.0
+    return float(min(column.std(), (len(gaps) + 1) * gaps[(len(gaps) - 1) // 2]))
+
+
+def _expect(rows: Floats, gaussians: Gaussians) -> tuple[Floats, float]:
+    """Return each component's share of each row, and the rows' mean log-likelihood."""
+    odds = np.ascontiguousarray(gaussians.log_odds(rows).T)
+    greatest = odds.max(axis=0)
+    shares = np.exp(odds - greatest)
+    totals = shares.sum(axis=0)
+    return shares / totals, float(np.mean(greatest + np.log(totals)))
 
 
 def _labels(points: Points, gaussians: Gaussians) -> Ints:

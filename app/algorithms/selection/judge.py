@@ -33,6 +33,7 @@ _LEAST_SCORE_TO_TRUST = 0.5
 # With this many columns, or too few rows to fill them, real groups seldom leave a gap that shows.
 _MANY_COLUMNS = 4
 _ROWS_ALONG_A_COLUMN = 8
+_CLUSTERS_TESTED = 3
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,7 @@ class Judge:
         scores = [strict.score(case) for case in cases]
         leader = cases[int(np.argmax(scores))]
         is_doubtful = max(scores) <= _LEAST_SCORE_TO_TRUST * strict.shares(leader)[1]
-        if favourite and (self.is_sparse or is_doubtful):
+        if favourite and (is_doubtful or (self.is_sparse and self._may_replace(leader, favourite))):
             witnesses = [*self._witnesses, *[favourite.labels] * _WITNESSES_NEEDED]
             lenient = _Panel(witnesses, len(self.sample.rows))
             scores = [lenient.score(case) for case in cases]
@@ -108,6 +109,15 @@ class Judge:
         shown, parted = strict.shares(cases[best])
         is_clear = shown > _SHARE_SHOWN_WHEN_CLEAR * parted
         return Verdict("clear" if is_clear else "weak", scores, best)
+
+    def _may_replace(self, leader: Case, favourite: Case) -> bool:
+        """A guess may not cut up proven clusters, if each of them is a single cloud."""
+        sizes = np.bincount(leader.labels)
+        if len(favourite.apart) <= len(sizes):
+            return True
+        largest = np.argsort(-sizes, kind="stable")[:_CLUSTERS_TESTED]
+        parts = (self.sample.points.subset(leader.labels == cluster) for cluster in largest)
+        return any(is_bunched(part, self._seed) for part in parts)
 
     def wants_more(self, best_k: int, k_max: int) -> bool:
         """Scores rise unevenly towards the true k, so a best near the edge may not be the last."""

@@ -15,6 +15,7 @@ from app.algorithms.selection.ranges import FIRST_RANGE, widening, widest_k
 from app.errors import Notice
 
 _FIRST_RANGE_OF_ONE_CRITERION = 10
+_UNBOUNDED = ("calinski_harabasz", "gap", "bic")
 
 Curve = dict[int, dict[str, float | None]]
 """For each k, rising: the inertia and each criterion."""
@@ -109,16 +110,20 @@ class Search:
             name: criteria.best_k(name, {k: point[name] for k, point in curve.items()})
             for name in criteria.ALWAYS
         }
-        ks, structure = range(self.k_min, self.k_min + len(curve)), None
+        ks, opinion, structure = range(self.k_min, self.k_min + len(curve)), None, None
         if judge:
             opinion, structure = _consensus(judge, fits, ks, votes["silhouette"])
         elif self.criterion in COSTLY:
             opinion = COSTLY[self.criterion](fits, ks, self.random_state, progress)
-        else:
-            return votes, None
-        for k in ks:
-            curve[k][self.criterion] = opinion.values[k]
-        return votes | {self.criterion: opinion.best_k}, structure
+        if opinion:
+            votes[self.criterion] = opinion.best_k
+            for k in ks:
+                curve[k][self.criterion] = opinion.values[k]
+        # Where each cluster is copies of one row, these are infinitely good, and so have no value.
+        for k, point in curve.items():
+            if point["silhouette"] == 1:
+                votes |= {name: k for name in votes if name in _UNBOUNDED and point[name] is None}
+        return votes, structure
 
 
 def _consensus(

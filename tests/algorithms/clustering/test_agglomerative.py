@@ -89,3 +89,8 @@ def test_precomputed_distances_give_what_their_rows_do(covey, linkage, rows, k):
 )
 def test_options_that_conflict_are_refused(covey, options, pointer):
     assert pointers(covey.refusal("/cluster", data=SIX + 1, **options, **METHOD)) == [pointer]
+
+
+def test_a_threshold_of_zero_merges_only_identical_rows(covey):
+    result = covey.cluster(data=[[1], [2], [1], [4]], method="agglomerative", distance_threshold=0)
+    assert result["labels"] == [0, 1, 0, 2]

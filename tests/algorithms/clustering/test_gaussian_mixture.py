@@ -40,3 +40,21 @@ def test_tilted_groups_that_k_means_cuts_across_are_found(covey):
 def test_only_a_mixture_has_probabilities(covey):
     refusal = covey.refusal("/cluster", data=SIX, n_clusters=2, include=["probabilities"])
     assert pointers(refusal) == ["#/include"]
+
+
+@pytest.mark.parametrize("covariance_type", ["full", "tied", "diag", "spherical"])
+@pytest.mark.parametrize("far", [1e4, 1e10])
+def test_an_outlier_or_a_far_family_does_not_blur_the_groups(covey, covariance_type, far):
+    groups = np.arange(150) // 25
+    near = np.random.default_rng(0).standard_normal((150, 2)) + 20 * (groups[:, None] % 3)
+    options = {"method": "gaussian_mixture", "covariance_type": covariance_type}
+
+    families = covey.cluster(data=near + far * (groups[:, None] // 3), n_clusters=6, **options)
+    assert families["labels"] == groups.tolist()
+    # Once groups are well apart, moving them further changes no row's likelihood.
+    closer = GaussianMixture(6, covariance_type=covariance_type, random_state=0)
+    rows = near + 100 * (groups[:, None] // 3)
+    assert families["bic"] == pytest.approx(closer.fit(rows).bic(rows), rel=1e-4)
+
+    outlier = covey.cluster(data=np.vstack([near, [far, far]]), n_clusters=4, **options)
+    assert outlier["labels"] == [*(groups % 3), 3]

@@ -6,7 +6,7 @@ from sklearn import datasets
 from sklearn.metrics import adjusted_rand_score
 
 from tests.support.groups import no_groups, separated_groups, shapes
-from tests.support.harness import SIX, TWO_TRIOS, pointers, warning_codes
+from tests.support.harness import SIX, TWO_TRIOS, pointers, warning, warning_codes
 from tests.support.samples import awkward_tables, blobs, in_order_of_appearance, n_distinct
 
 SHAPES = shapes()
@@ -115,3 +115,13 @@ def test_groups_that_touch_are_not_cut_at_stray_gaps(covey):
     rows = centres[groups] + np.where(groups, 0.35, 0.25)[:, None] * rng.standard_normal((200, 2))
     assert covey.select_k(data=rows)["best_k"] == 5
     assert adjusted_rand_score(groups, covey.cluster(data=rows, method="auto")["labels"]) > 0.9
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_two_proven_clouds_are_not_cut_up_on_a_guess(covey, seed):
+    rng = np.random.default_rng(seed)
+    flag = rng.integers(2, size=300)
+    body = {"data": np.column_stack([rng.standard_normal((300, 3)), flag]), "scale": "standard"}
+    for result in covey.cluster(method="auto", **body), covey.select_k(**body):
+        assert result["labels"] == (flag ^ flag[0]).tolist()
+        assert 'one value of "x3", so' in warning(result, "split_by_code")

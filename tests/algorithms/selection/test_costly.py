@@ -56,3 +56,9 @@ def test_the_bic_of_a_mixture_is_its_own(covey):
     body = {"data": ROWS, "method": "gaussian_mixture"}
     curve = covey.select_k(criterion="bic", k_max=3, **body)["curve"]
     assert curve[2]["bic"] == covey.cluster(n_clusters=3, **body)["bic"]
+
+
+@pytest.mark.parametrize("criterion", ["calinski_harabasz", "gap", "bic"])
+def test_a_perfect_fit_wins_though_it_has_no_value(covey, criterion):
+    result = covey.select_k(data=[[1]] * 5 + [[5]] * 5 + [[9]] * 5, criterion=criterion)
+    assert (result["best_k"], result["curve"][2][criterion]) == (3, None)
