@@ -93,9 +93,9 @@ def _answer(task: Task, context: Context, progress: Progress) -> Reply:
         return Reply(200, datasets.describe_built_in(read(task.body).decode()))
     if isinstance(task.action, Upload):
         return Reply(200, datasets.create(task.action, task.body, context))
-    request: Any = requests.decode(task.endpoint, task.body, context.limits)
     if isinstance(task.action, ModelUse):
-        return Reply(200, _encode(new_rows.place(request, task.action, context)))
+        return Reply(200, _encode(new_rows.place(task.body, task.action, context)))
+    request: Any = requests.decode(task.endpoint, task.body, context.limits)
     service = SERVICES[task.endpoint]
     plan = service.check(request, context)
     if task.action == "check":

@@ -27,6 +27,8 @@ def with_rows(table: Table, added: Mapping[str, Column]) -> bytes:
             columns[name] = table.index
         elif name in table.texts:
             columns[name] = table.texts[name]
+        elif name in table.spellings:
+            columns[name] = table.spellings[name]
         elif name in table.number_positions:
             columns[name] = table.numbers[:, table.number_positions[name]]
     for name, column in added.items():

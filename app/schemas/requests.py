@@ -36,15 +36,19 @@ class _MethodOnly(msgspec.Struct):
 
 
 def decode(endpoint: Endpoint, body: Payload, limits: Limits) -> RowsRequest:
+    return validate(REQUEST_TYPES[endpoint], parse(body, limits))
+
+
+def parse(body: Payload, limits: Limits) -> dict[str, Any]:
     document = _parse_large(body, limits) if isinstance(body, Path) else None
     if document is None:
         outline.require_memory(outline.COPIES_OF_THE_TEXT * size(body), limits)
-        document = _parse(read(body), limits)
+        document = _parse_text(read(body), limits)
     if not isinstance(document, dict):
         raise InvalidRequestError(
             'The body should be a JSON object, such as {"data": [[1, 2], [3, 4]]}.', at=[]
         )
-    return validate(REQUEST_TYPES[endpoint], document)
+    return document
 
 
 def validate(kind: RequestType, document: dict[str, Any]) -> RowsRequest:
@@ -65,7 +69,7 @@ def default_mode(body: Payload) -> Mode:
     return "async" if method in BACKGROUND_METHODS else "sync"
 
 
-def _parse(content: bytes, limits: Limits) -> object:
+def _parse_text(content: bytes, limits: Limits) -> object:
     outline.require_parsable(content, limits)
     try:
         # NaN and Infinity get past this, so that the models can point at the cell.
@@ -80,7 +84,7 @@ def _parse_large(body: Path, limits: Limits) -> object | None:
     if lifted is None:
         return None
     try:
-        document = _parse(lifted.remainder, limits)
+        document = _parse_text(lifted.remainder, limits)
     except MalformedJsonError:
         # The error's position should be the one in the caller's own text.
         return None

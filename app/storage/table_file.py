@@ -29,6 +29,7 @@ def save(store: Store, key: str, table: Table) -> None:
         "number_names": table.number_names,
         "vector_names": list(table.vectors),
         "texts": table.texts,
+        "spellings": table.spellings,
         "index": table.index,
         "id_column": table.id_column,
     }
@@ -67,6 +68,7 @@ def load(store: Store, key: str) -> Table:
                 name: arrays[f"vector_{position}"].astype(np.float64, copy=False)
                 for position, name in enumerate(described["vector_names"])
             },
+            spellings=described.get("spellings", {}),
             index=described["index"],
             id_column=described["id_column"],
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from app.algorithms.arrays import Flags, Floats
 from app.errors import InvalidRequestError, Notice, counted, name_some, quote
-from app.tables.table import Name, Table
+from app.tables.table import Name, Table, number_as_text
 
 _GAP = "(missing)"
 
@@ -95,6 +95,9 @@ def _indicators(
 ) -> Floats:
     cells = table.as_text(name)
     numbers = {category: number for number, category in enumerate(categories)}
+    if name not in table.texts:
+        # A file whose codes all happen to be digits is read as numbers, and "1.50" as 1.5.
+        numbers = {_as_number(category): number for category, number in numbers.items()} | numbers
     if unseen := [_GAP if c is None else c for c in dict.fromkeys(cells) if c not in numbers]:
         notices.append(
             Notice(
@@ -106,3 +109,10 @@ def _indicators(
     codes = np.array([numbers.get(cell, -1) for cell in cells])
     indicators: Floats = (codes[:, None] == np.arange(len(categories))).astype(np.float64)
     return indicators
+
+
+def _as_number(category: str | None) -> str | None:
+    try:
+        return category and number_as_text(float(category))
+    except ValueError:
+        return category

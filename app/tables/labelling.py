@@ -8,10 +8,7 @@ import numpy as np
 from app.algorithms.arrays import Ints
 from app.errors import InvalidRequestError, counted, quote
 from app.tables.selection import require_column
-from app.tables.table import Name, Table
-
-# Above this, two different whole numbers can be the same float.
-_LARGEST_EXACT_INTEGER = 2**53 - 1
+from app.tables.table import LARGEST_EXACT_INTEGER, Name, Table
 
 
 @dataclass(frozen=True)
@@ -74,12 +71,14 @@ def _column(table: Table | None, name: str, field: str) -> Sequence[Name | None]
             f"Column {quote(name)} holds lists, which are not labels. Name another.", at=[field]
         )
     column = table.numbers[:, table.number_positions[name]]
-    unfit = (column % 1 > 0) | (np.abs(column) > _LARGEST_EXACT_INTEGER)
+    unfit = (column % 1 > 0) | (np.abs(column) > LARGEST_EXACT_INTEGER)
+    if unfit.any() and name in table.spellings:
+        return table.as_text(name)
     if unfit.any():
         row = int(np.argmax(unfit))
         raise InvalidRequestError(
             f"Row {row}, column {quote(name)} holds {column[row]:g}, but a label is a string or "
-            "a whole number of up to 15 digits. Send this column as text, or name another.",
-            at=table.place(row, name),
+            "a whole number of up to 15 digits. Name another column, or send this one as text.",
+            at=[field] if table.layout == "dataset" else table.place(row, name),
         )
     return [None if value != value else int(value) for value in column.tolist()]

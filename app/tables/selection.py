@@ -4,8 +4,10 @@ import difflib
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from app.errors import InvalidRequestError, Notice, name_some, quote
-from app.tables.table import Name, Table
+from app.tables.table import LARGEST_EXACT_INTEGER, Name, Table
 
 
 def require_column(table: Table, name: Name, at: Sequence[str | int]) -> str:
@@ -32,10 +34,24 @@ def with_row_names(table: Table, id_column: Name) -> Table:
             f"Row {row} has no name in column {quote(name)}. Fill it in, or remove `id_column`.",
             at=table.place(row, name),
         )
-    whole = name not in table.texts and all(str(cell).lstrip("-").isdigit() for cell in cells)
+    is_number = name not in table.texts and name not in table.spellings
+    if is_number:
+        _require_every_digit(table, name)
+    whole = is_number and all(str(cell).lstrip("-").isdigit() for cell in cells)
     index: list[Name] = [int(str(cell)) if whole else str(cell) for cell in cells]
     set_aside = {*table.set_aside, table.id_column} if table.id_column else table.set_aside
     return replace(table, index=index, id_column=name, set_aside=set_aside)
+
+
+def _require_every_digit(table: Table, name: str) -> None:
+    too_long = np.abs(table.numbers[:, table.number_positions[name]]) > LARGEST_EXACT_INTEGER
+    if too_long.any():
+        row = int(np.argmax(too_long))
+        raise InvalidRequestError(
+            f"Row {row}, column {quote(name)} has more digits than a number keeps, so two ids "
+            "could become one. Send this column as text.",
+            at=table.place(row, name),
+        )
 
 
 def select(

@@ -10,6 +10,9 @@ from app.algorithms.arrays import Floats
 Text = str | bool | None
 Name = str | int
 
+LARGEST_EXACT_INTEGER = 2**53 - 1
+"""Above this, two different whole numbers can be the same float."""
+
 
 @dataclass(frozen=True)
 class Table:
@@ -23,6 +26,8 @@ class Table:
     texts: Mapping[str, Sequence[Text]] = field(default_factory=dict)
     vectors: Mapping[str, Floats] = field(default_factory=dict)
     """Columns whose cells are lists of one length, each as a matrix. A gap is a row of NaN."""
+    spellings: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
+    """Numeric columns as they were written, where a float loses leading zeros or last digits."""
     index: Sequence[Name] | None = None
     id_column: str | None = None
     """The column that `index` came from, which is no feature."""
@@ -41,8 +46,10 @@ class Table:
         """Return a column of text or numbers as JSON would write it, with None for a gap."""
         if name in self.texts:
             return [str(c).lower() if isinstance(c, bool) else c for c in self.texts[name]]
+        if name in self.spellings:
+            return list(self.spellings[name])
         numbers = self.numbers[:, self.number_positions[name]].tolist()
-        return [None if x != x else repr(x).removesuffix(".0") for x in numbers]
+        return [None if x != x else number_as_text(x) for x in numbers]
 
     def place(self, row: int | None = None, column: str | None = None) -> list[Name]:
         """Return the path in the request to the table, to a row, or to a cell."""
@@ -53,3 +60,7 @@ class Table:
         if column is None:
             return ["data", row]
         return ["data", row, column if self.layout == "objects" else self.names.index(column)]
+
+
+def number_as_text(number: float) -> str:
+    return repr(number).removesuffix(".0")

@@ -199,3 +199,19 @@ def test_models_are_listed_and_survive_a_restart(start):
     listed = [(item["name"], item["kind"]) for item in page["items"] + rest["items"]]
     assert listed == [("a", "reduce"), ("b", "cluster"), ("c", "reduce")]
     assert rest["next_cursor"] is None
+
+
+def test_an_extra_column_may_hold_anything(covey, name):
+    covey.cluster(data=SIX, n_clusters=2, save_as=name)
+    objects = [{"x0": 0, "x1": 0, "more": {"a": 1}}, {"x0": 9, "x1": 9, "more": ["a"]}]
+    arrays = {"data": [list(row.values()) for row in objects], "columns": list(objects[0])}
+    for body in ({"data": objects}, arrays):
+        assert use(covey, name, "predict", **body)["labels"] == [0, 1]
+
+
+@pytest.mark.parametrize("code", ["007", "1.50"])
+def test_a_category_is_known_in_a_file_where_it_looks_like_a_number(covey, name, code):
+    fitted = covey.upload(f"x,grade\n0,A1\n0,A1\n0,B2\n0,{code}\n0,{code}\n")
+    covey.cluster(dataset=fitted, features=["grade"], n_clusters=3, save_as=name)
+    result = use(covey, name, "predict", dataset=covey.upload(f"x,grade\n0,{code}\n"))
+    assert (result["labels"], result["warnings"]) == ([2], [])

@@ -175,6 +175,51 @@ def test_a_second_id_and_a_postcode_are_no_features(covey):
     assert values(uploaded)[0] == [0, "17", "01234", 5]
 
 
+def test_an_id_with_repeats_or_gaps_is_no_feature(covey):
+    uploaded = dataset(covey, "CustomerID,store_id,x\n17850,4,1.5\n17850,,7\n13047,9,2\n")
+    assert described(uploaded, "role") == ["other", "other", "feature"]
+    assert values(uploaded)[1] == ["17850", None, 7]
+
+
+def test_a_named_index_in_parquet_is_no_feature(covey):
+    frame = pd.DataFrame({"shop": [50, 50, 9], "till": [2, 1, 1], "x": [0.1, 0.2, 9]})
+    uploaded = dataset(covey, frame.set_index(["shop", "till"]).to_parquet())
+    assert described(uploaded, "role") == ["id", "other", "feature"]
+    assert stored(covey, uploaded).index == [50, 50, 9]
+
+
+@pytest.mark.parametrize("cells", [["4000123412341234567", "4000123412341234568"], ["01", "001"]])
+def test_digits_that_a_number_would_lose_are_kept_in_ids_and_exports(covey, cells):
+    body = {"dataset": covey.upload(f"x,card\n1,{cells[0]}\n5,{cells[1]}\n"), "n_clusters": 2}
+    assert covey.cluster(id_column="card", **body)["index"] == cells
+    exported = covey.post("/cluster/export?format=csv", exclude=["card"], **body).text
+    assert pd.read_csv(io.StringIO(exported), dtype=str)["card"].tolist() == cells
+
+
+def test_na_is_a_code_among_codes_and_a_gap_among_words(covey):
+    uploaded = dataset(covey, "x,region,sex\n1,NA,NA\n2,EU,F\n3,APAC,M\n")
+    assert values(uploaded)[0] == [1, "NA", None]
+    assert '"region"' in warning(uploaded, "na_is_text")
+
+
+@pytest.mark.parametrize(
+    ("content", "place"),
+    [("x,y\n0,0\n,\n9,8\n", "line 3"), (xlsx(S=[["x", "y"], [0, 0], [], [9, 8]]), "row 3")],
+    ids=["csv", "xlsx"],
+)
+def test_an_empty_row_within_the_table_is_not_dropped_in_silence(covey, content, place):
+    assert place in warning(dataset(covey, content), "rows_skipped")
+
+
+@pytest.mark.parametrize("n_columns", [2, 4])
+def test_pandas_column_numbers_are_a_header_above_whole_numbers_too(covey, n_columns):
+    rows = np.random.default_rng(0).integers(200, size=(100, n_columns))
+    uploaded = dataset(covey, pd.DataFrame(rows).to_csv(index=False))
+    assert (uploaded["n_rows"], warning_codes(uploaded)) == (100, ["header_guessed"])
+    edges = "0,1\n" + "".join(f"{n},{n * 7 % 100}\n" for n in range(1, 100))
+    assert dataset(covey, edges)["n_rows"] == 100
+
+
 def test_gaps_are_counted_and_keep_their_rows(covey):
     marks = ["", "NA", "n/a", "?", "#DIV/0!", " NULL ", "inf"]
     text = (
@@ -217,6 +262,7 @@ def test_every_digit_of_a_number_survives(covey):
         ('x,y\n1,a\n2,"b\n3,c\n', ["Line 3", "quote"]),
         ('x,y\n"1,234",2\n"5,678",3\n', ["Line 2", '"x"', '"1,234"', "`decimal`"]),
         ("x;y\n1.234;2\n567;3\n", ['"1.234"', "`decimal`"]),
+        ("x,y\n1,50%\n2,0.25\n3,75%\n", ["Line 3", '"0.25"', "percentages"]),
         ("x,y\n", ["no rows"]),
         ("", ["no rows"]),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), ["not CSV"]),

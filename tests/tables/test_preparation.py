@@ -147,3 +147,9 @@ def test_pca_under_cosine_ignores_the_lengths_of_rows(covey):
     stretched = (rows + 5) * np.geomspace(1e-3, 1e3, 90)[:, None]
     result = covey.cluster(data=stretched, pca=4, metric="cosine", n_clusters=3)
     assert result["labels"] == in_order_of_appearance(groups)
+
+
+def test_ids_that_a_number_would_merge_are_refused(covey):
+    rows = [{"a": 1, "k": 1234567890123456789}, {"a": 5, "k": 1234567890123456790}]
+    refusal = covey.refusal("/cluster", data=rows, id_column="k", n_clusters=2)
+    assert pointers(refusal) == ["#/data/0/k"]

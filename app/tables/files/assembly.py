@@ -1,25 +1,29 @@
 """Columns into a table: a name for each, and one of them as the rows' ids."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from app.algorithms.arrays import Floats
 from app.errors import Notice, WarningCode, name_some, quote
+from app.tables.files import numerals
 from app.tables.files.base import Column, no_rows
 from app.tables.table import Name, Table, Text
 
 _ROW_NAMES = "row_name"
+_SURE_ID_TITLE = re.compile(r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*)|.*[a-z]I[dD]")
 _ID_TITLE = re.compile(
-    r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|row[\W_]?names?|index|no\.?|nr\.?|#|unnamed: 0)"
-    r"|.*[a-z]I[dD]"
+    rf"{_SURE_ID_TITLE.pattern}|(?i:row[\W_]?names?|index|no\.?|nr\.?|#|unnamed: 0)"
 )
 _CODE_TITLE = re.compile(r"(?i:.*(id|code|zip|phone|sku)|(.*[\W_])?(no|nr|key)\.?)|.*[a-z]No")
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
-_PADDED_OR_LONG = re.compile(r"0[0-9]+|[0-9]{16,}")
+PADDED_OR_LONG = re.compile(r"^(0[0-9]+|-?[0-9]{16,})$")
+"""Digits that a number would lose."""
 # Fewer numbers than this can run on by chance.
 _SHORTEST_RUN_FROM_ONE = 5
 _SHORTEST_RUN = 10
@@ -45,10 +49,12 @@ def assemble(columns: Sequence[Column], *, has_header: bool) -> tuple[Table, lis
     numbers: dict[str, Floats] = {}
     texts: dict[str, Sequence[Text]] = {}
     vectors: dict[str, Floats] = {}
+    spellings: dict[str, Sequence[str | None]] = {}
     empty, notices = [], []
     for position, (name, column) in enumerate(zip(names, columns, strict=True)):
         values = column.values
-        declared = bool(_ID_TITLE.fullmatch(column.title)) or (has_header and not column.title)
+        is_unnamed = has_header and not column.title
+        declared = column.is_index or is_unnamed or bool(_ID_TITLE.fullmatch(column.title))
         may_be_id = (declared or position == 0) and len(columns) > 1
         ids = _ids(column, declared=declared, first=position == 0) if may_be_id else None
         if ids is not None and table.index is None:
@@ -57,10 +63,16 @@ def assemble(columns: Sequence[Column], *, has_header: bool) -> tuple[Table, lis
                 values = list(map(str, ids))
             elif not declared:
                 notices.append(_running_number(name))
-        elif ids is not None and (column.title or isinstance(ids[0], str)):
+        elif ids is not None and (column.title or column.is_index or isinstance(ids[0], str)):
             values = list(map(str, ids))
         elif isinstance(values, np.ndarray) and values.ndim == 1:
-            values = _codes(column, values) or values
+            written = _as_written(column, values)
+            if written and names_a_code(column.title):
+                values = list(written)
+            elif written:
+                spellings[name] = written
+            elif len(columns) > 1:
+                values = _repeating_ids(column.title, values) or values
 
         if _is_empty(values):
             empty.append(name)
@@ -70,7 +82,8 @@ def assemble(columns: Sequence[Column], *, has_header: bool) -> tuple[Table, lis
         else:
             (numbers if values.ndim == 1 else vectors)[name] = values
     matrix = _side_by_side(list(numbers.values()), n_rows)
-    table = replace(table, numbers=matrix, number_names=list(numbers), texts=texts, vectors=vectors)
+    table = replace(table, numbers=matrix, number_names=list(numbers), spellings=spellings)
+    table = replace(table, texts=texts, vectors=vectors)
     notices += _notice("columns_renamed", renamed) + _notice("empty_column", empty)
     return table, notices + clear_infinities(table)
 
@@ -114,14 +127,14 @@ def _ids(column: Column, *, declared: bool, first: bool) -> Sequence[Name] | Non
     """Return the rows' names if the column holds them. `declared` is what its title suggests."""
     values = column.values
     # An index that pandas wrote may repeat, and is still no feature.
-    may_repeat = declared and first and not column.title
+    may_repeat = column.is_index or (declared and first and not column.title)
     if isinstance(values, np.ndarray):
         if values.ndim > 1 or not np.isfinite(values).all() or (values != np.rint(values)).any():
             return None
         runs = bool((values[1:] == values[:-1] + 1).all()) and len(values) >= (
             _SHORTEST_RUN_FROM_ONE if values[0] in (0, 1) else _SHORTEST_RUN
         )
-        if not (runs or (declared and (first or column.title))):
+        if not (runs or may_repeat or (declared and column.title)):
             return None
     elif isinstance(values[0], bool):
         return None
@@ -142,14 +155,21 @@ def _ids(column: Column, *, declared: bool, first: bool) -> Sequence[Name] | Non
     return ids if len(ids if may_repeat else set(ids)) == len(values) else None
 
 
-def _codes(column: Column, values: Floats) -> list[Text] | None:
-    """Return as text the codes that would lose their zeros or their last digits as numbers."""
-    if column.spelling is None or not names_a_code(column.title):
+def _as_written(column: Column, values: Floats) -> list[str | None] | None:
+    """Return the cells as text, if some would lose their zeros or their last digits as numbers."""
+    spelling = column.spelling
+    if spelling is None:
         return None
-    spelled = column.spelling.to_pylist()
-    if not any(_PADDED_OR_LONG.fullmatch(code or "") for code in spelled):
+    if not pc.any(pc.match_substring_regex(spelling, PADDED_OR_LONG.pattern)).as_py():
         return None
-    return [None if gap else code for code, gap in zip(spelled, np.isnan(values), strict=True)]
+    return list(numerals.without(spelling, np.isnan(values)).to_pylist())
+
+
+def _repeating_ids(title: str, values: Floats) -> list[Text] | None:
+    """Ids with repeats or gaps cannot name the rows, and are still no measure of anything."""
+    if not _SURE_ID_TITLE.fullmatch(title) or np.isinf(values).any() or (values % 1 > 0).any():
+        return None
+    return [None if math.isnan(value) else str(int(value)) for value in values.tolist()]
 
 
 def _is_empty(values: Floats | list[Text]) -> bool:

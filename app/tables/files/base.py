@@ -47,6 +47,8 @@ class Column:
     """Numbers, a matrix of vectors, or text."""
     spelling: pa.Array | None = None
     """The cells as written, which an id keeps."""
+    is_index: bool = False
+    """Whether the file says that it names the rows."""
 
 
 def refusal(detail: str, field: str = "file") -> InvalidRequestError:

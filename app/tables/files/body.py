@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.errors import Notice, counted, quote
-from app.tables.files import dialect, numerals
+from app.tables.files import dialect, layout, numerals
 from app.tables.files.base import Mark, Row, no_rows, refusal
 from app.tables.files.columns import Cells
 
@@ -43,22 +43,23 @@ class Body:
         except (pd.errors.ParserError, pd.errors.ParserWarning):
             pass
         evened, short = io.StringIO(), []
+        empty: list[int] = []
         writer = csv.writer(evened, delimiter=self.delimiter, lineterminator="\n")
-        for number, row in self._rows():
+        for number, row in self._rows(empty):
             if len(row) < self.width:
                 short.append(number)
             writer.writerow(row + [""] * (self.width - len(row)))
         if not evened.tell():
             raise no_rows()
         cells = self._parse(evened.getvalue().encode(), mark, spelled)
-        return cells, _short_notices(short, self.width)
+        return cells, _short_notices(short, self.width) + layout.empty_notices(empty, "line")
 
     @property
     def n_lines(self) -> int:
         return _count(self.content, "\n") + 1
 
     def place(self, row: int) -> str:
-        return f"Line {next(islice(self._rows(), row, None)).number:,}"
+        return f"Line {next(islice(self._rows([]), row, None)).number:,}"
 
     def _parse(self, content: bytes, mark: Mark | None, spelled: set[int]) -> list[Cells]:
         """Parse pieces of the text side by side, as pandas releases the GIL."""
@@ -110,9 +111,12 @@ class Body:
         expected = len(empty) * (self.width - 1) + quoted
         return not empty.any() and _count(self.content, self.delimiter) == expected
 
-    def _rows(self) -> Iterator[Row]:
+    def _rows(self, empty: list[int]) -> Iterator[Row]:
+        """Yield the rows of data, and add to `empty` the lines of nothing but delimiters."""
         for number, cells in dialect.rows(self.content.decode(), self.delimiter, self.first_line):
             is_empty = not any(map(str.strip, cells)) and not (self.width == 1 and cells == [""])
+            if is_empty and len(cells) == self.width > 1:
+                empty.append(number)
             if is_empty or (len(cells) != self.width and dialect.is_comment(cells)):
                 continue
             if len(cells) > self.width and self.delimiter in " \t":

@@ -24,6 +24,8 @@ _ADVICE: dict[WarningCode, str] = {
     "units_removed": "Read as numbers, without the unit or sign that their cells carry: {}.",
     "decimal_differs": "Read with the other decimal mark than the rest of the file: {}. "
     "If that is wrong, set `decimal`.",
+    "na_is_text": "NA was read as a code, like the others beside it: {}. "
+    "If it means no value, empty those cells.",
     "mixed_column": "Read as text, because they hold both numbers and words: {}. "
     "To use one as numbers, empty the cells that are not.",
 }
@@ -95,7 +97,11 @@ class _Reader:
             numbers = self._numbers(title or f"x{position}", words, cells.numbers)
             if numbers is not None:
                 return Column(title, numbers, words)
-        values, rows = _other_values(distinct), np.asarray(encoded.indices)
+        gaps = numerals.TEXT_GAPS
+        if _has_na_among_codes(distinct):
+            self.noted.setdefault("na_is_text", []).append(title or f"x{position}")
+            gaps -= {"NA"}
+        values, rows = _other_values(distinct, gaps), np.asarray(encoded.indices)
         if isinstance(values, list):
             return Column(title, np.array(values, object)[rows].tolist(), words)
         return Column(title, values[rows], words)
@@ -126,6 +132,8 @@ class _Reader:
         if strays.any():
             self._judge_strays(name, words, strays, int((~np.isnan(values)).sum()))
             return None
+        if unit == "%":
+            self._require_all_percentages(name, words, values)
         if unit:
             self.noted.setdefault("units_removed", []).append(name)
         return values
@@ -139,6 +147,14 @@ class _Reader:
                 f"{self._cell(name, words, differs)}, which could have a decimal mark or a "
                 'thousands separator. Set `decimal` to "." or ",".',
                 "decimal",
+            )
+
+    def _require_all_percentages(self, name: str, words: pa.Array, values: Floats) -> None:
+        signed = numerals.flags(pc.match_substring(numerals.plain(words), "%"))
+        if (bare := ~signed & (np.abs(values) > 0) & (np.abs(values) <= 1)).any():
+            raise refusal(
+                f"{self._cell(name, words, bare)} among percentages, where it could be a share of "
+                "1 or of 100. Write it with a % sign."
             )
 
     def _judge_strays(self, name: str, words: pa.Array, strays: Flags, n_numbers: int) -> None:
@@ -177,8 +193,14 @@ def _has_numbers(words: pa.Array) -> bool:
     return any(numerals.kind_of(word) != numerals.Kind.WORD for word in sample)
 
 
-def _other_values(words: pa.Array) -> Floats | list[Text]:
-    words = numerals.without(words, pc.is_in(words, pa.array(numerals.TEXT_GAPS, words.type)))
+def _has_na_among_codes(words: pa.Array) -> bool:
+    """Beside EU or ZA, it is more likely North America or Namibia than a gap."""
+    codes = words.filter(pc.match_substring_regex(words, "^[A-Z]{2}$")).unique().to_pylist()
+    return "NA" in codes and len(codes) > 1
+
+
+def _other_values(words: pa.Array, gaps: frozenset[str]) -> Floats | list[Text]:
+    words = numerals.without(words, pc.is_in(words, pa.array(gaps, words.type)))
     lower = pc.ascii_lower(words)
     if set(lower.drop_null().unique()[:3].to_pylist()) <= {"true", "false"}:
         return list(pc.equal(lower, "true").to_pylist())

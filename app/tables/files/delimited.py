@@ -39,7 +39,7 @@ def read(content: bytes, options: Options, limits: Limits) -> Reading:
 
     sample = [row.cells for row in found.sample]
     mark = options.decimal or numerals.decimal_mark(cell for row in sample for cell in row)
-    cells, notices = body.parse(mark, _spelled_columns(titles, sample))
+    cells, notices = body.parse(mark, _spelled_columns(body.width, sample))
     options = replace(options, delimiter=delimiter)
     typed, mark, typing = columns.interpret(titles, cells, options, mark, body.place)
     table, assembling = assembly.assemble(typed, has_header=found.header is not None)
@@ -108,14 +108,12 @@ def _end(text: str, start: int, delimiter: str, found: Layout) -> tuple[int, lis
     return end, footers
 
 
-def _spelled_columns(titles: Sequence[str], sample: Sequence[Sequence[str]]) -> set[int]:
-    """Return the columns whose spelling matters: those of words, and those that may be ids."""
+def _spelled_columns(width: int, sample: Sequence[Sequence[str]]) -> set[int]:
+    """Return the columns whose spelling matters: those of words, and those that may be codes."""
     spelled = set()
-    for position, title in enumerate(titles):
+    for position in range(width):
         cells = [row[position] for row in sample if position < len(row) and row[position]]
-        may_be_id = position == 0 or not title or assembly.names_a_code(title)
-        if (may_be_id and any(re.fullmatch(r"0\d+|\d{16,}", cell) for cell in cells)) or (
-            cells and numerals.kind_of(cells[0]) > Kind.NUMBER
-        ):
+        has_words = cells and numerals.kind_of(cells[0]) > Kind.NUMBER
+        if has_words or any(map(assembly.PADDED_OR_LONG.fullmatch, cells)):
             spelled.add(position)
     return spelled

@@ -87,3 +87,14 @@ def skipped_notices(skipped: Sequence[Row], noun: str) -> list[Notice]:
         "If one is data, fill it in like the other rows."
     )
     return [Notice("rows_skipped", message)]
+
+
+def empty_notices(numbers: Sequence[int], noun: str) -> list[Notice]:
+    """pandas writes a row of gaps as a spreadsheet writes a spacer, so the caller must be told."""
+    if not numbers:
+        return []
+    message = (
+        f"Left out {counted(len(numbers), f'empty {noun}')} within the table, first {noun} "
+        f"{numbers[0]:,}. To keep one as a row of missing values, write NA in it."
+    )
+    return [Notice("rows_skipped", message)]

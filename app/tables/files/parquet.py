@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -44,7 +45,7 @@ def read(content: bytes, limits: Limits) -> Reading:
     except (pa.ArrowException, OSError, ValueError):
         raise refusal("The Parquet file is damaged or cut short. Write it again.") from None
 
-    kept = [column for _, column in read if column is not None]
+    kept = [replace(column, is_index=name in index) for name, column in read if column is not None]
     unusable = name_some([name for name, column in read if column is None])
     message = (
         f"Left out, because they are not numbers, text or lists of numbers of one length: "

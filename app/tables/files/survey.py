@@ -1,5 +1,6 @@
 """Telling a header from titles above it and from data below it, by what its cells hold."""
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import pairwise
@@ -10,6 +11,7 @@ from app.tables.files.base import Row
 from app.tables.files.numerals import Kind, kind_of
 
 _MOST_TITLE_ROWS = 40
+_FREAK_ODDS = 1_000
 _NO_UNIT = re.compile(r"[-\u2013\u2014]*")
 _YEARS = range(1800, 2101)
 
@@ -123,10 +125,24 @@ class Survey:
             return not any(_are_years(_whole_numbers(row)) for row in below)
         if not _is_even(series):
             return False
+        if _are_unlikely_positions(series, below):
+            return True
         if len(series) >= 5 or self._words[top]:
             return not any(_is_even(_whole_numbers(row)) for row in below)
         fractions = np.mean([not cell.lstrip("-").isdigit() for row in below for cell in row] or 0)
         return bool(fractions > 0.8 and (len(series) > 2 or series == [0, 1]))
+
+
+def _are_unlikely_positions(series: list[int], below: Sequence[Sequence[str]]) -> bool:
+    """Tell whether 0, 1, 2… would be a freak as a row: not so among sorted or even ones."""
+    columns = list(zip(*below, strict=False))
+    if series != list(range(len(columns))):
+        return False
+    first = _whole_numbers(columns[0])
+    is_sorted = bool(first) and first == sorted(first)
+    n_even = sum(len(row) > 2 and _is_even(_whole_numbers(row)) for row in below)
+    odds = math.prod(len(set(column)) for column in columns)
+    return not is_sorted and 2 * n_even < len(below) and odds > _FREAK_ODDS
 
 
 def _whole_numbers(cells: Sequence[str]) -> list[int]:

@@ -24,6 +24,7 @@ from app.tables.files.base import (
     require_unpackable,
 )
 from app.tables.files.columns import Cells
+from app.tables.table import number_as_text
 
 Grid = Sequence[Sequence[object]]
 
@@ -74,7 +75,9 @@ def read(content: bytes, options: Options, limits: Limits) -> Reading:
         titles, cells, options, mark, lambda row: f"Row {numbers[row]:,} of sheet {quote(sheet)}"
     )
     table, assembling = assembly.assemble(typed, has_header=found.header is not None)
-    notices += [*found.notices, *layout.skipped_notices(skipped, "row"), *typing, *assembling]
+    empty = sorted(set(range(numbers[0], numbers[-1])).difference(numbers))
+    left_out = layout.skipped_notices(skipped, "row") + layout.empty_notices(empty, "row")
+    notices += [*found.notices, *left_out, *typing, *assembling]
     detected = Options(decimal=mark, header=found.header is not None, sheet=sheet)
     return Reading(table, "xlsx", detected, notices)
 
@@ -156,7 +159,7 @@ def _cells(column: Sequence[object]) -> Cells:
 
 def _as_text(cell: object) -> str:
     if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
+        return number_as_text(cell)
     if isinstance(cell, datetime) and cell.time() == time.min:
         return str(cell.date())
     return str(cell)

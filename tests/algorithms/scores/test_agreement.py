@@ -73,7 +73,7 @@ def test_labels_that_are_all_null_have_no_scores(covey):
         ({"labels": [0, True], "labels_true": [0, 1]}, "#/labels/1"),
         ({"labels": "kind", "labels_true": [0, 1]}, "#/labels"),
         ({"labels": "kind", "dataset": "iris"}, "#/labels"),
-        ({"labels": "sepal width (cm)", "dataset": "iris"}, "#/dataset"),
+        ({"labels": "sepal width (cm)", "dataset": "iris"}, "#/labels"),
         ({"labels": "target", "dataset": "iris", "include": ["contingency"]}, "#/include"),
         ({"labels": [0], "labels_true": [0], "include": ["silhouette_samples"]}, "#/include"),
     ],
