@@ -82,7 +82,7 @@ def _trait(
     # Two digits of the difference, so that years or timestamps do not read as equal.
     decimals = 1 - math.floor(math.log10(abs(mean - overall_mean) or 1))
     own, overall = (
-        f"{value:,.{max(decimals, 0)}f}" if -12 < decimals < 7 else f"{value:.4g}"
+        f"{value:z,.{max(decimals, 0)}f}" if -12 < decimals < 7 else f"{value:.4g}"
         for value in (mean, overall_mean)
     )
     return f"{'high' if effect > 0 else 'low'} {name} ({own}, overall {overall})"

@@ -106,6 +106,15 @@ def test_tsne_shows_its_progress_and_can_be_cancelled(explorer, covey):
     expect(explorer.button("Run t-SNE")).to_be_visible()
     assert covey.job(accepted.value.json()["id"], wait=60)["status"] == "cancelled"
 
+    # A new clustering does not wait for the map that it would replace.
+    with explorer.page.expect_response("**/reduce?mode=async") as accepted:
+        explorer.button("Run t-SNE").click()
+    explorer.control("n_clusters").fill("3")
+    expect(explorer.page.locator("#settings")).to_contain_text("from earlier settings")
+    assert explorer.cluster()["n_clusters"] == 3
+    assert covey.job(accepted.value.json()["id"])["status"] == "cancelled"
+    expect(explorer.page.locator("#settings")).not_to_contain_text("from earlier settings")
+
 
 def test_a_cloud_is_said_to_have_no_clusters(explorer):
     explorer.upload(as_csv(np.random.default_rng(0).normal(size=(200, 3))))
@@ -113,6 +122,7 @@ def test_a_cloud_is_said_to_have_no_clusters(explorer):
     expect(explorer.page.get_by_role("heading", name="No separate clusters")).to_be_visible()
     expect(explorer.page.locator("#verdict")).to_contain_text("No structure")
     expect(explorer.page.get_by_role("article")).to_have_count(0)
+    expect(explorer.page.get_by_role("list", name="Warnings")).to_have_count(0)
     explorer.picture()
 
 

@@ -60,7 +60,7 @@ function showCount() {
 }
 
 function item(column) {
-  const box = make("input", { type: "checkbox", change: () => tick([column], box.checked) });
+  const box = make("input", { type: "checkbox", input: () => tick([column], box.checked) });
   box.checked = ticked.has(column);
   const name = make("span", { title: column.name }, column.name);
   const tags = tagsOf(column).map((tag) => make("small", { class: "tag" }, tag));
@@ -85,7 +85,7 @@ function tick(columns, isTicked) {
 function tickMany(columns, isTicked) {
   tick(columns, isTicked);
   showList();
-  byId("columns").dispatchEvent(new Event("change", { bubbles: true }));
+  byId("columns").dispatchEvent(new Event("input", { bubbles: true }));
 }
 
 filter.addEventListener("input", showList);

@@ -56,8 +56,10 @@ export function problemNote(error) {
   return make("p", { class: "problem", role: "alert" }, withCode(error.message));
 }
 
+/** The page leaves out a score that has no value, and so the warning about it. */
 export function warningList(warnings) {
-  const items = warnings.map(({ message }) => make("li", {}, withCode(message)));
+  const shown = warnings.filter(({ code }) => code !== "undefined_score");
+  const items = shown.map(({ message }) => make("li", {}, withCode(message)));
   return items.length > 0 && make("ul", { class: "warnings", "aria-label": "Warnings" }, items);
 }
 

@@ -3,7 +3,7 @@
 import { forgetReadingOptions, readSource } from "./data.js";
 import { byId, fill, isCancel, make } from "./dom.js";
 import { analyseIn } from "./jobs.js";
-import { removeResult, showResult } from "./result.js";
+import { cancelPictureJobs, removeResult, showResult } from "./result.js";
 import { clearProblem, clusterRequest, showProblem, showSettings, suggestK } from "./settings.js";
 import { offerSources } from "./sources.js";
 
@@ -28,6 +28,7 @@ function setSource(chosen) {
 
 async function read() {
   removeResult();
+  fill(byId("clustering-status"));
   byId("settings").hidden = true;
   const dataset = await readSource(source, nextStep());
   if (!dataset) return;
@@ -39,6 +40,7 @@ async function cluster() {
   const signal = nextStep();
   const status = byId("clustering-status");
   clearProblem();
+  cancelPictureJobs();
   try {
     const clustering = await analyseIn(status, clusterRequest(), signal);
     suggestK(clustering.result.n_clusters);
@@ -48,6 +50,13 @@ async function cluster() {
     if (isCancel(error)) fill(status, make("p", { class: "hint", role: "status" }, "Cancelled."));
     else showProblem(error);
   }
+}
+
+function noteChange({ target }) {
+  const status = byId("clustering-status");
+  const isRunning = status.querySelector(".progress");
+  if (byId("result").hidden || isRunning || target === byId("column-filter")) return;
+  fill(status, make("p", { class: "hint" }, "The clusters shown are from earlier settings."));
 }
 
 function onSubmit(id, act) {
@@ -63,6 +72,7 @@ offerSources((chosen) => {
 });
 onSubmit("reading", read);
 onSubmit("settings", cluster);
+byId("settings").addEventListener("input", noteChange);
 byId("other-data").addEventListener("click", () => {
   nextStep();
   setSource(null);

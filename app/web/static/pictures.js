@@ -90,10 +90,8 @@ function pictureTab(view, clustering, fileStem, signal) {
   return { name: view.name, panel, onOpen, waits: Boolean(view.offer) };
 }
 
-/** Leave out what the verdict has said, and the nulls in the JSON, which a picture does not show. */
+/** Leave out what the verdict has said. */
 function pictureWarnings(analysis, clustering) {
   const told = new Set(clustering.result.warnings.map(({ message }) => message));
-  return analysis.result.warnings.filter(
-    ({ code, message }) => code !== "undefined_score" && !told.has(message),
-  );
+  return analysis.result.warnings.filter(({ message }) => !told.has(message));
 }

@@ -36,6 +36,11 @@ export function removeResult() {
   for (const part of byId("result").children) fill(part);
 }
 
+/** A new clustering would wait behind them in the queue, and then replace their pictures. */
+export function cancelPictureJobs() {
+  for (const cancel of byId("pictures").querySelectorAll(".progress button")) cancel.click();
+}
+
 function stopResultJobs() {
   shown.abort();
   shown = new AbortController();
@@ -100,16 +105,11 @@ function figures(result, body) {
     ),
     figure("Rows", whole(result.n_samples), `on ${counted(result.features.length, "feature")}`),
     result.n_noise > 0 && figure("Noise", whole(result.n_noise), "rows in no cluster"),
-    Number.isFinite(silhouette) && figure("Silhouette", score(silhouette), separation(silhouette)),
+    Number.isFinite(silhouette) &&
+      figure("Silhouette", score(silhouette), "1 is round and far apart"),
     Number.isFinite(agreement) &&
       figure(`Match with ${body.labels_true}`, score(agreement), "0 is chance, 1 is exact"),
   ];
-}
-
-/** The silhouette judges distance alone: two rings are real clusters, and score near 0. */
-function separation(silhouette) {
-  if (silhouette > 0.5) return "compact and far apart";
-  return silhouette > 0.25 ? "fairly close together" : "close, or not round";
 }
 
 function figure(name, value, gloss) {
@@ -117,12 +117,15 @@ function figure(name, value, gloss) {
   return make("div", {}, parts);
 }
 
+const MIXTURE_SHAPES = { full: ", a shape each", tied: ", one shape" };
+const SCORE_IN_WORDS = "The score rises with the pairs of rows that a method parts with evidence.";
+
 function candidates(tried) {
   const rows = tried.map((each) => [
-    nameOf(each.method),
+    nameOf(each.method) + (MIXTURE_SHAPES[each.parameters.covariance_type] ?? ""),
     whole(each.n_clusters),
     score(each.score),
   ]);
   const list = table("The methods tried, best first", ["Method", "Clusters", "Score"], rows);
-  return disclosure("What else was tried", list);
+  return disclosure("What else was tried", list, make("p", { class: "hint" }, SCORE_IN_WORDS));
 }

@@ -84,9 +84,9 @@ fill(
   Object.entries(METHODS).map(([value, { name }]) => make("option", { value }, name)),
 );
 
-controls.method.addEventListener("change", () => {
+controls.method.addEventListener("input", () => {
   const k = controls.n_clusters;
   k.value = controls.method.value === "auto" ? "" : k.value || suggestedK;
 });
-byId("columns").addEventListener("change", () => showClassColumns(controls.labels_true.value));
-form.addEventListener("change", showApplicable);
+byId("columns").addEventListener("input", () => showClassColumns(controls.labels_true.value));
+form.addEventListener("input", showApplicable);

@@ -20,8 +20,9 @@ export function viewsOf(clustering) {
     {
       name: "Map",
       plot: "scatter",
-      about: () =>
-        "Each point is a row. Clusters that overlap here may be apart in other directions.",
+      about: ({ features }) =>
+        "Each point is a row." +
+        (features.length > 2 ? " Clusters that overlap here may be apart in other directions." : ""),
     },
     tsne(clustering),
     isSplit && {

@@ -11,6 +11,6 @@ export const score = (number, decimals = 2) => number.toFixed(decimals);
 export function rounded(number) {
   const size = Math.abs(number);
   if (size >= 1e12 || (size > 0 && size < 1e-4)) return number.toExponential(2);
-  const digits = size >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 };
+  const digits = size >= 1000 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 };
   return number.toLocaleString(LOCALE, digits);
 }
