@@ -22,11 +22,12 @@ from app.models.recipe import Recipe
 from app.schemas.cluster import BaseClusterRequest
 from app.schemas.clustering import ClusterResult
 from app.service import inputs, methods, profiles, room, saving
+from app.service.codes import deciding_codes
 from app.service.context import Context
 from app.service.results import common_fields
 from app.service.scoring import Scorecard
 from app.tables import labelling
-from app.tables.features import Features, deciding_codes
+from app.tables.features import Features
 from app.tables.labelling import Labelling
 
 

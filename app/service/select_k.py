@@ -12,9 +12,10 @@ from app.schemas.cluster import CLUSTER_REQUEST, BaseClusterRequest
 from app.schemas.requests import validate
 from app.schemas.select_k import SelectKRequest, SelectKResult
 from app.service import inputs, methods, room
+from app.service.codes import deciding_codes
 from app.service.context import Context
 from app.service.results import common_fields
-from app.tables.features import Features, deciding_codes
+from app.tables.features import Features
 
 
 @dataclass(frozen=True)

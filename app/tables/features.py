@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from app.algorithms.arrays import Flags, Floats, Ints
 from app.algorithms.columns import column_bounds, column_moments
-from app.algorithms.groups import group_means
 from app.algorithms.points import Points
 from app.algorithms.progress import silent
 from app.algorithms.reduction.pca import Pca, Projection
@@ -22,7 +21,6 @@ from app.tables.table import Name, Table
 _SMALLEST_SPREAD = 1e-100
 _DOMINANT_SHARE = 0.9
 _ROWS_FOR_SHARES = 2_000
-_ROWS_PER_CODE = 10
 
 
 @dataclass(frozen=True)
@@ -109,23 +107,6 @@ def dominant_column(features: Features) -> list[Notice]:
         'add "scale": "standard".'
     )
     return [Notice("dominant_column", message)]
-
-
-def deciding_codes(features: Features, labels: Ints) -> list[Notice]:
-    """Warn if clusters only follow a column of a few values, whose gaps always look like groups."""
-    raw = features.raw
-    if len(raw) < _ROWS_PER_CODE * (labels.max() + 1):
-        return []
-    is_fixed = (raw == group_means(raw, labels)[labels]).all(axis=0)
-    decides = is_fixed & (raw != raw[0]).any(axis=0) & ~features.encoding.indicators
-    if is_fixed.all() or not decides.any():
-        return []
-    names = [features.names[number] for number in np.flatnonzero(decides).tolist()]
-    message = (
-        f"Each cluster has just one value of {name_some(names)}, so the split may only repeat "
-        "what that says. If it is a code or a known class, leave it out."
-    )
-    return [Notice("split_by_code", message)]
 
 
 def _without_gaps(

@@ -124,4 +124,4 @@ def test_two_proven_clouds_are_not_cut_up_on_a_guess(covey, seed):
     body = {"data": np.column_stack([rng.standard_normal((300, 3)), flag]), "scale": "standard"}
     for result in covey.cluster(method="auto", **body), covey.select_k(**body):
         assert result["labels"] == (flag ^ flag[0]).tolist()
-        assert 'one value of "x3", so' in warning(result, "split_by_code")
+        assert 'few values of "x3", so' in warning(result, "split_by_code")

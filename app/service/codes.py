@@ -1,0 +1,31 @@
+"""Noticing clusters that only follow a column of codes, whose gaps always look like groups."""
+
+import numpy as np
+
+from app.algorithms.arrays import Ints
+from app.algorithms.columns import column_moments
+from app.algorithms.groups import count_distinct, group_means
+from app.errors import Notice, name_some
+from app.tables.features import Features
+
+_FEWEST_ROWS_PER_CLUSTER = 10
+# The share of a column's variance that is left within the clusters, if they follow it.
+_MOST_LEFT = 0.2
+
+
+def deciding_codes(chosen: Features, labels: Ints) -> list[Notice]:
+    raw, k = chosen.raw, int(labels.max()) + 1
+    if len(raw) < _FEWEST_ROWS_PER_CLUSTER * k:
+        return []
+    _, total = column_moments(raw - raw[0])
+    _, left = column_moments(raw - group_means(raw, labels)[labels])
+    followed = np.flatnonzero((left < _MOST_LEFT * total) & ~chosen.encoding.indicators).tolist()
+    codes = [chosen.names[n] for n in followed if count_distinct(raw[:, n, None], k + 1) <= k]
+    # With nothing but codes, the caller has no other split to get.
+    if len(codes) in (0, np.count_nonzero(total)):
+        return []
+    message = (
+        f"The clusters follow the few values of {name_some(codes)}, so they may only repeat what "
+        "that says. If it is a code or a known class, leave it out."
+    )
+    return [Notice("split_by_code", message)]
