@@ -4,17 +4,20 @@ import numpy as np
 
 from app.algorithms.arrays import Ints
 from app.algorithms.columns import column_moments
-from app.algorithms.groups import count_distinct, group_means
+from app.algorithms.groups import count_distinct, group_means, renumber
 from app.errors import Notice, name_some
 from app.tables.features import Features
 
+_ROWS_LOOKED_AT = 2_000
 _FEWEST_ROWS_PER_CLUSTER = 10
 # The share of a column's variance that is left within the clusters, if they follow it.
 _MOST_LEFT = 0.2
 
 
 def deciding_codes(chosen: Features, labels: Ints) -> list[Notice]:
-    raw, k = chosen.raw, int(labels.max()) + 1
+    step = len(labels) // _ROWS_LOOKED_AT + 1
+    raw, labels = chosen.raw[::step].copy(), renumber(labels[::step].copy())[0]
+    k = int(labels.max()) + 1
     if len(raw) < _FEWEST_ROWS_PER_CLUSTER * k:
         return []
     _, total = column_moments(raw - raw[0])
