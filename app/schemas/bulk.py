@@ -11,6 +11,7 @@ import struct
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
+from types import GenericAlias
 from typing import Any
 
 import msgspec
@@ -22,12 +23,11 @@ from app.schemas.outline import COPIES_OF_THE_TEXT
 _SPACE = rb"[ \t\r\n]*"
 _FIELD = re.compile(rb'"(data|labels|labels_true)"' + _SPACE + b":" + _SPACE + rb"(?=\[)")
 _AFTER_A_ROW = re.compile(_SPACE + rb"([,\]])")
-_ROWS = msgspec.json.Decoder(list[list[float]])
 _INTEGERS = msgspec.json.Decoder(list[int])
 _CHUNK = 1 << 18
 _MOST_ARRAYS = 3
-# Two characters may be a number, which is then a Python object in a list and a tuple.
-_BYTES_PER_CHARACTER = 30
+# Two characters may be a number, which is then a Python object, and a part of its row's type.
+_BYTES_PER_CHARACTER = 50
 
 
 @dataclass(frozen=True)
@@ -90,14 +90,14 @@ def _integers(body: mmap.mmap, start: int, memory: int) -> tuple[NDArray[np.int6
 
 def _matrix(body: mmap.mmap, start: int, memory: int) -> tuple[NDArray[np.float64], int]:
     """Decode rows a chunk at a time, so that neither the text nor Python's floats pile up."""
-    values, width, position = bytearray(), 0, start + 1
+    values, position = bytearray(), start + 1
+    width = _whole_rows(body, position, memory).partition(b"]")[0].count(b",") + 1
+    # A tuple of fixed length refuses a ragged row, and is quicker to fill and to pack than a list.
+    decoder = msgspec.json.Decoder(GenericAlias(list, GenericAlias(tuple, (float,) * width)))
+    pack = struct.Struct(f"{width}d").pack
     while True:
         chunk = _whole_rows(body, position, memory - len(values))
-        rows = _ROWS.decode(b"[" + chunk + b"]")
-        width = width or len(rows[0])
-        if not width or set(map(len, rows)) != {width}:
-            raise ValueError("not a matrix")
-        values += b"".join(itertools.starmap(struct.Struct(f"{width}d").pack, rows))
+        values += b"".join(itertools.starmap(pack, decoder.decode(b"[%b]" % chunk)))
         body.madvise(mmap.MADV_DONTNEED, 0, position)
         after = _AFTER_A_ROW.match(body, position + len(chunk))
         if after is None:
