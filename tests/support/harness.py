@@ -185,7 +185,9 @@ class Service:
         return [path.relative_to(root) for path in root.rglob("*") if path.is_file()]
 
     def log_lines(self):
-        return [json.loads(line) for line in self.log.read_text().splitlines()]
+        """Return the finished lines. A read can overtake a write that crosses a page."""
+        *finished, _ = self.log.read_bytes().split(b"\n")
+        return [json.loads(line) for line in finished]
 
     def levels_logged(self, request_id):
         return {line["level"] for line in self.log_lines() if line.get("request_id") == request_id}
