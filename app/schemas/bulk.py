@@ -26,8 +26,10 @@ _AFTER_A_ROW = re.compile(_SPACE + rb"([,\]])")
 _INTEGERS = msgspec.json.Decoder(list[int])
 _CHUNK = 1 << 18
 _MOST_ARRAYS = 3
-# Two characters may be a number, which is then a Python object, and a part of its row's type.
-_BYTES_PER_CHARACTER = 50
+# Two characters may be a number, which is then a Python object in a list and a tuple.
+_BYTES_PER_CHARACTER = 30
+# What the decoder holds to describe a row.
+_BYTES_PER_COLUMN = 40
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,7 @@ def _matrix(body: mmap.mmap, start: int, memory: int) -> tuple[NDArray[np.float6
     """Decode rows a chunk at a time, so that neither the text nor Python's floats pile up."""
     values, position = bytearray(), start + 1
     width = _whole_rows(body, position, memory).partition(b"]")[0].count(b",") + 1
+    memory -= _BYTES_PER_COLUMN * width
     # A tuple of fixed length refuses a ragged row, and is quicker to fill and to pack than a list.
     decoder = msgspec.json.Decoder(GenericAlias(list, GenericAlias(tuple, (float,) * width)))
     pack = struct.Struct(f"{width}d").pack

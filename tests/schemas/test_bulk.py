@@ -77,3 +77,11 @@ def test_every_digit_survives_the_chunks(tmp_path, shape, indent):
     assert isinstance(request.data, np.ndarray)
     assert np.array_equal(request.data, rows)
     assert request.whiten
+
+
+def test_labels_that_only_fit_in_memory_as_an_array_are_read(tmp_path):
+    body = tmp_path / "body.json"
+    body.write_text('{"labels_true":[0],"labels":[' + ",".join("01" * 500_000) + "]}")
+    request = decode("evaluate", body, Settings(memory_limit_mb=70).limits())
+    assert isinstance(request.labels, np.ndarray)
+    assert request.labels.sum() == 500_000
