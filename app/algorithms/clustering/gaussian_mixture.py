@@ -110,7 +110,9 @@ class GaussianMixture(SizedMethod):
         shares, likelihood = _expect(rows, gaussians)
         before, n_iter, converged = -math.inf, 0, False
         while n_iter < self.max_iter and not converged:
-            before, n_iter, converged = likelihood, n_iter + 1, abs(likelihood - before) < self.tol
+            converged = abs(likelihood - before) < self.tol
+            before = likelihood
+            n_iter += 1
             gaussians = self._maximise(rows, shares, units)
             shares, likelihood = _expect(rows, gaussians)
         return _Fit(gaussians, likelihood, n_iter, converged)

@@ -82,8 +82,14 @@ def assemble(columns: Sequence[Column], *, has_header: bool) -> tuple[Table, lis
         else:
             (numbers if values.ndim == 1 else vectors)[name] = values
     matrix = _side_by_side(list(numbers.values()), n_rows)
-    table = replace(table, numbers=matrix, number_names=list(numbers), spellings=spellings)
-    table = replace(table, texts=texts, vectors=vectors)
+    table = replace(
+        table,
+        numbers=matrix,
+        number_names=list(numbers),
+        texts=texts,
+        vectors=vectors,
+        spellings=spellings,
+    )
     notices += _notice("columns_renamed", renamed) + _notice("empty_column", empty)
     return table, notices + clear_infinities(table)
 
