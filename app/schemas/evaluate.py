@@ -90,7 +90,7 @@ class ProfileFeature(Model):
 
     feature: str = Field(description="The feature's name.")
     mean: float = Field(description="Its mean in the cluster, in the data's units.")
-    overall_mean: float = Field(description="Its mean over all the clusters' rows.")
+    overall_mean: float = Field(description="Its mean over all the rows used, noise included.")
     effect: float = Field(description="The difference, in overall standard deviations.")
 
 

@@ -30,14 +30,14 @@ def check(points: Points) -> None:
 def describe(
     chosen: Features, points: Points, labels: Ints, clusters: Sequence[Name]
 ) -> list[dict[str, Any]]:
-    """Profile `clusters`, which `labels` count from 0. Rows labelled -1 are left out."""
+    """Profile `clusters`, which `labels` count from 0. Shares and means are of all the rows."""
     rows = np.flatnonzero(labels >= 0)
     if not len(rows):
         return []
-    raw, values = chosen.raw, points.values
-    if len(rows) < len(labels):
-        raw, values, labels = raw[rows], values[rows], labels[rows]
-    found, sizes = contrasts(raw, labels), np.bincount(labels).tolist()
+    found, values, n_rows = contrasts(chosen.raw, labels), points.values, len(labels)
+    if len(rows) < n_rows:
+        values, labels = values[rows], labels[rows]
+    sizes = np.bincount(labels).tolist()
     profiles = []
     for number, typical in enumerate(typical_rows(values, labels, _EXAMPLES)):
         telling = np.argsort(-np.abs(found.effects[number]), kind="stable")[:_FEATURES_LISTED]
@@ -56,7 +56,7 @@ def describe(
             {
                 "cluster": clusters[number],
                 "size": size,
-                "summary": f"{counted(size, 'row')} ({_percent(size / len(rows))}): {traits}.",
+                "summary": f"{counted(size, 'row')} ({_percent(size / n_rows)}): {traits}.",
                 "features": features,
                 "examples": [chosen.row_name(row) for row in rows[typical].tolist()],
             }

@@ -153,3 +153,12 @@ def test_ids_that_a_number_would_merge_are_refused(covey):
     rows = [{"a": 1, "k": 1234567890123456789}, {"a": 5, "k": 1234567890123456790}]
     refusal = covey.refusal("/cluster", data=rows, id_column="k", n_clusters=2)
     assert pointers(refusal) == ["#/data/0/k"]
+
+
+def test_a_profile_is_of_all_the_rows_noise_included(covey):
+    rows, labels = [[0]] * 20 + [[10]] * 13 + [[100]] * 17, [0] * 20 + [1] * 13 + [-1] * 17
+    [first, _] = covey.evaluate(data=rows, labels=labels, include=["profiles"])["profiles"]
+    assert first["summary"].startswith("20 rows (40%)")
+    [feature] = first["features"]
+    assert feature["overall_mean"] == pytest.approx(np.mean(rows))
+    assert feature["effect"] == pytest.approx(-np.mean(rows) / np.std(rows))

@@ -17,7 +17,9 @@ class Contrasts:
 
 
 def contrasts(rows: Floats, labels: Ints) -> Contrasts:
-    means = group_means(rows, labels)
+    """Rows labelled -1 are in no cluster, and still count towards what is overall."""
+    k = int(labels.max()) + 1
+    groups = np.where(labels < 0, k, labels)
     [overall] = group_means(rows, np.zeros(len(rows), np.int64))
     offsets = rows - overall
     # In units of its extent, a column's squares neither overflow nor vanish.
@@ -25,7 +27,8 @@ def contrasts(rows: Floats, labels: Ints) -> Contrasts:
     varies = extents > 0
     offsets /= np.where(varies, extents, 1)
     deviations = np.sqrt(np.einsum("ij,ij->j", offsets, offsets) / len(rows))
-    return Contrasts(means, overall, group_means(offsets, labels) / np.where(varies, deviations, 1))
+    effects = group_means(offsets, groups)[:k] / np.where(varies, deviations, 1)
+    return Contrasts(group_means(rows, groups)[:k], overall, effects)
 
 
 def typical_rows(values: Floats, labels: Ints, count: int) -> list[Ints]:

@@ -123,8 +123,10 @@ def _silhouette(scene: Scene) -> Figure:
 def _profiles(scene: Scene) -> Figure:
     rows, ids, dense, groups = _clustered(scene)
     chosen = scene.data[0]
+    labels = np.full(len(chosen.raw), -1)
+    labels[rows] = dense
     return pictures.profiles(
-        contrasts(chosen.raw[rows], dense).effects,
+        contrasts(chosen.raw, labels).effects,
         cluster_ids=ids.tolist(),
         names=groups.names,
         features=chosen.names,
