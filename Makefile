@@ -28,7 +28,7 @@ fuzz: $(VENV)/.has-test ## Hold the answers to generated requests against the Op
 	$(PYTEST) tests/endurance/test_schemathesis.py $(ARGS)
 
 chaos: $(VENV)/.has-test ## Submit jobs while things break; JOBS=60 SEED=1 change the run
-	$(BIN)/pytest --capture=no $(addprefix tests/endurance/test_,chaos.py silent_host.py) \
+	$(BIN)/pytest --capture=no $(addprefix tests/endurance/test_,chaos.py silent_host.py slow_storage.py) \
 		--chaos-jobs $(JOBS) --chaos-seed $(SEED) $(ARGS)
 
 lint: $(VENV)/.has-lint ## Check style, types and layers

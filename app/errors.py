@@ -120,6 +120,13 @@ class NotFoundError(CoveyError):
     status, code = 404, "not_found"
 
 
+class DatasetGoneError(NotFoundError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The dataset has just been deleted, or has expired. Upload it again.", at=["dataset"]
+        )
+
+
 class MethodNotAllowedError(CoveyError):
     status, code = 405, "method_not_allowed"
 
@@ -134,6 +141,9 @@ class JobUnfinishedError(CoveyError):
 
 class JobCancelledError(CoveyError):
     status, code = 409, "job_cancelled"
+
+    def __init__(self) -> None:
+        super().__init__("The job was cancelled, so it has no result. Submit it again.")
 
 
 class BodyTooLargeError(CoveyError):

@@ -55,14 +55,44 @@ class Upload:
 
 
 @dataclass(frozen=True)
-class JobInputs:
+class DatasetFiles:
+    """Storage keys."""
+
+    table: str
+    original: str
+    """The upload's own bytes. A dataset of format 1 has none."""
+
+
+@dataclass(frozen=True)
+class JobFiles:
+    """Storage keys, and the submission that they belong to."""
+
     submission: str
-    dataset_key: str
-    """Where the job's own copy of its dataset is, if it names an uploaded one."""
+    request: str
+    result: str
+    claim: str
+    """Decides between saving a model and being cancelled."""
+    claims: bool
+    """Whether every run of the job takes the claim. Those of format 1 did not."""
+    dataset: DatasetFiles
+    """The job's own copy, if it names an uploaded one."""
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """In the order in which to remove them."""
+        return self.request, self.result, self.dataset.original, self.dataset.table, self.claim
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What the queue must know of a valid request."""
+
+    dataset: DatasetFiles | None
+    saves_model: bool
 
 
 Action = Literal["choose_mode", "check", "describe", "run"] | Export | ModelUse | Upload
-"""The reply to `check` is the storage key of the request's dataset, or empty.
+"""The reply to `check` is a `Checked`, as JSON.
 
 The body of `describe` is the name of a built-in set.
 """
@@ -75,7 +105,7 @@ class Task:
     body: Payload
     overflow: str
     """Where the child writes a large reply. A `Path` would be slow to pickle."""
-    job: JobInputs | None = None
+    job: JobFiles | None = None
     quick: bool = False
     """Whether this is going to the child that must stay free for quick work."""
 

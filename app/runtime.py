@@ -18,6 +18,7 @@ from app.jobs.queue import JobQueue
 from app.jobs.runner import Runner
 from app.messages import NOT_QUICK, ModelUse, Reply, Task
 from app.settings import Settings
+from app.storage.models import ModelStore
 from app.storage.store import STORAGE_ERRORS, Store
 from app.storage.workspace import Workspace
 
@@ -33,6 +34,7 @@ class Runtime:
     settings: Settings
     workspace: Workspace
     store: Store
+    models: ModelStore
     jobs: JobQueue
     pools: dict[PoolName, Pool]
     checkup: Checkup
@@ -75,8 +77,8 @@ async def running(settings: Settings, *, api: bool, worker: bool) -> AsyncIterat
             engine.start, settings, database, workspace.id, runner.run if runner else None
         )
 
-        jobs = JobQueue(settings, database, store)
-        janitor = Janitor(settings, database, jobs, runner, store, workspace, is_alive)
+        jobs, models = JobQueue(settings, database, store), ModelStore(store, settings)
+        janitor = Janitor(settings, database, jobs, runner, store, models, workspace, is_alive)
         janitor.start()
         stack.push_async_callback(asyncio.to_thread, janitor.stop)
 
@@ -85,7 +87,7 @@ async def running(settings: Settings, *, api: bool, worker: bool) -> AsyncIterat
         gc.enable()
         _log.info("Covey is ready; its data folder is %s", settings.data_dir.resolve())
         checkup = Checkup(pools.values(), store, database)
-        yield Runtime(settings, workspace, store, jobs, pools, checkup)
+        yield Runtime(settings, workspace, store, models, jobs, pools, checkup)
 
 
 @contextmanager

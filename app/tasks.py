@@ -21,6 +21,7 @@ from app.messages import (
     MEDIA_TYPES,
     NOT_QUICK,
     STORAGE_FAILED,
+    Checked,
     Export,
     ModelUse,
     Reply,
@@ -36,6 +37,7 @@ from app.service.context import Context, NotQuickError
 from app.service.export import choice, plots, tables
 from app.service.export.scene import Scene
 from app.settings import Settings
+from app.storage.models import ModelStore
 from app.storage.store import STORAGE_ERRORS, Store
 
 _log = logging.getLogger(__name__)
@@ -50,7 +52,8 @@ SERVICES: Mapping[str, ModuleType] = {
 
 def prepare_process(settings: Settings) -> Context:
     parallel.use_threads(settings.threads)
-    return Context(settings.limits(), Store.of(settings))
+    store = Store.of(settings, in_child=True)
+    return Context(settings.limits(), store, ModelStore(store, settings))
 
 
 def compile_umap() -> None:
@@ -99,7 +102,9 @@ def _answer(task: Task, context: Context, progress: Progress) -> Reply:
     service = SERVICES[task.endpoint]
     plan = service.check(request, context)
     if task.action == "check":
-        return Reply(200, (inputs.stored_table_key(request.dataset, context) or "").encode())
+        dataset = inputs.dataset_files(request.dataset, context)
+        saves_model = getattr(request, "save_as", None) is not None
+        return Reply(200, msgspec.json.encode(Checked(dataset, saves_model)))
 
     def run() -> bytes:
         return _encode(service.run(plan, context, progress))

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 from threadpoolctl import threadpool_limits
 
+from tests.support import s3_proxy as real_proxy
 from tests.support import servers as real_servers
 from tests.support.harness import COVEY, Service
 
@@ -65,6 +66,15 @@ def servers():
         pytest.skip(f"{' and '.join(real_servers.MISSING)} not found; .ci/run installs them")
     with real_servers.running() as running:
         yield running
+
+
+@pytest.fixture
+def s3_proxy(servers, monkeypatch):
+    """Have the services that start next reach S3 through a proxy, named as the SDKs allow."""
+    with real_proxy.running(servers.s3.endpoint) as proxy:
+        monkeypatch.delenv("AWS_ENDPOINT_URL")
+        monkeypatch.setenv("AWS_ENDPOINT_URL_S3", proxy.endpoint)
+        yield proxy
 
 
 def shared_settings(request):

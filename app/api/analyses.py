@@ -3,6 +3,7 @@
 from asyncio import to_thread
 from typing import Annotated, Any
 
+import msgspec
 from fastapi import FastAPI, Request, Response
 from pydantic import BaseModel, Field
 
@@ -13,7 +14,7 @@ from app.api.examples import EXAMPLES
 from app.api.openapi import json_body
 from app.api.parameter import Parameter
 from app.jobs.queue import make_ticket
-from app.messages import JSON, Action, Endpoint, Mode, Reply, Task, read
+from app.messages import JSON, Action, Checked, Endpoint, Mode, Reply, Task, read
 from app.schemas.clustering import ClusterResult
 from app.schemas.evaluate import EvaluateResult
 from app.schemas.jobs import Job
@@ -60,7 +61,8 @@ async def _analyse(request: Request, endpoint: Endpoint) -> Response:
             verdict = await ask("check")
             if not verdict.ok:
                 return respond(verdict)
-            job = await to_thread(runtime.jobs.submit, ticket, body, read(verdict.body).decode())
+            checked = msgspec.json.decode(read(verdict.body), type=Checked)
+            job = await to_thread(runtime.jobs.submit, ticket, body, checked)
         location = request.url_for("get_job", id=job.id).path
         return Response(job.model_dump_json(), 202, {"Location": location}, JSON)
 

@@ -4,6 +4,7 @@ from asyncio import to_thread
 from itertools import islice
 from typing import Annotated, Any
 
+import msgspec
 from fastapi import APIRouter, Path, Request, Response
 
 from app.api import problems
@@ -16,7 +17,7 @@ from app.api.context import (
     runtime_of,
 )
 from app.errors import NotFoundError
-from app.messages import BUILT_INS, Task, Upload
+from app.messages import BUILT_INS, Reply, Task, Upload
 from app.schemas.datasets import Dataset, DatasetPage, DatasetSummary, UploadForm
 from app.storage import datasets
 
@@ -29,6 +30,8 @@ DatasetId = Annotated[
 
 _NO_SUCH_DATASET = problems.documented(404)
 _LOCATION = {"Location": {"description": "The dataset's path.", "schema": {"type": "string"}}}
+# It skips the columns, which for a wide table would take long enough to stall the server.
+_SUMMARY = msgspec.json.Decoder(msgspec.defstruct("Summary", list(DatasetSummary.model_fields)))
 
 
 def _form_schema() -> dict[str, Any]:
@@ -72,7 +75,7 @@ def list_datasets(
     request: Request, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
 ) -> DatasetPage:
     found = islice(datasets.newest_first(runtime_of(request).store, cursor), limit + 1)
-    items = [DatasetSummary.model_validate(description) for description in found]
+    items = [DatasetSummary(**msgspec.structs.asdict(_SUMMARY.decode(each))) for each in found]
     next_cursor = items[limit - 1].id if len(items) > limit else None
     return DatasetPage(items=items[:limit], next_cursor=next_cursor)
 
@@ -83,10 +86,10 @@ def list_datasets(
     response_model=Dataset,
     responses=_NO_SUCH_DATASET,
 )
-async def get_dataset(request: Request, dataset_id: DatasetId) -> Dataset | Response:
+async def get_dataset(request: Request, dataset_id: DatasetId) -> Response:
     runtime = runtime_of(request)
     if dataset_id not in BUILT_INS:
-        return Dataset.model_validate(await to_thread(datasets.describe, runtime.store, dataset_id))
+        return respond(Reply(200, await to_thread(datasets.describe, runtime.store, dataset_id)))
     with runtime.workspace.scratch() as overflow:
         task = Task("describe", "datasets", dataset_id.encode(), str(overflow))
         return respond(await ask_child(request, task))

@@ -81,5 +81,5 @@ async def export_job(request: Request, job_id: JobId, export: Wanted, wait: Wait
             return respond(result)
         ticket, body = await to_thread(runtime.jobs.request, job_id, request_file)
         of_result = Export(export.format, export.plot, result.body)
-        task = Task(of_result, ticket["endpoint"], body, str(overflow), record.inputs(ticket))
+        task = Task(of_result, ticket["endpoint"], body, str(overflow), record.files(ticket))
         return respond(await ask_child(request, task))

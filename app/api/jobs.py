@@ -32,6 +32,7 @@ Wait = Annotated[
 
 _FIRST_POLL_S = 0.01
 _SLOWEST_POLL_S = 0.2
+_WAIT_FOR_A_SAVE_S = 30
 _NO_SUCH_JOB = problems.documented(404)
 
 
@@ -65,16 +66,22 @@ async def get_job_result(request: Request, job_id: JobId, wait: Wait = 0) -> Res
 
 
 @router.post("/{id}/cancel", summary="Stop a job", responses=_NO_SUCH_JOB)
-def cancel_job(request: Request, job_id: JobId) -> Job:
-    """A job that has already ended is returned as it is."""
-    return runtime_of(request).jobs.cancel(job_id)
+async def cancel_job(request: Request, job_id: JobId) -> Job:
+    """A job that has ended is returned as it is. One that is saving its model is left to end."""
+    jobs = runtime_of(request).jobs
+    if await asyncio.to_thread(jobs.forbid_saving, job_id):
+        return await asyncio.to_thread(jobs.cancel, job_id)
+    return await get_job(request, job_id, _WAIT_FOR_A_SAVE_S)
 
 
 @router.delete(
     "/{id}", summary="Stop a job and remove all it stored", status_code=204, responses=_NO_SUCH_JOB
 )
-def delete_job(request: Request, job_id: JobId) -> None:
-    runtime_of(request).jobs.delete(job_id)
+async def delete_job(request: Request, job_id: JobId) -> None:
+    jobs = runtime_of(request).jobs
+    if not await asyncio.to_thread(jobs.forbid_saving, job_id):
+        await get_job(request, job_id, _WAIT_FOR_A_SAVE_S)
+    await asyncio.to_thread(jobs.delete, job_id)
 
 
 async def _await_end(jobs: JobQueue, job_id: str, seconds: float) -> Job:

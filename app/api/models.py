@@ -1,7 +1,8 @@
 """Routes for saved models."""
 
-import bisect
 import contextlib
+from collections.abc import Iterator
+from itertools import islice
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path, Query, Request, Response
@@ -20,7 +21,7 @@ from app.api.openapi import json_body
 from app.errors import NotFoundError
 from app.messages import ModelUse
 from app.schemas.models import ModelDescription, ModelPage, PredictResult, TransformResult
-from app.storage.models import ModelShelf
+from app.storage.models import History, ModelStore
 
 router = APIRouter(prefix="/models", tags=["Models"], responses=problems.documented(422, 503))
 
@@ -34,24 +35,15 @@ _NO_SUCH_MODEL = problems.documented(404)
 
 @router.get("", summary="List the saved models, by name")
 def list_models(request: Request, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None) -> ModelPage:
-    names = _shelf(request).names()
-    names = names[bisect.bisect_right(names, cursor or "") :]
-    items = []
-    for name in names[:limit]:
-        # It may have been deleted since the listing.
-        with contextlib.suppress(NotFoundError):
-            items.append(get_model(request, name))
-    return ModelPage(items=items, next_cursor=names[limit - 1] if len(names) > limit else None)
+    models = runtime_of(request).models
+    found = list(islice(_newest_versions(models, after=cursor or ""), limit + 1))
+    next_cursor = found[limit - 1].name if len(found) > limit else None
+    return ModelPage(items=[*found[:limit]], next_cursor=next_cursor)
 
 
 @router.get("/{name}", summary="Describe a saved model", responses=_NO_SUCH_MODEL)
 def get_model(request: Request, name: ModelName, version: VersionNumber = None) -> ModelDescription:
-    shelf = _shelf(request)
-    found = shelf.find(name, version)
-    versions = [each.number for each in shelf.history(name).live]
-    return ModelDescription(
-        name=name, version=found.number, versions=versions, **shelf.header(found)
-    )
+    return _describe(runtime_of(request).models, name, version)
 
 
 @router.delete(
@@ -65,12 +57,7 @@ def delete_model(
         Query(ge=1, description="Deleting the newest rolls back. Default: all the versions."),
     ] = None,
 ) -> None:
-    shelf = _shelf(request)
-    found = shelf.find(name, version)
-    if version is None:
-        shelf.delete_all(name)
-    else:
-        shelf.delete_version(found)
+    runtime_of(request).models.delete(name, version)
 
 
 def _add_route(
@@ -92,8 +79,22 @@ def _add_route(
     )
 
 
-def _shelf(request: Request) -> ModelShelf:
-    return ModelShelf(runtime_of(request).store)
+def _describe(models: ModelStore, name: str, number: int | None) -> ModelDescription:
+    def describe(history: History) -> ModelDescription:
+        version = history.find(number)
+        return ModelDescription(
+            name=name, version=version.number, versions=history.live, **models.header(version)
+        )
+
+    return models.read(name, describe)
+
+
+def _newest_versions(models: ModelStore, after: str) -> Iterator[ModelDescription]:
+    for name in models.names():
+        if name > after:
+            # Its last version may just have gone, or the folder may be another program's.
+            with contextlib.suppress(NotFoundError):
+                yield _describe(models, name, None)
 
 
 _add_route("predict", PredictResult, "Put new rows in a saved model's clusters")

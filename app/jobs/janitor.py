@@ -15,6 +15,7 @@ from app.jobs.queue import JobQueue
 from app.jobs.runner import Runner
 from app.settings import Settings
 from app.storage import datasets
+from app.storage.models import ModelStore
 from app.storage.store import Store
 from app.storage.workspace import Workspace
 
@@ -40,6 +41,7 @@ class Janitor:
         queue: JobQueue,
         runner: Runner | None,
         store: Store,
+        models: ModelStore,
         workspace: Workspace,
         is_alive: Callable[[str], bool],
     ) -> None:
@@ -48,6 +50,7 @@ class Janitor:
         self._database = database
         self._runner = runner
         self._store = store
+        self._models = models
         self._process_id = workspace.id
         self._is_alive = is_alive
         self._threadless_since: dict[str, float] = {}
@@ -123,13 +126,15 @@ class Janitor:
     def _remove_orphans(self) -> None:
         """A file is stored just before its owner exists, so a young one is left alone."""
         cutoff = datetime.now(UTC) - self._orphan_age
-        self._store.remove_leftovers(cutoff)
+        self._store.remove_probes(cutoff)
+        self._models.remove_partial_writes(cutoff)
         datasets.remove_orphans(self._store, cutoff)
-        files = list(self._store.list(record.FOLDER))
+        self._store.remove_partial_writes(record.FOLDER, record.FILE_NAME, cutoff)
+        written = self._store.written(record.FOLDER, record.FILE_NAME)
         # A dataset's link is as old as the dataset, so a job is as young as its newest file.
-        young = {record.owner(file.key) for file in files if file.written >= cutoff}
-        for file in files:
-            if record.owner(file.key) not in young:
-                workflow = self._database.find(record.owner(file.key))
-                if workflow is None or file.key not in record.keys(record.ticket_of(workflow)):
-                    self._store.delete(file.key)
+        young = {record.owner(name) for name, when in written.items() if when >= cutoff}
+        for name in written:
+            if record.owner(name) not in young:
+                workflow, key = self._database.find(record.owner(name)), f"{record.FOLDER}/{name}"
+                if workflow is None or key not in record.files(record.ticket_of(workflow)).keys:
+                    self._store.delete(key)

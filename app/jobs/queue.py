@@ -15,6 +15,7 @@ from dbos import error as dbos_error
 
 from app import logs, metrics
 from app.errors import (
+    DatasetGoneError,
     JobCancelledError,
     JobUnfinishedError,
     KeyReusedError,
@@ -26,9 +27,10 @@ from app.jobs import engine, record
 from app.jobs.database import Database
 from app.jobs.listing import Position, newest_first
 from app.jobs.record import Record, Ticket
-from app.messages import PROBLEM_JSON, Endpoint, Payload, Reply, size
+from app.messages import PROBLEM_JSON, Checked, DatasetFiles, Endpoint, Payload, Reply, size
 from app.schemas.jobs import Job, JobPage, JobStatus
 from app.settings import Settings
+from app.storage import save_claims
 from app.storage.store import Store
 
 
@@ -71,13 +73,14 @@ class JobQueue:
             )
         return earlier.job
 
-    def submit(self, ticket: Ticket, body: Payload, dataset_key: str) -> Job:
+    def submit(self, ticket: Ticket, body: Payload, checked: Checked) -> Job:
         """Make a job. Once this returns, the job survives a crash."""
+        ticket = ticket | {"saves_model": checked.saves_model}
         self._require_room()
         self._store.require_room(size(body))
-        self._store.put(record.request_key(ticket), body)
-        if dataset_key:
-            self._copy_dataset(dataset_key, ticket)
+        self._store.put(record.files(ticket).request, body)
+        if checked.dataset:
+            self._copy_dataset(checked.dataset, ticket)
         try:
             # Others may have taken the last places while the files were being stored.
             with self._admitting:
@@ -88,7 +91,7 @@ class JobQueue:
             raise
         except dbos_error.DBOSWorkflowIDInUseError:
             self._remove_files(ticket)
-            return self.find_earlier(ticket) or self.submit(ticket, body, dataset_key)
+            return self.find_earlier(ticket) or self.submit(ticket, body, checked)
         return record.just_queued(ticket)
 
     def get(self, job_id: str) -> Job:
@@ -101,16 +104,16 @@ class JobQueue:
         if job.error is not None:
             return Reply(job.error.status, job.error.model_dump_json().encode(), PROBLEM_JSON)
         if job.status == "cancelled":
-            raise JobCancelledError("The job was cancelled, so it has no result. Submit it again.")
+            raise JobCancelledError
         if job.status != "succeeded":
             raise JobUnfinishedError(
                 f"The job is still {job.status}. Ask again, with ?wait=60 to wait for its end."
             )
-        return Reply(200, self._file(job_id, record.result_key(found.ticket), overflow))
+        return Reply(200, self._file(job_id, record.files(found.ticket).result, overflow))
 
     def request(self, job_id: str, overflow: Path) -> tuple[Ticket, Payload]:
         ticket = self._require(job_id).ticket
-        return ticket, self._file(job_id, record.request_key(ticket), overflow)
+        return ticket, self._file(job_id, record.files(ticket).request, overflow)
 
     def page(self, status: JobStatus | None, limit: int, cursor: str | None) -> JobPage:
         workflows = newest_first(
@@ -128,6 +131,13 @@ class JobQueue:
         return JobPage(
             items=[job for _, job in shown], next_cursor=shown[-1][0].cursor() if has_more else None
         )
+
+    def forbid_saving(self, job_id: str) -> bool:
+        """Keep a job from saving a model from now on. Return False if it has begun to."""
+        found = self._require(job_id)
+        if found.job.finished_at is not None or not found.ticket.get("saves_model", True):
+            return True
+        return save_claims.forbid(self._store, record.files(found.ticket))
 
     def cancel(self, job_id: str) -> Job:
         """Stop a job. One that has already ended stays as it is."""
@@ -188,18 +198,16 @@ class JobQueue:
         self._remove_files(ticket)
 
     def _remove_files(self, ticket: Ticket) -> None:
-        for key in record.keys(ticket):
+        for key in record.files(ticket).keys:
             self._store.delete(key)
 
-    def _copy_dataset(self, key: str, ticket: Ticket) -> None:
+    def _copy_dataset(self, dataset: DatasetFiles, ticket: Ticket) -> None:
         """A job has its own copy, so that deleting the dataset cannot break it."""
-        try:
-            self._store.copy(key, record.inputs(ticket).dataset_key)
-        except FileNotFoundError:
+        own = record.files(ticket).dataset
+        self._store.copy(dataset.original, own.original)
+        if not self._store.copy(dataset.table, own.table):
             self._remove_files(ticket)
-            raise NotFoundError(
-                "The dataset has just been deleted. Upload it again.", at=["dataset"]
-            ) from None
+            raise DatasetGoneError
 
 
 def _no_such_job(job_id: str) -> NotFoundError:

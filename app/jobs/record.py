@@ -4,20 +4,24 @@ The workflow's argument is a `Ticket`, its attributes hold the progress, and its
 `Outcome`. These are a stored format: a change to them needs a new `FORMAT` and a migration.
 """
 
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from dbos import WorkflowStatus
 
 from app.errors import CrashedError, UnavailableError
-from app.messages import Endpoint, JobInputs
+from app.messages import DatasetFiles, Endpoint, JobFiles
 from app.schemas.jobs import Job, JobProgress, JobStatus
 from app.schemas.problem import Problem
 
-FORMAT = 1
+FORMAT = 2
 FOLDER = "jobs"
 ID_PATTERN = "[0-9a-f]{32}"
+FILE_NAME = re.compile(
+    rf"{ID_PATTERN}\.{ID_PATTERN}\.(?:request\.json|result\.json|claim|dataset|original)"
+)
 
 WORKFLOW_STATUSES: dict[JobStatus, list[str]] = {
     "queued": ["ENQUEUED"],
@@ -50,6 +54,8 @@ class Ticket(TypedDict):
     created_at: float
     request_id: str | None
     """Of the request that submitted it, for the log."""
+    saves_model: NotRequired[bool]
+    """Unknown in format 1."""
 
 
 class Outcome(TypedDict):
@@ -57,27 +63,21 @@ class Outcome(TypedDict):
     problem: dict[str, Any] | None
 
 
-def request_key(ticket: Ticket) -> str:
-    return f"{FOLDER}/{ticket['id']}.{ticket['submission']}.request.json"
-
-
-def result_key(ticket: Ticket) -> str:
-    return f"{FOLDER}/{ticket['id']}.{ticket['submission']}.result.json"
-
-
-def inputs(ticket: Ticket) -> JobInputs:
-    return JobInputs(
-        ticket["submission"], f"{FOLDER}/{ticket['id']}.{ticket['submission']}.dataset"
+def files(ticket: Ticket) -> JobFiles:
+    stem = f"{FOLDER}/{ticket['id']}.{ticket['submission']}"
+    return JobFiles(
+        ticket["submission"],
+        request=f"{stem}.request.json",
+        result=f"{stem}.result.json",
+        claim=f"{stem}.claim",
+        claims=ticket["format"] > 1,
+        dataset=DatasetFiles(f"{stem}.dataset", f"{stem}.original"),
     )
 
 
-def keys(ticket: Ticket) -> tuple[str, str, str]:
-    return request_key(ticket), result_key(ticket), inputs(ticket).dataset_key
-
-
-def owner(key: str) -> str:
+def owner(file_name: str) -> str:
     """Return the id of the job that a stored file was written for."""
-    return key.removeprefix(f"{FOLDER}/").partition(".")[0]
+    return file_name.partition(".")[0]
 
 
 def ticket_of(workflow: WorkflowStatus) -> Ticket:

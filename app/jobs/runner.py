@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from app import logs, metrics
 from app.compute.pool import Pool
-from app.errors import BusyError, CoveyError, CrashedError
+from app.errors import BusyError, CoveyError, CrashedError, JobCancelledError
 from app.jobs import record
 from app.jobs.database import DATABASE_ERRORS, Database
 from app.jobs.record import Outcome, Ticket
@@ -75,16 +75,22 @@ class Runner:
         return Outcome(finished_at=time.time(), problem=problem)
 
     def _run(self, ticket: Ticket) -> Reply:
-        request_key, result_key = record.request_key(ticket), record.result_key(ticket)
+        files = record.files(ticket)
         with self._workspace.scratch() as request, self._workspace.scratch() as result:
-            body = self._patiently(ticket, lambda: self._store.get(request_key, request))
-            task = Task("run", ticket["endpoint"], body, str(result), record.inputs(ticket))
+            body = self._patiently(ticket, lambda: self._store.get(files.request, request))
+            task = Task("run", ticket["endpoint"], body, str(result), files)
             reply = self._patiently(ticket, lambda: self._compute(ticket, task))
             if reply.ok:
-                self._patiently(ticket, lambda: self._store.put(result_key, reply.body))
+                self._patiently(ticket, lambda: self._store.put(files.result, reply.body))
                 if self._standing(ticket) == "withdrawn":
-                    self._store.delete(result_key)
+                    self._store.delete(files.result)
                     raise _LeaveUnfinished
+            elif reply.status == JobCancelledError.status:
+                # It was kept from saving by a caller, whose server may have died just then.
+                self._require_wanted(ticket)
+                with contextlib.suppress(*DATABASE_ERRORS):
+                    self._database.client.cancel_workflow(ticket["id"])
+                raise _LeaveUnfinished
         return reply
 
     def _patiently(self, ticket: Ticket, use_storage: Callable[[], T]) -> T:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from app.limits import Limits
-from app.messages import JobInputs
+from app.messages import JobFiles
+from app.storage.models import ModelStore
 from app.storage.store import Store
 
 
@@ -15,5 +16,6 @@ class NotQuickError(Exception):
 class Context:
     limits: Limits
     store: Store
-    job: JobInputs | None = None
+    models: ModelStore
+    job: JobFiles | None = None
     quick: bool = False

@@ -24,7 +24,10 @@ def create(upload: Upload, body: Payload, context: Context) -> bytes:
     options = files.Options(**fields.model_dump(exclude={"file", "ttl_s"}))
     reading = files.read(fields.file, options, context.limits)
     table = reading.table
-    table_file.save(context.store, datasets.new_table_key(upload.dataset_id), table)
+    stored = datasets.files(upload.dataset_id)
+    context.store.require_room(len(fields.file))
+    table_file.save(context.store, stored.table, table)
+    context.store.put(stored.original, fields.file)
 
     now = datetime.now(UTC)
     dataset = _describe(

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from app.algorithms.points import MATRIX_METRICS, Metric, Points
 from app.algorithms.reduction.pca import Pca
-from app.errors import InvalidRequestError
+from app.errors import DatasetGoneError, InvalidRequestError
 from app.limits import Limits
-from app.messages import BUILT_INS, LARGE_PAYLOAD
+from app.messages import BUILT_INS, LARGE_PAYLOAD, DatasetFiles
 from app.schemas.base import DataRequest, RowsRequest
 from app.service import room
 from app.service.context import Context, NotQuickError
@@ -51,11 +51,11 @@ def required_table(
     return table
 
 
-def stored_table_key(dataset: str | None, context: Context) -> str | None:
+def dataset_files(dataset: str | None, context: Context) -> DatasetFiles | None:
     """Return where an uploaded dataset is stored. A job has a copy of its own."""
     if dataset is None or dataset in BUILT_INS:
         return None
-    return context.job.dataset_key if context.job else datasets.table_key(context.store, dataset)
+    return context.job.dataset if context.job else datasets.require(context.store, dataset)
 
 
 def prepare(
@@ -85,12 +85,15 @@ def named_columns(*labels: object) -> set[str]:
 
 
 def _dataset(name: str, context: Context) -> Table:
-    key = stored_table_key(name, context)
-    if key is None:
+    stored = dataset_files(name, context)
+    if stored is None:
         return builtin.load(name)
-    if context.quick and context.store.size(key) > LARGE_PAYLOAD:
-        raise NotQuickError
-    return table_file.load(context.store, key)
+    try:
+        if context.quick and context.store.size(stored.table) > LARGE_PAYLOAD:
+            raise NotQuickError
+        return table_file.load(context.store, stored.table)
+    except FileNotFoundError:
+        raise DatasetGoneError from None
 
 
 def _reduced(chosen: Features, pca: Pca, metric: Metric, limits: Limits) -> Features:

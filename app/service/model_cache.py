@@ -2,28 +2,27 @@
 
 from app.limits import MB
 from app.models.model import Model, from_stored
-from app.storage.models import Header, ModelShelf, Version
-from app.storage.store import Store
+from app.storage.models import Header, ModelStore, Version
 
 # The latest model stays, however large it is.
 _MOST_BYTES = 200 * MB
 _MOST_MODELS = 100
 
-_recent: dict[Version, tuple[Header, Model, int]] = {}
+_recent: dict[tuple[Version, str], tuple[Header, Model, int]] = {}
 """With each one's bytes, least recently used first."""
 
 
-def load(store: Store, version: Version) -> tuple[Header, Model]:
-    if version in _recent:
-        _recent[version] = _recent.pop(version)
+def load(models: ModelStore, version: Version) -> tuple[Header, Model]:
+    key = version, models.tag(version)
+    if key in _recent:
+        _recent[key] = _recent.pop(key)
     else:
-        shelf = ModelShelf(store)
-        header, arrays = shelf.header(version), shelf.arrays(version)
+        header, arrays = models.load(version)
         n_bytes = sum(array.nbytes for array in arrays.values())
         while _recent and not _has_room_for(n_bytes):
             del _recent[next(iter(_recent))]
-        _recent[version] = header, from_stored(header["layout"], arrays), n_bytes
-    return _recent[version][:2]
+        _recent[key] = header, from_stored(header["layout"], arrays), n_bytes
+    return _recent[key][:2]
 
 
 def _has_room_for(n_bytes: int) -> bool:

@@ -8,18 +8,22 @@ from app.algorithms.clustering.base import NOISE
 from app.algorithms.reduction.pca import Projection
 from app.errors import InvalidRequestError, quote
 from app.messages import ModelUse, Payload
+from app.models.model import Model
 from app.models.placers import Classifier
 from app.schemas import requests
 from app.schemas.base import RowsRequest
 from app.schemas.models import PredictResult, TransformResult
 from app.service import inputs, model_cache, room
 from app.service.context import Context
-from app.storage.models import ModelShelf
+from app.storage.models import Header, History, Version
 
 
 def place(body: Payload, use: ModelUse, context: Context) -> PredictResult | TransformResult:
-    version = ModelShelf(context.store).find(use.name, use.version)
-    header, model = model_cache.load(context.store, version)
+    def load(history: History) -> tuple[Version, Header, Model]:
+        version = history.find(use.version)
+        return version, *model_cache.load(context.models, version)
+
+    version, header, model = context.models.read(use.name, load)
     placer = model.placer
     fitting_route = "predict" if isinstance(placer, Classifier) else "transform"
     if use.route != fitting_route:

@@ -13,7 +13,8 @@ from app.errors import InvalidRequestError
 from app.models.model import Model, to_stored
 from app.service.context import Context
 from app.service.model_cache import load
-from app.storage.models import ModelShelf, Version
+from app.storage import save_claims
+from app.storage.models import Header, History
 
 _FACTS = ("kind", "method", "n_samples", "features", "parameters")
 
@@ -32,28 +33,35 @@ def check(points: Points) -> None:
 
 def save(name: str, build: Build, fields: dict[str, Any], context: Context) -> tuple[int, Ints]:
     """Store the model with facts from its result. Return its version and its cluster numbers."""
-    shelf = ModelShelf(context.store)
-    saved_by = context.job.submission if context.job else None
-    while True:
-        history = shelf.history(name)
-        # A job may run twice, and must not add a version each time.
-        for version in reversed(history.live if saved_by else []):
-            if (header := shelf.header(version))["saved_by"] == saved_by:
-                return version.number, np.array(header["cluster_ids"] or [], np.int64)
+    models, job = context.models, context.job
+    # A job may run twice, and must not add a version each time.
+    may_have_saved = job is not None and not (save_claims.claim(context.store, job) and job.claims)
+    saved_by = job.submission if job else None
 
-        next_id = shelf.next_cluster_id(history)
-        model = build(load(context.store, history.live[-1])[1] if history.live else None, next_id)
+    def add_version(history: History) -> tuple[int, Ints] | None:
+        for number in reversed(history.live if may_have_saved else []):
+            header = models.header(history.find(number))
+            if header["saved_by"] == saved_by:
+                return number, np.array(header["cluster_ids"] or [], np.int64)
+
+        next_id = models.next_cluster_id(history)
+        model = build(load(models, history.find(None))[1] if history.live else None, next_id)
         layout, arrays = to_stored(model)
-        header = {
-            **msgspec.to_builtins(
-                {fact: fields[fact] for fact in _FACTS}, enc_hook=np.generic.item
-            ),
-            "created_at": datetime.now(UTC).isoformat(),
-            "columns": [source.name for source in model.recipe.encoding.sources],
-            "cluster_ids": model.cluster_ids.tolist() if fields["kind"] == "cluster" else None,
-            "next_cluster_id": max(next_id, int(model.cluster_ids.max(initial=-1)) + 1),
-            "saved_by": saved_by,
-            "layout": layout,
-        }
-        if shelf.create(Version(name, history.next_number), header, arrays):
-            return history.next_number, model.cluster_ids
+        header = _header(model, fields, next_id) | {"saved_by": saved_by, "layout": layout}
+        version = history.next_version
+        is_stored = models.create(version, header, arrays)
+        return (version.number, model.cluster_ids) if is_stored else None
+
+    while (saved := models.change(name, add_version)) is None:
+        pass
+    return saved
+
+
+def _header(model: Model, fields: dict[str, Any], next_id: int) -> Header:
+    return {
+        **msgspec.to_builtins({fact: fields[fact] for fact in _FACTS}, enc_hook=np.generic.item),
+        "created_at": datetime.now(UTC).isoformat(),
+        "columns": [source.name for source in model.recipe.encoding.sources],
+        "cluster_ids": model.cluster_ids.tolist() if fields["kind"] == "cluster" else None,
+        "next_cluster_id": max(next_id, int(model.cluster_ids.max(initial=-1)) + 1),
+    }

@@ -1,8 +1,8 @@
 """Uploaded datasets in the store.
 
-A dataset is its table (see `table_file`) and a JSON description. It exists while the description
-does, which is therefore written after the table and removed before it. One that expires also has
-an empty file whose name says when, so that finding the expired ones takes a single listing.
+A dataset is its table (see `table_file`), the file as it was sent, and a JSON description. It
+exists while the description does, which is therefore written last and removed first. One that
+expires also has an empty file whose name says when, so that finding those takes a single listing.
 """
 
 import re
@@ -11,21 +11,24 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
 
 import msgspec
 
 from app.errors import NotFoundError, UnknownCursorError, quote
+from app.messages import DatasetFiles
+from app.storage import archive
 from app.storage.store import Store
 
 VERSION = 1
-
-Description = dict[str, Any]
+TABLE_JSON = "table"
+"""The name of the JSON in a table's archive."""
 
 _TABLES = "datasets/tables"
+_ORIGINALS = "datasets/originals"
 _DESCRIPTIONS = "datasets/descriptions"
 _EXPIRIES = "datasets/expiries"
 _ID = re.compile("[0-9a-f]{32}")
+_EXPIRY = re.compile(rf"[0-9]+\.[0-9]{{6}}-{_ID.pattern}")
 
 
 class _Stored(msgspec.Struct):
@@ -40,9 +43,8 @@ def new_id() -> str:
     return f"{time.time_ns() // 1_000:013x}{secrets.randbits(76):019x}"
 
 
-def new_table_key(dataset_id: str) -> str:
-    """Return where to write the table of a dataset that is yet to be published."""
-    return f"{_TABLES}/{dataset_id}"
+def files(dataset_id: str) -> DatasetFiles:
+    return DatasetFiles(f"{_TABLES}/{dataset_id}", f"{_ORIGINALS}/{dataset_id}")
 
 
 def publish(store: Store, dataset_id: str, description: bytes, expires_at: datetime | None) -> None:
@@ -53,24 +55,24 @@ def publish(store: Store, dataset_id: str, description: bytes, expires_at: datet
         store.put(_expiry_key(dataset_id, expires), b"")
 
 
-def table_key(store: Store, dataset_id: str) -> str:
-    """Return the key of a dataset's table. Raises `NotFoundError` unless the dataset exists."""
+def require(store: Store, dataset_id: str) -> DatasetFiles:
+    """Return a dataset's files. Raises `NotFoundError` unless the dataset exists."""
     _find(store, dataset_id)
-    return new_table_key(dataset_id)
+    return files(dataset_id)
 
 
-def describe(store: Store, dataset_id: str) -> Description:
-    description: Description = msgspec.json.decode(_find(store, dataset_id).description)
-    return description
+def describe(store: Store, dataset_id: str) -> bytes:
+    """Return the JSON that answered the upload. That of a wide table is too long to decode here."""
+    return bytes(_find(store, dataset_id).description)
 
 
-def newest_first(store: Store, after: str | None) -> Iterator[Description]:
-    """Yield the datasets, or those older than the one with the id `after`."""
+def newest_first(store: Store, after: str | None) -> Iterator[bytes]:
+    """Yield the descriptions of the datasets, or of those older than the one with this id."""
     if after is not None and not _ID.fullmatch(after):
         raise UnknownCursorError
-    for dataset_id in sorted((_name(file.key) for file in store.list(_DESCRIPTIONS)), reverse=True):
+    for dataset_id in sorted(store.names(_DESCRIPTIONS, _ID), reverse=True):
         if after is None or dataset_id < after:
-            with suppress(NotFoundError):
+            with suppress(NotFoundError, msgspec.DecodeError):
                 yield describe(store, dataset_id)
 
 
@@ -82,21 +84,25 @@ def delete(store: Store, dataset_id: str) -> None:
 
 
 def remove_expired(store: Store) -> None:
-    for key, _, _ in list(store.list(_EXPIRIES)):
-        expires, dataset_id = _name(key).split("-")
+    for name in store.names(_EXPIRIES, _EXPIRY):
+        expires, dataset_id = name.split("-")
         if float(expires) <= time.time():
             _remove(store, dataset_id)
-            store.delete(key)
+            store.delete(f"{_EXPIRIES}/{name}")
 
 
 def remove_orphans(store: Store, before: datetime) -> None:
-    """Remove the tables that an interrupted upload or deletion left behind."""
-    for key, written, _ in list(store.list(_TABLES)):
+    """Remove what an interrupted upload or deletion left behind, which always includes a table."""
+    for folder in (_TABLES, _ORIGINALS, _DESCRIPTIONS):
+        store.remove_partial_writes(folder, _ID, before)
+    store.remove_partial_writes(_EXPIRIES, _EXPIRY, before)
+    for dataset_id, written in store.written(_TABLES, _ID).items():
         if written < before:
             try:
-                _find(store, _name(key))
+                _find(store, dataset_id)
             except NotFoundError:
-                _remove(store, _name(key))
+                if archive.is_one(store, files(dataset_id).table, TABLE_JSON):
+                    _remove(store, dataset_id)
 
 
 def _find(store: Store, dataset_id: str) -> _Stored:
@@ -114,12 +120,9 @@ def _find(store: Store, dataset_id: str) -> _Stored:
 
 def _remove(store: Store, dataset_id: str) -> None:
     store.delete(f"{_DESCRIPTIONS}/{dataset_id}")
-    store.delete(new_table_key(dataset_id))
+    store.delete(files(dataset_id).original)
+    store.delete(files(dataset_id).table)
 
 
 def _expiry_key(dataset_id: str, expires: float) -> str:
     return f"{_EXPIRIES}/{expires:.6f}-{dataset_id}"
-
-
-def _name(key: str) -> str:
-    return key.rpartition("/")[2]

@@ -1,13 +1,17 @@
-"""Stored files, by key, in a folder or in S3. A file is whole and durable once `put` returns."""
+"""Stored files, by key, in a folder or in S3. A file is whole and durable once `put` returns.
+
+Other programs may keep files in the same place, so nothing here walks below the folder that it is
+given, and whoever deletes must first recognise the file as Covey's.
+"""
 
 import contextlib
-import io
 import os
+import re
 import uuid
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, Self
+from typing import TYPE_CHECKING
 
 from obstore.exceptions import AlreadyExistsError, BaseError
 from obstore.store import LocalStore, S3Store
@@ -16,100 +20,136 @@ from app.messages import LARGE_PAYLOAD, Payload
 from app.settings import Settings
 from app.storage.disk import Disk
 
+if TYPE_CHECKING:
+    from obstore.store import ClientConfig
+
 STORAGE_ERRORS = (OSError, BaseError)
 
 _PROBES = "probes"
+_PROBE_NAME = re.compile("[0-9a-f]{32}")
+_PROBE = b"probe"
 # Each part on its way is 5 MB of the server's memory.
 _PARTS_AT_ONCE = 2
-
-
-class Listed(NamedTuple):
-    key: str
-    written: datetime
-    tag: str
-    """Differs between two files that had one key, even if written within a second."""
+_SMALLEST_CHUNK = 16_384
 
 
 class Store:
-    def __init__(self, objects: LocalStore | S3Store, disk: Disk | None = None) -> None:
-        self._objects = objects
-        self._disk = disk
+    """A bucket. `FolderStore` adds what a disk needs."""
 
-    @classmethod
-    def of(cls, settings: Settings) -> Self:
+    def __init__(self, objects: LocalStore | S3Store, writer: S3Store | None = None) -> None:
+        self._objects = objects
+        self._writer = writer or objects
+
+    @staticmethod
+    def of(settings: Settings, *, in_child: bool = False) -> "Store":
         if settings.storage_url is None:
-            root = settings.data_dir / "store"
-            return cls(LocalStore(root, mkdir=True), Disk(root, settings.min_free_disk_mb))
-        # The keys, region and endpoint come from the usual AWS_* variables.
-        bucket = S3Store.from_url(
-            settings.storage_url,
-            client_options={
-                "allow_http": os.environ.get("AWS_ENDPOINT_URL", "").startswith("http:")
-                or os.environ.get("AWS_ALLOW_HTTP") == "true",
-                "connect_timeout": timedelta(seconds=3),
-                "read_timeout": timedelta(seconds=30),
-                # The default of 30 s would cut off a large download that is going well.
-                "timeout": timedelta(minutes=10),
-            },
-            # The default goes on for three minutes, while a caller waits.
-            retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=5)},
+            return FolderStore(Disk(settings.data_dir / "store", settings.min_free_disk_mb))
+        # The default of 30 s in all would cut off a large download that is going well.
+        timeouts: ClientConfig = {"read_timeout": "30s", "timeout": "10min"}
+        # The wait for the first byte of an answer includes the whole of an upload. A child sends
+        # a model in one piece, and has a time limit of its own.
+        unhurried: ClientConfig = {"timeout": "1day"}
+        return Store(
+            _bucket(settings.storage_url, timeouts),
+            _bucket(settings.storage_url, unhurried) if in_child else None,
         )
-        return cls(bucket)
 
     def require_room(self, n_bytes: int) -> None:
         """Call this before storing something new. Finishing and deleting may use the reserve."""
-        if self._disk is not None:
-            self._disk.require_room(n_bytes)
 
     def probe(self) -> None:
-        """Raise unless a file can be stored."""
+        """Raise unless a file can be stored, and a second writer of it is turned away."""
         self.require_room(0)
         key = f"{_PROBES}/{uuid.uuid4().hex}"
-        self._objects.put(key, b"probe")
-        self.delete(key)
+        self._objects.put(key, _PROBE)
+        try:
+            self._objects.put(key, _PROBE, mode="create")
+        except AlreadyExistsError:
+            return
+        finally:
+            self.delete(key)
+        raise OSError(
+            "The storage ignores If-None-Match, so two saves could overwrite each other. "
+            "Use an S3 server that has conditional writes."
+        )
 
-    def remove_leftovers(self, before: datetime) -> None:
-        """Remove what a process left when it was killed in the middle of a write or a probe."""
-        for probe in list(self.list(_PROBES)):
-            if probe.written < before:
-                self.delete(probe.key)
-        # obstore writes to `key#1` and then renames it, and never lists such a name.
-        for partial in self._disk.folder.rglob("*#*") if self._disk else ():
-            with contextlib.suppress(FileNotFoundError):
-                # Not the time of writing: a new link to an old file shares that.
-                if partial.stat().st_ctime < before.timestamp():
-                    partial.unlink()
+    def remove_probes(self, before: datetime) -> None:
+        """Remove what a process left when it was killed in the middle of a probe."""
+        self.remove_partial_writes(_PROBES, _PROBE_NAME, before)
+        for name, written in self.written(_PROBES, _PROBE_NAME).items():
+            if written < before and self.starts_with(f"{_PROBES}/{name}", _PROBE):
+                self.delete(f"{_PROBES}/{name}")
+
+    def remove_partial_writes(self, folder: str, names: re.Pattern[str], before: datetime) -> None:
+        """Remove the unfinished files of such names. A bucket has a rule of its own for that."""
+
+    def remove_if_empty(self, folder: str) -> None:
+        """A bucket's folders are only the beginnings of keys."""
 
     def put(self, key: str, payload: Payload) -> None:
-        self._objects.put(key, payload, max_concurrency=_PARTS_AT_ONCE)
+        self._writer.put(key, payload, max_concurrency=_PARTS_AT_ONCE)
         self._flush(key)
 
     def create(self, key: str, content: bytes) -> bool:
-        """Store a file unless the key is taken, and say which. A race has one winner."""
+        """Store a file unless the key holds another, and say which. A race has one winner."""
         try:
-            self._objects.put(key, content, mode="create")
-        except AlreadyExistsError:
+            self._writer.put(key, content, mode="create")
+        except BaseError as error:
+            # A write can land and lose its answer, and the retry then meets its own file.
+            with contextlib.suppress(FileNotFoundError):
+                if self.size(key) == len(content) and self.read(key) == content:
+                    return True
+            if isinstance(error, AlreadyExistsError):
+                return False
+            raise
+        self._flush(key)
+        return True
+
+    def copy(self, source: str, key: str) -> bool:
+        """Say whether the source was there. In a folder a copy is a link, which takes no space."""
+        try:
+            self._objects.copy(source, key)
+        except STORAGE_ERRORS:
+            # Stores report a missing source in many ways.
+            if self.exists(source):
+                raise
             return False
         self._flush(key)
         return True
 
-    def copy(self, source: str, key: str) -> None:
-        """In a folder this is a link, which takes no time or space."""
-        self._objects.copy(source, key)
-        self._flush(key)
+    def exists(self, key: str) -> bool:
+        with contextlib.suppress(FileNotFoundError):
+            return self.size(key) >= 0
+        return False
 
-    def reader(self, key: str) -> BinaryIO:
-        """Return a file that fetches only the parts that are read."""
-        return io.BufferedReader(_Ranges(self._objects, key, self.size(key)))
+    def starts_with(self, key: str, signature: bytes, offset: int = 0) -> bool:
+        with contextlib.suppress(FileNotFoundError):
+            return next(self.chunks(key), b"").startswith(signature, offset)
+        return False
+
+    def delete(self, key: str) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            self._objects.delete(key)
+
+    # The next five raise `FileNotFoundError` for an unknown key.
 
     def size(self, key: str) -> int:
         return self._objects.head(key)["size"]
 
-    def get(self, key: str, overflow: Path) -> Payload:
-        """Return a file's content, copied to `overflow` if it is large.
+    def tag(self, key: str) -> str:
+        """Return what differs between two files that had one key, even within a second."""
+        found = self._objects.head(key)
+        return f"{found['last_modified']} {found['e_tag']}"
 
-        Raises `FileNotFoundError` for an unknown key.
-        """
+    def read(self, key: str) -> bytes:
+        return bytes(self._objects.get(key).bytes())
+
+    def chunks(self, key: str) -> Iterator[bytes]:
+        """Yield a file piece by piece, from one request, for a reader that may stop early."""
+        return map(bytes, self._objects.get(key).stream(min_chunk_size=_SMALLEST_CHUNK))
+
+    def get(self, key: str, overflow: Path) -> Payload:
+        """Return a file's content, copied to `overflow` if it is large."""
         found = self._objects.get(key)
         if found.meta["size"] <= LARGE_PAYLOAD:
             return bytes(found.bytes())
@@ -117,55 +157,83 @@ class Store:
             copy.writelines(found.stream(min_chunk_size=LARGE_PAYLOAD))
         return overflow
 
-    def read(self, key: str) -> bytes:
-        """Return a file's content. Raises `FileNotFoundError` for an unknown key."""
-        return bytes(self._objects.get(key).bytes())
+    # The listings are of one folder's own entries whose whole names match, in no order.
 
-    def delete(self, key: str) -> None:
-        with contextlib.suppress(FileNotFoundError):
-            self._objects.delete(key)
+    def names(self, folder: str, pattern: re.Pattern[str]) -> list[str]:
+        return list(self.written(folder, pattern))
 
-    def list(self, prefix: str) -> Iterator[Listed]:
-        """Yield the files under the prefix, in no order."""
-        for batch in self._objects.list(prefix):
-            for found in batch:
-                written = found["last_modified"]
-                yield Listed(found["path"], written, f"{written} {found['e_tag']}")
+    def written(self, folder: str, pattern: re.Pattern[str]) -> dict[str, datetime]:
+        listed = self._objects.list_with_delimiter(folder)["objects"]
+        named = ((file["path"].removeprefix(f"{folder}/"), file) for file in listed)
+        return {name: file["last_modified"] for name, file in named if pattern.fullmatch(name)}
+
+    def folders(self, folder: str, pattern: re.Pattern[str]) -> list[str]:
+        listed = self._objects.list_with_delimiter(folder)["common_prefixes"]
+        return list(filter(pattern.fullmatch, (each.removeprefix(f"{folder}/") for each in listed)))
+
+    def _flush(self, key: str) -> None:
+        """S3 answers a write only when it is durable."""
+
+
+class FolderStore(Store):
+    """Lists by itself: obstore looks at each entry in turn, and fails if one has just gone."""
+
+    def __init__(self, disk: Disk) -> None:
+        super().__init__(LocalStore(disk.folder, mkdir=True))
+        self._disk = disk
+
+    def require_room(self, n_bytes: int) -> None:
+        self._disk.require_room(n_bytes)
+
+    def remove_partial_writes(self, folder: str, names: re.Pattern[str], before: datetime) -> None:
+        # obstore writes to `key#1`, and then renames it.
+        for entry in self._entries(folder, re.compile(f"(?:{names.pattern})#[0-9]+")):
+            with contextlib.suppress(FileNotFoundError):
+                # Not the time of writing: a new link to an old file shares that.
+                if entry.is_file() and entry.stat().st_ctime < before.timestamp():
+                    Path(entry).unlink()
+
+    def remove_if_empty(self, folder: str) -> None:
+        with contextlib.suppress(OSError):
+            (self._disk.folder / folder).rmdir()
+
+    def names(self, folder: str, pattern: re.Pattern[str]) -> list[str]:
+        return [entry.name for entry in self._entries(folder, pattern) if entry.is_file()]
+
+    def written(self, folder: str, pattern: re.Pattern[str]) -> dict[str, datetime]:
+        times = {}
+        for name in self.names(folder, pattern):
+            with contextlib.suppress(FileNotFoundError):
+                seconds = (self._disk.folder / folder / name).stat().st_mtime
+                times[name] = datetime.fromtimestamp(seconds, UTC)
+        return times
+
+    def folders(self, folder: str, pattern: re.Pattern[str]) -> list[str]:
+        return [entry.name for entry in self._entries(folder, pattern) if entry.is_dir()]
+
+    def _entries(self, folder: str, pattern: re.Pattern[str]) -> list[os.DirEntry[str]]:
+        with contextlib.suppress(FileNotFoundError), os.scandir(self._disk.folder / folder) as all_:
+            return [entry for entry in all_ if pattern.fullmatch(entry.name)]
+        return []
 
     def _flush(self, key: str) -> None:
         # obstore renames a file into place, but flushes neither it nor the folders above.
-        if self._disk is not None:
-            for part in (Path(key), *Path(key).parents):
-                _flush(self._disk.folder / part)
+        for part in (Path(key), *Path(key).parents):
+            # It may have been deleted already.
+            with contextlib.suppress(FileNotFoundError):
+                descriptor = os.open(self._disk.folder / part, os.O_RDONLY)
+                try:
+                    os.fsync(descriptor)
+                finally:
+                    os.close(descriptor)
 
 
-class _Ranges(io.RawIOBase):
-    def __init__(self, objects: LocalStore | S3Store, key: str, size: int) -> None:
-        self._objects, self._key, self._size, self._position = objects, key, size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._size)[whence]
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        length = max(0, min(len(buffer), self._size - self._position))
-        if length:
-            buffer[:length] = self._objects.get_range(
-                self._key, start=self._position, length=length
-            )
-        self._position += length
-        return length
-
-
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+def _bucket(url: str, timeouts: "ClientConfig") -> S3Store:
+    """The keys, region and endpoint come from the usual AWS_* variables."""
+    return S3Store.from_url(
+        url,
+        # Plain HTTP is used only if the operator's endpoint says so.
+        client_options={"allow_http": True, "connect_timeout": "3s", **timeouts},
+        # The default goes on for three minutes, while a caller waits.
+        retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=5)},
+    )

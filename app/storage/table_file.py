@@ -12,7 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.algorithms.arrays import Floats
-from app.errors import NotFoundError, UnavailableError
+from app.errors import UnavailableError
+from app.storage import archive
+from app.storage.datasets import TABLE_JSON
 from app.storage.store import Store
 from app.tables.table import Table
 
@@ -33,27 +35,18 @@ def save(store: Store, key: str, table: Table) -> None:
         "index": table.index,
         "id_column": table.id_column,
     }
-    arrays: dict[str, Any] = {
-        "table": np.frombuffer(msgspec.json.encode(described), np.uint8),
-        "numbers": _narrowed(table.numbers),
-    }
+    arrays = {"numbers": _narrowed(table.numbers)}
     for position, matrix in enumerate(table.vectors.values()):
         arrays[f"vector_{position}"] = _narrowed(matrix)
-    file = io.BytesIO()
-    np.savez(file, allow_pickle=False, **arrays)
-    store.require_room(file.tell())
-    store.put(key, file.getvalue())
+    content = archive.pack(TABLE_JSON, msgspec.json.encode(described), arrays)
+    store.require_room(len(content))
+    store.put(key, content)
 
 
 def load(store: Store, key: str) -> Table:
-    try:
-        content = store.read(key)
-    except FileNotFoundError:
-        raise NotFoundError(
-            "The dataset has just been deleted, or has expired. Upload it again.", at=["dataset"]
-        ) from None
-    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-        described = msgspec.json.decode(arrays["table"].tobytes())
+    """Raises `FileNotFoundError` if the table has gone."""
+    with np.load(io.BytesIO(store.read(key)), allow_pickle=False) as arrays:
+        described = msgspec.json.decode(arrays[TABLE_JSON].tobytes())
         if described["version"] != VERSION:
             raise UnavailableError(
                 "The dataset was stored by a newer Covey. Upgrade this one, or upload it again."

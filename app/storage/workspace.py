@@ -69,6 +69,6 @@ class Workspace:
         return False
 
     def remove_abandoned(self) -> None:
-        for folder in self._root.glob("[!.]*"):
+        for folder in self._root.glob("[0-9a-f]" * len(self.id)):
             if not self.is_alive(folder.name):
                 shutil.rmtree(folder, ignore_errors=True)

@@ -1,3 +1,4 @@
+from dataclasses import astuple
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -78,18 +79,21 @@ def test_an_expired_dataset_is_gone_at_once_and_its_files_follow(covey):
 
 def test_only_an_old_table_with_no_description_is_swept(covey):
     published, orphan = dataset(covey, TABLE), {"id": datasets.new_id()}
-    covey.store.put(datasets.new_table_key(orphan["id"]), b"table")
+    for source, key in zip(
+        *(astuple(datasets.files(d["id"])) for d in (published, orphan)), strict=True
+    ):
+        covey.store.copy(source, key)
     now, hour = datetime.now(UTC), timedelta(hours=1)
     datasets.remove_orphans(covey.store, before=now - hour)
     assert files_of(covey, orphan)
     datasets.remove_orphans(covey.store, before=now + hour)
-    assert (len(files_of(covey, published)), files_of(covey, orphan)) == (2, [])
+    assert (len(files_of(covey, published)), files_of(covey, orphan)) == (3, [])
 
 
 @pytest.mark.parametrize("form", ["../descriptions/{}", "{}\n", "{}/", "", "0" * 32])
 def test_only_an_exact_id_has_a_table(covey, form):
     with pytest.raises(NotFoundError) as refusal:
-        datasets.table_key(covey.store, form.format(dataset(covey, TABLE)["id"]))
+        datasets.require(covey.store, form.format(dataset(covey, TABLE)["id"]))
     assert pointers(refusal.value.problem()) == ["#/dataset"]
 
 

@@ -86,4 +86,4 @@ def test_probes_at_the_same_time_all_succeed_though_processes_share_the_storage(
     with ThreadPoolExecutor(16) as probes:
         answers = probes.map(lambda service: service.http.get("/ready"), services * 200)
         assert {answer.status_code for answer in answers} == {200}
-    assert not list(covey.store.list("probes"))
+    assert not [key for key in covey.stored_files() if key.parts[0] == "probes"]

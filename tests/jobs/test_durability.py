@@ -100,8 +100,8 @@ def test_lost_files_fail_their_job_and_orphans_are_swept(start):
     lost = api.submit("/reduce", data=SIX)
     [gone] = set(api.stored_files()) - {request}
     api.store.delete(str(gone))
-    for orphan in (f"jobs/{'0' * 32}.0.request.json", "probes/0"):
-        api.store.put(orphan, b"{}")
+    api.store.put(f"jobs/{'0' * 32}.{'1' * 32}.request.json", b"{}")
+    api.store.put(f"probes/{'0' * 32}", b"probe")
     if not api.places.storage_url:
         (api.data_dir / "store" / f"{request}#1").write_text("half written")
 

@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 import httpx
 import numpy as np
 import psutil
+from obstore.store import S3Store
 from prometheus_client.parser import text_string_to_metric_families
 
 from app.settings import Settings
@@ -23,6 +24,7 @@ COVEY = str(Path(sys.executable).with_name("covey"))
 START_DEADLINE_S = 300
 # A child that replaces another is busy too, for about half of this.
 _MORE_THAN_A_START_S = 0.2
+_HTTP = {"allow_http": True}
 
 SIX = np.array([[0, 0], [0, 1], [1, 0], [9, 9], [9, 10], [10, 9]], float)
 TWO_TRIOS = [0, 0, 0, 1, 1, 1]
@@ -180,7 +182,10 @@ class Service:
     def stored_files(self):
         """Return the keys. A folder is walked, to find what a listing would hide."""
         if self.places.storage_url:
-            return [PurePosixPath(file.key) for file in self.store.list("")]
+            listed = (
+                S3Store.from_url(self.places.storage_url, client_options=_HTTP).list().collect()
+            )
+            return [PurePosixPath(file["path"]) for file in listed]
         root = self.data_dir / "store"
         return [path.relative_to(root) for path in root.rglob("*") if path.is_file()]
 

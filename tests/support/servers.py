@@ -94,6 +94,13 @@ class S3:
     def new_folder(self):
         return f"s3://covey/{uuid.uuid4().hex}"
 
+    def mark(self, folder):
+        """Write the empty object by which S3's console shows a folder. obstore cannot name one."""
+        signed = ["--aws-sigv4", "aws:amz:us-east-1:s3", "--user", ":".join(S3_KEYS.values())]
+        empty = ["-X", "PUT", "-d", "", "-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD"]
+        url = folder.replace("s3:/", self.endpoint)
+        subprocess.run(["curl", "-fsS", "--noproxy", "*", *signed, *empty, url], check=True)
+
     def _stores(self):
         """Make the bucket by writing to it through the filer, which needs no signature."""
         assert self.process.poll() is None, (self._folder / "log").read_text()[-3000:]

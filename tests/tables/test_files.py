@@ -6,8 +6,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from app.storage import table_file
-from app.storage.datasets import table_key
+from app.storage import datasets, table_file
 from tests.support.harness import problem, warning, warning_codes
 from tests.support.uploads import dataset, npy, parquet, upload, xlsx
 
@@ -24,7 +23,7 @@ EUROPEAN = PLAIN.replace(",", ";").replace(".", ",")
 
 def stored(covey, uploaded):
     store = covey.store
-    return table_file.load(store, table_key(store, uploaded["id"]))
+    return table_file.load(store, datasets.files(uploaded["id"]).table)
 
 
 def values(uploaded):
@@ -361,7 +360,7 @@ def test_bytes_are_stored_as_bytes(covey):
     uploaded = dataset(covey, npy(images))
     np.testing.assert_array_equal(stored(covey, uploaded).numbers, images)
     store = covey.store
-    assert len(store.read(table_key(store, uploaded["id"]))) < 1.02 * images.nbytes
+    assert len(store.read(datasets.files(uploaded["id"]).table)) < 1.02 * images.nbytes
 
 
 def test_a_small_file_that_declares_a_huge_table_is_refused_unread(covey):

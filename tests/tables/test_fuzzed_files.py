@@ -10,8 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.storage import table_file
-from app.storage.datasets import table_key
+from app.storage import datasets, table_file
 from tests.support.uploads import dataset, npy, parquet, upload, xlsx
 
 WORKBOOK = xlsx(sheet=[["town", "area"], ["Köln", 405.02], ["Oslo", None], [True, "#N/A"]])
@@ -76,5 +75,5 @@ def test_numbers_that_pythons_csv_wrote_come_back_exactly(covey, rows, delimiter
     writer = csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator=ending)
     writer.writerows([["kind", "a", "b", "c"], *(["same", *row] for row in rows)])
     uploaded = dataset(covey, text.getvalue(), ttl_s=60)
-    table = table_file.load(covey.store, table_key(covey.store, uploaded["id"]))
+    table = table_file.load(covey.store, datasets.files(uploaded["id"]).table)
     assert table.numbers.tolist() == [list(row) for row in rows]

@@ -1,0 +1,73 @@
+"""A lock for each name, among all the processes that share the storage.
+
+It is a file's lock on one machine, and an advisory lock in PostgreSQL across hosts. Either is
+lifted when its holder dies, however that happens.
+"""
+
+import fcntl
+import logging
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+import psycopg
+
+from app.errors import BusyError
+from app.settings import Settings
+from app.storage import postgres
+
+_log = logging.getLogger(__name__)
+
+# Names share this many files, so that none has to be removed.
+_LOCK_FILES = 64
+_PAUSE_S = 0.003
+_ADVISORY_CLASS = int.from_bytes(b"covy")
+
+
+@contextmanager
+def hold(name: str, settings: Settings, patience_s: float) -> Iterator[None]:
+    """While the database is away this goes on without the lock, as the storage may still work."""
+    # In lower case, since some disks take two spellings for one folder.
+    number = zlib.crc32(name.lower().encode()) >> 1
+    deadline = time.monotonic() + patience_s
+    with ExitStack() as held:
+        try:
+            take = (_in_database if settings.database_url else _in_file)(number, settings, held)
+            while not take():
+                if time.monotonic() > deadline:
+                    raise BusyError(f"Others kept the {name} busy for {patience_s:g} s. Try again.")
+                time.sleep(_PAUSE_S)
+        except psycopg.OperationalError:
+            _log.warning("The database is away, so a lock could not be taken")
+        yield
+
+
+def _in_file(number: int, settings: Settings, held: ExitStack) -> Callable[[], bool]:
+    folder = settings.data_dir / "locks"
+    folder.mkdir(exist_ok=True)
+    file = held.enter_context((folder / str(number % _LOCK_FILES)).open("a"))
+
+    def take() -> bool:
+        with suppress(BlockingIOError):
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        return False
+
+    return take
+
+
+def _in_database(number: int, settings: Settings, held: ExitStack) -> Callable[[], bool]:
+    connection = psycopg.connect(**postgres.connect_arguments(settings))
+    held.callback(_let_go, connection)
+    connection.execute(postgres.limit_idle_time(settings))
+    # A statement that waited for the lock would hold up any index that its holder is building.
+    statement = f"SELECT pg_try_advisory_xact_lock({_ADVISORY_CLASS}, {number})"
+    return lambda: connection.execute(statement).fetchone() == (True,)
+
+
+def _let_go(connection: psycopg.Connection) -> None:
+    # A pooler would discard a connection that was left in a transaction.
+    with suppress(psycopg.Error):
+        connection.rollback()
+    connection.close()
