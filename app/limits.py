@@ -17,6 +17,7 @@ class Limits:
     threads: int
     nesting: int = 32
     unpacked: int = 2_048 * MB
+    columns: int = 1_000_000
 
     def require_cells(
         self, n_cells: int, holder: str, way_out: str, at: Sequence[str | int]

@@ -48,6 +48,7 @@ class Settings(BaseSettings):
     max_in_flight_mb: Amount = 1_024
     max_unpacked_mb: Amount = Limits.unpacked / MB
     max_cells: PositiveInt = 100_000_000
+    max_columns: PositiveInt = Limits.columns
     # A valid request may be 4 deep, and the parser stops at 200 by itself.
     max_nesting: int = Field(Limits.nesting, ge=4, le=200)
     memory_limit_mb: Amount | None = None
@@ -95,6 +96,7 @@ class Settings(BaseSettings):
             cells=self.max_cells,
             memory=int(memory),
             threads=self.threads,
+            columns=self.max_columns,
             nesting=self.max_nesting,
             unpacked=int(self.max_unpacked_mb * MB),
         )

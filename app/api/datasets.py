@@ -44,6 +44,8 @@ def _form_schema() -> dict[str, Any]:
             if "anyOf" in field
             else {"type": "string", "format": "binary"}
         )
+        if name == "na_values":
+            kind = {"type": "string", "example": ""}
         schema["properties"][name] = kind | {"description": field["description"]}
     return schema
 

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,6 +16,8 @@ Column = Sequence[Any] | np.ndarray[Any, Any]
 
 # A spreadsheet runs text that starts with one of these as a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+# This is no formula, and may be an id or a cell that was kept as it was written.
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:[.,][0-9]+)?")
 
 
 def with_rows(table: Table, added: Mapping[str, Column]) -> bytes:
@@ -67,7 +70,7 @@ def _plain(cell: object) -> str | None:
 
 def _defused(text: str) -> str:
     is_risky = text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_STARTS)
-    return f"'{text}" if is_risky else text
+    return f"'{text}" if is_risky and not _NEGATIVE_NUMBER.fullmatch(text) else text
 
 
 def _unused(name: str, taken: Sequence[str]) -> str:

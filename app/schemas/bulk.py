@@ -23,6 +23,7 @@ from app.schemas.outline import COPIES_OF_THE_TEXT
 _SPACE = rb"[ \t\r\n]*"
 _FIELD = re.compile(rb'"(data|labels|labels_true)"' + _SPACE + b":" + _SPACE + rb"(?=\[)")
 _AFTER_A_ROW = re.compile(_SPACE + rb"([,\]])")
+_LONG_INTEGER = re.compile(rb"[\[,\s]-?[0-9]{16,}[\],\s]")
 _INTEGERS = msgspec.json.Decoder(list[int])
 _CHUNK = 1 << 18
 _MOST_ARRAYS = 3
@@ -100,7 +101,10 @@ def _matrix(body: mmap.mmap, start: int, memory: int) -> tuple[NDArray[np.float6
     pack = struct.Struct(f"{width}d").pack
     while True:
         chunk = _whole_rows(body, position, memory - len(values))
-        values += b"".join(itertools.starmap(pack, decoder.decode(b"[%b]" % chunk)))
+        packed = b"".join(itertools.starmap(pack, decoder.decode(b"[%b]" % chunk)))
+        if np.abs(np.frombuffer(packed)).max() >= 2**53 and _LONG_INTEGER.search(chunk):
+            raise ValueError("an integer that a float would round")
+        values += packed
         body.madvise(mmap.MADV_DONTNEED, 0, position)
         after = _AFTER_A_ROW.match(body, position + len(chunk))
         if after is None:

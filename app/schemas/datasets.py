@@ -3,11 +3,13 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import ConfigDict, Field, field_validator
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, field_validator
 
 from app.schemas.base import Model, ResultWarning
 
 _DELIMITERS_IN_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_MARKS = TypeAdapter(list[str | int | float])
+_MOST_MARKS = 100
 
 
 class UploadForm(Model):
@@ -15,7 +17,9 @@ class UploadForm(Model):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    file: bytes = Field(description="A table as CSV, TSV, aligned text, xlsx, Parquet or npy.")
+    file: bytes = Field(
+        description="A table as CSV, TSV, aligned text, JSON, JSON Lines, xlsx, Parquet or npy."
+    )
     delimiter: str | None = Field(
         None,
         description="What separates the columns of a text file: one character, `tab` or `space`. "
@@ -34,8 +38,13 @@ class UploadForm(Model):
     )
     sheet: str | None = Field(
         None,
-        description="A workbook's sheet, by name or by position from 1. "
-        "Default: the first visible one that holds numbers.",
+        description="A workbook's sheet, by name in any case or by position from 1. "
+        "Default: the first visible one that holds a table of numbers.",
+    )
+    na_values: list[str] | None = Field(
+        None,
+        description="More marks that mean no value, separated by commas, such as `-999,n.d.`. "
+        "Send marks that hold a comma as a JSON array. The field may be repeated.",
     )
     ttl_s: float | None = Field(
         None,
@@ -43,6 +52,19 @@ class UploadForm(Model):
         le=1e10,
         description="Remove the dataset after this many seconds. Default: keep it until deleted.",
     )
+
+    @field_validator("na_values")
+    @classmethod
+    def _marks(cls, fields: list[str]) -> list[str]:
+        marks: list[str] = []
+        for text in fields:
+            try:
+                marks += map(str, _MARKS.validate_json(text))
+            except ValidationError:
+                marks += text.split(",")
+        if len(marks) > _MOST_MARKS:
+            raise ValueError(f"Input should have at most {_MOST_MARKS} marks")
+        return [mark.strip() for mark in marks]
 
     @field_validator("delimiter")
     @classmethod
@@ -71,8 +93,9 @@ class Detected(Model):
     """How the file was read. What does not apply to its format is `null`."""
 
     format: Literal["csv", "xlsx", "parquet", "npy"] = Field(
-        description="Told from the content. All tables in text are `csv`."
+        description="Told from the content. All tables in text are `csv`, JSON too."
     )
+    is_json: bool | None = Field(None, description="`true` if the text is JSON or JSON Lines.")
     delimiter: str | None = Field(description="What separates the columns, if there are several.")
     decimal: Literal[".", ","] | None = Field(description="The decimal mark.")
     header: bool | None = Field(description="Whether the first row named the columns.")
@@ -96,7 +119,8 @@ class Dataset(DatasetSummary):
 
     columns: list[DatasetColumn] = Field(description="The columns, in the file's order.")
     preview: list[dict[str, float | str | bool | list[float | None] | None]] = Field(
-        description="The first five rows as they were read, keyed by column."
+        description="The first five rows as they were read, keyed by column. It has at most the "
+        "first 1,000 columns, and the first 5,000 characters or numbers of a cell."
     )
     detected: Detected | None = Field(description="How the file was read, unless it is built in.")
     warnings: list[ResultWarning] = Field(description="What was guessed, changed or left out.")

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from pydantic import ValidationError
 from python_multipart import MultipartParser
@@ -32,12 +33,15 @@ class _Part:
 
 def decode(body: bytes, content_type: str) -> tuple[UploadForm, str | None]:
     """Return the form, and the name that its file was sent under."""
-    fields: dict[str, bytes | str] = {}
+    fields: dict[str, Any] = {}
     filename = None
     for part in _parts(body, content_type):
         name, content = part.parameter(b"name") or "", b"".join(part.chunks)
         if name not in UploadForm.model_fields:
             raise InvalidRequestError(no_such_field(name, list(UploadForm.model_fields)), at=[name])
+        if name == "na_values":
+            fields.setdefault(name, []).extend([content.decode(errors="replace")] * bool(content))
+            continue
         if name in fields:
             raise InvalidRequestError(f"`{name}` was sent twice. Send it once.", at=[name])
         if name == "file":
@@ -55,7 +59,8 @@ def decode(body: bytes, content_type: str) -> tuple[UploadForm, str | None]:
         fault = error.errors()[0]
         wanted = fault["msg"].rpartition("Input ")[2].partition(", unable")[0]
         raise InvalidRequestError(
-            f"`{fault['loc'][0]}` {wanted}, but is {quote(fault['input'])}.", at=fault["loc"][:1]
+            f"`{fault['loc'][0]}` {wanted}, but is {quote(str(fault['input']))}.",
+            at=fault["loc"][:1],
         ) from None
 
 

@@ -53,9 +53,12 @@ def parse(body: Payload, limits: Limits) -> dict[str, Any]:
 
 def validate(kind: RequestType, document: dict[str, Any]) -> RowsRequest:
     try:
-        return kind.adapter.validate_python(document)
+        request = kind.adapter.validate_python(document)
     except ValidationError as error:
         raise explain(error, kind, document) from None
+    # Validation has made a float of each integer in the rows, which rounds a long id.
+    is_copied = isinstance(request.data, list)
+    return request.model_copy(update={"data": document["data"]}) if is_copied else request
 
 
 def default_mode(body: Payload) -> Mode:

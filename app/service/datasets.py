@@ -1,6 +1,7 @@
 """/datasets: read a file and store its table, and describe a table."""
 
 import math
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -13,17 +14,19 @@ from app.schemas.datasets import Dataset
 from app.service.context import Context
 from app.storage import datasets, table_file
 from app.tables import builtin, files
-from app.tables.table import Table
+from app.tables.table import LARGEST_EXACT_INTEGER, Table
 
 _PREVIEW_ROWS = 5
+_PREVIEW_COLUMNS = 1_000
+_LONGEST_PREVIEW_CELL = 5_000
 
 
 def create(upload: Upload, body: Payload, context: Context) -> bytes:
     """Store the uploaded table, and return its description as JSON."""
     fields, filename = form.decode(read(body), upload.content_type)
-    options = files.Options(**fields.model_dump(exclude={"file", "ttl_s"}))
-    reading = files.read(fields.file, options, context.limits)
-    table = reading.table
+    options = fields.model_dump(exclude={"file", "ttl_s"}, exclude_none=True)
+    reading = files.read(fields.file, files.Options(**options), context.limits)
+    table = replace(reading.table, read_with=options)
     stored = datasets.files(upload.dataset_id)
     context.store.require_room(len(fields.file))
     table_file.save(context.store, stored.table, table)
@@ -36,10 +39,10 @@ def create(upload: Upload, body: Payload, context: Context) -> bytes:
         filename=filename,
         created_at=now,
         expires_at=now + timedelta(seconds=fields.ttl_s) if fields.ttl_s else None,
-        detected={"format": reading.format, **vars(reading.detected)},
+        detected=_detected(reading),
         warnings=[vars(notice) for notice in reading.notices],
     )
-    description = dataset.model_dump_json().encode()
+    description = dataset.model_dump_json(exclude_unset=True).encode()
     datasets.publish(context.store, dataset.id, description, dataset.expires_at)
     return description
 
@@ -47,7 +50,13 @@ def create(upload: Upload, body: Payload, context: Context) -> bytes:
 def describe_built_in(name: str) -> bytes:
     of_a_file = dict.fromkeys(["filename", "created_at", "expires_at", "detected"])
     dataset = _describe(builtin.load(name), id=name, warnings=[], **of_a_file)
-    return dataset.model_dump_json().encode()
+    return dataset.model_dump_json(exclude_unset=True).encode()
+
+
+def _detected(reading: files.Reading) -> dict[str, Any]:
+    # A client of an earlier release rejects a format that it does not know.
+    as_text = {"format": "csv", "is_json": True} if reading.format == "json" else {}
+    return {"format": reading.format, **vars(reading.detected), **as_text}
 
 
 def _describe(table: Table, **origin: Any) -> Dataset:
@@ -55,7 +64,10 @@ def _describe(table: Table, **origin: Any) -> Dataset:
         "n_rows": table.n_rows,
         "n_columns": len(table.names),
         "columns": _columns(table),
-        "preview": [_row(table, row) for row in range(min(table.n_rows, _PREVIEW_ROWS))],
+        "preview": [
+            {name: _shown(table, row, name) for name in table.names[:_PREVIEW_COLUMNS]}
+            for row in range(min(table.n_rows, _PREVIEW_ROWS))
+        ],
     }
     return Dataset.model_validate(origin | contents)
 
@@ -63,6 +75,8 @@ def _describe(table: Table, **origin: Any) -> Dataset:
 def _columns(table: Table) -> list[dict[str, Any]]:
     gaps = np.isnan(table.numbers).sum(axis=0).tolist()
     found = {name: ("number", n) for name, n in zip(table.number_names, gaps, strict=True)}
+    for name in table.faults:
+        found[name] = ("number", table.spellings[name].count(None))
     for name, cells in table.texts.items():
         found[name] = ("text", cells.count(None))
     for name, matrix in table.vectors.items():
@@ -84,11 +98,17 @@ def _role(table: Table, name: str) -> str:
     return "other" if name in table.texts or name in table.set_aside else "feature"
 
 
-def _row(table: Table, row: int) -> dict[str, Any]:
-    cells: dict[str, Any] = dict(zip(table.number_names, _listed(table.numbers[row]), strict=True))
-    cells |= {name: column[row] for name, column in table.texts.items()}
-    cells |= {name: _listed(matrix[row]) for name, matrix in table.vectors.items()}
-    return {name: cells[name] for name in table.names}
+def _shown(table: Table, row: int, name: str) -> object:
+    if name in table.vectors:
+        return _listed(table.vectors[name][row, :_LONGEST_PREVIEW_CELL])
+    if name in table.texts:
+        cell = table.texts[name][row]
+    else:
+        number = table.numbers.item(row, table.number_positions[name])
+        if abs(number) <= LARGEST_EXACT_INTEGER or name not in table.spellings:
+            return None if math.isnan(number) else number
+        cell = table.spellings[name][row]
+    return cell[:_LONGEST_PREVIEW_CELL] if isinstance(cell, str) else cell
 
 
 def _listed(values: Floats) -> list[float | None]:

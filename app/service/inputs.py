@@ -1,7 +1,7 @@
 """The data of a request, which every endpoint reads in the same way."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from app.algorithms.points import MATRIX_METRICS, Metric, Points
 from app.algorithms.reduction.pca import Pca
@@ -9,7 +9,7 @@ from app.errors import DatasetGoneError, InvalidRequestError
 from app.limits import Limits
 from app.messages import BUILT_INS, LARGE_PAYLOAD, DatasetFiles
 from app.schemas.base import DataRequest, RowsRequest
-from app.service import room
+from app.service import rereading, room
 from app.service.context import Context, NotQuickError
 from app.storage import datasets, table_file
 from app.tables import builtin, features, geometry, inline, selection
@@ -18,32 +18,40 @@ from app.tables.features import Features
 from app.tables.table import Table
 
 
+@dataclass(frozen=True)
+class Known:
+    """The columns that a model has. Others in the request's rows are left unread."""
+
+    sources: Sequence[Source]
+    id_column: str | None
+
+
 def optional_table(
-    request: RowsRequest, context: Context, only: Collection[str] | None = None
+    request: RowsRequest, context: Context, known: Known | None = None
 ) -> Table | None:
-    """Return the request's table. With `only`, inline columns of other names are not read."""
+    id_column = known.id_column if known else None
+    if request.id_column is not None:
+        id_column = str(request.id_column)
     if request.data is None:
         _refuse_without(request, "`data`", "columns", "index")
         if request.dataset is None:
             _refuse_without(request, "the data", "id_column", "features", "exclude", "pca")
             return None
-        table = _dataset(request.dataset, context)
+        table = _dataset(request.dataset, id_column, known.sources if known else (), context)
     elif request.dataset is not None:
         raise InvalidRequestError("Give `data` or `dataset`, not both.", at=["dataset"])
     elif request.index is not None and request.id_column is not None:
         raise InvalidRequestError("Give `index` or `id_column`, not both.", at=["id_column"])
     else:
-        wanted = None if only is None else {*only, str(request.id_column)}
+        wanted = {str(id_column), *(source.name for source in known.sources)} if known else None
         table = inline.read(request.data, request.columns, request.index, context.limits, wanted)
     return (
         table if request.id_column is None else selection.with_row_names(table, request.id_column)
     )
 
 
-def required_table(
-    request: RowsRequest, context: Context, only: Collection[str] | None = None
-) -> Table:
-    table = optional_table(request, context, only)
+def required_table(request: RowsRequest, context: Context, known: Known | None = None) -> Table:
+    table = optional_table(request, context, known)
     if table is None:
         raise InvalidRequestError(
             'There is no data. Give rows in `data`, or a `dataset` such as "iris".', at=["data"]
@@ -84,14 +92,19 @@ def named_columns(*labels: object) -> set[str]:
     return {given for given in labels if isinstance(given, str)}
 
 
-def _dataset(name: str, context: Context) -> Table:
+def _dataset(name: str, id_column: str | None, known: Sequence[Source], context: Context) -> Table:
     stored = dataset_files(name, context)
     if stored is None:
         return builtin.load(name)
     try:
         if context.quick and context.store.size(stored.table) > LARGE_PAYLOAD:
             raise NotQuickError
-        return table_file.load(context.store, stored.table)
+        table = table_file.load(context.store, stored.table)
+        if id_column is not None and (
+            ids := rereading.ids_as_typed(table, id_column, stored.original, context)
+        ):
+            table = replace(table, spellings={**table.spellings, id_column: ids})
+        return rereading.as_a_model_knows(table, known, stored.original, context)
     except FileNotFoundError:
         raise DatasetGoneError from None
 

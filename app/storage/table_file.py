@@ -1,7 +1,8 @@
 """A table as one stored file: an npz archive of arrays and JSON. Only a child reads it.
 
 `table` is the JSON of everything but the numbers. `numbers` and `vector_0`, `vector_1`, … are
-matrices, each in the narrowest type that holds it exactly.
+matrices, each in the narrowest type that holds it exactly. Format 1 lacks `faults`, `set_aside`
+and `read_with`.
 """
 
 import io
@@ -18,7 +19,7 @@ from app.storage.datasets import TABLE_JSON
 from app.storage.store import Store
 from app.tables.table import Table
 
-VERSION = 1
+VERSION = 2
 
 _NARROW_TYPES = (np.uint8, np.int16, np.float32, np.int32)
 _BLOCK_CELLS = 100_000
@@ -32,6 +33,9 @@ def save(store: Store, key: str, table: Table) -> None:
         "vector_names": list(table.vectors),
         "texts": table.texts,
         "spellings": table.spellings,
+        "faults": table.faults,
+        "set_aside": sorted(table.set_aside),
+        "read_with": table.read_with,
         "index": table.index,
         "id_column": table.id_column,
     }
@@ -47,7 +51,7 @@ def load(store: Store, key: str) -> Table:
     """Raises `FileNotFoundError` if the table has gone."""
     with np.load(io.BytesIO(store.read(key)), allow_pickle=False) as arrays:
         described = msgspec.json.decode(arrays[TABLE_JSON].tobytes())
-        if described["version"] != VERSION:
+        if described["version"] > VERSION:
             raise UnavailableError(
                 "The dataset was stored by a newer Covey. Upgrade this one, or upload it again."
             )
@@ -62,6 +66,9 @@ def load(store: Store, key: str) -> Table:
                 for position, name in enumerate(described["vector_names"])
             },
             spellings=described.get("spellings", {}),
+            faults=described.get("faults", {}),
+            set_aside=set(described.get("set_aside", ())),
+            read_with=described.get("read_with"),
             index=described["index"],
             id_column=described["id_column"],
         )

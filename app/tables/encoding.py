@@ -61,6 +61,9 @@ class Encoding:
 
     def apply(self, table: Table) -> tuple[Floats, list[Notice]]:
         """Return the features, with NaN for gaps. They may be the table's own array."""
+        for source in self.sources if table.faults else ():
+            if source.is_number and source.name in table.faults:
+                raise InvalidRequestError(table.faults[source.name], at=table.place())
         positions = table.number_positions
         if all(source.is_number and source.name in positions for source in self.sources):
             used = [positions[source.name] for source in self.sources]
@@ -77,11 +80,11 @@ def _block(source: Source, table: Table, notices: list[Notice]) -> Floats:
         return _indicators(source.categories, name, table, notices)
     if name in table.vectors and table.vectors[name].shape[1] == source.length:
         return table.vectors[name]
-    if name in table.number_positions:
-        column = table.numbers[:, [table.number_positions[name]]]
-        # A column with nothing but gaps has no type of its own.
-        if source.is_number or np.isnan(column).all():
-            return np.repeat(column, source.length or 1, axis=1)
+    if source.is_number and name in table.number_positions:
+        return table.numbers[:, [table.number_positions[name]]]
+    # A column with nothing but gaps has no type of its own.
+    if name not in table.vectors and set(table.as_text(name)) == {None}:
+        return np.full((table.n_rows, source.length or 1), np.nan)
     fitted = f"lists of {counted(source.length, 'number')}" if source.length else "numbers"
     raise InvalidRequestError(
         f"Column {quote(name)} held {'text' if source.categories else fitted} when the model was "
@@ -96,7 +99,7 @@ def _indicators(
     cells = table.as_text(name)
     numbers = {category: number for number, category in enumerate(categories)}
     if name not in table.texts:
-        # A file whose codes all happen to be digits is read as numbers, and "1.50" as 1.5.
+        # Codes that are all digits may come as numbers, and "1.50" as 1.5.
         numbers = {_as_number(category): number for category, number in numbers.items()} | numbers
     if unseen := [_GAP if c is None else c for c in dict.fromkeys(cells) if c not in numbers]:
         notices.append(

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,9 +11,9 @@ import numpy as np
 from app.algorithms.arrays import Floats
 from app.errors import InvalidRequestError, counted, quote
 from app.limits import Limits
-from app.tables.table import Name, Table
+from app.tables.table import LARGEST_EXACT_INTEGER, Name, Table, number_as_text
 
-_KINDS = {float: "numbers", str: "text", bool: "booleans", list: "lists"}
+_KINDS = {float: "numbers", int: "numbers", str: "text", bool: "booleans", list: "lists"}
 _ADVICE = {
     "numbers": "Send a number, with no quotes.",
     "text": "Put it in quotes.",
@@ -59,7 +59,10 @@ def read(
         )
 
     if not keyed and (matrix := _as_matrix(rows)) is not None:
-        return Table(matrix, names, names, "arrays", index=index)
+        table = Table(matrix, names, names, "arrays", index=index)
+        if isinstance(rows, np.ndarray):
+            return table
+        return _with_long_integers(table, lambda name, position: [row[position] for row in rows])
     empty = Table(
         np.empty((len(rows), 0)), [], names, "objects" if keyed else "arrays", index=index
     )
@@ -82,7 +85,7 @@ def _as_matrix(rows: Any) -> Floats | None:
     if isinstance(rows, np.ndarray):
         return np.ascontiguousarray(rows)
     cells = list(itertools.chain.from_iterable(rows))
-    if set(map(type, cells)) != {float}:
+    if not set(map(type, cells)) <= {float, int}:
         return None
     return np.fromiter(cells, np.float64, len(cells)).reshape(len(rows), -1)
 
@@ -167,7 +170,19 @@ def _fill(table: Table, columns: Mapping[str, _Column], limits: Limits, *, named
     matrix = np.full((table.n_rows, len(numbers)), np.nan)
     for position, (rows, cells) in enumerate(numbers.values()):
         matrix[slice(None) if len(rows) == table.n_rows else rows, position] = cells
-    return replace(table, numbers=matrix, number_names=list(numbers), texts=texts, vectors=vectors)
+    table = replace(table, numbers=matrix, number_names=list(numbers), texts=texts, vectors=vectors)
+    return _with_long_integers(table, lambda name, _: _in_full(numbers[name], table.n_rows))
+
+
+def _with_long_integers(table: Table, cells_of: Callable[[str, int], Sequence[Any]]) -> Table:
+    """Keep the digits that a float loses, since the column may be one of ids."""
+    spellings = {}
+    is_long = (np.abs(table.numbers) > LARGEST_EXACT_INTEGER).any(axis=0)
+    for position in np.flatnonzero(is_long).tolist():
+        cells = cells_of(name := table.number_names[position], position)
+        if not any(isinstance(cell, float) and abs(cell) > LARGEST_EXACT_INTEGER for cell in cells):
+            spellings[name] = [None if cell is None else number_as_text(cell) for cell in cells]
+    return replace(table, spellings=spellings) if spellings else table
 
 
 def _in_full(column: _Column, n_rows: int) -> Sequence[Any]:

@@ -72,8 +72,12 @@ def _column(table: Table | None, name: str, field: str) -> Sequence[Name | None]
         )
     column = table.numbers[:, table.number_positions[name]]
     unfit = (column % 1 > 0) | (np.abs(column) > LARGEST_EXACT_INTEGER)
-    if unfit.any() and name in table.spellings:
-        return table.as_text(name)
+    if name in table.spellings:
+        written = table.as_text(name)
+        # As numbers, 01 and 001 would be one label.
+        would_merge = len({*written} - {None}) > len(np.unique(column[~np.isnan(column)]))
+        if unfit.any() or would_merge or name in table.faults:
+            return written
     if unfit.any():
         row = int(np.argmax(unfit))
         raise InvalidRequestError(

@@ -37,7 +37,9 @@ def with_row_names(table: Table, id_column: Name) -> Table:
     is_number = name not in table.texts and name not in table.spellings
     if is_number:
         _require_every_digit(table, name)
-    whole = is_number and all(str(cell).lstrip("-").isdigit() for cell in cells)
+    # JSON's long integers are spelled too, and go back as integers.
+    is_json_number = name not in table.texts and table.layout != "dataset"
+    whole = (is_number or is_json_number) and all(str(c).lstrip("-").isdigit() for c in cells)
     index: list[Name] = [int(str(cell)) if whole else str(cell) for cell in cells]
     set_aside = {*table.set_aside, table.id_column} if table.id_column else table.set_aside
     return replace(table, index=index, id_column=name, set_aside=set_aside)

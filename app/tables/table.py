@@ -2,8 +2,10 @@
 
 import functools
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
 
 from app.algorithms.arrays import Floats
 
@@ -28,11 +30,15 @@ class Table:
     """Columns whose cells are lists of one length, each as a matrix. A gap is a row of NaN."""
     spellings: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
     """Numeric columns as they were written, where a float loses leading zeros or last digits."""
+    faults: Mapping[str, str] = field(default_factory=dict)
+    """Numeric columns that have a cell which is no number, each with the refusal of its use."""
     index: Sequence[Name] | None = None
     id_column: str | None = None
     """The column that `index` came from, which is no feature."""
     set_aside: Collection[str] = ()
     """Other columns that are features only if named, such as known classes."""
+    read_with: Mapping[str, Any] | None = None
+    """The form fields of its upload, if the file is kept and can be read again."""
 
     @property
     def n_rows(self) -> int:
@@ -50,6 +56,24 @@ class Table:
             return list(self.spellings[name])
         numbers = self.numbers[:, self.number_positions[name]].tolist()
         return [None if x != x else number_as_text(x) for x in numbers]
+
+    def with_columns_of(self, other: "Table") -> "Table":
+        """Return this table with some columns as another, of the same rows, has them."""
+        replaced = set(other.names)
+
+        def merged(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any]:
+            return {name: part for name, part in ours.items() if name not in replaced} | {**theirs}
+
+        kept = merged(self.number_positions, {})
+        return replace(
+            self,
+            numbers=np.hstack([self.numbers[:, list(kept.values())], other.numbers]),
+            number_names=[*kept, *other.number_names],
+            texts=merged(self.texts, other.texts),
+            vectors=merged(self.vectors, other.vectors),
+            spellings=merged(self.spellings, other.spellings),
+            faults=merged(self.faults, other.faults),
+        )
 
     def place(self, row: int | None = None, column: str | None = None) -> list[Name]:
         """Return the path in the request to the table, to a row, or to a cell."""

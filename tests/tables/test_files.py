@@ -1,4 +1,5 @@
 import io
+import json
 from datetime import date, datetime
 
 import numpy as np
@@ -6,9 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from app.storage import datasets, table_file
-from tests.support.harness import problem, warning, warning_codes
-from tests.support.uploads import dataset, npy, parquet, upload, xlsx
+from app.storage import datasets
+from tests.support.harness import warning, warning_codes
+from tests.support.uploads import dataset, described, npy, parquet, refused, stored, values, xlsx
 
 PLAIN = "town,area,people\nSão Paulo,1521.1,12\nKöln,405.02,-3\nNew York,0.5,8\n"
 GRID = [
@@ -19,23 +20,6 @@ GRID = [
 ]
 TOWNS = [dict(zip(GRID[0], row, strict=True)) for row in GRID[1:]]
 EUROPEAN = PLAIN.replace(",", ";").replace(".", ",")
-
-
-def stored(covey, uploaded):
-    store = covey.store
-    return table_file.load(store, datasets.files(uploaded["id"]).table)
-
-
-def values(uploaded):
-    return [list(row.values()) for row in uploaded["preview"]]
-
-
-def described(uploaded, key):
-    return [column[key] for column in uploaded["columns"]]
-
-
-def refused(covey, content, **fields):
-    return problem(upload(covey, content, **fields), 422)["detail"]
 
 
 FORMS = {
@@ -66,9 +50,11 @@ FORMS = {
     "group names": ",size,\n" + PLAIN,
     "units": PLAIN.replace("people\n", "people\n,km2,millions\n"),
     "dashes for no units": PLAIN.replace("people\n", "people\n,-,-\n"),
+    "one dash for no unit": PLAIN.replace("people\n", "people\n,-,\n"),
     "empty rows": "\n" + PLAIN.replace("Köln", "\n  \n,,\nKöln") + ",,\n\n",
     "empty columns": "".join(f",{line},\n" for line in PLAIN.splitlines()),
     "total and source": PLAIN + "Total,1926.62,17\n\nSource: a census\n",
+    "units against the digits": PLAIN.replace(",12", ",12mn").replace("3\n", "3mn\n"),
     "typographic minus": PLAIN.replace("-3", "\u22123"),
     "accountants' minus": PLAIN.replace("-3", "(3)"),
     "currency": PLAIN.replace(",15", ",$15").replace(",40", ",$40").replace(",0.", ",$0."),
@@ -78,7 +64,21 @@ FORMS = {
     ),
     "xlsx after notes": xlsx(Notes=[["Read me"], ["From a census"]], Towns=GRID),
     "xlsx with a number as text": xlsx(Towns=[*GRID[:3], ["New York", "0,5", "8"]]),
+    "xlsx after notes with numbers": xlsx(
+        Sheet1=[["Version", 3], ["Year", 2024], ["Author", "A. Writer"]], Towns=GRID
+    ),
+    "xlsx after notes that begin with words": xlsx(
+        Sheet1=[["Author", "A. Writer"], ["Version", 3], ["Year", 2024]], Towns=GRID
+    ),
+    "xlsx with a legend": xlsx(Towns=[*GRID, [], ["Special value"], [":", "not available"]]),
     "parquet": parquet(pa.Table.from_pylist(TOWNS)),
+    "json records": json.dumps(TOWNS),
+    "json, indented": json.dumps(TOWNS, indent=2, ensure_ascii=False).encode("utf-16"),
+    "json lines": "".join(f"{json.dumps(town)}\r\n" for town in TOWNS),
+    "json from a service": json.dumps({"count": 3, "next": None, "results": TOWNS}),
+    "json from pandas": pd.DataFrame(TOWNS).to_json(),
+    "json, split": pd.DataFrame(TOWNS).to_json(orient="split"),
+    "json, by column": json.dumps(pd.DataFrame(TOWNS).to_dict("list")),
 }
 
 
@@ -253,18 +253,19 @@ def test_every_digit_of_a_number_survives(covey):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        ("x,y\n\n" + "1,2.5\n" * 300_000 + "3,oops\n", ["Line 300,003", '"y"', '"oops"']),
-        ("x,y\n1,abc\n2,3\n4,5\n", ["Line 2", '"y"', '"abc"']),
-        (xlsx(S=[["x", "y"], [1, 2], [3, "abc"], [5, 6]]), ['Row 3 of sheet "S"', '"abc"']),
         ("x,y\n1,2,9\n3,4\n5,6\n", ["Line 2 has 3 values", '"9"', "`delimiter`"]),
         ("x,y\n" + "1,2\n" * 500 + "3,4,9\n", ["Line 502 has 3 values"]),
         ('x,y\n1,a\n2,"b\n3,c\n', ["Line 3", "quote"]),
         ('x,y\n"1,234",2\n"5,678",3\n', ["Line 2", '"x"', '"1,234"', "`decimal`"]),
         ("x;y\n1.234;2\n567;3\n", ['"1.234"', "`decimal`"]),
-        ("x,y\n1,50%\n2,0.25\n3,75%\n", ["Line 3", '"0.25"', "percentages"]),
         ("x,y\n", ["no rows"]),
         ("", ["no rows"]),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), ["not CSV"]),
+        ("%PDF-1.4\n1 0 obj\n<< /Type /Catalog >>\nendobj\n", ["is a PDF"]),
+        ("<!DOCTYPE html>\n<table><tr><td>1,5</td></tr></table>\n", ["is HTML"]),
+        ('[{"a": 1},\n {"a": }]', ["not valid JSON at line 2"]),
+        ('[{"a": 1}, 5]', ["Record 1", "object"]),
+        ('{"a": [{"x": 1}], "b": [{"x": 2}, {"x": 3}]}', ["which of its parts"]),
         (npy(np.array([{}], object)), ['"object"']),
         (npy(np.ones((9, 9)))[:-8], ["cut short"]),
         (FORMS["parquet"][:-20], ["cut short"]),
@@ -309,6 +310,7 @@ def test_a_short_row_is_padded_with_a_warning(covey):
         ("вес,y\n5,2\n".encode("cp1251"), {"encoding": "cp1251"}, {"вес": 5, "y": 2}),
         (xlsx(A=[["a"], [1]], B=[["b"], [2]]), {"sheet": "B"}, {"b": 2}),
         (xlsx(A=[["a"], [1]], B=[["b"], [2]]), {"sheet": "2"}, {"b": 2}),
+        (xlsx(A=[["a"], [1]], Data=[["b"], [2]]), {"sheet": "DATA"}, {"b": 2}),
     ],
     ids=lambda value: "" if isinstance(value, bytes) else None,
 )

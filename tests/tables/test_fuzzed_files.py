@@ -20,6 +20,8 @@ FILES = {
     "european": b";a;b\r\n01;1,5;2 %\r\n02;-3,25;4 %\r\n",
     "aligned": b"# x y\n 1.0   2e3\n-4\t\t5\n",
     "utf-16": "a\tb\n1\t2\n".encode("utf-16"),
+    "json": b'[{"id": 1, "a": {"b": [1, null]}, "c": "x"}, {"id": 2, "c": true}]',
+    "stacked": b",a,a,b\n,mean,max,mean\nshop,,,\nx,1,2 p,:\ny,3,4,5\n\nSource: us\n",
     "npy": npy(np.arange(6.0).reshape(3, 2)),
     "records": npy(np.array([("a", 1.5), ("b", 2)], [("name", "U1"), ("x", "f4")])),
     "parquet": parquet(pa.table({"w": ["a", None], "x": [1.5, 2], "v": [[1, 2], [3, 4]]})),

@@ -149,8 +149,8 @@ def test_pca_under_cosine_ignores_the_lengths_of_rows(covey):
     assert result["labels"] == in_order_of_appearance(groups)
 
 
-def test_ids_that_a_number_would_merge_are_refused(covey):
-    rows = [{"a": 1, "k": 1234567890123456789}, {"a": 5, "k": 1234567890123456790}]
+def test_ids_that_were_sent_as_floats_and_may_have_merged_are_refused(covey):
+    rows = [{"a": 1, "k": 1234567890123456789.0}, {"a": 5, "k": 1234567890123456790.0}]
     refusal = covey.refusal("/cluster", data=rows, id_column="k", n_clusters=2)
     assert pointers(refusal) == ["#/data/0/k"]
 

@@ -1,28 +1,25 @@
-"""The lines of a text file that hold its data, parsed into columns."""
+"""The lines of a text file that hold its data, split into columns."""
 
 import csv
 import io
-import warnings
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
 
 from app.errors import Notice, counted, quote
-from app.tables.files import dialect, layout, numerals
-from app.tables.files.base import Mark, Row, no_rows, refusal
-from app.tables.files.columns import Cells
+from app.limits import MB
+from app.tables.files import dialect, layout
+from app.tables.files.base import Row, no_rows, refusal
 
-# While the decimal mark is unsettled, pandas gets one that no number has.
-_NO_MARK = "\x1e"
-_NUMERIC = "iuf"
-_BLOCK = 2**18
-_SMALLEST_PIECE = 2**22
+# Arrow makes an array for each column of each block, so a block should hold many rows.
+_ROWS_IN_A_BLOCK = 2_000
+_LARGEST_BLOCK = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -34,14 +31,18 @@ class Body:
     width: int
     threads: int
 
-    def parse(self, mark: Mark | None, spelled: set[int]) -> tuple[list[Cells], list[Notice]]:
-        """Have pandas parse the text, and even out its rows first only if they need it."""
-        try:
-            cells = self._parse(self.content, mark, spelled)
-            if self._is_even(cells):
-                return cells, []
-        except (pd.errors.ParserError, pd.errors.ParserWarning):
-            pass
+    @cached_property
+    def n_lines(self) -> int:
+        return self.content.count(b"\n") + 1
+
+    def split(self) -> tuple[list[pa.ChunkedArray], list[Notice]]:
+        """Have Arrow split the text, and even out its rows first only if they need it."""
+        if self._suits_arrow():
+            with suppress(pa.ArrowInvalid):
+                block = max(MB, _ROWS_IN_A_BLOCK * len(self.content) // self.n_lines)
+                columns = self._split(self.content, block)
+                if not _has_an_empty_row(columns):
+                    return columns, []
         evened, short = io.StringIO(), []
         empty: list[int] = []
         writer = csv.writer(evened, delimiter=self.delimiter, lineterminator="\n")
@@ -51,65 +52,54 @@ class Body:
             writer.writerow(row + [""] * (self.width - len(row)))
         if not evened.tell():
             raise no_rows()
-        cells = self._parse(evened.getvalue().encode(), mark, spelled)
-        return cells, _short_notices(short, self.width) + layout.empty_notices(empty, "line")
+        content = evened.getvalue().encode()
+        columns = self._split(content, len(content) + 1)
+        return columns, _short_notices(short, self.width) + layout.empty_notices(empty, "line")
 
-    @property
-    def n_lines(self) -> int:
-        return _count(self.content, "\n") + 1
+    def place(self, row: int, n_rows: int) -> str:
+        line = self.first_line + row if n_rows == self.n_lines else self._line_numbers[row]
+        return f"Line {line:,}"
 
-    def place(self, row: int) -> str:
-        return f"Line {next(islice(self._rows([]), row, None)).number:,}"
+    @cached_property
+    def _line_numbers(self) -> list[int]:
+        return [row.number for row in self._rows([])]
 
-    def _parse(self, content: bytes, mark: Mark | None, spelled: set[int]) -> list[Cells]:
-        """Parse pieces of the text side by side, as pandas releases the GIL."""
-        gaps = list(numerals.GAPS)
-
-        def parse(piece: bytes, as_text: set[int], only: set[int] | None) -> dict[int, pd.Series]:
-            frame = pd.read_csv(
-                io.BytesIO(piece),
-                sep=self.delimiter,
-                decimal=mark if mark and mark != self.delimiter else _NO_MARK,
-                header=None,
-                names=range(self.width),
-                index_col=False,
-                usecols=only,
-                dtype=dict.fromkeys(as_text, "str"),
-                keep_default_na=False,
-                na_values={n: [] if n in as_text else gaps for n in range(self.width)},
-                skipinitialspace=True,
-                skip_blank_lines=False,
-            )
-            return dict(frame.items())
-
-        def columns(as_text: set[int], only: set[int] | None) -> dict[int, list[pd.Series]]:
-            pieces = _pieces(content, max(len(content) // self.threads, _SMALLEST_PIECE))
-            parsed = list(pool.map(lambda piece: parse(piece, as_text, only), pieces))
-            return {position: [piece[position] for piece in parsed] for position in parsed[0]}
-
-        with warnings.catch_warnings(), ThreadPoolExecutor(self.threads) as pool:
-            warnings.simplefilter("error", pd.errors.ParserWarning)
-            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-            found = columns(spelled, None)
-            # pandas has changed some cells of a column that turned out not to be all numbers.
-            mixed = {n for n in found if any(part.dtype.kind not in _NUMERIC for part in found[n])}
-            if mixed := mixed - spelled:
-                found |= columns(mixed, mixed)
-            return list(pool.map(_joined, found.values()))
-
-    def _is_even(self, cells: Sequence[Cells]) -> bool:
-        """pandas pads short rows and keeps empty ones without a word, so count the delimiters."""
-        quoted = sum(
-            pc.sum(pc.count_substring(column.words, self.delimiter)).as_py() or 0
-            for column in (cells if b'"' in self.content else ())
-            if column.words is not None
+    def _suits_arrow(self) -> bool:
+        """Arrow neither skips the spaces before a cell, nor minds a quote that is never closed."""
+        content, delimiter = self.content, self.delimiter.encode()
+        if delimiter == b" " and (b"  " in content or b"\n " in content or content[:1] == b" "):
+            return False
+        if b'"' not in content:
+            return True
+        is_spaced = b' "' in content and any(
+            before + b' "' in content for before in (delimiter, b" ", b"\n")
         )
-        empty = cells[0].gaps()
-        for column in cells[1:]:
-            if empty.any():
-                empty &= column.gaps()
-        expected = len(empty) * (self.width - 1) + quoted
-        return not empty.any() and _count(self.content, self.delimiter) == expected
+        return not is_spaced and not content.startswith(b" ") and content.count(b'"') % 2 == 0
+
+    def _split(self, content: bytes, block_size: int) -> list[pa.ChunkedArray]:
+        names = list(map(str, range(self.width)))
+        kind = pa.string() if len(content) < _LARGEST_BLOCK else pa.large_string()
+        table = arrow_csv.read_csv(
+            pa.BufferReader(content),
+            arrow_csv.ReadOptions(
+                column_names=names,
+                block_size=min(block_size, _LARGEST_BLOCK),
+                use_threads=self.threads > 1 and len(content) > block_size,
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=self.delimiter,
+                newlines_in_values=b'"' in content,
+                ignore_empty_lines=False,
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, kind),
+                check_utf8=False,
+                null_values=[],
+                true_values=[],
+                false_values=[],
+            ),
+        )
+        return list(table.columns)
 
     def _rows(self, empty: list[int]) -> Iterator[Row]:
         """Yield the rows of data, and add to `empty` the lines of nothing but delimiters."""
@@ -132,32 +122,13 @@ class Body:
             yield Row(number, cells[: self.width])
 
 
-def _pieces(content: bytes, size: int) -> Iterator[bytes]:
-    """Cut at line ends outside quotes. pandas refuses a piece that a stray quote has misplaced."""
-    start = 0
-    while start < len(content):
-        end = content.find(b"\n", start + size) + 1 or len(content)
-        piece = content[start:end]
-        quotes = _count(piece, '"') if b'"' in piece else 0
-        while quotes % 2 and end < len(content):
-            line_start, end = end, content.find(b"\n", end) + 1 or len(content)
-            quotes += content.count(b'"', line_start, end)
-        yield piece if len(piece) == end - start else content[start:end]
-        start = end
-
-
-def _count(content: bytes, character: str) -> int:
-    """Count an ASCII character, several times as fast as `bytes.count`."""
-    codes = np.frombuffer(content, np.uint8)
-    blocks = (codes[start : start + _BLOCK] for start in range(0, len(codes), _BLOCK))
-    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
-
-
-def _joined(parts: Sequence[pd.Series]) -> Cells:
-    if parts[0].dtype.kind in _NUMERIC:
-        return Cells(numbers=np.concatenate([part.to_numpy() for part in parts], dtype=np.float64))
-    words = pa.concat_tables(pa.table({"": part}) for part in parts)[0]
-    return Cells(words=words.combine_chunks().fill_null(""))
+def _has_an_empty_row(columns: Sequence[pa.ChunkedArray]) -> bool:
+    empty = np.ones(len(columns[0]), np.bool_)
+    for column in columns:
+        empty &= np.asarray(pc.equal(pc.utf8_trim_whitespace(column), ""))
+        if not empty.any():
+            return False
+    return True
 
 
 def _short_notices(short: Sequence[int], width: int) -> list[Notice]:

@@ -1,225 +1,250 @@
-"""What a column of written cells holds: numbers, vectors, booleans or text."""
+"""What each column of written cells holds: numbers, vectors, booleans or text."""
 
-import unicodedata
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+import functools
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.algorithms.arrays import Flags, Floats
+from app.algorithms.arrays import Flags, Ints
 from app.errors import Notice, WarningCode, name_some, quote
-from app.tables.files import assembly, numerals
-from app.tables.files.base import Column, Mark, Options, refusal
-from app.tables.table import Text
+from app.tables.files import cell_values, identifiers, numerals
+from app.tables.files.assembly import distinct_names
+from app.tables.files.base import Cells, Column, Grid, Mark, Options, refusal
+from app.tables.files.cell_values import Categories, Numbers
+from app.tables.files.words import Words
 
 # More words than this are no slip: the column holds codes, some of which are all digits.
 _FEW_STRAYS = 2
 _SHARE_OF_STRAYS = 0.02
 _SHARE_OF_NUMBERS_WORTH_A_WARNING = 0.25
-_SAMPLE_CELLS = 200
-_ADVICE: dict[WarningCode, str] = {
-    "units_removed": "Read as numbers, without the unit or sign that their cells carry: {}.",
-    "decimal_differs": "Read with the other decimal mark than the rest of the file: {}. "
-    "If that is wrong, set `decimal`.",
-    "na_is_text": "NA was read as a code, like the others beside it: {}. "
-    "If it means no value, empty those cells.",
-    "mixed_column": "Read as text, because they hold both numbers and words: {}. "
-    "To use one as numbers, empty the cells that are not.",
+_CELLS_AT_ONCE = 200_000
+_MOST_VOTERS = 10_000
+
+_UNITS = "Read as numbers, without the unit or sign that their cells carry: {}."
+_MARKS = 'Read as numbers, with ".." or ":" as a gap and without flags such as "b" or "p": {}.'
+_OTHER_DECIMAL = (
+    "Read with the other decimal mark than the rest of the file: {}. "
+    "If that is wrong, set `decimal`."
+)
+_NA_IS_A_CODE = (
+    "NA was read as a code, like the others beside it: {}. If it means no value, send na_values=NA."
+)
+_MIXED = (
+    "Read as text, because they hold both numbers and words: {}. "
+    "To use one as numbers, empty the cells that are not, or list their words in `na_values`."
+)
+_ODD_CELLS = "Stored, but a request that uses them as numbers is refused: {}."
+_CODES: dict[str, WarningCode] = {
+    _UNITS: "units_removed",
+    _MARKS: "units_removed",
+    _OTHER_DECIMAL: "decimal_differs",
+    _NA_IS_A_CODE: "na_is_text",
+    _MIXED: "mixed_column",
+    _ODD_CELLS: "mixed_column",
 }
 
 
-@dataclass(frozen=True)
-class Cells:
-    """A column as parsed. In a workbook it can have both words and known numbers."""
+class _Source(NamedTuple):
+    position: int
+    name: str
+    title: str
+    cells: Cells
 
-    numbers: Floats | None = None
-    words: pa.Array | None = None
 
-    def gaps(self) -> Flags:
-        if self.words is not None:
-            return np.array(pc.equal(pc.utf8_trim_whitespace(self.words), ""))
-        assert self.numbers is not None
-        return np.isnan(self.numbers)
+class _Examined(NamedTuple):
+    source: _Source
+    words: Words
+    codes: Ints
 
 
 def interpret(
-    titles: Sequence[str],
-    parsed: Sequence[Cells],
-    options: Options,
-    mark: Mark | None,
-    place: Callable[[int], str],
+    grid: Grid, options: Options, threads: int
 ) -> tuple[list[Column], Mark, list[Notice]]:
-    """Return the columns, the decimal mark and the warnings.
+    """Return the columns, the decimal mark and the warnings."""
+    reader = _Reader(grid, options)
+    with ThreadPoolExecutor(threads) as pool:
+        batches = pool.map(reader.columns, _batches(reader.sources))
+        columns = [column for batch in batches for column in batch]
+    for source, column in zip(reader.sources, columns, strict=True):
+        column.is_index = source.position < grid.n_index
+    return columns, reader.mark or ".", reader.notices()
 
-    `mark` is what the first rows show, and `place` says where a row is in the file.
-    """
-    kept = [
-        (title, cells)
-        for title, cells in zip(titles, parsed, strict=True)
-        if title or not cells.gaps().all()
+
+def interpret_as(
+    wanted: Mapping[str, Categories | None], grid: Grid, options: Options
+) -> list[Column]:
+    """Return some columns, under their names, as text of known categories or else as numbers."""
+    reader = _Reader(grid, options)
+    sources = [source for source in reader.sources if source.name in wanted]
+    return [
+        reader.known_column(column, wanted[column.source.name])
+        for batch in _batches(sources)
+        for column in reader.examine(batch)
     ]
-    mark = mark or numerals.decimal_mark(
-        cell
-        for _, cells in kept
-        if cells.words is not None
-        for cell in cells.words.filter(pc.match_substring_regex(cells.words, "[0-9][.,][0-9]"))
-        .unique()[:10_000]
-        .to_pylist()
-    )
-    reader = _Reader(options, mark, place)
-    columns = [reader.column(title, n, cells) for n, (title, cells) in enumerate(kept)]
-    notices = [
-        Notice(code, _ADVICE[code].format(name_some(names) + reader.first_cases.get(code, "")))
-        for code, names in reader.noted.items()
-    ]
-    return columns, mark or ".", notices
 
 
 class _Reader:
-    def __init__(self, options: Options, mark: Mark | None, place: Callable[[int], str]) -> None:
+    def __init__(self, grid: Grid, options: Options) -> None:
+        self._grid = grid
         self._options = options
-        self._mark = mark
-        self._place = place
-        self.noted: dict[WarningCode, list[str]] = {}
-        self.first_cases: dict[WarningCode, str] = {}
+        kept = [n for n, title in enumerate(grid.titles) if title or not grid.columns[n].is_blank]
+        names, _ = distinct_names([grid.titles[n] for n in kept], bool(grid.detected.header))
+        self.sources = [
+            _Source(n, name, grid.titles[n], grid.columns[n])
+            for n, name in zip(kept, names, strict=True)
+        ]
+        self.mark = grid.detected.decimal or numerals.decimal_mark(self._matches("[0-9][.,][0-9]"))
+        self._noted: list[tuple[int, str, str, str]] = []
+        """A column's position and name, the message that it gets, and an example."""
 
-    def column(self, title: str, position: int, cells: Cells) -> Column:
-        if cells.words is None:
-            assert cells.numbers is not None
-            return Column(title, cells.numbers)
-        encoded = pc.dictionary_encode(cells.words)
-        distinct = _one_spelling(encoded.dictionary)
-        words = distinct.take(encoded.indices)
-        if cells.numbers is not None or _has_numbers(words):
-            numbers = self._numbers(title or f"x{position}", words, cells.numbers)
-            if numbers is not None:
-                return Column(title, numbers, words)
-        gaps = numerals.TEXT_GAPS
-        if _has_na_among_codes(distinct):
-            self.noted.setdefault("na_is_text", []).append(title or f"x{position}")
-            gaps -= {"NA"}
-        values, rows = _other_values(distinct, gaps), np.asarray(encoded.indices)
-        if isinstance(values, list):
-            return Column(title, np.array(values, object)[rows].tolist(), words)
-        return Column(title, values[rows], words)
+    def columns(self, batch: Sequence[_Source]) -> list[Column]:
+        """Most columns are plain numbers and gaps, which one pass over the batch settles."""
+        found = {
+            source.position: Column(source.title, source.cells.numbers)
+            for source in batch
+            if source.cells.words is None and source.cells.numbers is not None
+        }
+        written = [source for source in batch if source.position not in found]
+        # Among semicolons, 1.234 may be a thousand and more.
+        is_unsure = self.mark is None and self._grid.detected.delimiter == ";"
+        if written:
+            values, is_plain, loses_digits = numerals.parse_plain(
+                _joined(written), len(written), None if is_unsure else self.mark or "."
+            )
+            for source, row, plain, loses in zip(
+                written, values, is_plain.tolist(), loses_digits.tolist(), strict=True
+            ):
+                if plain and source.cells.numbers is None:
+                    found[source.position] = Column(source.title, row, source.cells.words, loses)
+        for column in self.examine([each for each in written if each.position not in found]):
+            found[column.source.position] = self._of_numbers(column) or self._of_others(column)
+        return [found[source.position] for source in batch]
 
-    def _numbers(self, name: str, words: pa.Array, known: Floats | None) -> Floats | None:
-        """Return the column's numbers, or None if it is not a column of numbers."""
-        written = numerals.plain(words)
-        if known is not None:
-            written = numerals.without(written, ~np.isnan(known))
-        present = numerals.flags(written.is_valid())
-        mark = self._mark or "."
-        unit, values = "", numerals.parse(written, mark)
-        if 2 * np.isnan(values[present]).sum() > present.sum():
-            written, unit = numerals.without_unit(written)
-            values = numerals.parse(written, mark) if unit else values
+    def examine(self, batch: Sequence[_Source]) -> Iterator[_Examined]:
+        if batch:
+            words = Words(_joined(batch), self._options.na_values, lambda: self._has_flags)
+            for source, codes in zip(batch, words.codes.reshape(len(batch), -1), strict=True):
+                yield _Examined(source, words, codes)
 
-        strays = present & np.isnan(values)
-        if self._options.decimal is None and (self._mark is None or strays.any()):
-            other = numerals.parse(written, "," if mark == "." else ".")
-            if not np.isnan(other[present]).any():
-                if strays.any():
-                    self.noted.setdefault("decimal_differs", []).append(name)
-                    values, strays = other, np.zeros_like(strays)
-                else:
-                    self._require_one_reading(name, words, present & (values != other))
-        if known is not None:
-            values = np.where(present, values, known)
-        if strays.any():
-            self._judge_strays(name, words, strays, int((~np.isnan(values)).sum()))
+    def known_column(self, column: _Examined, categories: Categories | None) -> Column:
+        source, words, codes = column
+        if categories is not None:
+            return Column(source.name, cell_values.as_categories(words, codes, categories))
+        numbers = self._numbers(column)
+        return Column(source.name, numbers.values, fault=self._fault(column, numbers))
+
+    def notices(self) -> list[Notice]:
+        names: dict[str, list[str]] = {}
+        examples: dict[str, str] = {}
+        for _, name, message, example in sorted(self._noted):
+            names.setdefault(message, []).append(name)
+            examples.setdefault(message, example)
+        by_code: dict[WarningCode, list[str]] = {}
+        for message in names:
+            worded = f"{message.format(name_some(names[message]))} {examples[message]}"
+            by_code.setdefault(_CODES[message], []).append(worded.strip())
+        return [Notice(code, " ".join(messages)) for code, messages in by_code.items()]
+
+    @functools.cached_property
+    def _has_flags(self) -> bool:
+        """Elsewhere, 3.5 b may be billions."""
+        return any(self._matches(numerals.COLON_GAP))
+
+    def _of_numbers(self, column: _Examined) -> Column | None:
+        """Return None if too many cells are something else."""
+        source, words, codes = column
+        has_numbers = source.cells.numbers is not None or words.is_number[codes].any()
+        if not has_numbers and not words.is_number_gap[codes].all():
             return None
-        if unit == "%":
-            self._require_all_percentages(name, words, values)
-        if unit:
-            self.noted.setdefault("units_removed", []).append(name)
-        return values
+        numbers = self._numbers(column)
+        if n_strays := np.count_nonzero(numbers.strays):
+            n_numbers = int(np.count_nonzero(~np.isnan(numbers.values)))
+            most = min(n_numbers - 1, max(_FEW_STRAYS, int(_SHARE_OF_STRAYS * n_numbers)))
+            if n_strays > most or identifiers.may_hold_letters(source.title):
+                if n_numbers >= _SHARE_OF_NUMBERS_WORTH_A_WARNING * (n_numbers + n_strays):
+                    self._note(source, _MIXED, f"{self._cell(column, numbers.strays)}.")
+                return None
 
-    def _require_one_reading(self, name: str, words: pa.Array, differs: Flags) -> None:
-        """A point is taken as decimal, but in a file of semicolons, the sign of decimal commas."""
-        if self._options.delimiter != ";":
-            differs = differs & numerals.flags(pc.match_substring(words, ","))
-        if differs.any():
-            raise refusal(
-                f"{self._cell(name, words, differs)}, which could have a decimal mark or a "
-                'thousands separator. Set `decimal` to "." or ",".',
-                "decimal",
-            )
+        if fault := self._fault(column, numbers):
+            self._note(source, _ODD_CELLS, fault)
+        if numbers.unit:
+            self._note(source, _UNITS)
+        if numbers.has_other_mark:
+            self._note(source, _OTHER_DECIMAL)
+        if words.is_marked[codes].any():
+            self._note(source, _MARKS)
+        loses_digits = bool(words.loses_digits[codes].any())
+        return Column(source.title, numbers.values, source.cells.words, loses_digits, fault)
 
-    def _require_all_percentages(self, name: str, words: pa.Array, values: Floats) -> None:
-        signed = numerals.flags(pc.match_substring(numerals.plain(words), "%"))
-        if (bare := ~signed & (np.abs(values) > 0) & (np.abs(values) <= 1)).any():
-            raise refusal(
-                f"{self._cell(name, words, bare)} among percentages, where it could be a share of "
-                "1 or of 100. Write it with a % sign."
-            )
+    def _of_others(self, column: _Examined) -> Column:
+        source, words, codes = column
+        if keep_na := cell_values.has_na_among_codes(words, codes):
+            self._note(source, _NA_IS_A_CODE)
+        return Column(source.title, cell_values.as_other(words, codes, keep_na=keep_na))
 
-    def _judge_strays(self, name: str, words: pa.Array, strays: Flags, n_numbers: int) -> None:
-        """Refuse a slip among numbers, and warn of a column that has much of both."""
-        n_strays = int(strays.sum())
-        few = n_strays < n_numbers and n_strays <= max(_FEW_STRAYS, _SHARE_OF_STRAYS * n_numbers)
-        if few and not assembly.names_a_code(name):
-            advice = "Correct it, or empty the cell."
-            if strays[0]:
+    def _numbers(self, column: _Examined) -> Numbers:
+        source, words, codes = column
+        numbers = cell_values.as_numbers(
+            words, codes, source.cells.numbers, self.mark, may_switch=not self._options.decimal
+        )
+        if (doubts := numbers.ambiguous) is not None:
+            # A point is taken as decimal, but in a file of semicolons, the sign of decimal commas.
+            if self._grid.detected.delimiter != ";":
+                doubts = doubts & words.has_comma[codes]
+            if doubts.any():
+                raise refusal(
+                    f"{self._cell(column, doubts)}, which could have a decimal mark or a "
+                    f'thousands separator. Set `decimal` to "." or ",".{self._grid.hint}',
+                    "decimal",
+                )
+        return numbers
+
+    def _fault(self, column: _Examined, numbers: Numbers) -> str | None:
+        _, words, codes = column
+        if numbers.strays.any():
+            advice = "Correct it, list it in `na_values`, or name the column in `exclude`."
+            if numbers.strays[0] and not self._grid.detected.header:
                 advice += " If this row names the columns, send header=true."
-            if numerals.kind_of(words[int(np.argmax(strays))].as_py()) == numerals.Kind.NUMBER:
+            first = codes[np.argmax(numbers.strays)]
+            if words.is_number[first] and not words.units[first]:
                 advice = "Write all numbers with one decimal mark, and name it in `decimal`."
-            raise refusal(f"{self._cell(name, words, strays)}, in a column of numbers. {advice}")
-        if n_numbers >= _SHARE_OF_NUMBERS_WORTH_A_WARNING * (n_numbers + n_strays):
-            self.noted.setdefault("mixed_column", []).append(name)
-            if "mixed_column" not in self.first_cases:
-                self.first_cases["mixed_column"] = f". {self._cell(name, words, strays)}"
-
-    def _cell(self, name: str, words: pa.Array, among: Flags) -> str:
-        row = int(np.argmax(among))
-        return f"{self._place(row)}, column {quote(name)} holds {quote(words[row].as_py())}"
-
-
-def _one_spelling(words: pa.Array) -> pa.Array:
-    """Make equal the words that look equal, but for a separate accent or a no-break space."""
-    if not pc.all(pc.string_is_ascii(words)).as_py():
-        composed = (unicodedata.normalize("NFC", word) for word in words.to_pylist())
-        words = pa.array([word.replace("\u00a0", " ") for word in composed])
-    return pc.utf8_trim_whitespace(words)
-
-
-def _has_numbers(words: pa.Array) -> bool:
-    """Judge by cells from all along the column, which spares most text the search for numbers."""
-    filled = words.filter(pc.invert(pc.is_in(words, pa.array(numerals.GAPS, words.type))))
-    sample = filled[:: len(filled) // _SAMPLE_CELLS + 1].to_pylist()
-    return any(numerals.kind_of(word) != numerals.Kind.WORD for word in sample)
-
-
-def _has_na_among_codes(words: pa.Array) -> bool:
-    """Beside EU or ZA, it is more likely North America or Namibia than a gap."""
-    codes = words.filter(pc.match_substring_regex(words, "^[A-Z]{2}$")).unique().to_pylist()
-    return "NA" in codes and len(codes) > 1
-
-
-def _other_values(words: pa.Array, gaps: frozenset[str]) -> Floats | list[Text]:
-    words = numerals.without(words, pc.is_in(words, pa.array(gaps, words.type)))
-    lower = pc.ascii_lower(words)
-    if set(lower.drop_null().unique()[:3].to_pylist()) <= {"true", "false"}:
-        return list(pc.equal(lower, "true").to_pylist())
-    if pc.all(pc.and_(pc.starts_with(words, "["), pc.ends_with(words, "]"))).as_py():
-        # pandas writes a list as [1, 2], and an array as [1 2].
-        spaced = pc.ascii_trim(pc.replace_substring(words, ",", " "), "[] \n")
-        with suppress(pa.ArrowInvalid):
-            lists = pc.ascii_split_whitespace(spaced).cast(pa.list_(pa.float64()))
-            if (vectors := as_vectors(lists)) is not None:
-                return vectors
-    return list(words.to_pylist())
-
-
-def as_vectors(lists: pa.Array) -> Floats | None:
-    """Return lists of numbers as a matrix, or None unless they have one length."""
-    lengths = pc.list_value_length(lists).drop_null().unique().to_pylist()
-    if len(lengths) != 1 or lengths == [0]:
+            cell = self._cell(column, numbers.strays)
+            return f"{cell}, in a column of numbers. {advice}{self._grid.hint}"
+        if numbers.unit == "%":
+            sizes = np.abs(numbers.values)
+            if (bare := (words.units[codes] == 0) & (sizes > 0) & (sizes <= 1)).any():
+                return (
+                    f"{self._cell(column, bare)} among percentages, where it could be a share of "
+                    "1 or of 100. Write it with a % sign."
+                )
         return None
-    matrix = np.full((len(lists), lengths[0]), np.nan)
-    flat = np.asarray(lists.flatten().cast(pa.float64(), safe=False))
-    matrix[numerals.flags(lists.is_valid())] = flat.reshape(-1, lengths[0])
-    return matrix
+
+    def _cell(self, column: _Examined, among: Flags) -> str:
+        row = int(np.argmax(among))
+        held = quote(column.words.text[column.codes[row]].as_py())
+        return f"{self._grid.place(row)}, column {quote(column.source.name)} holds {held}"
+
+    def _note(self, source: _Source, message: str, example: str = "") -> None:
+        self._noted.append((source.position, source.name, message, example))
+
+    def _matches(self, pattern: str) -> Iterator[str]:
+        """Yield distinct cells from all over the table that have the pattern."""
+        for batch in _batches([each for each in self.sources if each.cells.words is not None]):
+            cells = _joined(batch)
+            matches = cells.filter(pc.match_substring_regex(cells, pattern))
+            yield from matches.unique()[:_MOST_VOTERS].to_pylist()
+
+
+def _batches(sources: Sequence[_Source]) -> list[Sequence[_Source]]:
+    step = max(1, _CELLS_AT_ONCE // sources[0].cells.n_rows) if sources else 1
+    return [sources[start : start + step] for start in range(0, len(sources), step)]
+
+
+def _joined(batch: Sequence[_Source]) -> pa.Array:
+    """Return the columns' cells, one column after another."""
+    columns = (source.cells.as_words() for source in batch)
+    return pa.concat_arrays([part for each in columns for part in getattr(each, "chunks", [each])])

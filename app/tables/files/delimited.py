@@ -1,55 +1,54 @@
 """CSV, TSV and aligned text."""
 
-import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
 from itertools import islice
 
+from app.errors import InvalidRequestError
 from app.limits import Limits
-from app.tables.files import assembly, columns, dialect, layout, numerals
-from app.tables.files.base import Options, Reading, Row, require_fits
+from app.tables.files import dialect, footers, layout, numerals
+from app.tables.files.base import JUDGED_COLUMNS, Cells, Grid, Options, Row, require_fits
 from app.tables.files.body import Body
 from app.tables.files.layout import Layout
 from app.tables.files.numerals import Kind
 
+COPIES_OF_THE_TEXT = 4
+
 _BYTES_PER_CELL = 24
-_COPIES_OF_THE_TEXT = 4
-_MOST_FOOTER_LINES = 20
+_TAIL_CHARACTERS = 100_000
 
 
-def read(content: bytes, options: Options, limits: Limits) -> Reading:
-    require_fits(0, _COPIES_OF_THE_TEXT * len(content), limits)
-    text, encoding = dialect.decode(content, options.encoding)
+def split(text: str, options: Options, limits: Limits) -> Grid:
+    require_fits(0, 0, limits, dialect.most_columns(text, options.delimiter, limits.columns))
     text, delimiter = dialect.separate(text, options.delimiter, options.decimal)
-    found = layout.find(_head(text, delimiter), options.header)
-    titles = _titles(found)
-    start = sum(map(len, islice(dialect.lines(text), found.sample[0].number - 1)))
-    end, footers = _end(text, start, delimiter, found)
-    body = Body(
-        text[start:end].encode(errors="replace"),
-        delimiter,
-        found.sample[0].number,
-        len(titles),
-        limits.threads,
-    )
+    head = _head(text, delimiter)
+    end, below = _end(text, delimiter, head)
+    found = layout.find([row for row in head if not below or row < below[0]], options.header)
+    titles, first_line = _titles(found), found.sample[0].number
+    start = sum(map(len, islice(dialect.lines(text), first_line - 1)))
+    content = text[start:end].encode(errors="replace")
+    body = Body(content, delimiter, first_line, len(titles), limits.threads)
     n_cells = body.n_lines * body.width
-    require_fits(n_cells, _COPIES_OF_THE_TEXT * len(content) + _BYTES_PER_CELL * n_cells, limits)
+    n_bytes = COPIES_OF_THE_TEXT * len(content) + _BYTES_PER_CELL * n_cells
+    require_fits(n_cells, n_bytes, limits, body.width)
 
-    sample = [row.cells for row in found.sample]
-    mark = options.decimal or numerals.decimal_mark(cell for row in sample for cell in row)
-    cells, notices = body.parse(mark, _spelled_columns(body.width, sample))
-    options = replace(options, delimiter=delimiter)
-    typed, mark, typing = columns.interpret(titles, cells, options, mark, body.place)
-    table, assembling = assembly.assemble(typed, has_header=found.header is not None)
-    shown = None if delimiter == dialect.NO_DELIMITER else delimiter
-    skipped = layout.skipped_notices([*found.skipped, *footers], "line")
-    return Reading(
-        table,
+    columns, notices = body.split()
+    sample = (cell for row in found.sample for cell in row.cells[:JUDGED_COLUMNS])
+    detected = Options(
+        None if delimiter == dialect.NO_DELIMITER else delimiter,
+        options.decimal or numerals.decimal_mark(sample),
+        found.header is not None,
+        options.encoding,
+    )
+    return Grid(
         "csv",
-        Options(shown, mark, found.header is not None, encoding),
-        [*found.notices, *skipped, *notices, *typing, *assembling],
+        titles,
+        list(map(Cells, columns)),
+        lambda row: body.place(row, len(columns[0])),
+        detected,
+        [*found.notices, *layout.skipped_notices([*found.skipped, *below], "line"), *notices],
+        found.n_index,
     )
 
 
@@ -88,32 +87,32 @@ def _titles(found: Layout) -> list[str]:
     return titles[: max(named, *(len(row.cells) for row in found.sample))]
 
 
-def _end(text: str, start: int, delimiter: str, found: Layout) -> tuple[int, list[Row]]:
+def _end(text: str, delimiter: str, head: list[Row]) -> tuple[int, list[Row]]:
     """Return where the data ends, and the totals and notes below it."""
-    end = len(text)
-    footers: list[Row] = []
-    while (above := text.rfind("\n", start, end)) >= 0 and len(footers) < _MOST_FOOTER_LINES:
-        line = text[above + 1 : end]
-        # An odd quote closes a cell that began on an earlier line.
-        if line.count('"') % 2:
+    start = _start_of_tail(text)
+    tail, first_line = text[start:], text.count("\n", 0, start) + 1
+    lines, below = tail.split("\n"), []
+    # A quote that is never closed is the body's to report.
+    with suppress(InvalidRequestError):
+        below = footers.find(head, list(layout.filled(dialect.rows(tail, delimiter, first_line))))
+    kept = lines[: below[0].number - first_line] if below else lines
+    end = start + sum(map(len, kept)) + len(kept) - 1
+    # A spreadsheet may add any number of empty rows.
+    while (above := text.rfind("\n", 0, max(end, 0))) >= 0:
+        if text[above + 1 : end].strip(f"{delimiter} \t"):
             break
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-        if "".join(cells).strip():
-            previous = text[text.rfind("\n", 0, above) + 1 : above]
-            set_apart = not previous.strip(f"{delimiter} ")
-            if not layout.is_footer(cells, found, set_apart=set_apart):
-                break
-            footers.append(Row(text.count("\n", 0, above) + 2, cells))
         end = above
-    return end, footers
+    return end, below
 
 
-def _spelled_columns(width: int, sample: Sequence[Sequence[str]]) -> set[int]:
-    """Return the columns whose spelling matters: those of words, and those that may be codes."""
-    spelled = set()
-    for position in range(width):
-        cells = [row[position] for row in sample if position < len(row) and row[position]]
-        has_words = cells and numerals.kind_of(cells[0]) > Kind.NUMBER
-        if has_words or any(map(assembly.PADDED_OR_LONG.fullmatch, cells)):
-            spelled.add(position)
-    return spelled
+def _start_of_tail(text: str) -> int:
+    """Return where the last rows begin. After an odd number of quotes, a line is within a cell."""
+    start = position = len(text)
+    n_quotes = 0
+    for n_lines in range(footers.MOST_ROWS):
+        if not position or (n_lines > 3 and len(text) - position > _TAIL_CHARACTERS):
+            break
+        end, position = position, text.rfind("\n", 0, position - 1) + 1
+        n_quotes += text.count('"', position, end)
+        start = start if n_quotes % 2 else position
+    return start

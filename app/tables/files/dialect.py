@@ -14,7 +14,7 @@ import chardet
 import clevercsv
 
 from app.errors import InvalidRequestError, quote
-from app.tables.files.base import Mark, Row, refusal
+from app.tables.files.base import JUDGED_COLUMNS, Mark, Row, refusal
 from app.tables.files.numerals import Kind, kind_of
 
 NO_DELIMITER = "\x1f"
@@ -27,6 +27,7 @@ _SAMPLE_ROWS = 100
 _SAMPLE_CHARACTERS = 100_000
 _FEWEST_SAMPLE_ROWS = 8
 _EXCEL_HINT = re.compile(r'"?sep=([\t !#-~])"?[,;\t ]*\n')
+_QUOTED = re.compile('"[^"]*"')
 _WIDE_SPACE = re.compile(r" {2,}")
 
 csv.field_size_limit(2**31 - 1)
@@ -45,7 +46,7 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     )
     if encoding is None:
         raise refusal(
-            "The file is not CSV, TSV, xlsx, Parquet or npy. Save the table as one of these; "
+            "The file is not CSV, TSV, JSON, xlsx, Parquet or npy. Save the table as one of these; "
             "if it is text, name its `encoding`."
         )
     try:
@@ -63,7 +64,7 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
             f"{quote(encoding)} is not an encoding of this file. Name one such as utf-8 or cp1252.",
             "encoding",
         ) from None
-    # pandas would end a cell at a NUL, and DOS ended a file with Ctrl-Z.
+    # Some programs pad with NULs, and DOS ended a file with Ctrl-Z.
     text = text.replace("\0", "") if "\0" in text else text
     text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
     return text.removeprefix("\ufeff").removesuffix("\x1a"), name
@@ -98,6 +99,17 @@ def is_comment(cells: Sequence[str]) -> bool:
     return cells[0].startswith("# ") or cells[0] == "#"
 
 
+def most_columns(text: str, delimiter: str | None, limit: int) -> int:
+    """Count the cells of the first lines that could pass the limit, without splitting them."""
+    long_lines = (line for line in islice(lines(text), _SAMPLE_ROWS) if len(line) > limit)
+    unquoted = (_QUOTED.sub("", line) for line in long_lines)
+    counts = (
+        max(map(line.count, delimiter or _DELIMITERS)) or (0 if delimiter else line.count(" "))
+        for line in unquoted
+    )
+    return max(counts, default=0) + 1
+
+
 def separate(text: str, delimiter: str | None, decimal: Mark | None) -> tuple[str, str]:
     """Return the text, made ready to be split, and the delimiter to split it by."""
     if hint := _EXCEL_HINT.match(text):
@@ -122,7 +134,8 @@ def _detect(text: str, decimal: Mark | None) -> str:
 
     Left to itself, it is misled by titles, and splits numbers at their decimal commas.
     """
-    samples = {delimiter: _sample(text, delimiter) for delimiter in (*_DELIMITERS, " ")}
+    candidates = [each for each in (*_DELIMITERS, " ") if each in text]
+    samples = {delimiter: _sample(text, delimiter) for delimiter in candidates}
     fitting = [delimiter for delimiter, sample in samples.items() if _splits(sample)]
     if "," in fitting:
         rivals = (samples[delimiter] for delimiter in fitting if delimiter != ",")
@@ -139,6 +152,9 @@ def _detect(text: str, decimal: Mark | None) -> str:
         return NO_DELIMITER
     evenest = max(_evenness(samples[delimiter]) for delimiter in fitting)
     fitting = [delimiter for delimiter in fitting if _evenness(samples[delimiter]) == evenest]
+    # Eurostat has commas in the first cell of each row. A tab that only pads follows the delimiter.
+    if "\t" in fitting and not samples["\t"][-1][0].rstrip().endswith(_DELIMITERS):
+        return "\t"
     if len(fitting) == 1:
         return fitting[0]
     sample = "".join(islice(lines(text), _SAMPLE_ROWS))[:_SAMPLE_CHARACTERS]
@@ -187,5 +203,7 @@ def _is_one_column(by_commas: Sequence[Sequence[str]], decimal: Mark | None) -> 
 
 
 def _has_commas_in_numbers(sample: Sequence[Sequence[str]]) -> bool:
-    kinds = [kind_of(cell) for cells in sample[-20:] for cell in cells if "," in cell]
+    kinds = [
+        kind_of(cell) for cells in sample[-20:] for cell in cells[:JUDGED_COLUMNS] if "," in cell
+    ]
     return 2 * kinds.count(Kind.WORD) < len(kinds)

@@ -1,19 +1,16 @@
 """Where the table lies among a file's rows: below titles, above totals, with a header or none."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from app.errors import Notice, counted, quote
+from app.tables.files import stacked_header
 from app.tables.files.base import Row, no_rows
-from app.tables.files.numerals import Kind, kind_of
 from app.tables.files.survey import Survey
 
 _HEAD_ROWS = 100
 _FEWEST_HEAD_ROWS = 16
 _HEAD_CELLS = 20_000
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totaal|totale|合计|总计) ?:?", re.I)
-_NOTE = re.compile(r"[#*]|(sources?|notes?)\b|.*: ", re.I)
 
 
 @dataclass(frozen=True)
@@ -23,16 +20,24 @@ class Layout:
     """The first rows of data."""
     skipped: Sequence[Row]
     notices: Sequence[Notice]
+    n_index: int = 0
+    """The number of first columns that the header calls the index."""
+
+
+def filled(rows: Iterable[Row]) -> Iterator[Row]:
+    """Yield the rows that hold anything, with no spaces around their cells."""
+    for number, cells in rows:
+        if any(stripped := list(map(str.strip, cells))):
+            yield Row(number, stripped)
 
 
 def head(rows: Iterable[Row]) -> list[Row]:
     """Return enough of the first rows that hold anything to judge a file by."""
     taken: list[Row] = []
     n_cells = 0
-    for number, cells in rows:
-        if any(stripped := [cell.strip() for cell in cells]):
-            taken.append(Row(number, stripped))
-            n_cells += len(cells)
+    for row in filled(rows):
+        taken.append(row)
+        n_cells += len(row.cells)
         if len(taken) >= (_HEAD_ROWS if n_cells < _HEAD_CELLS else _FEWEST_HEAD_ROWS):
             break
     return taken
@@ -44,6 +49,15 @@ def find(rows: Sequence[Row], header: bool | None) -> Layout:
         raise no_rows()
     survey = Survey(rows)
     top = survey.top()
+    if header is not False and (stack := stacked_header.find(rows, survey, top)):
+        first, last = rows[stack.start], rows[stack.stop - 1]
+        message = (
+            f"Rows {first.number:,} to {last.number:,} were joined into one header, with names "
+            f"such as {quote(stack.titles[-1])}. If one is data, write the header in one row."
+        )
+        joined = Notice("header_guessed", message)
+        names = Row(first.number, stack.titles)
+        return Layout(names, rows[stack.stop :], rows[: stack.start], [joined], stack.n_index)
     notices = []
     if header is None:
         header = survey.names_columns(top)
@@ -61,18 +75,6 @@ def find(rows: Sequence[Row], header: bool | None) -> Layout:
         raise no_rows()
     skipped = [*rows[:top], *rows[top + header : start]]
     return Layout(rows[top] if header else None, rows[start:], skipped, notices)
-
-
-def is_footer(cells: Sequence[str], layout: Layout, *, set_apart: bool) -> bool:
-    """Tell whether a last row is a total or a note. `set_apart` is true below an empty row."""
-    filled = [cell.strip() for cell in cells if cell.strip()]
-    if sum(map(bool, (layout.header or layout.sample[0]).cells)) < 2 and len(filled) < 2:
-        return False
-    if _TOTAL.fullmatch(filled[0]):
-        # It may instead be a category, which other rows have too.
-        return sum(filled[0] in row.cells for row in layout.sample) <= 1
-    lone_words = len(filled) == 1 and kind_of(filled[0]) == Kind.WORD
-    return lone_words and (set_apart or len(cells) == 1 or bool(_NOTE.match(filled[0])))
 
 
 def skipped_notices(skipped: Sequence[Row], noun: str) -> list[Notice]:

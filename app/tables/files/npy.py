@@ -13,16 +13,14 @@ from app.algorithms.arrays import Floats
 from app.errors import Notice, quote
 from app.limits import Limits
 from app.tables.files import assembly
-from app.tables.files.base import Column, Options, Reading, no_rows, refusal, require_fits
-from app.tables.table import Table
+from app.tables.files.base import Column, Options, Reading, no_rows, refusal, require_fits, strings
+from app.tables.table import LARGEST_EXACT_INTEGER, Table
 
 _NUMERIC_KINDS = "biuf"
 _BYTES_PER_CELL = 9
-# A column also costs its name and its description.
-_BYTES_PER_COLUMN = 1_000
 
 
-def read(content: bytes, limits: Limits) -> Reading:
+def read(content: bytes, options: Options, limits: Limits) -> Reading:
     try:
         _require_loadable(content, limits)
         array = np.atleast_1d(np.load(io.BytesIO(content), allow_pickle=False))
@@ -30,12 +28,15 @@ def read(content: bytes, limits: Limits) -> Reading:
         raise refusal("The npy file is damaged or cut short. Save it again.") from None
     if array.dtype.names:
         fields = [_field(name, array.ravel()[name]) for name in array.dtype.names]
-        table, notices = assembly.assemble(fields, has_header=True)
+        table, notices = assembly.assemble(fields, options, has_header=True)
         return Reading(table, "npy", Options(), notices)
 
-    numbers = _as_floats(array.reshape(len(array), -1))
+    cells = array.reshape(len(array), -1)
+    numbers = _as_floats(cells)
+    assembly.clear_named_numbers(numbers, options)
     names = [f"x{position}" for position in range(numbers.shape[1])]
-    table = Table(numbers, names, names, "dataset")
+    spellings = {names[n]: list(map(str, cells[:, n].tolist())) for n in _too_long(cells)}
+    table = Table(numbers, names, names, "dataset", spellings=spellings)
     notices = assembly.clear_infinities(table) if array.dtype.kind == "f" else []
     if array.ndim > 2:
         message = f"The array of shape {array.shape} was read as rows of {len(names):,} columns."
@@ -60,8 +61,8 @@ def _require_loadable(content: bytes, limits: Limits) -> None:
     n_cells = math.prod(shape) * sum(math.prod(part.shape) for part in parts)
     if n_cells <= 0:
         raise no_rows()
-    loaded = math.prod(shape) * dtype.itemsize + _BYTES_PER_COLUMN * math.prod(shape[1:])
-    require_fits(n_cells, len(content) + loaded + _BYTES_PER_CELL * n_cells, limits)
+    n_bytes = len(content) + math.prod(shape) * dtype.itemsize + _BYTES_PER_CELL * n_cells
+    require_fits(n_cells, n_bytes, limits, len(parts) * math.prod(shape[1:]))
 
 
 def _field(name: str, values: NDArray[Any]) -> Column:
@@ -70,13 +71,24 @@ def _field(name: str, values: NDArray[Any]) -> Column:
     if values.dtype.kind == "b":
         return Column(name, values.tolist())
     if values.dtype.kind in _NUMERIC_KINDS:
+        if _too_long(values[:, None]):
+            return Column(name, _as_floats(values), strings(map(str, values.tolist())), True)
         return Column(name, _as_floats(values))
+    if values.dtype.kind == "M":
+        dates = np.where(np.isnat(values), "", values.astype(str))
+        return Column(name, [date or None for date in dates.tolist()])
     # Decoded by hand, since NumPy does not check that a stored letter is one.
     encoding = "utf-8" if values.dtype.kind == "S" else "utf-32-le"
-    if values.dtype.kind == "M":
-        values = values.astype(str)
     raw = values.astype(values.dtype.newbyteorder("<")).view(f"V{values.itemsize}").tolist()
     return Column(name, [word.decode(encoding, "replace").rstrip("\0") or None for word in raw])
+
+
+def _too_long(matrix: NDArray[Any]) -> list[int]:
+    """Return the columns of integers that have more digits than a float keeps."""
+    if matrix.dtype.kind not in "iu" or matrix.itemsize < 8:
+        return []
+    largest = np.maximum(matrix.max(axis=0), -matrix.min(axis=0).astype(np.float64))
+    return np.flatnonzero(largest > LARGEST_EXACT_INTEGER).tolist()
 
 
 def _as_floats(values: NDArray[Any]) -> Floats:

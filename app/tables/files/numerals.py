@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from enum import IntEnum
 
 import numpy as np
@@ -23,6 +24,13 @@ TEXT_GAPS = frozenset(
 GAPS = TEXT_GAPS | {"na", "n.a.", "None", "none", "missing", ".", "-", "--", "\u2013", "\u2014"}
 """Among numbers, more marks mean a gap than among words."""
 _LOWER_GAPS = frozenset(gap.lower() for gap in GAPS)
+COLON_GAP = r"^ *: ?[@A-Za-z]{0,3} *$"
+"""Eurostat's gap, which may carry flags."""
+OFFICIAL_GAP = rf"{COLON_GAP}|^(?:\.{{2,3}}|…)$"
+"""With those of the World Bank and other statistics offices."""
+_FLAGGED = r"^(.*[0-9]) ?\(?[bcdefinprsuz]{1,3}\)?$"
+PADDED_OR_LONG = r"^ *(?:0[0-9]+|-?[0-9]{16,}) *$"
+"""Digits that a number would lose."""
 MARKS: tuple[Mark, Mark] = (".", ",")
 
 
@@ -37,14 +45,21 @@ def _pattern(mark: str, other: str) -> str:
 
 _NUMBER: dict[Mark, str] = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 _CURRENCY = "[$€£¥₹]"
-_UNIT = rf" ?(?:%|{_CURRENCY}|°[CF]?|[kcmn]?m|[km]?g|ml|ms)| [A-Za-zμ][A-Za-z/]{{0,7}}[23]?"
+# One letter against the digits is more often a code, as in seat 12A, unless it is a common unit.
+_UNIT = (
+    rf" ?(?:%|{_CURRENCY}|°[CF]?|[gmshltLVW]|m[23]|[A-Za-zμ][A-Za-z/]{{1,7}}[23]?)| [A-Za-zμ][23]?"
+)
+_NO_UNITS = ("", "st", "nd", "rd", "th", "am", "pm", "AM", "PM")
 _AMOUNT = (
     rf"^(?P<sign>[-(]?)(?P<before>(?:{_CURRENCY} ?)?)"
     rf"(?P<digits>[-+]?[0-9.,' ]*[0-9])(?P<after>(?:{_UNIT})?)(?P<close>\)?)$"
 )
 _IS_NUMBER = {mark: re.compile(pattern).fullmatch for mark, pattern in _NUMBER.items()}
 _IS_AMOUNT = re.compile(_AMOUNT).fullmatch
+_IS_OFFICIAL_GAP = re.compile(OFFICIAL_GAP).match
+_LONGEST_NUMBER = 400
 _ENOUGH_VOTES = 500
+_SAMPLE_CELLS = 200
 _LOOK_ALIKES = {"\u2212": "-", "\u2019": "'"}
 
 
@@ -58,13 +73,16 @@ class Kind(IntEnum):
 
 
 def kind_of(cell: str) -> Kind:
+    if len(cell) > _LONGEST_NUMBER:
+        return Kind.WORD
     cell = _plain(cell)
-    if cell.lower() in _LOWER_GAPS:
+    if cell.lower() in _LOWER_GAPS or _IS_OFFICIAL_GAP(cell):
         return Kind.GAP if cell else Kind.EMPTY
     if _IS_NUMBER["."](cell) or _IS_NUMBER[","](cell):
         return Kind.NUMBER
     amount = _IS_AMOUNT(cell)
-    return Kind.AMOUNT if amount and (amount["before"] or amount["after"]) else Kind.WORD
+    has_unit = amount and (amount["before"] + amount["after"]).strip() not in _NO_UNITS
+    return Kind.AMOUNT if has_unit else Kind.WORD
 
 
 def decimal_mark(cells: Iterable[str]) -> Mark | None:
@@ -95,7 +113,8 @@ def plain(cells: pa.Array) -> pa.Array:
         cells = pc.utf8_normalize(cells, "NFKC")
         for look_alike, character in _LOOK_ALIKES.items():
             cells = pc.replace_substring(cells, look_alike, character)
-    return without(cells, pc.is_in(pc.ascii_lower(cells), pa.array(_LOWER_GAPS, cells.type)))
+    is_gap = pc.is_in(pc.ascii_lower(cells), pa.array(_LOWER_GAPS, cells.type))
+    return without(cells, pc.or_(is_gap, pc.match_substring_regex(cells, OFFICIAL_GAP)))
 
 
 def without(cells: pa.Array, unwanted: pa.Array | Flags) -> pa.Array:
@@ -106,23 +125,59 @@ def flags(booleans: pa.Array) -> Flags:
     return np.asarray(booleans.fill_null(False))
 
 
-def without_unit(cells: pa.Array) -> tuple[pa.Array, str]:
-    """Take off the unit that most cells carry, and return it too. Other units stay on."""
-    parts = pc.extract_regex(cells, _AMOUNT)
+def without_flags(cells: pa.Array) -> pa.Array:
+    """Take off the letters by which Eurostat calls a value provisional, estimated and so on."""
+    return pc.replace_substring_regex(cells, _FLAGGED, r"\1")
+
+
+def split_units(cells: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """Return each cell without its unit or currency, and that, which may be empty."""
+    bare = pc.match_substring_regex(cells, "^[-+0-9.,' ]*(?:[eE][-+]?[0-9]+)?$")
+    parts = pc.extract_regex(without(cells, bare), _AMOUNT)
+    nothing = pa.scalar("", cells.type)
 
     def joined(*names: str) -> pa.Array:
-        pieces = (pc.struct_field(parts, name) for name in names)
-        return pc.binary_join_element_wise(*pieces, pa.scalar("", cells.type))
+        return pc.binary_join_element_wise(*(pc.struct_field(parts, n) for n in names), nothing)
 
-    units = pc.utf8_trim_whitespace(joined("before", "after"))
-    counts = pc.value_counts(units.drop_null())
-    if len(counts):
-        commonest = counts[int(np.argmax(counts.field("counts")))].as_py()
-        unit = commonest["values"]
-        if unit and 2 * commonest["counts"] > len(cells) - cells.null_count:
-            carries_it = flags(pc.equal(units, unit))
-            return pc.if_else(carries_it, joined("sign", "digits", "close"), cells), unit
-    return cells, ""
+    units = pc.utf8_trim_whitespace(joined("before", "after")).fill_null(nothing)
+    has_none = pc.is_in(units, pa.array(_NO_UNITS, cells.type))
+    digits = pc.if_else(has_none, cells, joined("sign", "digits", "close"))
+    return digits, pc.if_else(has_none, nothing, units)
+
+
+def parse_plain(cells: pa.Array, n_columns: int, mark: Mark | None) -> tuple[Floats, Flags, Flags]:
+    """Read columns of numbers as programs write them, and with no `mark` only whole ones.
+
+    Returns a row of values for each column, whether it has nothing else but gaps, and whether its
+    numbers lose digits.
+    """
+    values, is_plain = _plain_values(cells, mark)
+    loses_digits = values == np.rint(values)
+    loses_digits[loses_digits] = flags(
+        pc.match_substring_regex(cells.filter(loses_digits), PADDED_OR_LONG)
+    )
+    return (
+        values.reshape(n_columns, -1),
+        np.logical_and.reduce(is_plain.reshape(n_columns, -1), axis=1),
+        loses_digits.reshape(n_columns, -1).any(axis=1),
+    )
+
+
+def _plain_values(cells: pa.Array, mark: Mark | None) -> tuple[Floats, Flags]:
+    """Return each cell's number or NaN, and whether the cell is a number or a gap."""
+    if mark == ".":
+        # This is three times as quick as a pattern, but slow to fail, hence the sample.
+        with suppress(pa.ArrowInvalid):
+            cells[:: len(cells) // _SAMPLE_CELLS + 1].cast(pa.float64())
+            return np.asarray(cells.cast(pa.float64())), np.ones(len(cells), np.bool_)
+    cells = pc.ascii_trim(cells, " \t")
+    digits = rf"[0-9]+(?:[{mark}][0-9]+)?(?:[eE][+-]?[0-9]+)?" if mark else "[0-9]+"
+    is_number = flags(pc.match_substring_regex(cells, f"^-?{digits}$"))
+    numbers = cells.filter(is_number)
+    values = np.full(len(cells), np.nan)
+    pointed = pc.replace_substring(numbers, ",", ".") if mark == "," else numbers
+    values[is_number] = np.asarray(pointed.cast(pa.float64()))
+    return values, is_number | flags(pc.is_in(cells, pa.array(GAPS, cells.type)))
 
 
 def parse(cells: pa.Array, mark: Mark) -> Floats:

@@ -1,17 +1,20 @@
 """Parquet files, whose columns declare their own types."""
 
 import io
+import json
 import re
+import uuid
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from app.errors import Notice, name_some
 from app.limits import Limits
-from app.tables.files import assembly, columns
+from app.tables.files import assembly, cell_values, numerals
 from app.tables.files.base import (
     Column,
     Options,
@@ -19,30 +22,35 @@ from app.tables.files.base import (
     refusal,
     require_fits,
     require_unpackable,
+    strings,
 )
 
 _BYTES_PER_CELL = 24
+_PERIOD = "pandas.period"
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 
 
-def read(content: bytes, limits: Limits) -> Reading:
+def read(content: bytes, options: Options, limits: Limits) -> Reading:
     try:
         metadata = pq.read_metadata(io.BytesIO(content))
         _require_fits(metadata, len(content), limits)
         # As dictionaries, so that a long string which repeats is held once.
         flat = [field.name for field in metadata.schema.to_arrow_schema() if _is_text(field.type)]
-        stored = pq.ParquetFile(pa.BufferReader(content), read_dictionary=flat).read(
-            use_threads=False
-        )
+        stored = pq.ParquetFile(
+            pa.BufferReader(content),
+            read_dictionary=flat,
+            # In nanoseconds, a date such as 9999-12-31 would overflow.
+            coerce_int96_timestamp_unit="us",
+        ).read(use_threads=False)
         stored.validate(full=True)
-        index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
+        stored, index = _with_index(stored)
         # pandas puts its index last, and a table's ids are looked for first.
         pairs = sorted(
-            zip(stored.column_names, stored.columns, strict=True),
-            key=lambda pair: pair[0] not in index,
+            zip(stored.schema, stored.columns, strict=True),
+            key=lambda pair: pair[0].name not in index,
         )
-        read = [(name, _column(name, cells.combine_chunks())) for name, cells in pairs]
-    except (pa.ArrowException, OSError, ValueError):
+        read = [(field.name, _column(field, cells.combine_chunks())) for field, cells in pairs]
+    except (pa.ArrowException, OSError, ValueError, TypeError, KeyError, OverflowError):
         raise refusal("The Parquet file is damaged or cut short. Write it again.") from None
 
     kept = [replace(column, is_index=name in index) for name, column in read if column is not None]
@@ -53,13 +61,14 @@ def read(content: bytes, limits: Limits) -> Reading:
     )
     if unusable and not kept:
         raise refusal(message)
-    table, notices = assembly.assemble(kept, has_header=True)
+    table, notices = assembly.assemble(kept, options, has_header=True)
     if unusable:
         notices.append(Notice("columns_left_out", message))
     return Reading(table, "parquet", Options(), notices)
 
 
 def _require_fits(metadata: pq.FileMetaData, file_size: int, limits: Limits) -> None:
+    require_fits(0, 0, limits, metadata.num_columns)
     groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
     chunks = [group.column(number) for group in groups for number in range(group.num_columns)]
     n_cells = max(
@@ -70,10 +79,44 @@ def _require_fits(metadata: pq.FileMetaData, file_size: int, limits: Limits) -> 
     require_unpackable(unpacked, limits)
 
 
-def _column(name: str, cells: pa.Array) -> Column | None:
-    title = "" if _UNNAMED_INDEX.fullmatch(name) else name
+def _with_index(stored: pa.Table) -> tuple[pa.Table, list[str]]:
+    """Return the names of pandas' index too. Of an even range, pandas stores only the ends."""
+    names = []
+    for level in dict(stored.schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(level, str):
+            names.append(level)
+            continue
+        ids, name = range(level["start"], level["stop"], level["step"]), level["name"]
+        # Another program may have dropped rows and kept the metadata.
+        is_news = name is not None or ids != range(len(ids))
+        if is_news and len(ids) == stored.num_rows and str(name) not in stored.column_names:
+            names.append("__index_level_0__" if name is None else str(name))
+            stored = stored.append_column(names[-1], pa.array(ids, pa.int64()))
+    return stored, names
+
+
+def _without_extension(field: pa.Field, cells: pa.Array) -> pa.Array:
+    """Return periods and UUIDs as text, and any other such type as what stores it."""
     if isinstance(cells, pa.ExtensionArray):
-        cells = cells.storage
+        kind, cells = field.type.extension_name, cells.storage
+        frequency = getattr(field.type, "freq", None)
+    else:
+        # Arrow knows pandas' types only in a process in which pandas has used them.
+        described = field.metadata or {}
+        kind = described.get(b"ARROW:extension:name", b"").decode()
+        is_period = kind == _PERIOD
+        frequency = is_period and json.loads(described[b"ARROW:extension:metadata"])["freq"]
+    if kind == _PERIOD:
+        periods = pd.PeriodIndex.from_ordinals(np.asarray(cells.fill_null(0)), freq=frequency)
+        return numerals.without(strings(list(periods.astype(str))), cells.is_null())
+    if kind == "arrow.uuid":
+        return strings(raw and str(uuid.UUID(bytes=raw)) for raw in cells.to_pylist())
+    return cells
+
+
+def _column(field: pa.Field, cells: pa.Array) -> Column | None:
+    title = "" if _UNNAMED_INDEX.fullmatch(field.name) else field.name
+    cells = _without_extension(field, cells)
     if pa.types.is_dictionary(cells.type):
         if _is_text(cells.type.value_type):
             words = [word or None for word in cells.dictionary.to_pylist()]
@@ -83,8 +126,10 @@ def _column(name: str, cells: pa.Array) -> Column | None:
     if _is_number(cells.type):
         numbers = np.asarray(cells.cast(pa.float64(), safe=False))
         # A long id has more digits than a float.
-        is_long = pa.types.is_integer(cells.type) and (np.abs(numbers) >= 1e15).any()
-        return Column(title, numbers, cells.cast(pa.string()) if is_long else None)
+        if pa.types.is_floating(cells.type) or not (np.abs(numbers) >= 1e15).any():
+            return Column(title, numbers)
+        digits = pc.replace_substring_regex(cells.cast(pa.string()), r"\.0+$", "")
+        return Column(title, numbers, digits, loses_digits=True)
     if pa.types.is_boolean(cells.type) or pa.types.is_null(cells.type):
         return Column(title, cells.to_pylist())
     if _is_text(cells.type) or pa.types.is_temporal(cells.type):
@@ -93,7 +138,7 @@ def _column(name: str, cells: pa.Array) -> Column | None:
             words = pc.replace_substring_regex(words, r"( 00:00:00)?(\.0+)?$", "")
         return Column(title, words.to_pylist())
     if _is_number(getattr(cells.type, "value_type", pa.null())):
-        vectors = columns.as_vectors(cells)
+        vectors = cell_values.as_vectors(cells)
         return None if vectors is None else Column(title, vectors)
     return None
 

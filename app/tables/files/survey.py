@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
-from app.tables.files.base import Row
+from app.tables.files.base import JUDGED_COLUMNS, Row
 from app.tables.files.numerals import Kind, kind_of
 
 _MOST_TITLE_ROWS = 40
@@ -16,14 +17,20 @@ _NO_UNIT = re.compile(r"[-\u2013\u2014]*")
 _YEARS = range(1800, 2101)
 
 
+def kinds_of(rows: Sequence[Row]) -> NDArray[np.int8]:
+    width = min(max(len(row.cells) for row in rows), JUDGED_COLUMNS)
+    kinds = np.zeros((len(rows), width), np.int8)
+    for position, row in enumerate(rows):
+        kinds[position, : len(row.cells)] = [kind_of(cell) for cell in row.cells[:width]]
+    return kinds
+
+
 class Survey:
     """How each row compares with the later rows, which are taken to be data."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
         self._rows = rows
-        kinds = np.zeros((len(rows), max(len(row.cells) for row in rows)), np.int8)
-        for position, row in enumerate(rows):
-            kinds[position, : len(row.cells)] = [kind_of(cell) for cell in row.cells]
+        kinds = kinds_of(rows)
         later = kinds[len(rows) // 2 :]
         # "400 nm" is a number among amounts, and a name above bare numbers.
         of_amounts = (later == Kind.AMOUNT).sum(0) > (later == Kind.NUMBER).sum(0)
@@ -40,25 +47,26 @@ class Survey:
         self.numbers = (kinds[:, self._numeric] == Kind.NUMBER).sum(1)
         self._words = (kinds[:, self._numeric] == Kind.WORD).sum(1)
         self._filled = (kinds != Kind.EMPTY).sum(1)
-        self._is_label = (self._words > 1) | ((self._words == 1) & (self.numbers <= 1))
+        self.is_label = (self._words > 1) | ((self._words == 1) & (self.numbers <= 1))
         # The first column does not count, since R and pandas leave it unnamed.
         self._cover = (kinds[:, used][:, 1:] != Kind.EMPTY).sum(1)
 
     def top(self) -> int:
         """Return the table's first row: the first of the fullest, or one that belongs above it."""
         top = int(np.argmax(self._cover[:_MOST_TITLE_ROWS]))
-        if self._is_label[top]:
+        if self.is_label[top]:
             return self._best_label_from(top)
-        while top and not self._is_label[top] and self._belongs(top - 1):
+        while top and not self.is_label[top] and self._belongs(top - 1):
             top -= 1
         return top
 
     def names_columns(self, top: int) -> bool:
-        if self._is_label[top]:
+        if self.is_label[top]:
             return True
         first, *below = (row.cells for row in self._rows[top:])
         if not self._numeric.any():
-            return not any(a and a == b for row in below for a, b in zip(first, row, strict=False))
+            names = first[:JUDGED_COLUMNS]
+            return not any(a and a == b for row in below for a, b in zip(names, row, strict=False))
         if not below:
             return False
         corner = [cells[self.left : self.left + 1] for cells in below]
@@ -77,7 +85,7 @@ class Survey:
 
     def holds_units(self, position: int) -> bool:
         cells = self._rows[position].cells
-        if self._filled[position] > 1 and all(_NO_UNIT.fullmatch(cell) for cell in cells):
+        if len(cells) > 1 and all(_NO_UNIT.fullmatch(cell) for cell in cells):
             return True
         words = self._words[position]
         alone = words == self._filled[position] and self._cover.max() > 0
@@ -87,7 +95,7 @@ class Survey:
         """Choose among rows of words: notes end in an empty row, and names seldom repeat."""
         best = top
         for position in range(top + 1, len(self._rows) - 1):
-            if not self._is_label[position]:
+            if not self.is_label[position]:
                 break
             distinct, to_beat = (len({*self._rows[p].cells}) for p in (position, best))
             is_full = self._cover[position] == self._cover[top] and not self.numbers[position]
@@ -105,11 +113,10 @@ class Survey:
             if position and self._filled[position - 1] > 1 and not self._follows_a_gap(position):
                 return True
             return bool(widest == 2 and len(cells) == 1 and " " not in cells[0])
-        return bool(not self._is_label[position] or 2 * filled >= widest)
+        return bool(not self.is_label[position] or 2 * filled >= widest)
 
     def _follows_a_gap(self, position: int) -> bool:
-        above, row = self._rows[position - 1 : position + 1]
-        return row.number > above.number + 1 + sum(cell.count("\n") for cell in above.cells)
+        return self._rows[position].follows_a_gap(self._rows[position - 1])
 
     def is_series(self, top: int) -> bool:
         """Tell whether a row's numbers are years or positions, unlike the numbers below them."""
@@ -118,11 +125,13 @@ class Survey:
             [row.cells[column] for column in columns if column < len(row.cells)]
             for row in self._rows[top:]
         )
+        years = _years(first)
+        is_ordered = years in (sorted(set(years)), sorted(set(years), reverse=True))
+        if years and is_ordered and (len(years) > 1 or self._filled[top] > 1):
+            return not any(map(_years, below))
         series = _whole_numbers(first)
         if not series or any(a >= b for a, b in pairwise(series)):
             return False
-        if _are_years(series) and (len(series) > 1 or self._filled[top] > 1):
-            return not any(_are_years(_whole_numbers(row)) for row in below)
         if not _is_even(series):
             return False
         if _are_unlikely_positions(series, below):
@@ -150,8 +159,10 @@ def _whole_numbers(cells: Sequence[str]) -> list[int]:
     return [int(cell) for cell in cells] if are_whole else []
 
 
-def _are_years(numbers: Sequence[int]) -> bool:
-    return bool(numbers) and all(number in _YEARS for number in numbers)
+def _years(cells: Sequence[str]) -> list[int]:
+    """Return the cells if all are years, which a program may have written as 2019.0."""
+    numbers = _whole_numbers([re.sub("[.,]0+$", "", cell) for cell in cells])
+    return numbers if all(number in _YEARS for number in numbers) else []
 
 
 def _is_even(numbers: Sequence[int]) -> bool:

@@ -5,7 +5,7 @@ CREATE TABLE application_versions (
     version_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     created_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 , "application_name" TEXT DEFAULT NULL);
-INSERT INTO "application_versions" VALUES('86bb53af-75e4-45fb-981d-6e141f0ee891','1',1798367775000,1798367775000,'covey');
+INSERT INTO "application_versions" VALUES('43d95806-e78f-4d40-9dab-3e1afcf59cc6','1',1798369569000,1798369569000,'covey');
 CREATE TABLE dbos_migrations (version INTEGER NOT NULL PRIMARY KEY);
 INSERT INTO "dbos_migrations" VALUES(142);
 CREATE TABLE "durable_object_state" (
@@ -48,8 +48,8 @@ CREATE TABLE "operation_outputs" (
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     PRIMARY KEY (workflow_uuid, function_id)
 );
-INSERT INTO "operation_outputs" VALUES('79f076abdd19a752db7267bfff2f9022',1,'run','{"finished_at":1798367777.5660481,"problem":null}',NULL,NULL,1798367777517,1798367777566,'portable_json','covey',1798367777000);
-INSERT INTO "operation_outputs" VALUES('210e70a2777148f9b90f8670abd9971c',1,'run','{"finished_at":1798367780.6949766,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,NULL,1798367777669,1798367780695,'portable_json','covey',1798367780000);
+INSERT INTO "operation_outputs" VALUES('79f076abdd19a752db7267bfff2f9022',1,'run','{"finished_at":1798369573.31616,"problem":null}',NULL,NULL,1798369573245,1798369573316,'portable_json','covey',1798369573000);
+INSERT INTO "operation_outputs" VALUES('39adfd1763ec458ebddf79ab17894fa1',1,'run','{"finished_at":1798369576.4038942,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,NULL,1798369573388,1798369576404,'portable_json','covey',1798369576000);
 CREATE TABLE queues (
     queue_id TEXT PRIMARY KEY DEFAULT (hex(randomblob(16))),
     name TEXT NOT NULL UNIQUE,
@@ -63,7 +63,7 @@ CREATE TABLE queues (
     created_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     updated_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 , "application_name" TEXT DEFAULT NULL, "partition_concurrency" INTEGER DEFAULT NULL, "partition_worker_concurrency" INTEGER DEFAULT NULL, "partition_rate_limit_max" INTEGER DEFAULT NULL, "partition_rate_limit_period_sec" REAL DEFAULT NULL);
-INSERT INTO "queues" VALUES('FAEDC527C45786000AAFDB240E8CF42D','jobs',NULL,1,NULL,NULL,1,0,2.0,1798367775000,1798367775092,'covey',NULL,NULL,NULL,NULL);
+INSERT INTO "queues" VALUES('3D60F1D7230CCCDABA994B0B4A40B5BF','jobs',NULL,1,NULL,NULL,1,0,2.0,1798369569000,1798369569808,'covey',NULL,NULL,NULL,NULL);
 CREATE TABLE streams (
     workflow_uuid TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -95,18 +95,18 @@ CREATE TABLE workflow_input (
     inputs TEXT,
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 );
-INSERT INTO "workflow_input" VALUES('79f076abdd19a752db7267bfff2f9022','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"79f076abdd19a752db7267bfff2f9022","submission":"f94775f5ed8e43ca83573527500bb35e","endpoint":"cluster","fingerprint":"cluster:bb4d8cc066466d21257e80dfa0967d9c7cce90d4227821ff944bd75b2b70a9d2","created_at":1798367777.4349842,"request_id":"5bba443caed69f1f76dd9b410d7aaacb","saves_model":false}]}',1798367777000);
-INSERT INTO "workflow_input" VALUES('210e70a2777148f9b90f8670abd9971c','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"210e70a2777148f9b90f8670abd9971c","submission":"210e70a2777148f9b90f8670abd9971c","endpoint":"reduce","fingerprint":null,"created_at":1798367777.6037815,"request_id":"85a31320f31faaea55f0ec3555fbebb3","saves_model":false}]}',1798367777000);
-INSERT INTO "workflow_input" VALUES('54b8ff8d1f164efb858193deddbb1926','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"54b8ff8d1f164efb858193deddbb1926","submission":"54b8ff8d1f164efb858193deddbb1926","endpoint":"reduce","fingerprint":null,"created_at":1798367777.648418,"request_id":"6504b26c106c243a5b7e8f5b3c56ceee","saves_model":false}]}',1798367777000);
-INSERT INTO "workflow_input" VALUES('c90624f8b6104637be35626ac5430c67','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"c90624f8b6104637be35626ac5430c67","submission":"c90624f8b6104637be35626ac5430c67","endpoint":"reduce","fingerprint":null,"created_at":1798367786.2341719,"request_id":"2d8cf064decdec01fe3ef08eb3cdac8d","saves_model":false}]}',1798367786000);
+INSERT INTO "workflow_input" VALUES('79f076abdd19a752db7267bfff2f9022','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"79f076abdd19a752db7267bfff2f9022","submission":"5028bb8f457c4105b968e4d2941db79c","endpoint":"cluster","fingerprint":"cluster:b72868a5991fe31b733dc26334841f14b5f1cdaf993197dc1cd4283680ae4fae","created_at":1798369573.1584306,"request_id":"385c2008c15c74d940d7aa19dbd53c60","saves_model":false}]}',1798369573000);
+INSERT INTO "workflow_input" VALUES('39adfd1763ec458ebddf79ab17894fa1','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"39adfd1763ec458ebddf79ab17894fa1","submission":"39adfd1763ec458ebddf79ab17894fa1","endpoint":"reduce","fingerprint":null,"created_at":1798369573.3367436,"request_id":"373da47015e434cf3d305f533d5b0cf0","saves_model":false}]}',1798369573000);
+INSERT INTO "workflow_input" VALUES('898d80e4c9ba475fb5d74cd2f70464c5','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"898d80e4c9ba475fb5d74cd2f70464c5","submission":"898d80e4c9ba475fb5d74cd2f70464c5","endpoint":"reduce","fingerprint":null,"created_at":1798369573.389702,"request_id":"cc19c4d9614c0d33288fd34b04561d5d","saves_model":false}]}',1798369573000);
+INSERT INTO "workflow_input" VALUES('e7ed50c868b84c2faa87d697342c9998','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"e7ed50c868b84c2faa87d697342c9998","submission":"e7ed50c868b84c2faa87d697342c9998","endpoint":"reduce","fingerprint":null,"created_at":1798369581.7820885,"request_id":"38e0159f0d102180d2d8145232c88e7c","saves_model":false}]}',1798369581000);
 CREATE TABLE workflow_output (
     workflow_uuid TEXT NOT NULL PRIMARY KEY,
     output TEXT,
     error TEXT,
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 );
-INSERT INTO "workflow_output" VALUES('79f076abdd19a752db7267bfff2f9022','{"finished_at":1798367777.5660481,"problem":null}',NULL,1798367777000);
-INSERT INTO "workflow_output" VALUES('210e70a2777148f9b90f8670abd9971c','{"finished_at":1798367780.6949766,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,1798367780000);
+INSERT INTO "workflow_output" VALUES('79f076abdd19a752db7267bfff2f9022','{"finished_at":1798369573.31616,"problem":null}',NULL,1798369573000);
+INSERT INTO "workflow_output" VALUES('39adfd1763ec458ebddf79ab17894fa1','{"finished_at":1798369576.4038942,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,1798369576000);
 CREATE TABLE workflow_schedules (
     schedule_id TEXT PRIMARY KEY,
     schedule_name TEXT NOT NULL UNIQUE,
@@ -142,10 +142,10 @@ CREATE TABLE workflow_status (
     deduplication_id TEXT,
     priority INTEGER NOT NULL DEFAULT 0
 , queue_partition_key TEXT, forked_from TEXT, "owner_xid" TEXT DEFAULT NULL, "parent_workflow_id" TEXT DEFAULT NULL, "serialization" TEXT DEFAULT NULL, "delay_until_epoch_ms" BIGINT DEFAULT NULL, "was_forked_from" BOOLEAN NOT NULL DEFAULT FALSE, "rate_limited" BOOLEAN NOT NULL DEFAULT FALSE, "completed_at" BIGINT, "attributes" TEXT, "schedule_name" TEXT, "debounce_deadline_epoch_ms" BIGINT DEFAULT NULL, "is_debounced" BOOLEAN NOT NULL DEFAULT FALSE, "application_name" TEXT DEFAULT NULL, "creator_xid" TEXT DEFAULT NULL, "suspend_key" TEXT DEFAULT NULL, "archive_pending" BOOLEAN DEFAULT NULL, "result_waiter_ids" TEXT DEFAULT NULL, "object_name" TEXT DEFAULT NULL, "object_id" TEXT DEFAULT NULL);
-INSERT INTO "workflow_status" VALUES('79f076abdd19a752db7267bfff2f9022','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'d069dbb9a90f4f33b71d9f60bbcf1254',1798367777000,1798367777000,'1',NULL,NULL,NULL,1,'jobs',NULL,NULL,NULL,1798367777000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798367777000,'{"started_at": 1798367777.5274043, "fraction": 0.0, "stage": "preparing"}',NULL,NULL,0,'covey','aab753a6-6853-4b91-8cc2-ae6a081a26a2',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('210e70a2777148f9b90f8670abd9971c','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'d069dbb9a90f4f33b71d9f60bbcf1254',1798367777000,1798367780000,'1',NULL,NULL,NULL,1,'jobs',NULL,NULL,NULL,1798367777000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798367780000,'{"started_at": 1798367777.6752584, "fraction": 0.20000710346, "stage": "optimising"}',NULL,NULL,0,'covey','63730cba-8164-495a-beba-53b346e8ab67',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('54b8ff8d1f164efb858193deddbb1926','CANCELLED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798367777000,1798367777000,'1',NULL,NULL,NULL,0,'jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798367777000,'null',NULL,NULL,0,'covey','a2de6336-041f-456d-83ad-7745ca38c6af',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('c90624f8b6104637be35626ac5430c67','ENQUEUED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798367786000,1798367786000,'1',NULL,NULL,NULL,0,'jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'covey','b49bc29f-c681-4f57-8203-0c0d23431b0c',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('79f076abdd19a752db7267bfff2f9022','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'c6192a8c786844219447c1f8b401e782',1798369573000,1798369573000,'1',NULL,NULL,NULL,1,'jobs',NULL,NULL,NULL,1798369573000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798369573000,'{"started_at": 1798369573.2533274, "fraction": 0.0, "stage": "preparing"}',NULL,NULL,0,'covey','1c0c884a-a123-49f2-905a-ad5255841881',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('39adfd1763ec458ebddf79ab17894fa1','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'c6192a8c786844219447c1f8b401e782',1798369573000,1798369576000,'1',NULL,NULL,NULL,1,'jobs',NULL,NULL,NULL,1798369573000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798369576000,'{"started_at": 1798369573.3967414, "fraction": 0.20000656916, "stage": "optimising"}',NULL,NULL,0,'covey','7b33a2d7-1fa2-4b5f-ac9b-3a54a5645461',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('898d80e4c9ba475fb5d74cd2f70464c5','CANCELLED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798369573000,1798369573000,'1',NULL,NULL,NULL,0,'jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798369573000,'null',NULL,NULL,0,'covey','bd74a557-0308-410b-a95e-e77ead66a3f1',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('e7ed50c868b84c2faa87d697342c9998','ENQUEUED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798369581000,1798369581000,'1',NULL,NULL,NULL,0,'jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'covey','4f97091a-8297-4f1e-ba87-50abbcbb593b',NULL,NULL,NULL,NULL,NULL);
 CREATE INDEX workflow_status_created_at_index ON workflow_status (created_at);
 CREATE INDEX idx_workflow_topic ON notifications (destination_uuid, topic);
 CREATE INDEX "idx_workflow_status_delayed" ON "workflow_status" ("delay_until_epoch_ms") WHERE status = 'DELAYED';

@@ -1,0 +1,178 @@
+"""Which column names the rows, and which others hold numbers that measure nothing."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from app.algorithms.arrays import Floats
+from app.tables.files.base import Column
+from app.tables.files.numerals import Kind, kind_of
+from app.tables.table import LARGEST_EXACT_INTEGER, Name, Text
+
+_SURE_ID = re.compile(r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*)|.*[a-z]I[dD]")
+_ID = re.compile(rf"{_SURE_ID.pattern}|(?i:row[\W_]?names?|index|no\.?|nr\.?|#|unnamed: 0)")
+_CODE = re.compile(r"(?i:.*(id|code|zip|phone|sku)|(.*[\W_])?(no|nr|key)\.?)|.*[a-z]No")
+
+# The next are for a title in lower case, with nothing between its words.
+_NUMBER = "(?:id|no|nr|num|number|nummer|code|key|ref|#)"
+_NUMBERED_THINGS = (
+    "account|acct|article|booking|card|case|claim|client|contract|cust|customer|employee|invoice"
+    "|item|job|kunden|line|loan|member|order|part|participant|passenger|patient|person|phone"
+    "|policy|post|postal|product|receipt|record|reference|respondent|row|sample|serial|session|shop"
+    "|specimen|store|student|subject|ticket|transaction|user|vendor|video|zip"
+)
+_LIKELY_ID = re.compile(
+    rf".*(?:{_NUMBERED_THINGS}){_NUMBER}+|.*fips(?:code)?|zip|sku|ssn|isbn|s[lr]?no"
+    # "customerid" ends as "paid" and "acid" do.
+    r"|(?!.*(?:acid|aid|amid|arid|bid|brid|fluid|grid|kid|liquid|mid|oid|olid|pid|valid|vid)$)"
+    r"..+id"
+)
+_POSSIBLE_ID = re.compile(rf".+{_NUMBER}")
+# One search spares most titles of a wide table all the patterns above.
+_SIGN_OF_AN_ID = re.compile(f"{_NUMBER}|row|index|unnamed|fips|zip|sku|ssn|isbn")
+_BETWEEN_WORDS = re.compile(r"[^\w#]|_")
+_LONGEST_TITLE = 100
+
+_INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,14})(?:[.,]0)?")
+# Fewer numbers than this can run on by chance.
+_SHORTEST_RUN_FROM_ONE = 5
+_SHORTEST_RUN = 10
+# Measurements that fill their range repeat. With this many repeats expected, none is a freak.
+_REPEATS_EXPECTED = 8
+_NARROWEST_PADDED_CODE = 3
+
+
+@dataclass
+class Identifiers:
+    """Columns are given by their positions."""
+
+    position: int | None = None
+    index: Sequence[Name] | None = None
+    as_text: dict[int, list[Text]] = field(default_factory=dict)
+    """Columns that are plainly ids or codes, with their cells."""
+    set_aside: list[int] = field(default_factory=list)
+    """Those that stay numbers, so that a caller can still use them."""
+    guessed: list[int] = field(default_factory=list)
+
+
+def may_hold_letters(title: str) -> bool:
+    """Tell whether a title promises labels, such as postcodes, which only look like numbers."""
+    return len(title) <= _LONGEST_TITLE and bool(_ID.fullmatch(title) or _CODE.fullmatch(title))
+
+
+def as_written(column: Column) -> list[str | None]:
+    """Return the cells of a column of numbers, with None for a gap."""
+    assert column.spelling is not None
+    assert isinstance(column.values, np.ndarray)
+    cells = zip(column.spelling.to_pylist(), np.isnan(column.values).tolist(), strict=True)
+    return [
+        None if is_gap and not (column.fault and kind_of(cell) > Kind.GAP) else cell.strip()
+        for cell, is_gap in cells
+    ]
+
+
+def find(columns: Sequence[Column], *, has_header: bool) -> Identifiers:
+    found = Identifiers()
+    for position, column in enumerate(columns):
+        title, values, is_first = column.title[-_LONGEST_TITLE:], column.values, position == 0
+        is_candidate = (
+            is_first or column.is_index or column.loses_digits or (has_header and not title)
+        )
+        if len(columns) == 1 or not (is_candidate or _SIGN_OF_AN_ID.search(title.lower())):
+            continue
+        squeezed = _BETWEEN_WORDS.sub("", title.lower())
+        is_declared = column.is_index or (has_header and not title) or bool(_ID.fullmatch(title))
+        numbers = values if isinstance(values, np.ndarray) and _are_whole(values) else None
+        is_guessed = (
+            not is_declared
+            and numbers is not None
+            and _look_like_ids(numbers, squeezed, is_first=is_first)
+        )
+        if numbers is not None:
+            names_rows = is_guessed or (is_declared and bool(title or is_first or column.is_index))
+            names_rows |= is_declared and _count_up(numbers)
+        else:
+            names_rows = is_first or is_declared or bool(_LIKELY_ID.fullmatch(squeezed))
+        # An index that pandas wrote may repeat, and is still no feature.
+        may_repeat = column.is_index or (is_declared and is_first and not title)
+        ids = _ids(column, may_repeat=may_repeat) if names_rows else None
+
+        if ids is not None and found.index is None:
+            found.position, found.index = position, ids
+            if isinstance(ids[0], str):
+                found.as_text[position] = list(map(str, ids))
+        elif ids is not None and is_declared and (title or may_repeat or isinstance(ids[0], str)):
+            found.as_text[position] = list(map(str, ids))
+        elif isinstance(values, list) or values.ndim > 1:
+            continue
+        elif column.loses_digits and may_hold_letters(title):
+            found.as_text[position] = list(as_written(column))
+        elif numbers is not None and _SURE_ID.fullmatch(title):
+            found.as_text[position] = [
+                None if math.isnan(value) else str(int(value)) for value in numbers.tolist()
+            ]
+        elif is_guessed or column.is_index or _is_padded_code(column):
+            found.set_aside.append(position)
+            is_guessed = True
+        if is_guessed:
+            found.guessed.append(position)
+    return found
+
+
+def _are_whole(values: Floats) -> bool:
+    """Gaps aside."""
+    present = values[~np.isnan(values)]
+    is_whole = np.isfinite(present) & (present == np.rint(present))
+    return values.ndim == 1 and len(present) > 0 and bool(is_whole.all())
+
+
+def _look_like_ids(numbers: Floats, squeezed_title: str, *, is_first: bool) -> bool:
+    # A column of 0 and 1 answers a question, whatever its name.
+    if _LIKELY_ID.fullmatch(squeezed_title) and np.nanmax(numbers) > 1:
+        return True
+    return (is_first or bool(_POSSIBLE_ID.fullmatch(squeezed_title))) and _count_up(numbers)
+
+
+def _count_up(numbers: Floats) -> bool:
+    """Tell a running number, which may have been sorted by another column or have lost rows."""
+    n, steps = len(numbers), np.diff(numbers)
+    if (steps == 1).all():
+        return n >= (_SHORTEST_RUN_FROM_ONE if numbers[0] in (0, 1) else _SHORTEST_RUN)
+    span = np.ptp(numbers) + 1
+    if not span <= 2 * n or len(np.unique(numbers)) < n:
+        return False
+    is_sorted = bool((steps > 0).all() or (steps < 0).all())
+    has_one_hole = is_sorted and span <= n + 1 and n >= _SHORTEST_RUN
+    return bool(has_one_hole or n * n / (2 * span) >= _REPEATS_EXPECTED)
+
+
+def _is_padded_code(column: Column) -> bool:
+    """Tell digits of one width with leading zeros, such as 01001, from months and hours."""
+    if not column.loses_digits:
+        return False
+    cells = [cell for cell in as_written(column) if cell]
+    widths = set(map(len, cells))
+    is_padded = any(cell.startswith("0") for cell in cells) and all(map(str.isdigit, cells))
+    return is_padded and len(widths) == 1 and min(widths) >= _NARROWEST_PADDED_CODE
+
+
+def _ids(column: Column, *, may_repeat: bool) -> Sequence[Name] | None:
+    """Return the rows' names, if every row has one. Each is the number or the text in the file."""
+    values = column.values
+    ids: Sequence[Name]
+    if isinstance(values, list):
+        ids = [value for value in values if isinstance(value, str)]
+    elif not _are_whole(values) or not np.isfinite(values).all():
+        return None
+    elif column.spelling is not None:
+        cells = [cell or "" for cell in as_written(column)]
+        integers = [int(match[1]) for match in map(_INTEGER.fullmatch, cells) if match]
+        ids = integers if len(integers) == len(cells) else cells
+    elif np.abs(values).max() > LARGEST_EXACT_INTEGER:
+        return None
+    else:
+        ids = values.astype(np.int64).tolist()
+    return ids if len(ids if may_repeat else set(ids)) == len(values) else None
