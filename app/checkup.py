@@ -5,6 +5,7 @@ import contextlib
 import logging
 import math
 from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, TypeVar
 
 from app import metrics
@@ -24,7 +25,7 @@ class Checkup:
     def __init__(self, pools: Collection[Pool], store: Store, database: Database) -> None:
         self._pools = pools
         self._storage = _Question("storage", store.probe)
-        self._queue_depth = _Question("database", database.count_queued)
+        self._queue_depth = _Question("database", database.tables.count_queued)
 
     async def require_ready(self) -> None:
         """Raise unless this process can compute and store."""
@@ -45,11 +46,13 @@ class _Question(Generic[T]):
     def __init__(self, part: str, call: Callable[[], T]) -> None:
         self._part = part
         self._call = call
+        # Of its own, so that a probe never waits behind callers.
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix=f"check-{part}")
         self._answer: asyncio.Future[T] | None = None
 
     async def ask(self) -> T:
         if self._answer is None or self._answer.done():
-            self._answer = asyncio.get_running_loop().run_in_executor(None, self._call)
+            self._answer = asyncio.get_running_loop().run_in_executor(self._thread, self._call)
         try:
             return await asyncio.wait_for(asyncio.shield(self._answer), _DEADLINE_S)
         except CoveyError:

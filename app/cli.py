@@ -81,6 +81,9 @@ def _listen(settings: Settings, host: str, port: int, *, api: bool, worker: bool
         host=host,
         port=port,
         log_config=None,
+        # uvicorn would read WEB_CONCURRENCY, but Covey spreads its work over processes itself.
+        workers=1,
+        timeout_keep_alive=settings.keep_alive_s,
         timeout_graceful_shutdown=settings.drain_s,
     )
 

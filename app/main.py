@@ -20,7 +20,7 @@ _DESCRIPTION = """\
 Clustering and dimensionality reduction over HTTP.
 
 Open a route, pick one of its examples and press **Execute**. Send your own rows as `data`, or
-name a built-in `dataset`. The same request always gives the same result.
+name a built-in `dataset`. On one kind of processor, the same request gives the same result.
 """
 _SWAGGER_UI = {
     # Colouring a result of 100,000 labels freezes the page.

@@ -89,6 +89,7 @@ class Checked:
 
     dataset: DatasetFiles | None
     saves_model: bool
+    is_short: bool
 
 
 Action = Literal["choose_mode", "check", "describe", "run"] | Export | ModelUse | Upload

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import resource
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from app.jobs.heartbeat import Heartbeat
 from app.jobs.janitor import Janitor
 from app.jobs.queue import JobQueue
 from app.jobs.runner import Runner
+from app.jobs.watcher import JobWatcher
 from app.messages import NOT_QUICK, ModelUse, Reply, Task
 from app.settings import Settings
 from app.storage.models import ModelStore
@@ -23,6 +25,9 @@ from app.storage.store import STORAGE_ERRORS, Store
 from app.storage.workspace import Workspace
 
 _log = logging.getLogger(__name__)
+
+# The most that macOS grants.
+_OPEN_FILES = 10_240
 
 
 class StartError(Exception):
@@ -36,6 +41,7 @@ class Runtime:
     store: Store
     models: ModelStore
     jobs: JobQueue
+    watcher: JobWatcher
     pools: dict[PoolName, Pool]
     checkup: Checkup
 
@@ -52,6 +58,7 @@ class Runtime:
 @asynccontextmanager
 async def running(settings: Settings, *, api: bool, worker: bool) -> AsyncIterator[Runtime]:
     """Start what a process needs to answer callers, to run jobs, or both."""
+    _allow_many_connections()
     async with AsyncExitStack() as stack:
         with _blaming("COVEY_DATA_DIR"):
             workspace = stack.enter_context(Workspace(settings))
@@ -71,7 +78,10 @@ async def running(settings: Settings, *, api: bool, worker: bool) -> AsyncIterat
         for pool in pools.values():
             await stack.enter_async_context(pool)
 
-        runner = Runner(pools["jobs"], database, store, workspace) if worker else None
+        runner = None
+        if worker:
+            by_queue = {engine.LONG: pools["jobs"], engine.SHORT: pools["short_jobs"]}
+            runner = Runner(by_queue, database, store, workspace)
         stack.push_async_callback(asyncio.to_thread, _drain, runner, settings.drain_s)
         await asyncio.to_thread(
             engine.start, settings, database, workspace.id, runner.run if runner else None
@@ -87,7 +97,15 @@ async def running(settings: Settings, *, api: bool, worker: bool) -> AsyncIterat
         gc.enable()
         _log.info("Covey is ready; its data folder is %s", settings.data_dir.resolve())
         checkup = Checkup(pools.values(), store, database)
-        yield Runtime(settings, workspace, store, models, jobs, pools, checkup)
+        yield Runtime(settings, workspace, store, models, jobs, JobWatcher(jobs), pools, checkup)
+
+
+def _allow_many_connections() -> None:
+    """Each waiting caller is an open file, of which Linux first allows 1,024 and macOS 256."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _OPEN_FILES:
+        most = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
 
 
 @contextmanager
@@ -107,7 +125,7 @@ def _pools(settings: Settings, *, api: bool, worker: bool) -> dict[PoolName, Poo
     if api:
         sizes |= {"quick": 1, "checks": 1, "sync": settings.sync_slots}
     if worker:
-        sizes["jobs"] = settings.job_slots
+        sizes["jobs"] = sizes["short_jobs"] = settings.job_slots
     return {name: Pool(name, size, settings) for name, size in sizes.items()}
 
 

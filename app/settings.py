@@ -1,6 +1,7 @@
 """Settings, read from `COVEY_*` environment variables."""
 
 import difflib
+import math
 import os
 import re
 import sys
@@ -20,16 +21,27 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from app import cgroups
 from app.limits import MB, Limits
 
 _PREFIX = "COVEY_"
-_CGROUP_MEMORY_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 # The rest is for the server, the idle children and the page cache.
 _MEMORY_SHARE_FOR_COMPUTING = 0.8
 # Kubernetes sets variables such as COVEY_DATABASE_PORT, so only a near miss counts as a mistake.
 _LIKENESS_OF_A_TYPO = 0.85
 
+_ADDRESS = r"(?:\[[^\]/@]+\]|[^/@:,\[]*)(?::\d+)?"
+DATABASE_URL = re.compile(
+    r"postgres(?:ql)?(?:\+psycopg)?://(?:(?P<user>[^/@:]*)(?::(?P<password>[^/@]*))?@)?"
+    rf"(?P<hosts>{_ADDRESS}(?:,{_ADDRESS})*)/(?P<dbname>[^/?]+)(?:\?(?P<query>.*))?"
+)
+
 Amount = Annotated[float, Field(gt=0, le=1e10)]
+
+
+def _cores() -> int:
+    # joblib's count respects the CPU affinity, and a quota only on the topmost control group.
+    return math.ceil(min(int(cpu_count()), cgroups.cpu_limit()))
 
 
 class Settings(BaseSettings):
@@ -60,14 +72,15 @@ class Settings(BaseSettings):
     sync_timeout_s: Amount = 60
     job_timeout_s: Amount = 3_600
     job_ttl_s: Amount = 86_400
+    # Above the minute for which proxies keep a connection, or one could reuse it as it closes.
+    keep_alive_s: PositiveInt = 75
     drain_s: int = Field(8, ge=0)
     takeover_s: float = Field(20, ge=1, le=86_400)
     orphan_age_s: Amount = 600
 
-    # joblib's count respects a container's CPU quota, which `os.cpu_count` does not.
-    threads: PositiveInt = Field(default_factory=cpu_count)
-    sync_slots: PositiveInt = Field(default_factory=lambda: min(max(cpu_count(), 2), 4))
-    job_slots: PositiveInt = Field(default_factory=lambda: min(max(cpu_count() // 2, 1), 2))
+    threads: PositiveInt = Field(default_factory=_cores)
+    sync_slots: PositiveInt = Field(default_factory=lambda: min(max(_cores(), 2), 4))
+    job_slots: PositiveInt = Field(default_factory=lambda: min(max(_cores() // 2, 1), 2))
 
     @classmethod
     def load(cls) -> Self:
@@ -89,7 +102,8 @@ class Settings(BaseSettings):
         if self.memory_limit_mb is None:
             # One more child checks large bodies.
             slots = self.sync_slots + self.job_slots + 1
-            memory = _usable_memory() * _MEMORY_SHARE_FOR_COMPUTING / slots
+            usable = min(psutil.virtual_memory().total, cgroups.memory_limit())
+            memory = usable * _MEMORY_SHARE_FOR_COMPUTING / slots
         else:
             memory = self.memory_limit_mb * MB
         return Limits(
@@ -104,8 +118,7 @@ class Settings(BaseSettings):
     @field_validator("database_url")
     @classmethod
     def _postgresql(cls, url: SecretStr | None) -> SecretStr | None:
-        form = r"postgres(ql)?(\+psycopg)?://([^/@]*@)?[^/@]*?(?<!:)(:\d+)?/[^/?]+(\?.*)?"
-        if url is not None and not re.fullmatch(form, url.get_secret_value()):
+        if url is not None and not DATABASE_URL.fullmatch(url.get_secret_value()):
             raise ValueError(
                 "Input should look like postgresql://user:password@host:5432/database, with any "
                 "@ or / in the password percent-encoded"
@@ -166,9 +179,3 @@ def _unwritable() -> list[str]:
         except OSError as error:
             faults.append(f"{name}: It should be a writable folder. {error.strerror}.")
     return faults
-
-
-def _usable_memory() -> int:
-    """Return the bytes of the machine, or of the container if it has fewer."""
-    caps = [path.read_text().strip() for path in map(Path, _CGROUP_MEMORY_FILES) if path.exists()]
-    return min([psutil.virtual_memory().total, *(int(cap) for cap in caps if cap.isdigit())])

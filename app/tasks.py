@@ -32,10 +32,10 @@ from app.messages import (
 )
 from app.render import pictures
 from app.schemas import requests
-from app.service import cluster, datasets, evaluate, inputs, new_rows, reduce, select_k
+from app.service import cluster, datasets, duration, evaluate, inputs, new_rows, reduce, select_k
 from app.service.context import Context, NotQuickError
 from app.service.export import choice, plots, tables
-from app.service.export.scene import Scene
+from app.service.export.scene import Scene, data_of
 from app.settings import Settings
 from app.storage.models import ModelStore
 from app.storage.store import STORAGE_ERRORS, Store
@@ -104,7 +104,9 @@ def _answer(task: Task, context: Context, progress: Progress) -> Reply:
     if task.action == "check":
         dataset = inputs.dataset_files(request.dataset, context)
         saves_model = getattr(request, "save_as", None) is not None
-        return Reply(200, msgspec.json.encode(Checked(dataset, saves_model)))
+        data = data_of(plan)
+        is_short = duration.is_short(request, *(data[0].raw.shape if data else (1, 1)))
+        return Reply(200, msgspec.json.encode(Checked(dataset, saves_model, is_short)))
 
     def run() -> bytes:
         return _encode(service.run(plan, context, progress))

@@ -49,6 +49,12 @@ def reset_peak(pid: int | str) -> float:
     return resident_mb(pid)
 
 
+def _first_rows(data: Any) -> Any:
+    if isinstance(data, bytes):
+        return b"a,b\n1.5,2\n3,4\n"
+    return tuple(part[:300] for part in data) if isinstance(data, tuple) else data[:300]
+
+
 def _run(work_name: str, contender: str, scale: int, outbox: Connection) -> None:
     from benchmarks.works import WORKS
 
@@ -57,7 +63,7 @@ def _run(work_name: str, contender: str, scale: int, outbox: Connection) -> None
     run, data = work.contenders[contender], work.data(scale)
     # A few rows first, so that imports and compiling are not counted.
     try:
-        run(tuple(part[:300] for part in data) if isinstance(data, tuple) else data[:300])
+        run(_first_rows(data))
     except ImportError as error:
         outbox.send(f"{error.name} is not installed")
         return

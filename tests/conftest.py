@@ -69,6 +69,15 @@ def servers():
 
 
 @pytest.fixture
+def pooled_url(servers):
+    """The URL of an empty database behind PgBouncer."""
+    if real_servers.PGBOUNCER is None:
+        pytest.skip("PgBouncer not found; .ci/run installs it")
+    with real_servers.pgbouncer(servers.database.new_database()) as url:
+        yield url
+
+
+@pytest.fixture
 def s3_proxy(servers, monkeypatch):
     """Have the services that start next reach S3 through a proxy, named as the SDKs allow."""
     with real_proxy.running(servers.s3.endpoint) as proxy:

@@ -1,8 +1,11 @@
+import contextlib
 import os
 import re
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
 
 import psutil
 import pytest
@@ -56,7 +59,17 @@ def test_the_manual_has_a_row_for_every_setting():
     assert sorted(rows) == sorted(name.upper() for name in Settings.model_fields)
 
 
-def test_sigterm_lets_work_end_and_refuses_what_outlasts_the_drain(start):
+def test_an_idle_connection_outlasts_the_servers_own_default(covey):
+    with contextlib.closing(HTTPConnection("127.0.0.1", covey.port)) as connection:
+        for pause_s in (5.5, 0):
+            connection.request("GET", "/health")
+            assert b"ok" in connection.getresponse().read()
+            time.sleep(pause_s)
+
+
+def test_sigterm_lets_work_end_and_refuses_what_outlasts_the_drain(start, monkeypatch):
+    # Many hosts set this, and it must not keep the server from starting.
+    monkeypatch.setenv("WEB_CONCURRENCY", "2")
     service = start(drain_s=5, sync_slots=2)
     brief = {"dataset": "digits", "method": "tsne", "max_iter": 1_200}
     held = []

@@ -1,13 +1,14 @@
 """Bodies in and out of the server, which never holds a large one in memory or parses it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager
 from typing import BinaryIO
 
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 
+from app.api.budget import Budget, Claim
 from app.api.context import ask_child, runtime_of
 from app.errors import (
     BodyTimedOutError,
@@ -40,13 +41,16 @@ async def received(request: Request, media_type: str = JSON) -> AsyncIterator[tu
     with ExitStack() as held:
         claim = held.enter_context(request.state.budget.claim())
         try:
-            async with asyncio.timeout(runtime.settings.body_timeout_s):
+            async with asyncio.timeout(runtime.settings.body_timeout_s) as deadline:
+                claim.give_up = lambda: None if deadline.expired() else deadline.reschedule(0)
                 body = await _admit(request, claim, held)
         except TimeoutError:
             raise BodyTimedOutError(
                 f"The body did not arrive within {runtime.settings.body_timeout_s:g} s "
-                "(COVEY_BODY_TIMEOUT_S). Send it again, or send less."
+                "(COVEY_BODY_TIMEOUT_S), or stalled while others needed its room. Send it again, "
+                "or send less."
             ) from None
+        claim.give_up = None
         yield body, str(held.enter_context(runtime.workspace.scratch()))
 
 
@@ -60,18 +64,19 @@ def respond(reply: Reply) -> Response:
     return StreamingResponse(_chunks(reply.body.open("rb")), reply.status, headers, media_type)
 
 
-async def _admit(request: Request, claim: Callable[[int], None], held: ExitStack) -> Payload:
+async def _admit(request: Request, claim: Claim, held: ExitStack) -> Payload:
     runtime = runtime_of(request)
+    budget: Budget = request.state.budget
     max_mb, declared = runtime.settings.max_body_mb, int(request.headers.get("content-length", 0))
     _require_within(max_mb, declared)
     chunks, head = _within_limit(request, max_mb), bytearray()
     try:
         if declared > LARGE_PAYLOAD:
-            claim(declared)
+            budget.require_room(declared)
             runtime.workspace.disk.require_room(declared)
         async for chunk in chunks:
             head += chunk
-            claim(len(head))
+            budget.grow(claim, len(head))
             if len(head) > LARGE_PAYLOAD:
                 break
         else:
@@ -82,7 +87,7 @@ async def _admit(request: Request, claim: Callable[[int], None], held: ExitStack
             runtime.workspace.disk.require_room(len(head))
             file.write(head)
             async for chunk in chunks:
-                claim(file.tell() + len(chunk))
+                budget.grow(claim, file.tell() + len(chunk))
                 runtime.workspace.disk.require_room(len(chunk))
                 file.write(chunk)
         return spool

@@ -9,7 +9,7 @@ from app.api import problems
 from app.api.bodies import answer, respond
 from app.api.context import ask_child, runtime_of
 from app.api.examples import EXAMPLES
-from app.api.jobs import JobId, Wait, get_job
+from app.api.jobs import JobId, Wait, awaited
 from app.api.openapi import json_body
 from app.errors import InvalidRequestError
 from app.jobs import record
@@ -74,12 +74,12 @@ _add_route("/select-k", "select_k")
 )
 async def export_job(request: Request, job_id: JobId, export: Wanted, wait: Wait = 0) -> Response:
     runtime, scratch = runtime_of(request), runtime_of(request).workspace.scratch
-    await get_job(request, job_id, wait)
+    found = await awaited(request, job_id, wait)
     with scratch() as request_file, scratch() as result_file, scratch() as overflow:
-        result = await to_thread(runtime.jobs.result, job_id, result_file)
+        result = await to_thread(runtime.jobs.result, found, result_file)
         if not result.ok:
             return respond(result)
-        ticket, body = await to_thread(runtime.jobs.request, job_id, request_file)
+        ticket, body = found.ticket, await to_thread(runtime.jobs.request, found, request_file)
         of_result = Export(export.format, export.plot, result.body)
         task = Task(of_result, ticket["endpoint"], body, str(overflow), record.files(ticket))
         return respond(await ask_child(request, task))

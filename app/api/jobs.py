@@ -1,7 +1,6 @@
 """Routes for watching, stopping and collecting jobs."""
 
 import asyncio
-import time
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Request, Response
@@ -15,7 +14,7 @@ from app.api.context import (
     runtime_of,
     unless_caller_leaves,
 )
-from app.jobs.queue import JobQueue
+from app.jobs.record import Record
 from app.schemas.clustering import ClusterResult
 from app.schemas.evaluate import EvaluateResult
 from app.schemas.jobs import Job, JobPage, JobStatus
@@ -30,8 +29,6 @@ Wait = Annotated[
     Query(ge=0, le=60, description="Hold the answer until the job ends, up to this many seconds."),
 ]
 
-_FIRST_POLL_S = 0.01
-_SLOWEST_POLL_S = 0.2
 _WAIT_FOR_A_SAVE_S = 30
 _NO_SUCH_JOB = problems.documented(404)
 
@@ -48,7 +45,7 @@ def list_jobs(
 
 @router.get("/{id}", summary="See a job's state and progress", responses=_NO_SUCH_JOB)
 async def get_job(request: Request, job_id: JobId, wait: Wait = 0) -> Job:
-    return await unless_caller_leaves(request, _await_end(runtime_of(request).jobs, job_id, wait))
+    return (await awaited(request, job_id, wait)).job
 
 
 @router.get(
@@ -60,9 +57,9 @@ async def get_job(request: Request, job_id: JobId, wait: Wait = 0) -> Job:
 )
 async def get_job_result(request: Request, job_id: JobId, wait: Wait = 0) -> Response:
     runtime = runtime_of(request)
-    await get_job(request, job_id, wait)
+    found = await awaited(request, job_id, wait)
     with runtime.workspace.scratch() as overflow:
-        return respond(await asyncio.to_thread(runtime.jobs.result, job_id, overflow))
+        return respond(await asyncio.to_thread(runtime.jobs.result, found, overflow))
 
 
 @router.post("/{id}/cancel", summary="Stop a job", responses=_NO_SUCH_JOB)
@@ -84,14 +81,5 @@ async def delete_job(request: Request, job_id: JobId) -> None:
     await asyncio.to_thread(jobs.delete, job_id)
 
 
-async def _await_end(jobs: JobQueue, job_id: str, seconds: float) -> Job:
-    """Poll the database, since the job may be running in another process."""
-    deadline = time.monotonic() + seconds
-    pause = _FIRST_POLL_S
-    while True:
-        job = await asyncio.to_thread(jobs.get, job_id)
-        remaining = deadline - time.monotonic()
-        if job.finished_at is not None or remaining <= 0:
-            return job
-        await asyncio.sleep(min(pause, remaining))
-        pause = min(pause * 1.2, _SLOWEST_POLL_S)
+async def awaited(request: Request, job_id: str, seconds: float) -> Record:
+    return await unless_caller_leaves(request, runtime_of(request).watcher.wait(job_id, seconds))

@@ -43,6 +43,10 @@ class Observer:
             if not status:
                 await respond(Reply.refusing(error))(scope, receive, send_with_id)
 
+        # RFC 9110 has HEAD answered as GET. The server, which has the first scope, drops the body.
+        method = scope["method"]
+        if method == "HEAD":
+            scope = {**scope, "method": "GET"}
         token = logs.request_id.set(request_id.decode())
         try:
             await self._app(scope, receive, send_with_id)
@@ -53,7 +57,7 @@ class Observer:
             _log.exception("A request failed")
             await refuse(InternalError())
         finally:
-            _record(scope, status, time.perf_counter() - started)
+            _record(scope, method, status, time.perf_counter() - started)
             logs.request_id.reset(token)
 
 
@@ -63,9 +67,9 @@ def _request_id(scope: Scope) -> bytes:
     return given if _HARMLESS_ID.fullmatch(given) else secrets.token_hex(16).encode()
 
 
-def _record(scope: Scope, status: int, seconds: float) -> None:
+def _record(scope: Scope, method: str, status: int, seconds: float) -> None:
     # The route's template, since a path or a query may hold anything.
-    route, method = getattr(scope.get("route"), "path", "none"), scope["method"]
+    route = getattr(scope.get("route"), "path", "none")
     metrics.REQUESTS.labels(route, method, status).inc()
     metrics.REQUEST_SECONDS.labels(route).observe(seconds)
     facts = logs.fields(method=method, route=route, status=status, ms=round(seconds * 1000, 2))

@@ -64,7 +64,7 @@ def install(app: FastAPI) -> None:
         response = _response(
             MethodNotAllowedError(f"{path} does not take {request.method}. /docs shows what does.")
         )
-        response.headers.update(error.headers or {})
+        response.headers["Allow"] = _allowed(request)
         return response
 
     @app.exception_handler(ClientDisconnect)
@@ -78,6 +78,13 @@ def install(app: FastAPI) -> None:
 
     for kind in (*STORAGE_ERRORS, *DATABASE_ERRORS):
         app.add_exception_handler(kind, part_failed)
+
+
+def _allowed(request: Request) -> str:
+    """Starlette names only the methods of the first route that has the path."""
+    path = getattr(request.scope.get("route"), "path", None)
+    methods = {method.upper() for method in request.app.openapi()["paths"].get(path, ["get"])}
+    return ", ".join(sorted(methods | ({"HEAD"} if "GET" in methods else set())))
 
 
 def _response(error: CoveyError) -> Response:

@@ -1,9 +1,11 @@
 """The life of a child process: answer tasks until the server goes."""
 
 import contextlib
+import ctypes
 import fcntl
 import multiprocessing
 import os
+import signal
 import socket
 import time
 
@@ -34,10 +36,13 @@ def main(channel: socket.socket, settings: Settings) -> None:
 
 
 def _die_with_the_server() -> None:
-    """Have the kernel send SIGIO, which is fatal, when the server's end of a pipe closes.
+    """Have the kernel send SIGIO when the server's end of a pipe closes, and exit on it.
 
-    A watching thread would not do: native code can hold the GIL for minutes.
+    Neither a watching thread nor a handler in Python would do: native code can hold the GIL for
+    minutes. Linux ends a process on SIGIO by default, but macOS ignores it, hence C's own `_exit`.
     """
+    libc = ctypes.CDLL(None)
+    libc.signal(int(signal.SIGIO), libc._exit)
     server = multiprocessing.parent_process()
     assert server is not None
     fcntl.fcntl(server.sentinel, fcntl.F_SETOWN, os.getpid())

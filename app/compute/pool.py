@@ -16,7 +16,7 @@ _log = logging.getLogger(__name__)
 
 _RESTART_PAUSE_S = 1
 
-PoolName = Literal["quick", "checks", "sync", "jobs"]
+PoolName = Literal["quick", "checks", "sync", "jobs", "short_jobs"]
 
 
 class Pool:
@@ -25,7 +25,7 @@ class Pool:
         self._settings = settings
         self._timeout_s, self._timeout_setting = (
             (settings.job_timeout_s, "COVEY_JOB_TIMEOUT_S")
-            if name == "jobs"
+            if name in ("jobs", "short_jobs")
             else (settings.sync_timeout_s, "COVEY_SYNC_TIMEOUT_S")
         )
         self._children: set[Child] = set()

@@ -5,47 +5,39 @@ a 503 and a running job carries on.
 """
 
 import fcntl
-import math
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 from typing import Any, Self
 
 import sqlalchemy as sa
-from dbos import DBOSClient, DBOSPortableJSONSerializer, WorkflowStatus
+from dbos import DBOSClient, DBOSConfig, DBOSPortableJSONSerializer, WorkflowStatus
 from dbos import error as dbos_error
 
+from app.jobs.tables import JobTables
 from app.settings import Settings
+from app.storage import postgres
 
 APPLICATION = "covey"
 DATABASE_ERRORS = (sa.exc.SQLAlchemyError, sqlite3.Error, dbos_error.DBOSQueryTimeoutError)
 
-_CONNECTIONS = 8
-_WAIT_FOR_A_CONNECTION_S = 10
-_SQLITE = {"timeout": 30, "isolation_level": "IMMEDIATE"}
-# Without these, a call to a host that has vanished hangs for a quarter of an hour.
-_POSTGRESQL = {
-    "application_name": APPLICATION,
-    "connect_timeout": 3,
-    "tcp_user_timeout": 10_000,
-    "keepalives_idle": 5,
-    "keepalives_interval": 2,
+_POOL: dict[str, Any] = {
+    "pool_size": 8,
+    "max_overflow": 0,
+    "pool_timeout": 10,
+    # A failed job's problem may quote a cell, and errors are logged.
+    "hide_parameters": True,
 }
+_SQLITE = _POOL | {"connect_args": {"timeout": 30, "isolation_level": "IMMEDIATE"}}
 
 
 class Database:
     def __init__(self, settings: Settings) -> None:
         self._file = settings.data_dir.resolve() / "covey.sqlite"
         self._is_shared = settings.database_url is not None
-        self._takeover_s = settings.takeover_s
-        self.url = (
-            sa.make_url(settings.database_url.get_secret_value()).set(
-                drivername="postgresql+psycopg"
-            )
-            if settings.database_url
-            else sa.URL.create("sqlite", database=str(self._file))
-        )
-        self.engine = sa.create_engine(self.url, **self.engine_options())
+        self._settings = settings
+        self.engine, self._for_dbos = self._new_engine(), self._new_engine()
+        self.tables = JobTables(self.engine)
         self.client = DBOSClient(
             system_database_engine=self.engine,
             serializer=DBOSPortableJSONSerializer(),
@@ -63,27 +55,34 @@ class Database:
     def __exit__(self, *_: object) -> None:
         self.client.destroy()
         self.engine.dispose()
+        self._for_dbos.dispose()
 
-    def engine_options(self) -> dict[str, Any]:
-        # A host that vanishes in the middle of a write would keep its job's row locked for hours.
-        let_go = f"-c idle_in_transaction_session_timeout={math.ceil(self._takeover_s * 1000)}"
-        defaults = _POSTGRESQL | {"options": let_go} if self._is_shared else _SQLITE
-        return {
-            "connect_args": {k: v for k, v in defaults.items() if k not in self.url.query},
-            "pool_size": _CONNECTIONS,
-            "max_overflow": 0,
-            "pool_timeout": _WAIT_FOR_A_CONNECTION_S,
-            "pool_pre_ping": self._is_shared,
-            # A failed job's problem may quote a cell, and errors are logged.
-            "hide_parameters": True,
-        }
+    def for_dbos(self) -> DBOSConfig:
+        """Return how DBOS is to make connections of its own."""
+        if self._is_shared:
+            return {"name": APPLICATION, "system_database_engine": self._for_dbos}
+        url = self.engine.url.render_as_string()
+        return {"name": APPLICATION, "system_database_url": url, "db_engine_kwargs": dict(_SQLITE)}
 
     def find(self, job_id: str) -> WorkflowStatus | None:
         return next(iter(self.client.list_workflows(workflow_ids=[job_id])), None)
 
-    def count_queued(self) -> int:
-        waiting = self.client.list_workflows(status="ENQUEUED", load_input=False, load_output=False)
-        return len(waiting)
+    def _new_engine(self) -> sa.Engine:
+        if not self._is_shared:
+            return sa.create_engine(sa.URL.create("sqlite", database=str(self._file)), **_SQLITE)
+        engine = sa.create_engine(
+            "postgresql+psycopg://",
+            connect_args=postgres.connect_arguments(self._settings),
+            pool_pre_ping=True,
+            **_POOL,
+        )
+
+        @sa.event.listens_for(engine, "begin")
+        def limit_idle_time(connection: sa.Connection) -> None:
+            if connection.get_execution_options().get("isolation_level") != "AUTOCOMMIT":
+                connection.exec_driver_sql(postgres.limit_idle_time(self._settings))
+
+        return engine
 
 
 def _use_write_ahead_log(file: Path) -> None:

@@ -6,11 +6,13 @@ from collections.abc import Callable
 from dbos import DBOS, DBOSPortableJSONSerializer
 from dbos import error as dbos_error
 
-from app.jobs.database import APPLICATION, Database
+from app.jobs.database import Database
 from app.jobs.record import Outcome, Ticket
 from app.settings import Settings
+from app.storage import locks
 
-QUEUE = "jobs"
+LONG, SHORT = QUEUES = "jobs", "short_jobs"
+"""Each queue has slots of its own, so that neither kind of job waits for the other."""
 _WORKFLOW = "job"
 # DBOS runs only the jobs of its own version, so this must not follow Covey's releases.
 _APPLICATION_VERSION = "1"
@@ -18,6 +20,7 @@ _APPLICATION_VERSION = "1"
 _RECOVERY_ATTEMPTS = 10
 # DBOS polls even with every slot taken. The janitor has it look more often while one is free.
 _POLL_INTERVAL_S = 2
+_WAIT_FOR_A_MIGRATION_S = 300
 _WITHDRAWALS = (
     dbos_error.DBOSNonExistentWorkflowError,
     dbos_error.DBOSAwaitedWorkflowCancelledError,
@@ -46,9 +49,7 @@ def start(settings: Settings, database: Database, process_id: str, run_job: RunJ
     logging.getLogger("dbos").addFilter(_is_news)
     DBOS(
         config={
-            "name": APPLICATION,
-            "system_database_url": database.url.render_as_string(hide_password=False),
-            "db_engine_kwargs": database.engine_options(),
+            **database.for_dbos(),
             # Covey sends no DBOS messages, and a listener would hold a connection.
             "use_listen_notify": False,
             "application_version": _APPLICATION_VERSION,
@@ -57,14 +58,18 @@ def start(settings: Settings, database: Database, process_id: str, run_job: RunJ
             "log_level": "WARNING",
         }
     )
-    DBOS.listen_queues([QUEUE] if run_job else [])
-    DBOS.launch()
-    DBOS.register_queue(
-        QUEUE,
-        worker_concurrency=settings.job_slots,
-        polling_interval_sec=_POLL_INTERVAL_S,
-        on_conflict="always_update" if run_job else "never_update",
-    )
+    DBOS.listen_queues(list(QUEUES) if run_job else [])
+    # DBOS guards its migrations with a lock of the session, which a pooler does not keep.
+    with locks.hold("database's tables", settings, _WAIT_FOR_A_MIGRATION_S):
+        DBOS.launch()
+        database.tables.add_indexes()
+    for queue in QUEUES:
+        DBOS.register_queue(
+            queue,
+            worker_concurrency=settings.job_slots,
+            polling_interval_sec=_POLL_INTERVAL_S,
+            on_conflict="always_update" if run_job else "never_update",
+        )
 
 
 def stop(wait_s: int) -> None:
@@ -72,24 +77,24 @@ def stop(wait_s: int) -> None:
     DBOS.destroy(workflow_completion_timeout_sec=wait_s)
 
 
-def enqueue(database: Database, ticket: Ticket) -> None:
+def enqueue(database: Database, ticket: Ticket, queue: str) -> None:
     """Raises `DBOSWorkflowIDInUseError` if there is a job of this id."""
     database.client.enqueue(
         {
             "workflow_name": _WORKFLOW,
-            "queue_name": QUEUE,
+            "queue_name": queue,
             "workflow_id": ticket["id"],
             "workflow_id_reuse_policy": "reject",
             "app_version": _APPLICATION_VERSION,
         },
         ticket,
     )
-    look_for_jobs()
+    look_for_jobs(queue)
 
 
-def look_for_jobs() -> None:
+def look_for_jobs(queue: str) -> None:
     if _run_job is not None:
-        DBOS.wake_queue(QUEUE)
+        DBOS.wake_queue(queue)
 
 
 def _is_news(record: logging.LogRecord) -> bool:

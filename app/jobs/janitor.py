@@ -93,12 +93,15 @@ class Janitor:
             self._stopped.wait(interval_s)
 
     def _fill_free_slots(self) -> None:
-        if self._runner is None or len(self._runner.running) >= self._job_slots:
-            return
         now = time.monotonic()
-        if now < self._runner.last_ended + _EAGER_FOR_S or now >= self._next_look:
+        if self._runner and (
+            now < self._runner.last_ended + _EAGER_FOR_S or now >= self._next_look
+        ):
             self._next_look = now + _IDLE_INTERVAL_S
-            engine.look_for_jobs()
+            taken = list(self._runner.running.values())
+            for queue in engine.QUEUES:
+                if taken.count(queue) < self._job_slots:
+                    engine.look_for_jobs(queue)
 
     def _requeue_jobs_of_the_dead(self) -> None:
         running = self._database.client.list_workflows(status="PENDING", load_input=False)
@@ -110,18 +113,20 @@ class Janitor:
                 _log.info("A job lost its process, and is queued again", extra=job)
 
     def _requeue_jobs_without_a_thread(self) -> None:
-        """Retry our own jobs whose end could not be recorded, as on a full disk."""
-        if self._runner is None:
+        """Retry our own jobs that overstayed, or whose end was not recorded, as on a full disk."""
+        if (runner := self._runner) is None:
             return
-        now, client = time.monotonic(), self._database.client
-        self._threadless_since = {
-            workflow.workflow_id: self._threadless_since.get(workflow.workflow_id, now)
-            for workflow in client.list_workflows(status="PENDING", executor_id=self._process_id)
-            if record.ticket_of(workflow)["submission"] not in self._runner.running
-        }
-        for job_id, since in self._threadless_since.items():
-            if now - since >= _THREADLESS_FOR_S:
-                client.resume_workflow(job_id, queue_name=engine.QUEUE)
+        now, threadless_since = time.monotonic(), {}
+        overstayed = set(runner.overstayed).difference(runner.running.copy())
+        ours = self._database.client.list_workflows(status="PENDING", executor_id=self._process_id)
+        for workflow in ours:
+            job_id, submission = workflow.workflow_id, record.ticket_of(workflow)["submission"]
+            if submission not in runner.running:
+                threadless_since[job_id] = since = self._threadless_since.get(job_id, now)
+                if submission in overstayed or now - since >= _THREADLESS_FOR_S:
+                    self._database.tables.requeue(job_id, self._process_id, engine.LONG)
+        self._threadless_since = threadless_since
+        runner.overstayed -= overstayed
 
     def _remove_orphans(self) -> None:
         """A file is stored just before its owner exists, so a young one is left alone."""

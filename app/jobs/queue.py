@@ -7,6 +7,7 @@ import re
 import threading
 import time
 import uuid
+from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -76,6 +77,7 @@ class JobQueue:
     def submit(self, ticket: Ticket, body: Payload, checked: Checked) -> Job:
         """Make a job. Once this returns, the job survives a crash."""
         ticket = ticket | {"saves_model": checked.saves_model}
+        queue = engine.SHORT if checked.is_short else engine.LONG
         self._require_room()
         self._store.require_room(size(body))
         self._store.put(record.files(ticket).request, body)
@@ -85,7 +87,7 @@ class JobQueue:
             # Others may have taken the last places while the files were being stored.
             with self._admitting:
                 self._require_room()
-                engine.enqueue(self._database, ticket)
+                engine.enqueue(self._database, ticket, queue)
         except QueueFullError:
             self._remove_files(ticket)
             raise
@@ -94,12 +96,21 @@ class JobQueue:
             return self.find_earlier(ticket) or self.submit(ticket, body, checked)
         return record.just_queued(ticket)
 
-    def get(self, job_id: str) -> Job:
-        return self._require(job_id).job
+    def find_all(self, job_ids: Collection[str]) -> dict[str, Record]:
+        valid = [job_id for job_id in job_ids if re.fullmatch(record.ID_PATTERN, job_id)]
+        found = {}
+        for workflow in self._client.list_workflows(workflow_ids=valid) if valid else ():
+            if (stored := self._record(workflow)).expired:
+                self._remove(stored.ticket)
+            else:
+                found[workflow.workflow_id] = stored
+        return found
 
-    def result(self, job_id: str, overflow: Path) -> Reply:
+    def unfinished(self, job_ids: Collection[str]) -> set[str]:
+        return self._database.tables.unfinished(job_ids)
+
+    def result(self, found: Record, overflow: Path) -> Reply:
         """Return what the request would have been answered without a queue."""
-        found = self._require(job_id)
         job = found.job
         if job.error is not None:
             return Reply(job.error.status, job.error.model_dump_json().encode(), PROBLEM_JSON)
@@ -109,18 +120,13 @@ class JobQueue:
             raise JobUnfinishedError(
                 f"The job is still {job.status}. Ask again, with ?wait=60 to wait for its end."
             )
-        return Reply(200, self._file(job_id, record.files(found.ticket).result, overflow))
+        return Reply(200, self._file(job.id, record.files(found.ticket).result, overflow))
 
-    def request(self, job_id: str, overflow: Path) -> tuple[Ticket, Payload]:
-        ticket = self._require(job_id).ticket
-        return ticket, self._file(job_id, record.files(ticket).request, overflow)
+    def request(self, found: Record, overflow: Path) -> Payload:
+        return self._file(found.job.id, record.files(found.ticket).request, overflow)
 
     def page(self, status: JobStatus | None, limit: int, cursor: str | None) -> JobPage:
-        workflows = newest_first(
-            self._client,
-            record.WORKFLOW_STATUSES[status] if status else None,
-            Position.parse(cursor) if cursor else None,
-        )
+        workflows = newest_first(self._database, status, Position.parse(cursor) if cursor else None)
         matches = (
             (Position.of(workflow), found.job)
             for workflow in workflows
@@ -141,10 +147,10 @@ class JobQueue:
 
     def cancel(self, job_id: str) -> Job:
         """Stop a job. One that has already ended stays as it is."""
-        if self.get(job_id).finished_at is None:
+        if self._require(job_id).job.finished_at is None:
             self._client.cancel_workflow(job_id)
             metrics.JOB_OUTCOMES.labels("cancelled").inc()
-        return self.get(job_id)
+        return self._require(job_id).job
 
     def delete(self, job_id: str) -> None:
         self._remove(self._require(job_id).ticket)
@@ -161,13 +167,11 @@ class JobQueue:
         try:
             return self._store.get(key, overflow)
         except FileNotFoundError:
-            raise _no_such_job(job_id) from None
+            raise no_such_job(job_id) from None
 
     def _require_room(self) -> None:
         most = self._settings.max_queued_jobs
-        if self._client.list_workflows(
-            status="ENQUEUED", offset=most - 1, limit=1, load_input=False
-        ):
+        if self._database.tables.count_queued() >= most:
             raise QueueFullError(
                 f"The queue holds its limit of {most:,} waiting jobs (COVEY_MAX_QUEUED_JOBS). "
                 "Try again when some have run."
@@ -176,18 +180,11 @@ class JobQueue:
     def _require(self, job_id: str) -> Record:
         found = self._find(job_id)
         if found is None:
-            raise _no_such_job(job_id)
+            raise no_such_job(job_id)
         return found
 
     def _find(self, job_id: str) -> Record | None:
-        workflow = self._database.find(job_id) if re.fullmatch(record.ID_PATTERN, job_id) else None
-        if workflow is None:
-            return None
-        found = self._record(workflow)
-        if found.expired:
-            self._remove(found.ticket)
-            return None
-        return found
+        return self.find_all([job_id]).get(job_id)
 
     def _record(self, workflow: WorkflowStatus) -> Record:
         return Record.of(workflow, self._settings.job_ttl_s)
@@ -210,7 +207,7 @@ class JobQueue:
             raise DatasetGoneError
 
 
-def _no_such_job(job_id: str) -> NotFoundError:
+def no_such_job(job_id: str) -> NotFoundError:
     return NotFoundError(
         f"There is no job {quote(job_id)}. It may have expired or been deleted; "
         "GET /jobs lists those that exist."

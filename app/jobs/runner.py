@@ -7,13 +7,13 @@ import json
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from app import logs, metrics
 from app.compute.pool import Pool
 from app.errors import BusyError, CoveyError, CrashedError, JobCancelledError
-from app.jobs import record
+from app.jobs import engine, record
 from app.jobs.database import DATABASE_ERRORS, Database
 from app.jobs.record import Outcome, Ticket
 from app.messages import STORAGE_FAILED, ProgressReport, Reply, Task, read
@@ -28,6 +28,7 @@ _log = logging.getLogger(__name__)
 _WATCH_INTERVAL_S = 0.4
 # A child may die through no fault of the job, as when the kernel is short of memory.
 _ATTEMPTS = 3
+_LONGEST_SHORT_JOB_S = 10
 _STORAGE_PATIENCE_S = 60
 _STORAGE_PAUSE_S = 1
 
@@ -37,15 +38,19 @@ class _LeaveUnfinished(BaseException):
 
 
 class Runner:
-    def __init__(self, pool: Pool, database: Database, store: Store, workspace: Workspace) -> None:
-        self._pool = pool
+    def __init__(
+        self, pools: Mapping[str, Pool], database: Database, store: Store, workspace: Workspace
+    ) -> None:
+        self._pools = pools
         self._database = database
         self._store = store
         self._workspace = workspace
         self._loop = asyncio.get_running_loop()
         self._stop_at = math.inf
-        self.running: set[str] = set()
-        """The submissions that have a thread in this process."""
+        self.running: dict[str, str] = {}
+        """The submissions that have a thread in this process, each with its queue."""
+        self.overstayed: set[str] = set()
+        """Those that were stopped, since they were not short after all."""
         self.last_ended = -math.inf
         """When a job's thread last ended, by the monotonic clock."""
         metrics.JOBS_RUNNING.set_function(lambda: len(self.running))
@@ -56,7 +61,7 @@ class Runner:
 
     def run(self, ticket: Ticket) -> Outcome:
         """Run a job to its end. DBOS calls this in a thread of its own."""
-        self.running.add(ticket["submission"])
+        self.running[ticket["submission"]] = self._queue_of(ticket)
         logs.request_id.set(ticket["request_id"])
         try:
             reply = self._run(ticket)
@@ -65,7 +70,7 @@ class Runner:
             _log.exception("A job could not be run", extra=logs.fields(job_id=ticket["id"]))
             reply = Reply.refusing(record.FILES_LOST)
         finally:
-            self.running.discard(ticket["submission"])
+            self.running.pop(ticket["submission"], None)
             self.last_ended = time.monotonic()
         problem = None if reply.ok else json.loads(read(reply.body))
         outcome = "failed" if problem else "succeeded"
@@ -137,11 +142,15 @@ class Runner:
             nonlocal latest
             latest = report
 
+        queue = self.running.get(ticket["submission"], engine.LONG)
         published = self._publish(ticket, started_at, latest)
-        work = asyncio.run_coroutine_threadsafe(self._pool.perform(task, note), self._loop)
+        work = asyncio.run_coroutine_threadsafe(self._pools[queue].perform(task, note), self._loop)
         try:
             while not concurrent.futures.wait([work], _WATCH_INTERVAL_S).done:
                 self._require_wanted(ticket)
+                if queue == engine.SHORT and time.time() - started_at > _LONGEST_SHORT_JOB_S:
+                    self.overstayed.add(ticket["submission"])
+                    raise _LeaveUnfinished
                 if latest != published:
                     published = self._publish(ticket, started_at, latest)
             return work.result()
@@ -157,6 +166,14 @@ class Runner:
             self._database.client.update_workflow_attributes(ticket["id"], attributes)
             return report
         return None
+
+    def _queue_of(self, ticket: Ticket) -> str:
+        with contextlib.suppress(*DATABASE_ERRORS):
+            if (
+                workflow := self._database.find(ticket["id"])
+            ) and workflow.queue_name in self._pools:
+                return str(workflow.queue_name)
+        return engine.LONG
 
     def _require_wanted(self, ticket: Ticket) -> None:
         if time.monotonic() >= self._stop_at or self._standing(ticket) != "ours":

@@ -10,6 +10,7 @@ from pydantic import (
     Field,
     GetCoreSchemaHandler,
     ValidatorFunctionWrapHandler,
+    WithJsonSchema,
     WrapValidator,
 )
 from pydantic_core import CoreSchema
@@ -145,12 +146,19 @@ class DataRequest(RowsRequest):
 class ResultWarning(Model):
     """Something to know before relying on a result."""
 
-    code: WarningCode = Field(description="A fixed word, listed in the manual.")
+    code: Annotated[WarningCode, WithJsonSchema({"type": "string"})] = Field(
+        description="A fixed word, listed in the manual. A later release may add more."
+    )
     message: str = Field(description="What happened, and what to do about it.")
 
 
+def _open_to_additions(schema: dict[str, Any]) -> None:
+    del schema["additionalProperties"]
+
+
 class Result(Model):
-    model_config = ConfigDict(extra="forbid")
+    # A stray field is a slip of ours, but a client must allow for those of a later release.
+    model_config = ConfigDict(extra="forbid", json_schema_extra=_open_to_additions)
 
     n_samples: int = Field(description="The number of rows used.")
     features: list[str] = Field(description="The columns that were used.")

@@ -22,12 +22,14 @@ _PLAINER_TYPES = {
     "a valid string": "a string",
     "a valid boolean": "true or false",
 }
+_LIKENESS_OF_A_TYPO = 0.7
 # Names from other tools, which spelling alone would not lead back to ours.
 _SYNONYMS = {
     "k": "n_clusters",
     "x": "data",
     "rows": "data",
     "points": "data",
+    "scaling": "scale",
     "seed": "random_state",
     "algorithm": "method",
     "labels_pred": "labels",
@@ -105,10 +107,11 @@ def _unknown_field(name: str, kind: RequestType, document: dict[str, Any]) -> st
 
 
 def no_such_field(name: str, valid: list[str]) -> str:
-    nearest = _SYNONYMS.get(name.lower())
-    if nearest not in valid:
-        nearest = difflib.get_close_matches(name[:100].lower(), valid, n=1, cutoff=0)[0]
-    return f"There is no field {quote(name)}. The nearest valid name is `{nearest}`."
+    close = difflib.get_close_matches(name[:100].lower(), valid, n=1, cutoff=_LIKENESS_OF_A_TYPO)
+    begun = [field for field in valid if len(name) > 3 and field.startswith(name.lower())]
+    nearest = next((n for n in (_SYNONYMS.get(name.lower()), *close, *begun) if n in valid), None)
+    hint = f"The nearest valid name is `{nearest}`." if nearest else "/docs lists those that exist."
+    return f"There is no field {quote(name)}. {hint}"
 
 
 def _name(place: Path) -> str:

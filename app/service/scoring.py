@@ -16,6 +16,9 @@ from app.errors import Notice, counted
 from app.tables.features import Features
 
 _DATA_SCORES = ("silhouette", "calinski_harabasz", "davies_bouldin")
+# About five seconds on two cores.
+_MOST_WORK_ON_PAIRS = 12e9
+_COLUMNS_THAT_A_PAIR_COSTS = 20
 
 
 @dataclass
@@ -66,13 +69,22 @@ class Scorecard:
             )
             return
 
-        if per_row:
+        k = int(labels.max()) + 1
+        pairs = k * k * (points.n_columns + _COLUMNS_THAT_A_PAIR_COSTS)
+        in_pairs = per_row or k <= (sample_size or k) or pairs <= _MOST_WORK_ON_PAIRS
+        if not in_pairs:
+            self.undefined(
+                ["silhouette", "davies_bouldin"],
+                f"they compare every pair of {k:,} clusters, which is slow",
+                'To have them, send "sample_size": null, with mode=async.',
+            )
+        elif per_row:
             [values] = silhouette_samples(points, [labels], progress)
             self.silhouettes = chosen.for_all_rows(values, scored)
-            mean, n_rows = float(values.mean()), len(labels)
+            self.scores.update(silhouette=float(values.mean()), silhouette_rows=len(labels))
         else:
             [(mean, n_rows)] = mean_silhouettes(points, [labels], sample_size, seed, progress)
-        self.scores.update(silhouette=mean, silhouette_rows=n_rows)
+            self.scores.update(silhouette=mean, silhouette_rows=n_rows)
 
         if points.is_matrix:
             self.undefined(_DATA_SCORES[1:], "distances have no centroids", "Send the rows.")
@@ -80,13 +92,13 @@ class Scorecard:
         flat = (
             Points.of(chosen.values[scored], "euclidean") if points.metric == "cosine" else points
         )
-        spread = dispersion(flat.values, labels)
+        spread = dispersion(flat.values, labels, in_pairs=in_pairs)
         self.scores.update(
             calinski_harabasz=spread.calinski_harabasz, davies_bouldin=spread.davies_bouldin
         )
         if spread.calinski_harabasz is None:
             self.undefined(["calinski_harabasz"], "no cluster has any spread", "Use the others.")
-        if spread.davies_bouldin is None:
+        if spread.davies_bouldin is None and in_pairs:
             self.undefined(["davies_bouldin"], "two clusters share a centroid", "Use the others.")
 
     def note_nulls(self, *labellings: Ints) -> None:

@@ -4,11 +4,11 @@ Such a pooler gives each transaction any connection, so nothing here outlasts a 
 """
 
 import math
+import re
 from typing import Any
+from urllib.parse import parse_qs, unquote
 
-from psycopg.conninfo import conninfo_to_dict
-
-from app.settings import Settings
+from app.settings import DATABASE_URL, Settings
 
 # Without these, a call to a host that has vanished hangs for a quarter of an hour.
 _DEFAULTS = {
@@ -21,12 +21,26 @@ _DEFAULTS = {
 
 
 def connect_arguments(settings: Settings) -> dict[str, Any]:
-    """Return psycopg's arguments. libpq reads the URL, so every form of it works."""
-    assert settings.database_url is not None
-    given = conninfo_to_dict(settings.database_url.get_secret_value())
+    """Return psycopg's arguments. Hosts may be listed as libpq has it, or as SQLAlchemy does."""
+    url = settings.database_url and DATABASE_URL.fullmatch(settings.database_url.get_secret_value())
+    assert url
+    query = parse_qs(url["query"] or "")
+    own = _hosts(url["hosts"].split(","))
+    given = {name: unquote(url[name]) for name in ("user", "password", "dbname") if url[name]}
+    given |= own | _hosts(",".join(query.pop("host", [])).split(","))
+    given |= {name: values[-1] for name, values in query.items()}
     # Of several hosts, the first that answers may be a standby.
-    writable = {"target_session_attrs": "read-write"} if "," in str(given.get("host")) else {}
+    writable = {"target_session_attrs": "read-write"} if "," in given.get("host", "") else {}
     return {**_DEFAULTS, **writable, **given, "prepare_threshold": None}
+
+
+def _hosts(addresses: list[str]) -> dict[str, str]:
+    hosts, ports = [], []
+    for address in addresses:
+        with_port = re.fullmatch(r"(\[.*\]|[^:]*):(\d+)", address)
+        hosts.append(unquote(with_port[1] if with_port else address).strip("[]"))
+        ports.append(with_port[2] if with_port else "")
+    return {name: ",".join(each) for name, each in (("host", hosts), ("port", ports)) if any(each)}
 
 
 def limit_idle_time(settings: Settings) -> str:

@@ -8,14 +8,23 @@ import pandas as pd
 from benchmarks.work import COVEY, Work, blobs
 
 _ROWS, _COLUMNS = 213_000, 50
+_WIDE_ROWS, _WIDE_COLUMNS = 200, 50_000
 
 
-def csv_file(scale):
-    rows = blobs(_ROWS * scale, _COLUMNS, 20)[0]
-    header = ",".join(f"c{number}" for number in range(_COLUMNS))
+def as_csv(rows):
+    header = ",".join(f"c{number}" for number in range(rows.shape[1]))
     file = io.BytesIO()
     np.savetxt(file, rows, "%.6f", ",", header=header, comments="")
     return file.getvalue()
+
+
+def tall(scale):
+    return as_csv(blobs(_ROWS * scale, _COLUMNS, 20)[0])
+
+
+def wide(scale):
+    """It grows in its columns."""
+    return as_csv(blobs(_WIDE_ROWS, _WIDE_COLUMNS * scale, 20)[0])
 
 
 def ours(content):
@@ -37,9 +46,16 @@ def quality(_, last_row, ours):
 WORKS = [
     Work(
         f"Reading a CSV of 100 MB, {_ROWS:,} x {_COLUMNS}",
-        csv_file,
+        tall,
         {COVEY: ours, "pandas": theirs},
         quality,
         {"pandas": 0.5},
-    )
+    ),
+    Work(
+        f"Reading a CSV of 100 MB, {_WIDE_ROWS} x {_WIDE_COLUMNS:,}",
+        wide,
+        {COVEY: ours, "pandas": theirs},
+        quality,
+        {"pandas": 0.5},
+    ),
 ]

@@ -153,3 +153,16 @@ def test_a_finished_job_expires_with_its_files(start):
     eventually(lambda: len(service.stored_files()) == 1)
     problem(service.http.get(f"/jobs/{finished}/result"), 404)
     assert service.job(running)["expires_at"] is None
+
+
+def test_callers_who_wait_together_each_hear_of_their_own_job(covey):
+    jobs = [covey.submit("/reduce", **ENDLESS) for _ in range(3)]
+    with ThreadPoolExecutor(30) as callers:
+        waits = [callers.submit(covey.http.get, f"/jobs/{each}?wait=60") for each in jobs * 10]
+        eventually(lambda: covey.job(jobs[2], wait=0.3)["status"] == "queued")
+        covey.http.post(f"/jobs/{jobs[1]}/cancel")
+        assert {wait.result().json()["status"] for wait in waits[1::3]} == {"cancelled"}
+        assert not any(wait.done() for wait in waits[0::3] + waits[2::3])
+        for job_id in jobs[::-2]:
+            covey.http.delete(f"/jobs/{job_id}")
+        assert {wait.result().status_code for wait in waits[0::3] + waits[2::3]} == {404}

@@ -2,7 +2,7 @@ import json
 import socket
 import urllib.error
 import urllib.request
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,8 @@ import pytest
 from app.messages import JSON
 from tests.support.harness import ENDLESS, SIX, TWO_TRIOS, Service, eventually, has_ended, problem
 from tests.support.uploads import parquet, upload, xlsx
+
+LARGE_BODY = json.dumps({"data": SIX.tolist()}).encode() + b" " * 1_500_000
 
 
 @pytest.fixture(scope="module")
@@ -34,8 +36,9 @@ def strict(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
-    """A service with little memory, and the other limits as they come."""
-    service = Service(tmp_path_factory.mktemp("small") / "data", memory_limit_mb=100)
+    """A service with little room, and all the time that it needs."""
+    data_dir = tmp_path_factory.mktemp("small") / "data"
+    service = Service(data_dir, memory_limit_mb=100, max_in_flight_mb=60)
     yield service
     service.stop()
 
@@ -45,10 +48,10 @@ def repeated(word, times):
 
 
 @contextmanager
-def stalled_call(service, length):
+def stalled_call(service, length, sent=1):
     with socket.create_connection(("127.0.0.1", service.port)) as connection:
         head = f"POST /reduce HTTP/1.1\r\nHost: covey\r\nContent-Length: {length}\r\n\r\n"
-        connection.sendall(head.encode() + b"{")
+        connection.sendall(head.encode() + b" " * sent)
         yield connection
 
 
@@ -133,22 +136,36 @@ def test_a_file_that_unpacks_past_the_limit_is_refused(strict):
         assert "COVEY_MAX_UNPACKED_MB" in refusal["detail"]
 
 
-def test_bodies_past_the_budget_are_refused_until_a_stalled_one_times_out(strict):
-    body = json.dumps({"data": SIX.tolist()}).encode() + b" " * 1_500_000
-    with stalled_call(strict, 2_000_000) as stalled:
-        eventually(lambda: strict.metric("covey_bytes_in_flight") == 2_000_000)
-        for content in (body, iter([body])):
+def test_bodies_past_the_budget_are_refused_while_others_arrive(strict):
+    with stalled_call(strict, 2_000_000, sent=1_600_000) as other:
+        eventually(lambda: strict.metric("covey_bytes_in_flight") == 1_600_000)
+        for content in (LARGE_BODY, iter([LARGE_BODY])):
+            other.sendall(b" " * 100_000)
             refusal = problem(strict.http.post("/reduce", content=content), 503, "busy")
             assert "COVEY_MAX_IN_FLIGHT_MB" in refusal["detail"]
+        other.sendall(b" " * 100_000)
         # urllib asks for the connection to be closed, and reads nothing until it has sent all.
-        request = urllib.request.Request(f"{strict.url}/reduce", body, {"Content-Type": JSON})
+        request = urllib.request.Request(f"{strict.url}/reduce", LARGE_BODY, {"Content-Type": JSON})
         with pytest.raises(urllib.error.HTTPError, match="503") as refused:
             urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
         refused.value.close()
         assert strict.cluster(data=SIX, n_clusters=2)["labels"] == TWO_TRIOS
-        assert stalled.recv(1_000).startswith(b"HTTP/1.1 408")
-    assert strict.http.post("/reduce", content=body).status_code == 200
+        assert other.recv(1_000).startswith(b"HTTP/1.1 408")
+    assert strict.http.post("/reduce", content=LARGE_BODY).status_code == 200
     eventually(lambda: strict.metric("covey_bytes_in_flight") == 0)
+
+
+def test_a_stalled_body_holds_back_nobody(small):
+    with ExitStack() as stack:
+        for _ in range(4):
+            stack.enter_context(stalled_call(small, 50_000_000))
+        eventually(lambda: small.metric("covey_bytes_in_flight") == 4)
+        assert small.http.post("/reduce", content=LARGE_BODY).status_code == 200
+
+        late = stack.enter_context(stalled_call(small, 60_000_000, sent=59_000_000))
+        eventually(lambda: small.metric("covey_bytes_in_flight") > 59_000_000)
+        eventually(lambda: small.http.post("/reduce", content=LARGE_BODY).is_success, pause_s=0.3)
+        assert late.recv(1_000).startswith(b"HTTP/1.1 408")
 
 
 def test_a_nearly_full_disk_refuses_what_is_new_and_serves_the_rest(covey, beside):

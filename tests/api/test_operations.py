@@ -61,7 +61,7 @@ def test_the_metrics_count_what_happens(start):
     service.refusal("/cluster", data=SIX)
     running = service.submit("/reduce", **ENDLESS)
     service.busy_child()
-    waiting = [service.submit("/reduce", data=SIX) for _ in range(2)]
+    waiting = [service.submit("/reduce", dataset="digits", method="tsne") for _ in range(2)]
     assert (service.metric("covey_queue_depth"), service.metric("covey_jobs_running")) == (2, 1)
     service.http.post(f"/jobs/{running}/cancel")
     service.job(waiting[-1], wait=30)
@@ -71,7 +71,7 @@ def test_the_metrics_count_what_happens(start):
         ("covey_requests_total", {"route": "/cluster", "status": "422"}, 1),
         ("covey_request_duration_seconds_count", {"route": "/reduce"}, 3),
         ("covey_computation_duration_seconds_count", {"method": "spectral"}, 1),
-        ("covey_computation_duration_seconds_count", {"method": "pca"}, 2),
+        ("covey_computation_duration_seconds_count", {"method": "tsne"}, 2),
         ("covey_job_outcomes_total", {"outcome": "succeeded"}, 2),
         ("covey_job_outcomes_total", {"outcome": "cancelled"}, 1),
         ("covey_child_restarts_total", {"pool": "jobs"}, 1),
@@ -87,3 +87,18 @@ def test_probes_at_the_same_time_all_succeed_though_processes_share_the_storage(
         answers = probes.map(lambda service: service.http.get("/ready"), services * 200)
         assert {answer.status_code for answer in answers} == {200}
     assert not [key for key in covey.stored_files() if key.parts[0] == "probes"]
+
+
+@pytest.mark.parametrize("path", ["/health", "/ready", "/jobs/unknown", "/datasets/iris", "/"])
+def test_head_is_answered_as_get_is(covey, path):
+    head, get = covey.http.head(path), covey.http.get(path)
+    assert (head.status_code, head.content) == (get.status_code, b"")
+    assert head.headers["content-length"] == get.headers["content-length"]
+
+
+@pytest.mark.parametrize(
+    ("path", "allowed"),
+    [("/jobs/x", "DELETE, GET, HEAD"), ("/datasets", "GET, HEAD, POST"), ("/cluster", "POST")],
+)
+def test_a_405_lists_every_method_of_its_path(covey, path, allowed):
+    assert covey.http.put(path).headers["allow"] == allowed

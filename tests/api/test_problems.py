@@ -186,3 +186,12 @@ def test_the_manual_lists_every_code():
     assert {error.code for error in CoveyError.__subclasses__()} | set(
         get_args(WarningCode)
     ) <= listed
+
+
+@pytest.mark.parametrize(
+    ("field", "nearest"),
+    [("transform", None), ("weights", None), ("n_cluster", "n_clusters"), ("scaling", "scale")],
+)
+def test_a_field_is_suggested_only_when_it_is_near(covey, field, nearest):
+    detail = covey.refusal("/cluster", data=SIX, n_clusters=2, **{field: 1})["detail"]
+    assert re.findall(r"`(\w+)`", detail) == ([nearest] if nearest else [])

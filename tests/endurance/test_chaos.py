@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 from tests.endurance.fleet import Fleet, small_disk
+from tests.endurance.model_users import NAMES, ModelUsers
 from tests.support.harness import eventually, has_ended, problem
 from tests.support.uploads import npy
 
@@ -88,7 +89,13 @@ def submit_under_faults(fleet, requests, n_jobs, chance):
 
 
 def listed(service, path):
-    return service.http.get(path, params={"limit": 1_000}).raise_for_status().json()["items"]
+    items, query = [], {"limit": 1_000}
+    while True:
+        page = service.http.get(path, params=query).raise_for_status().json()
+        items += page["items"]
+        if page["next_cursor"] is None:
+            return items
+        query["cursor"] = page["next_cursor"]
 
 
 @pytest.mark.parametrize("layout", ["one folder", "hosts"])
@@ -100,12 +107,16 @@ def test_no_accepted_job_is_lost_and_nothing_is_left_behind(request, tmp_path, l
         api = fleet.services["api"]
         requests = requests_for(api, seed)
         right = [without_model(api.result(path, **named(body, "x"))) for path, body in requests]
-        jobs, faults = submit_under_faults(fleet, requests, n_jobs, chance)
+        users = ModelUsers(fleet, submit)
+        with users.at_work():
+            jobs, faults = submit_under_faults(fleet, requests, n_jobs, chance)
 
         api = fleet.services["api"]
         api.wait_until_ready()
         eventually(lambda: all(job["finished_at"] for job in listed(api, "/jobs")), DEADLINE_S)
-        assert sorted(job["id"] for job in listed(api, "/jobs")) == sorted(dict(jobs))
+        assert sorted(job["id"] for job in listed(api, "/jobs")) == sorted(
+            dict(jobs) | users.cancelled_jobs
+        )
         ends = Counter()
         for job_id, kind in jobs:
             response = api.http.get(f"/jobs/{job_id}/result")
@@ -115,7 +126,9 @@ def test_no_accepted_job_is_lost_and_nothing_is_left_behind(request, tmp_path, l
         print(f"\n{layout}, seed {seed}: {dict(ends)} after {dict(faults)}")
         assert set(ends) <= {"right", *STATED_FAILURES}
         assert ends["right"] >= 0.9 * n_jobs
-        assert {tuple(model["versions"]) for model in listed(api, "/models")} == {(1,)}
+        of_jobs = [model for model in listed(api, "/models") if model["name"] not in NAMES]
+        assert {tuple(model["versions"]) for model in of_jobs} == {(1,)}
+        print(users.check(api))
 
         for path, key in (("/jobs", "id"), ("/datasets", "id"), ("/models", "name")):
             for item in listed(api, path):

@@ -1,7 +1,10 @@
+import contextlib
 import json
 import signal
 import subprocess
+from datetime import UTC, datetime
 
+import psutil
 import pytest
 import sqlalchemy as sa
 
@@ -23,23 +26,28 @@ def freeze_mid_job(service):
 def test_jobs_survive_a_kill_and_then_a_stop_of_the_server(start, tmp_path_factory, monkeypatch):
     temporary = tmp_path_factory.mktemp("t")
     monkeypatch.setenv("TMPDIR", str(temporary))
+    # As on macOS, SIGIO does nothing to a child by default.
+    usual = signal.signal(signal.SIGIO, signal.SIG_IGN)
     service = start(job_slots=1, takeover_s=3)
+    signal.signal(signal.SIGIO, usual)
     finished = service.submit("/reduce", data=SIX)
     result = service.http.get(f"/jobs/{finished}/result?wait=30").json()
     for ending in signal.SIGKILL, signal.SIGTERM:
         running, child = freeze_mid_job(service)
-        queued = service.submit("/cluster", data=SIX, n_clusters=2)
+        queued = service.submit("/cluster", data=SIX, n_clusters=2, max_iter=10**9)
         family = service.descendants()
-        child.resume()
         service.process.send_signal(ending)
         service.process.wait(30)
+        ended_at = datetime.now(UTC)
+        with contextlib.suppress(psutil.NoSuchProcess):
+            child.resume()
         eventually(lambda family=family: all(map(has_ended, family)), 5)
         assert not list(temporary.iterdir())
 
         service = start(job_slots=1, takeover_s=3)
-        assert service.job(running)["status"] in ("queued", "running")
         assert service.http.get(f"/jobs/{finished}/result").json() == result
         assert service.http.get(f"/jobs/{running}/result?wait=60").json()["trustworthiness"] > 0.99
+        assert datetime.fromisoformat(service.job(running)["started_at"]) > ended_at
         assert service.job(queued, wait=30)["status"] == "succeeded"
         assert len(list(service.data_dir.glob("processes/*"))) == 1
 
@@ -141,3 +149,23 @@ def test_a_job_that_runs_twice_saves_one_version(covey):
     assert covey.job(job_id, wait=30)["started_at"] > first["started_at"]
     assert covey.http.get(f"/jobs/{job_id}/result").json()["model"]["version"] == 1
     assert covey.http.get("/models/once").json()["versions"] == [1]
+
+
+def test_short_jobs_pass_a_long_one_and_one_that_overstays_goes_behind_it(start):
+    api = start(COVEY, "serve", "--no-worker")
+    worker = start(COVEY, "worker", job_slots=1)
+    long = api.submit("/reduce", **ENDLESS)
+    worker.busy_child()
+    short = api.submit("/cluster", dataset="iris", n_clusters=3)
+    assert api.job(short, wait=30)["status"] == "succeeded"
+
+    # Held still, a job stays for as long as a wrong guess would.
+    for child in worker.children():
+        child.suspend()
+    slow = api.submit("/reduce", dataset="iris")
+    eventually(lambda: api.job(slow)["status"] == "running")
+    behind = api.submit("/reduce", data=SIX)
+    assert api.job(behind, wait=60)["status"] == "succeeded"
+    assert [api.job(each)["status"] for each in (long, slow)] == ["running", "queued"]
+    api.http.post(f"/jobs/{long}/cancel")
+    assert api.job(slow, wait=30)["status"] == "succeeded"

@@ -246,6 +246,9 @@ def test_integers_that_are_one_float_stay_apart(covey):
     scores = covey.evaluate(labels=[2**53, 2**53 + 1, 2**70], labels_true=[0, 1, 2])["scores"]
     assert scores["homogeneity"] == 1
     rows = [{"x": 0, "id": 2**53}, {"x": 1, "id": 2**53 + 1}]
+    scores = covey.evaluate(data=rows, labels="id", labels_true=[0, 1])["scores"]
+    assert scores["homogeneity"] == 1
+    rows[0]["id"] = float(2**53)
     assert pointers(covey.refusal("/evaluate", data=rows, labels="id")) == ["#/data/0/id"]
 
 

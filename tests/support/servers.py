@@ -7,8 +7,10 @@ import subprocess
 import tempfile
 import uuid
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import httpx
+import psutil
 import psycopg
 import pytest
 
@@ -19,9 +21,10 @@ _PLACES = os.pathsep.join(
         os.environ["PATH"],
         *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)),
         str(ROOT / ".tools" / "bin"),
+        "/usr/sbin",
     ]
 )
-PG_CTL, WEED = (shutil.which(program, path=_PLACES) for program in ("pg_ctl", "weed"))
+PG_CTL, WEED, PGBOUNCER = (shutil.which(p, path=_PLACES) for p in ("pg_ctl", "weed", "pgbouncer"))
 MISSING = [name for name, found in (("PostgreSQL", PG_CTL), ("SeaweedFS", WEED)) if not found]
 
 PASSWORD = "the-databases-password"
@@ -56,6 +59,30 @@ class PostgreSql:
     def _control(self, *arguments):
         command = [PG_CTL, "--silent", "-D", self._folder, *arguments]
         subprocess.run(command, user=self._user, cwd="/", check=True)
+
+
+@contextlib.contextmanager
+def pgbouncer(database_url):
+    """Yield the URL of the same database through a pooler in transaction mode."""
+    direct, port = urlsplit(database_url), free_port()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        (folder / "users").write_text(f'"covey" "{PASSWORD}"')
+        (folder / "ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={direct.port}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            f"auth_type = plain\nauth_file = {folder / 'users'}\n"
+            # Few connections, taken in turn, so that a client seldom gets the same one twice.
+            "pool_mode = transaction\ndefault_pool_size = 6\nserver_round_robin = 1\n"
+        )
+        user = "nobody" if os.geteuid() == 0 else None
+        with subprocess.Popen([PGBOUNCER, "--quiet", folder / "ini"], user=user) as pooler:
+            try:
+                eventually(lambda: psutil.Process(pooler.pid).net_connections("tcp"))
+                yield database_url.replace(f":{direct.port}/", f":{port}/")
+            finally:
+                pooler.kill()
 
 
 class S3:

@@ -19,7 +19,8 @@ class Dispersion:
     davies_bouldin: float | None
 
 
-def dispersion(rows: Floats, labels: Ints) -> Dispersion:
+def dispersion(rows: Floats, labels: Ints, *, in_pairs: bool = True) -> Dispersion:
+    """Without `in_pairs`, Davies-Bouldin is left out: it compares every pair of clusters."""
     sizes = np.bincount(labels)
     centroids = group_means(rows, labels)
     errors = squared_errors(rows, labels, centroids)
@@ -30,7 +31,8 @@ def dispersion(rows: Floats, labels: Ints) -> Dispersion:
 
     between = between_squares(centroids, sizes)
     has_ratio = within > between * 1e-290
-    overlap = davies_bouldin(centroids, np.bincount(labels, np.sqrt(errors)) / sizes)
+    radii = np.bincount(labels, np.sqrt(errors)) / sizes
+    overlap = davies_bouldin(centroids, radii) if in_pairs else math.inf
     return Dispersion(
         inertia=within,
         calinski_harabasz=between * (n_rows - k) / (within * (k - 1)) if has_ratio else None,

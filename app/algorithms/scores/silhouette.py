@@ -74,7 +74,7 @@ def mean_silhouettes(
 
 
 def _runs(labellings: Sequence[Ints], order: Ints) -> Runs:
-    clusters = np.array([labels[order] for labels in labellings])
+    clusters = np.array([labels[order] for labels in labellings], np.int64)
     ends, firsts = np.empty_like(order), np.empty(len(labellings) + 1, np.int64)
     find_runs(clusters, ends, firsts)
     return Runs(ends, clusters, np.bincount(clusters.ravel()), firsts)

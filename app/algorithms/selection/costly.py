@@ -97,9 +97,9 @@ def stability(fits: Fits, ks: range, seed: int, progress: Progress) -> Opinion:
             continue
         refits = Fits(fits.method, part, first, most)
         refits.extend_to(most, silent)
-        for k, again in refits.clusterings.items():
-            labels = fits.clusterings[k].labels[rows]
-            overlaps[k].append(best_overlaps(labels, again.labels, k)[np.unique(labels)].mean())
+        for k in refits.clusterings:
+            labels = fits.labels(k, rows)
+            overlaps[k].append(best_overlaps(labels, refits.labels(k), k)[np.unique(labels)].mean())
 
     means = {k: float(np.mean(found)) for k, found in overlaps.items() if found}
     enough = max(means.values(), default=0) - _AS_STABLE

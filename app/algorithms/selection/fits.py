@@ -1,5 +1,10 @@
 """One method's clusterings at each k, made as they are needed."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from app.algorithms.arrays import Ints
 from app.algorithms.clustering.base import Clustering, SizedMethod
 from app.algorithms.points import Points
 from app.algorithms.progress import Progress
@@ -11,6 +16,7 @@ class Fits:
         self.method = method
         self.points = points
         self.clusterings: dict[int, Clustering] = {}
+        """Their labels are in the narrowest type, as those of a whole range are kept."""
         self.spreads: dict[int, Dispersion] = {}
         # With a cluster for each distinct row, one more would gain nothing.
         self.inertia = {distinct + 1: 0.0}
@@ -23,13 +29,18 @@ class Fits:
         ks = range(self._first_k + len(self.clusterings), min(last_k, self._distinct) + 1)
         for done, k in enumerate(ks):
             progress(done / len(ks), f"clustering at k = {k}")
-            self.clusterings[k] = clustering = next(self._sweep)
+            clustering = next(self._sweep)
+            narrow = clustering.labels.astype(np.min_scalar_type(k))
+            self.clusterings[k] = replace(clustering, labels=narrow)
             self.spreads[k] = self._spread(clustering)
             self.inertia[k] = (
                 clustering.number("inertia")
                 if "inertia" in clustering.outputs
                 else self.spreads[k].inertia * self.points.unit**2
             )
+
+    def labels(self, k: int, rows: Ints | slice = slice(None)) -> Ints:
+        return self.clusterings[k].labels[rows].astype(np.int64)
 
     def _spread(self, clustering: Clustering) -> Dispersion:
         if self.points.is_matrix:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from app.algorithms.clustering.base import Clustering, SizedMethod
 from app.algorithms.groups import count_distinct
 from app.algorithms.points import Points
@@ -43,7 +45,9 @@ class Search:
     def memory(self, points: Points) -> int:
         k_max = self._widest(points)
         n_fits = k_max - self.k_min + 3
-        kept = 8 * n_fits * (4 * len(points) + k_max * points.n_columns)
+        labels = np.min_scalar_type(k_max + 1).itemsize * len(points)
+        scored = min(len(points), max(self.sample_size or len(points), 2 * k_max))
+        kept = n_fits * (labels + 8 * (4 * scored + k_max * points.n_columns))
         largest = replace(self.method, n_clusters=k_max + 1)  # type: ignore[call-arg]
         deciding = 0 if self.criterion in criteria.ALWAYS else Judge.memory(points, k_max)
         return largest.memory(points) + kept + deciding
@@ -80,7 +84,8 @@ class Search:
             notices.append(Notice("best_k_at_edge", message))
         if structure == "none" and best_k > 1:
             notices.append(no_structure(best_k, "k_min"))
-        return Selection(best_k, fits.clusterings[best_k], votes, curve, structure, notices)
+        best = replace(fits.clusterings[best_k], labels=fits.labels(best_k))
+        return Selection(best_k, best, votes, curve, structure, notices)
 
     def _widest(self, points: Points) -> int:
         return self.k_max or widest_k(len(points), self.k_min)
@@ -129,7 +134,7 @@ class Search:
 def _consensus(
     judge: Judge, fits: Fits, ks: range, favourite: int | None
 ) -> tuple[Opinion, Structure]:
-    cases = {k: judge.case(fits.clusterings[k].labels[judge.sample.rows]) for k in ks}
+    cases = {k: judge.case(fits.labels(k, judge.sample.rows)) for k in ks}
     verdict = judge.weigh(list(cases.values()), cases[favourite] if favourite else None)
     scores = dict(zip(ks, verdict.scores, strict=True))
     return Opinion(scores, ks[verdict.best]), verdict.structure

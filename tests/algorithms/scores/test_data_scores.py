@@ -81,3 +81,15 @@ def test_a_score_that_would_divide_by_zero_is_null(covey, rows, score):
     result = covey.evaluate(data=np.array(rows)[:, None], labels=TWO_TRIOS)
     assert [name for name, value in result["scores"].items() if value is None] == [score]
     assert score in warning(result, "undefined_score")
+
+
+def test_very_many_clusters_get_the_scores_that_are_cheap(covey):
+    rows, labels = np.random.default_rng(0).random((60_000, 2)), np.arange(60_000) % 50_000
+    result = covey.evaluate(data=rows, labels=labels, labels_true=labels)
+    scores = result["scores"]
+    assert (scores["silhouette"], scores["davies_bouldin"], scores["rand_index"]) == (None, None, 1)
+    means = (rows[:10_000] + rows[50_000:]) / 2
+    within = 2 * np.square(rows[:10_000] - means).sum()
+    between = np.square(rows - rows.mean(axis=0)).sum() - within
+    assert scores["calinski_harabasz"] == pytest.approx(between / within * 10_000 / 49_999)
+    assert "50,000 clusters" in warning(result, "undefined_score")

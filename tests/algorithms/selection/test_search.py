@@ -6,8 +6,12 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn import metrics
 from sklearn.cluster import AgglomerativeClustering
 
+from app.algorithms.clustering.kmeans import KMeans
+from app.algorithms.points import Points
+from app.algorithms.selection.search import Search
 from tests.support.harness import SIX, TWO_TRIOS, pointers, warning_codes
 from tests.support.samples import awkward_tables, blobs, in_order_of_appearance, n_distinct, tables
+from tests.support.uploads import npy
 
 METHODS = ["kmeans", "minibatch_kmeans", "agglomerative", "spectral", "gaussian_mixture"]
 BEST = {"elbow_ratio": min, "silhouette": max, "calinski_harabasz": max, "davies_bouldin": min}
@@ -114,3 +118,11 @@ def test_cosine_counts_directions(covey, method):
 )
 def test_an_impossible_search_is_refused(covey, options, pointer):
     assert pointers(covey.refusal("/select-k", data=SIX, **options)) == [pointer]
+
+
+def test_two_million_rows_fit_the_memory_of_a_small_machine(covey):
+    rng = np.random.default_rng(0)
+    rows = (rng.normal(size=2_000_000) + 10 * rng.integers(3, size=2_000_000))[:, None]
+    search = Search(KMeans(1), 1, None, "consensus", 10_000, 0)
+    assert search.memory(Points.of(rows, "euclidean")) < 1.5e9
+    assert covey.select_k(dataset=covey.upload(npy(rows)), k_max=4)["best_k"] == 3

@@ -1,0 +1,90 @@
+"""Callers who save and delete versions, and cancel saving jobs, while the chaos goes on."""
+
+import contextlib
+import itertools
+import random
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+
+from tests.support.harness import SIX, problem
+
+NAMES = ("shared-a", "shared-b")
+FIT = {"data": SIX.tolist(), "n_clusters": 2}
+
+
+class ModelUsers:
+    """Each fit has a seed of its own, by which its version is known whatever its number."""
+
+    def __init__(self, fleet, submit):
+        self._fleet, self._submit = fleet, submit
+        self._seeds = itertools.count(1_000_000)
+        self._stopped = threading.Event()
+        self.kept, self.deleted, self.cancelled_jobs = {}, {}, {}
+
+    @contextlib.contextmanager
+    def at_work(self):
+        with ThreadPoolExecutor(3) as callers:
+            work = [callers.submit(self._save_and_delete, role) for role in ("server", "api")]
+            work.append(callers.submit(self._cancel))
+            try:
+                yield
+            finally:
+                self._stopped.set()
+        for each in work:
+            each.result()
+
+    def check(self, api):
+        """Return what was checked."""
+
+        def seed_of(name, version):
+            answer = api.http.get(f"/models/{name}", params={"version": version})
+            return answer.json()["parameters"]["random_state"] if answer.is_success else None
+
+        assert {seed: seed_of(*place) for seed, place in self.kept.items()} == {
+            seed: seed for seed in self.kept
+        }
+        assert [seed for seed, place in self.deleted.items() if seed_of(*place) == seed] == []
+        ends = Counter()
+        for job_id, number in self.cancelled_jobs.items():
+            ends[status := api.job(job_id)["status"]] += 1
+            if status != "failed":
+                assert (seed_of(f"model-{number}", 1) is not None) == (status == "succeeded")
+        assert min(len(self.kept), len(self.deleted), ends["cancelled"]) > 0
+        return f"{len(self.kept)} versions kept, {len(self.deleted)} deleted; cancels: {dict(ends)}"
+
+    def _call(self, role, method, path, body=None):
+        """Return the answer, or None if nobody knows whether it was done."""
+        with contextlib.suppress(httpx.TransportError), httpx.Client(trust_env=False) as client:
+            url = self._fleet.services[role].url + path
+            answer = client.request(method, url, json=body, timeout=120)
+            if answer.is_success:
+                return answer
+            problem(answer, 503)
+        return None
+
+    def _save_and_delete(self, role):
+        chance, own = random.Random(role), []
+        while not self._stopped.wait(chance.uniform(0, 0.3)):
+            seed, name = next(self._seeds), chance.choice(NAMES)
+            body = FIT | {"random_state": seed, "save_as": name}
+            if saved := self._call(role, "POST", "/cluster", body):
+                self.kept[seed] = name, saved.json()["model"]["version"]
+                own.append(seed)
+            if own and chance.random() < 0.8:
+                seed = own.pop(chance.choice([0, -1]))
+                name, version = self.kept.pop(seed)
+                if self._call(role, "DELETE", f"/models/{name}?version={version}"):
+                    self.deleted[seed] = name, version
+
+    def _cancel(self):
+        chance = random.Random(0)
+        while not self._stopped.wait(0.3):
+            number = next(self._seeds)
+            job_id = self._submit(self._fleet, number, "/cluster", FIT | {"save_as": ""})
+            self.cancelled_jobs[job_id] = number
+            time.sleep(chance.uniform(0, 0.1))
+            self._call(chance.choice(["server", "api"]), "POST", f"/jobs/{job_id}/cancel")
