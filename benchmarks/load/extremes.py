@@ -4,7 +4,6 @@ import contextlib
 import functools
 import json
 import socket
-import statistics
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -53,23 +52,29 @@ def stalled(service: Service) -> Iterator[Figure]:
 
 @_probed
 def waiters(service: Service) -> Iterator[Figure]:
-    """Many callers wait on a running job and on queued ones, and then all are answered."""
-    jobs = [service.submit("/reduce", **ENDLESS) for _ in range(30)]
+    """Many callers come at once to wait on a running job and on queued ones, which end at once."""
+
+    def share_of_a_core() -> float:
+        server.cpu_percent()
+        time.sleep(5)
+        return server.cpu_percent()
+
+    jobs = [service.submit("/reduce", **ENDLESS) for _ in range(10)]
     server = psutil.Process(service.process.pid)
+    before = share_of_a_core()
     with contextlib.ExitStack() as stack:
         callers = [stack.enter_context(_socket(service)) for _ in range(_WAITERS)]
         for number, caller in enumerate(callers):
-            path = f"/jobs/{jobs[number % len(jobs)]}?wait=10"
+            path = f"/jobs/{jobs[number % len(jobs)]}?wait=60"
             caller.sendall(f"GET {path} HTTP/1.1\r\nHost: covey\r\n\r\n".encode())
-            time.sleep(1 / _WAITERS)
         time.sleep(2)
-        server.cpu_percent()
-        time.sleep(5)
-        share = server.cpu_percent()
+        added = share_of_a_core() - before
+        for job_id in reversed(jobs):
+            service.http.post(f"/jobs/{job_id}/cancel").raise_for_status()
         answered = sum(caller.recv(1_000).startswith(b"HTTP/1.1 200") for caller in callers)
     name = f"{_WAITERS} callers waiting on {len(jobs)} jobs"
     yield Figure(f"{name}: answered", str(answered), "All", answered == _WAITERS)
-    yield Figure(f"{name}: the server's share of a core", f"{share:.0f}%", "20%", share < 20)
+    yield Figure(f"{name}: the server's work", f"{added:+.0f}% of a core", "+10%", added < 10)
 
 
 @_probed
@@ -158,9 +163,9 @@ def history(service: Service) -> Iterator[Figure]:
             many_jobs,
         ),
     ):
-        before = _median(call)
+        before = _quickest(call)
         pile_up()
-        after = _median(call)
+        after = _quickest(call)
         value = f"{after * 1e3:.1f} ms, against {before * 1e3:.1f} ms"
         yield Figure(name, value, "Twice", after < 2 * before)
 
@@ -194,5 +199,5 @@ def _timed(call: Callable[[], object]) -> tuple[float, object]:
     return time.perf_counter() - started, answer
 
 
-def _median(call: Callable[[], object]) -> float:
-    return statistics.median(_timed(call)[0] for _ in range(21))
+def _quickest(call: Callable[[], object]) -> float:
+    return min(_timed(call)[0] for _ in range(21))

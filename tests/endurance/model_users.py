@@ -22,12 +22,13 @@ class ModelUsers:
     def __init__(self, fleet, submit):
         self._fleet, self._submit = fleet, submit
         self._seeds = itertools.count(1_000_000)
+        self._http = httpx.Client(trust_env=False, timeout=120)
         self._stopped = threading.Event()
         self.kept, self.deleted, self.cancelled_jobs = {}, {}, {}
 
     @contextlib.contextmanager
     def at_work(self):
-        with ThreadPoolExecutor(3) as callers:
+        with self._http, ThreadPoolExecutor(3) as callers:
             work = [callers.submit(self._save_and_delete, role) for role in ("server", "api")]
             work.append(callers.submit(self._cancel))
             try:
@@ -58,9 +59,9 @@ class ModelUsers:
 
     def _call(self, role, method, path, body=None):
         """Return the answer, or None if nobody knows whether it was done."""
-        with contextlib.suppress(httpx.TransportError), httpx.Client(trust_env=False) as client:
+        with contextlib.suppress(httpx.TransportError):
             url = self._fleet.services[role].url + path
-            answer = client.request(method, url, json=body, timeout=120)
+            answer = self._http.request(method, url, json=body)
             if answer.is_success:
                 return answer
             problem(answer, 503)
@@ -86,5 +87,5 @@ class ModelUsers:
             number = next(self._seeds)
             job_id = self._submit(self._fleet, number, "/cluster", FIT | {"save_as": ""})
             self.cancelled_jobs[job_id] = number
-            time.sleep(chance.uniform(0, 0.1))
+            time.sleep(chance.choice([0, 0, 0.005, 0.01, 0.02, 0.04]))
             self._call(chance.choice(["server", "api"]), "POST", f"/jobs/{job_id}/cancel")
