@@ -17,8 +17,8 @@ run: $(VENV)/.has-run ## Serve on http://127.0.0.1:8000; ARGS="--port 9000" pass
 test: $(VENV)/.has-test $(VENV)/.compiled ## Run the tests; ARGS="-k spectral" passes options
 	$(PYTEST) $(BY_FILE) $(ARGS)
 
-test-hosts: $(VENV)/.has-test $(VENV)/.compiled ## Run the job, dataset and model tests on PostgreSQL and S3
-	$(PYTEST) $(BY_FILE) --hosts tests/jobs tests/models \
+test-hosts: $(VENV)/.has-test $(VENV)/.compiled ## Run the job, dataset and model tests on PostgreSQL, PgBouncer and S3
+	$(PYTEST) $(BY_FILE) --hosts tests/hosts tests/jobs tests/models tests/storage/test_shared_place.py \
 		$(addprefix tests/api/test_,datasets.py exports.py jobs.py) $(ARGS)
 
 test-downstream: $(VENV)/.has-test ## Install the wheel elsewhere, and compile TypeScript types (needs npm)

@@ -80,7 +80,7 @@ class Database:
         @sa.event.listens_for(engine, "begin")
         def limit_idle_time(connection: sa.Connection) -> None:
             if connection.get_execution_options().get("isolation_level") != "AUTOCOMMIT":
-                connection.exec_driver_sql(postgres.limit_idle_time(self._settings))
+                connection.exec_driver_sql(postgres.limit_idle_time(self._settings.takeover_s))
 
         return engine
 

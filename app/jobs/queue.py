@@ -31,7 +31,7 @@ from app.jobs.record import Record, Ticket
 from app.messages import PROBLEM_JSON, Checked, DatasetFiles, Endpoint, Payload, Reply, size
 from app.schemas.jobs import Job, JobPage, JobStatus
 from app.settings import Settings
-from app.storage import save_claims
+from app.storage import locks, save_claims
 from app.storage.store import Store
 
 
@@ -64,8 +64,11 @@ class JobQueue:
 
     def find_earlier(self, ticket: Ticket) -> Job | None:
         """Return the job that an earlier request with the same idempotency key made."""
-        earlier = self._find(ticket["id"]) if ticket["fingerprint"] else None
-        if earlier is None:
+        workflow = self._database.find(ticket["id"]) if ticket["fingerprint"] else None
+        if workflow is None:
+            return None
+        if (earlier := self._record(workflow)).expired:
+            self._remove(earlier.ticket)
             return None
         if earlier.ticket["fingerprint"] != ticket["fingerprint"]:
             raise KeyReusedError(
@@ -98,13 +101,8 @@ class JobQueue:
 
     def find_all(self, job_ids: Collection[str]) -> dict[str, Record]:
         valid = [job_id for job_id in job_ids if re.fullmatch(record.ID_PATTERN, job_id)]
-        found = {}
-        for workflow in self._client.list_workflows(workflow_ids=valid) if valid else ():
-            if (stored := self._record(workflow)).expired:
-                self._remove(stored.ticket)
-            else:
-                found[workflow.workflow_id] = stored
-        return found
+        workflows = self._client.list_workflows(workflow_ids=valid) if valid else ()
+        return {each.job.id: each for each in map(self._record, workflows) if not each.expired}
 
     def unfinished(self, job_ids: Collection[str]) -> set[str]:
         return self._database.tables.unfinished(job_ids)
@@ -178,20 +176,24 @@ class JobQueue:
             )
 
     def _require(self, job_id: str) -> Record:
-        found = self._find(job_id)
+        found = self.find_all([job_id]).get(job_id)
         if found is None:
             raise no_such_job(job_id)
         return found
-
-    def _find(self, job_id: str) -> Record | None:
-        return self.find_all([job_id]).get(job_id)
 
     def _record(self, workflow: WorkflowStatus) -> Record:
         return Record.of(workflow, self._settings.job_ttl_s)
 
     def _remove(self, ticket: Ticket) -> None:
         # The row goes first: a crash in between leaves files to sweep, not a job without them.
-        self._client.delete_workflow(ticket["id"])
+        if ticket["fingerprint"] is None:
+            self._client.delete_workflow(ticket["id"])
+        else:
+            # Once another has removed this job, its key and so its id may be a new one's.
+            with locks.hold("job's key", self._settings, self._settings.max_wait_s):
+                workflow = self._database.find(ticket["id"])
+                if workflow is not None and record.ticket_of(workflow) == ticket:
+                    self._client.delete_workflow(ticket["id"])
         self._remove_files(ticket)
 
     def _remove_files(self, ticket: Ticket) -> None:

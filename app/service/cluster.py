@@ -162,7 +162,7 @@ def _save(
             recipe, classifier, carry_over(previous, plan.chosen, clustering.labels, next_id)
         )
 
-    return saving.save(name, build, fields, context)
+    return saving.save(name, build, plan.chosen.table, fields, context)
 
 
 def _for_prepared_rows(method: Method, chosen: Features) -> Method:

@@ -68,7 +68,7 @@ def _table(
     id_column = None if is_named else header["parameters"].get("id_column")
     known = inputs.Known(model.recipe.encoding.sources, id_column)
     table = inputs.required_table(request, context, known)
-    notices = _unnamed_extras(table, header)
+    notices = _unnamed_extras(table, header) + _other_units(table, header)
     if id_column is not None and id_column in table.names:
         try:
             table = selection.with_row_names(table, id_column)
@@ -94,6 +94,23 @@ def _unnamed_extras(table: Table, header: Header) -> list[Notice]:
         f"{name_some(extra)}. Check that the others are in the order of the fit."
     )
     return [Notice("columns_left_out", message)]
+
+
+def _other_units(table: Table, header: Header) -> list[Notice]:
+    """Bare numbers are taken to be in the fit's unit, but a file's 0.9 may well mean 90%."""
+    differing = [
+        f"{quote(name)} was in {quote(unit)}"
+        for name, unit in header.get("units", {}).items()
+        if name in header["columns"]
+        and table.units.get(name, "" if (unit, table.layout) == ("%", "dataset") else unit) != unit
+    ]
+    if not differing:
+        return []
+    message = (
+        f"In the fit, column {differing[0]}, and here it is not. Nothing was converted, so write "
+        "the numbers in the fit's unit."
+    )
+    return [Notice("units_removed", message)]
 
 
 def _decode(body: Payload, header: Header, context: Context) -> RowsRequest:

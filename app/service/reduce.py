@@ -83,7 +83,7 @@ def run(plan: Plan, context: Context, progress: Progress) -> ReduceResult:
         placer = embedding.projection
     if request.save_as is not None:
         model = Model(Recipe.of(chosen, request.missing), placer, np.empty(0, np.int64))
-        version, _ = saving.save(request.save_as, lambda *_: model, fields, context)
+        version, _ = saving.save(request.save_as, lambda *_: model, chosen.table, fields, context)
         fields["model"] = {"name": request.save_as, "version": version}
     return ReduceResult(**fields)
 

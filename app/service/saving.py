@@ -9,12 +9,13 @@ import numpy as np
 
 from app.algorithms.arrays import Ints
 from app.algorithms.points import Points
-from app.errors import InvalidRequestError
+from app.errors import BusyError, InvalidRequestError
 from app.models.model import Model, to_stored
 from app.service.context import Context
 from app.service.model_cache import load
 from app.storage import save_claims
 from app.storage.models import Header, History
+from app.tables.table import Table
 
 _FACTS = ("kind", "method", "n_samples", "features", "parameters")
 
@@ -31,14 +32,16 @@ def check(points: Points) -> None:
         )
 
 
-def save(name: str, build: Build, fields: dict[str, Any], context: Context) -> tuple[int, Ints]:
+def save(
+    name: str, build: Build, table: Table, fields: dict[str, Any], context: Context
+) -> tuple[int, Ints]:
     """Store the model with facts from its result. Return its version and its cluster numbers."""
     models, job = context.models, context.job
-    # A job may run twice, and must not add a version each time.
-    may_have_saved = job is not None and not (save_claims.claim(context.store, job) and job.claims)
     saved_by = job.submission if job else None
 
     def add_version(history: History) -> tuple[int, Ints] | None:
+        # A job may run twice, and must not add a version each time.
+        may_have_saved = job is not None and save_claims.may_have_saved(context.store, job)
         for number in reversed(history.live if may_have_saved else []):
             header = models.header(history.find(number))
             if header["saved_by"] == saved_by:
@@ -47,14 +50,25 @@ def save(name: str, build: Build, fields: dict[str, Any], context: Context) -> t
         next_id = models.next_cluster_id(history)
         model = build(load(models, history.find(None))[1] if history.live else None, next_id)
         layout, arrays = to_stored(model)
-        header = _header(model, fields, next_id) | {"saved_by": saved_by, "layout": layout}
+        header = _header(model, fields, next_id) | {
+            "units": table.units,
+            "saved_by": saved_by,
+            "layout": layout,
+        }
+        if job is not None:
+            save_claims.claim(context.store, job)
         version = history.next_version
         is_stored = models.create(version, header, arrays)
         return (version.number, model.cluster_ids) if is_stored else None
 
-    while (saved := models.change(name, add_version)) is None:
-        pass
-    return saved
+    while True:
+        try:
+            if saved := models.change(name, add_version):
+                return saved
+        except BusyError:
+            # A job has no caller to try again for it.
+            if job is None:
+                raise
 
 
 def _header(model: Model, fields: dict[str, Any], next_id: int) -> Header:

@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy_format
 
-from app.storage.store import Store
-
 # A zip archive begins with its first member's name, after this many bytes.
 _NAME_OFFSET = 30
 
@@ -18,11 +16,6 @@ def pack(json_name: str, json: bytes, arrays: Mapping[str, Any]) -> bytes:
     file = io.BytesIO()
     np.savez(file, allow_pickle=False, **members)
     return file.getvalue()
-
-
-def is_one(store: Store, key: str, json_name: str) -> bool:
-    """Tell an archive that `pack` wrote from another program's file of the same name."""
-    return store.starts_with(key, f"{json_name}.npy".encode(), _NAME_OFFSET)
 
 
 def json_in(chunks: Iterable[bytes], json_name: str) -> bytes | None:

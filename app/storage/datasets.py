@@ -101,8 +101,15 @@ def remove_orphans(store: Store, before: datetime) -> None:
             try:
                 _find(store, dataset_id)
             except NotFoundError:
-                if archive.is_one(store, files(dataset_id).table, TABLE_JSON):
+                if _is_a_table(store, files(dataset_id).table):
                     _remove(store, dataset_id)
+
+
+def _is_a_table(store: Store, key: str) -> bool:
+    """Tell one of Covey's from another program's file that has such a name."""
+    with suppress(FileNotFoundError):
+        return (archive.json_in(store.chunks(key), TABLE_JSON) or b"").startswith(b'{"version":')
+    return False
 
 
 def _find(store: Store, dataset_id: str) -> _Stored:

@@ -20,8 +20,8 @@ from app.storage import postgres
 _log = logging.getLogger(__name__)
 
 # Names share this many files, so that none has to be removed.
-_LOCK_FILES = 64
-_PAUSE_S = 0.003
+_LOCK_FILES = 256
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.002, 0.05
 _ADVISORY_CLASS = int.from_bytes(b"covy")
 
 
@@ -30,14 +30,19 @@ def hold(name: str, settings: Settings, patience_s: float) -> Iterator[None]:
     """While the database is away this goes on without the lock, as the storage may still work."""
     # In lower case, since some disks take two spellings for one folder.
     number = zlib.crc32(name.lower().encode()) >> 1
-    deadline = time.monotonic() + patience_s
+    deadline, pause = time.monotonic() + patience_s, _FIRST_PAUSE_S
     with ExitStack() as held:
         try:
-            take = (_in_database if settings.database_url else _in_file)(number, settings, held)
+            take = (
+                _in_database(number, settings, held, patience_s)
+                if settings.database_url
+                else _in_file(number, settings, held)
+            )
             while not take():
                 if time.monotonic() > deadline:
                     raise BusyError(f"Others kept the {name} busy for {patience_s:g} s. Try again.")
-                time.sleep(_PAUSE_S)
+                time.sleep(pause)
+                pause = min(pause * 1.1, _LONGEST_PAUSE_S)
         except psycopg.OperationalError:
             _log.warning("The database is away, so a lock could not be taken")
         yield
@@ -57,13 +62,24 @@ def _in_file(number: int, settings: Settings, held: ExitStack) -> Callable[[], b
     return take
 
 
-def _in_database(number: int, settings: Settings, held: ExitStack) -> Callable[[], bool]:
+def _in_database(
+    number: int, settings: Settings, held: ExitStack, patience_s: float
+) -> Callable[[], bool]:
     connection = psycopg.connect(**postgres.connect_arguments(settings))
     held.callback(_let_go, connection)
-    connection.execute(postgres.limit_idle_time(settings))
-    # A statement that waited for the lock would hold up any index that its holder is building.
-    statement = f"SELECT pg_try_advisory_xact_lock({_ADVISORY_CLASS}, {number})"
-    return lambda: connection.execute(statement).fetchone() == (True,)
+    # A holder is silent while it works, so it counts as dead only once others have given up.
+    first_statement = postgres.limit_idle_time(max(settings.takeover_s, patience_s))
+
+    def take() -> bool:
+        """A transaction that waited would keep a pooler's connection from everyone else."""
+        connection.execute(first_statement)
+        taken = connection.execute(f"SELECT pg_try_advisory_xact_lock({_ADVISORY_CLASS}, {number})")
+        if taken.fetchone() == (True,):
+            return True
+        connection.rollback()
+        return False
+
+    return take
 
 
 def _let_go(connection: psycopg.Connection) -> None:

@@ -5,14 +5,15 @@ note, so that neither its number nor its clusters' numbers are given out again.
 
 A reader takes no lock: it lists the folder, reads one file in one request, and begins again if
 that file has just gone. A writer holds the name's lock from its listing to its last step, which
-keeps the numbers in order. No version depends on that lock: a save never overwrites a file, and a
-delete removes only the versions that it was asked to and has seen.
+keeps the numbers in order. Should a slow writer lose the lock, a save still overwrites no file,
+and a delete removes only the numbers that it was asked to and has seen.
 """
 
 import io
+import itertools
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -57,10 +58,18 @@ class History:
     name: str
     live: list[int]
     deleted: list[int]
+    foreign: Collection[int]
+    """Numbers whose files have turned out to be another program's."""
+
+    @property
+    def last(self) -> Version:
+        """The newest that there has been, which has number 0 if there has been none."""
+        return Version(self.name, max(self.live + self.deleted, default=0))
 
     @property
     def next_version(self) -> Version:
-        return Version(self.name, max(self.live + self.deleted, default=0) + 1)
+        free = (n for n in itertools.count(self.last.number + 1) if n not in self.foreign)
+        return Version(self.name, next(free))
 
     def find(self, number: int | None) -> Version:
         """Return a version, by default the newest."""
@@ -76,6 +85,11 @@ class History:
         return Version(self.name, number or self.live[-1])
 
 
+class _ForeignFileError(Exception):
+    def __init__(self, version: Version) -> None:
+        self.number = version.number
+
+
 class ModelStore:
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store = store
@@ -87,9 +101,15 @@ class ModelStore:
 
     def read(self, name: str, reader: Callable[[History], T]) -> T:
         """Return what `reader` makes of a history in which none of the files that it reads went."""
-        for _ in range(_MOST_ATTEMPTS):
-            with suppress(FileNotFoundError):
-                return reader(self._history(name))
+        foreign: set[int] = set()
+        attempts = 0
+        while attempts < _MOST_ATTEMPTS:
+            try:
+                return reader(self._history(name, foreign))
+            except FileNotFoundError:
+                attempts += 1
+            except _ForeignFileError as error:
+                foreign.add(error.number)
         raise UnavailableError(f"Model {quote(name)} keeps changing as it is read. Try again.")
 
     def change(self, name: str, writer: Callable[[History], T]) -> T:
@@ -102,17 +122,17 @@ class ModelStore:
         return self._store.tag(version.key())
 
     def header(self, version: Version) -> Header:
-        return _decode(version, archive.json_in(self._store.chunks(version.key()), _HEADER))
+        return _readable(version, self._own_header(version))
 
     def load(self, version: Version) -> tuple[Header, dict[str, NDArray[Any]]]:
         content = self._store.read(version.key())
-        header = _decode(version, archive.json_in([content], _HEADER))
+        header = _readable(version, _recognise(version, [content]))
         with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
             return header, dict(arrays)
 
     def next_cluster_id(self, history: History) -> int:
         """Return the first cluster number never used. It only rises from version to version."""
-        last = Version(history.name, history.next_version.number - 1)
+        last = history.last
         if last.number in history.live:
             return int(self.header(last)["next_cluster_id"])
         if last.number in history.deleted:
@@ -135,13 +155,12 @@ class ModelStore:
 
     def _delete(self, history: History, number: int | None) -> None:
         name, asked = history.name, history.find(number)
-        listed = [asked] if number else [Version(name, each) for each in history.live]
-        doomed = [each for each in listed if archive.is_one(self._store, each.key(), _HEADER)]
-        if not doomed:
-            raise _not_a_model(asked)
+        doomed = [asked] if number else [Version(name, each) for each in history.live]
+        for version in doomed:
+            self._own_header(version)
         is_last = number is None or history.live == [number]
         notes = history.deleted
-        if not is_last and asked.number == history.next_version.number - 1:
+        if not is_last and asked == history.last:
             note = {"format": FORMAT, "next_cluster_id": self.next_cluster_id(history)}
             self._store.put(asked.key(_DELETED), json.dumps(note).encode())
             notes = sorted({*notes, asked.number})
@@ -153,27 +172,29 @@ class ModelStore:
             self._store.delete(version.key())
         self._store.remove_if_empty(f"{_FOLDER}/{name}")
 
-    def _history(self, name: str) -> History:
+    def _own_header(self, version: Version) -> Header:
+        return _recognise(version, self._store.chunks(version.key()))
+
+    def _history(self, name: str, foreign: set[int]) -> History:
         found: dict[str, list[int]] = {_LIVE: [], _DELETED: []}
         for file in self._store.names(f"{_FOLDER}/{name}", _FILE) if _NAME.fullmatch(name) else ():
             number, ending = file.split(".")
             found[ending].append(int(number))
-        return History(name, sorted(found[_LIVE]), sorted(found[_DELETED]))
+        return History(name, sorted(set(found[_LIVE]) - foreign), sorted(found[_DELETED]), foreign)
 
 
-def _decode(version: Version, text: bytes | None) -> Header:
-    if text is None:
-        raise _not_a_model(version)
-    header: Header = json.loads(text)
+def _recognise(version: Version, chunks: Iterable[bytes]) -> Header:
+    with suppress(ValueError):
+        header = json.loads(archive.json_in(chunks, _HEADER) or b"")
+        has_format = isinstance(header, dict) and isinstance(header.get("format"), int)
+        if has_format and (header["format"] > FORMAT or "next_cluster_id" in header):
+            return dict(header)
+    raise _ForeignFileError(version)
+
+
+def _readable(version: Version, header: Header) -> Header:
     if header["format"] > FORMAT:
         raise UnavailableError(
             f"Model {quote(version.name)} was saved by a newer Covey. Upgrade this one."
         )
     return header
-
-
-def _not_a_model(version: Version) -> NotFoundError:
-    return NotFoundError(
-        f"The stored file {version.key()} is not a model that Covey wrote, so it is left alone. "
-        "Use another name, or have the file moved."
-    )

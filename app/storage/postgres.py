@@ -43,6 +43,7 @@ def _hosts(addresses: list[str]) -> dict[str, str]:
     return {name: ",".join(each) for name, each in (("host", hosts), ("port", ports)) if any(each)}
 
 
-def limit_idle_time(settings: Settings) -> str:
+def limit_idle_time(seconds: float) -> str:
     """Return a transaction's first statement. A vanished host would keep its locks for hours."""
-    return f"SET LOCAL idle_in_transaction_session_timeout = {math.ceil(settings.takeover_s * 1e3)}"
+    milliseconds = min(math.ceil(seconds * 1e3), 2**31 - 1)
+    return f"SET LOCAL idle_in_transaction_session_timeout = {milliseconds}"

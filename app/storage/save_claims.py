@@ -4,13 +4,12 @@ Each tries to create the same small file, and the storage lets only one do so. A
 `cancelled` has therefore saved nothing, and one that has begun to save is left to end.
 """
 
-import uuid
-
 from app.errors import JobCancelledError
 from app.messages import JobFiles
 from app.storage.store import Store
 
-_FORBIDDEN = b"cancelled"
+# `create` succeeds where the file has the same content already, so either side may repeat itself.
+_FORBIDDEN, _SAVING = b"cancelled", b"saving"
 
 
 def forbid(store: Store, job: JobFiles) -> bool:
@@ -18,14 +17,17 @@ def forbid(store: Store, job: JobFiles) -> bool:
     return store.create(job.claim, _FORBIDDEN)
 
 
-def claim(store: Store, job: JobFiles) -> bool:
-    """Take the right to save, or raise. Return False if an earlier run of the job had taken it."""
-    is_first = store.create(job.claim, f"saving {uuid.uuid4().hex}".encode())
-    is_forbidden = not is_first and store.starts_with(job.claim, _FORBIDDEN)
+def may_have_saved(store: Store, job: JobFiles) -> bool:
+    """Tell whether an earlier run of the job could have saved."""
+    return not job.claims or store.exists(job.claim)
+
+
+def claim(store: Store, job: JobFiles) -> None:
+    """Take the right to save, or raise."""
+    is_forbidden = not store.create(job.claim, _SAVING)
     # A delete removes the claim too, but the request before it.
     is_deleted = not store.exists(job.request)
     if is_deleted:
         store.delete(job.claim)
     if is_forbidden or is_deleted:
         raise JobCancelledError
-    return is_first

@@ -122,9 +122,9 @@ class Store:
             return self.size(key) >= 0
         return False
 
-    def starts_with(self, key: str, signature: bytes, offset: int = 0) -> bool:
+    def starts_with(self, key: str, signature: bytes) -> bool:
         with contextlib.suppress(FileNotFoundError):
-            return next(self.chunks(key), b"").startswith(signature, offset)
+            return next(self.chunks(key), b"").startswith(signature)
         return False
 
     def delete(self, key: str) -> None:
@@ -212,8 +212,9 @@ class FolderStore(Store):
         return [entry.name for entry in self._entries(folder, pattern) if entry.is_dir()]
 
     def _entries(self, folder: str, pattern: re.Pattern[str]) -> list[os.DirEntry[str]]:
-        with contextlib.suppress(FileNotFoundError), os.scandir(self._disk.folder / folder) as all_:
-            return [entry for entry in all_ if pattern.fullmatch(entry.name)]
+        absent = contextlib.suppress(FileNotFoundError, NotADirectoryError)
+        with absent, os.scandir(self._disk.folder / folder) as entries:
+            return [entry for entry in entries if pattern.fullmatch(entry.name)]
         return []
 
     def _flush(self, key: str) -> None:

@@ -1,8 +1,8 @@
 """A table as one stored file: an npz archive of arrays and JSON. Only a child reads it.
 
 `table` is the JSON of everything but the numbers. `numbers` and `vector_0`, `vector_1`, … are
-matrices, each in the narrowest type that holds it exactly. Format 1 lacks `faults`, `set_aside`
-and `read_with`.
+matrices, each in the narrowest type that holds it exactly. Format 1 lacks `faults`, `units`,
+`set_aside` and `read_with`.
 """
 
 import io
@@ -34,6 +34,7 @@ def save(store: Store, key: str, table: Table) -> None:
         "texts": table.texts,
         "spellings": table.spellings,
         "faults": table.faults,
+        "units": table.units,
         "set_aside": sorted(table.set_aside),
         "read_with": table.read_with,
         "index": table.index,
@@ -67,6 +68,7 @@ def load(store: Store, key: str) -> Table:
             },
             spellings=described.get("spellings", {}),
             faults=described.get("faults", {}),
+            units=described.get("units", {}),
             set_aside=set(described.get("set_aside", ())),
             read_with=described.get("read_with"),
             index=described["index"],

@@ -32,6 +32,8 @@ class Table:
     """Numeric columns as they were written, where a float loses leading zeros or last digits."""
     faults: Mapping[str, str] = field(default_factory=dict)
     """Numeric columns that have a cell which is no number, each with the refusal of its use."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """What a file's cells carried, such as `kg` or `%`."""
     index: Sequence[Name] | None = None
     id_column: str | None = None
     """The column that `index` came from, which is no feature."""
@@ -73,6 +75,7 @@ class Table:
             vectors=merged(self.vectors, other.vectors),
             spellings=merged(self.spellings, other.spellings),
             faults=merged(self.faults, other.faults),
+            units=merged(self.units, other.units),
         )
 
     def place(self, row: int | None = None, column: str | None = None) -> list[Name]:

@@ -8,7 +8,9 @@ import psutil
 import pytest
 import sqlalchemy as sa
 
+from app.jobs import record
 from app.jobs.database import Database
+from app.jobs.queue import JobQueue
 from tests.support.harness import COVEY, ENDLESS, SIX, eventually, has_ended, problem
 
 SLOW = {"dataset": "digits", "method": "tsne", "max_iter": 3_000}
@@ -152,16 +154,14 @@ def test_a_job_that_runs_twice_saves_one_version(covey):
 
 
 def test_short_jobs_pass_a_long_one_and_one_that_overstays_goes_behind_it(start):
-    api = start(COVEY, "serve", "--no-worker")
-    worker = start(COVEY, "worker", job_slots=1)
+    api = start(job_slots=1)
     long = api.submit("/reduce", **ENDLESS)
-    worker.busy_child()
+    api.busy_child().suspend()
     short = api.submit("/cluster", dataset="iris", n_clusters=3)
     assert api.job(short, wait=30)["status"] == "succeeded"
 
-    # Held still, a job stays for as long as a wrong guess would.
-    for child in worker.children():
-        child.suspend()
+    # With its child held still, a job stays as after a wrong guess. That child is started last.
+    max(api.children(), key=lambda child: (child.create_time(), child.pid)).suspend()
     slow = api.submit("/reduce", dataset="iris")
     eventually(lambda: api.job(slow)["status"] == "running")
     behind = api.submit("/reduce", data=SIX)
@@ -169,3 +169,15 @@ def test_short_jobs_pass_a_long_one_and_one_that_overstays_goes_behind_it(start)
     assert [api.job(each)["status"] for each in (long, slow)] == ["running", "queued"]
     api.http.post(f"/jobs/{long}/cancel")
     assert api.job(slow, wait=30)["status"] == "succeeded"
+
+
+def test_a_late_removal_spares_the_next_job_with_the_same_key(covey):
+    key = {"Idempotency-Key": "used twice"}
+    job_id = covey.submit("/reduce", key, data=SIX)
+    with Database(covey.places) as database:
+        first = record.ticket_of(database.find(job_id))
+        covey.http.delete(f"/jobs/{job_id}").raise_for_status()
+        covey.submit("/reduce", key, data=SIX)
+        # As a janitor does that listed the first as expired a moment ago.
+        JobQueue(covey.places, database, covey.store)._remove(first)
+    assert covey.job(job_id, wait=30)["status"] == "succeeded"

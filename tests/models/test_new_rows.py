@@ -73,3 +73,15 @@ def test_an_unnamed_column_too_many_gets_a_warning(covey):
     for rows in ({"data": [[777, 1, 100]]}, {"dataset": covey.upload("777,1,100\n")}):
         assert '"x2"' in warning(predict(covey, "unnamed", **rows), "columns_left_out")
     assert predict(covey, "unnamed", data=[[777, 1]])["warnings"] == []
+
+
+def test_a_column_in_another_unit_than_the_fits_gets_a_warning(covey):
+    fitted = covey.upload("weight,share\n150 lbs,10%\n200 lbs,90%\n")
+    covey.cluster(dataset=fitted, n_clusters=2, save_as="units")
+    for row, codes in (
+        ("160,20%", []),
+        ("68 kg,20%", ["units_removed"]),
+        ("160lbs,0.9", ["units_removed"]),
+    ):
+        uploaded = covey.upload(f"weight,share\n{row}\n")
+        assert warning_codes(predict(covey, "units", dataset=uploaded)) == codes

@@ -4,6 +4,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from app.storage import locks
 from tests.support.harness import SIX, TWO_TRIOS, eventually, problem
 
 
@@ -98,3 +99,12 @@ def test_a_cancelled_job_has_saved_nothing(covey):
         at_the_answer = versions(covey, f"delete-{attempt}")
         eventually(lambda: not covey.metric("covey_jobs_running"))
         assert versions(covey, f"delete-{attempt}") == at_the_answer
+
+
+def test_a_job_that_waits_for_its_turn_to_save_can_be_cancelled(covey):
+    with locks.hold("model waiting", covey.places, 60):
+        job_id = covey.submit("/cluster", data=SIX, n_clusters=2, save_as="waiting")
+        assert covey.job(job_id, wait=0.5)["finished_at"] is None
+        assert covey.http.post(f"/jobs/{job_id}/cancel").json()["status"] == "cancelled"
+    eventually(lambda: not covey.metric("covey_jobs_running"))
+    assert versions(covey, "waiting") == []

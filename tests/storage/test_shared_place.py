@@ -1,12 +1,11 @@
 """Covey's folder or bucket may hold other programs' files."""
 
 import hashlib
+import io
 
 import numpy as np
-import pytest
 
 from tests.support.harness import SIX, TWO_TRIOS, eventually, problem
-from tests.support.uploads import npy
 
 HASH = hashlib.md5(b"", usedforsecurity=False).hexdigest()
 FOREIGN = [
@@ -25,17 +24,21 @@ FOREIGN = [
     "models/ours/.DS_Store",
     "models/ours/notes.v2.txt",
     "models/ours/old/7.npz",
+    "models/ours/2.npz",
+    "models/ours/20240101.npz",
     "models/resnet/1.npz",
+    "models/README.md",
 ]
 HALF_WRITTEN_BY_OTHERS = ["notes#1", "jobs/issue#12", "models/ours/draft#2"]
 
 
-@pytest.mark.parametrize("layout", ["folder", pytest.param("bucket", marks=pytest.mark.hosts)])
-def test_only_coveys_own_files_are_read_and_removed(start, request, layout):
+def test_only_coveys_own_files_are_read_and_removed(start, request):
     service = start(orphan_age_s=1)
     service.cluster(data=SIX, n_clusters=2, save_as="ours")
+    first_array = {"datasets": "table", "models": "header"}
     for key in FOREIGN:
-        service.store.put(key, npy(np.ones(3)))
+        np.savez(archive := io.BytesIO(), **{first_array.get(key.split("/")[0], "x"): ["a", "b"]})
+        service.store.put(key, archive.getvalue())
     if service.places.storage_url:
         for folder in ("models/", "models/ours/", "jobs/"):
             request.getfixturevalue("servers").s3.mark(f"{service.places.storage_url}/{folder}")
@@ -49,8 +52,9 @@ def test_only_coveys_own_files_are_read_and_removed(start, request, layout):
     assert service.http.get("/datasets").json()["items"] == []
     assert service.post("/models/ours/predict", data=SIX).json()["labels"] == TWO_TRIOS
     for method in ("GET", "DELETE"):
-        refusal = problem(service.http.request(method, "/models/resnet"), 404)
-        assert "not a model that Covey wrote" in refusal["detail"]
+        for name in ("resnet", "README.md"):
+            problem(service.http.request(method, f"/models/{name}"), 404)
+    assert service.cluster(data=SIX, n_clusters=2, save_as="ours")["model"]["version"] == 3
     assert service.http.delete("/models/ours").status_code == 204
 
     # Once this is gone, a sweep has seen all the older files and found them old enough.

@@ -68,6 +68,15 @@ def store_datasets(service, customers):
         yield f"/datasets/{dataset}", None
         yield "/reduce", {"dataset": dataset, "missing": "mean"}
 
+    # A code, a unit and an odd cell, and a later file that only its own bytes can explain.
+    header = b"Order No,region,weight,calls\n"
+    orders = service.upload(header + b"7,NA,1 kg,2\n7,EU,2 kg,soon\n9,EU,3 kg,4\n")
+    later = service.upload(header + b"3,NA,1 kg,2\n")
+    yield f"/datasets/{orders}", None
+    yield "/reduce", {"dataset": orders, "exclude": ["calls"]}
+    service.cluster(dataset=orders, features=["region"], n_clusters=2, save_as="regions")
+    yield "/models/regions/predict", {"dataset": later}
+
 
 def store_jobs(service, rows):
     succeeded = service.submit("/cluster", {"Idempotency-Key": "kept"}, **rows, n_clusters=4)

@@ -43,6 +43,39 @@ def test_an_offices_gaps_and_flags_are_read_with_a_warning(covey, content, rows)
     assert '".."' in warning(uploaded, "units_removed")
 
 
+@pytest.mark.parametrize(
+    ("first", "read"), [("1.5 b,2.5 p", [1.5, 2.5]), ("n.d.,n.d.", [None] * 2)]
+)
+def test_a_first_row_of_flags_or_named_gaps_is_no_row_of_units(covey, first, read):
+    text = f"geo,a,b\nAT,{first}\nBE,3.5,4.5\nBG,:,5.5\nCY,6.5,7.5\n"
+    assert values(dataset(covey, text, na_values="n.d."))[0] == ["AT", *read]
+
+
+def test_eurostats_workbook_is_read_from_its_sheet_of_data(covey):
+    structure = [
+        ["Dimension", "Label"],
+        ["geo", "Austria"],
+        *(["time", y] for y in range(2019, 2023)),
+    ]
+    data = [
+        ["Dataset:", "Unemployment"],
+        [],
+        ["TIME", "2019", None, "2020", None],
+        ["GEO (Labels)"],
+        ["Austria", 4.5, None, 6.0, "p"],
+        ["Belgium", 5.5, "b", ":", None],
+        ["Czechia", 2.0, None, 2.6, None],
+    ]
+    uploaded = dataset(covey, xlsx(Summary=[["Unemployment"]], Structure=structure, Data=data))
+    rows = [[row[name] for name in ("TIME", "2019", "2020")] for row in uploaded["preview"]]
+    assert rows == [["Austria", 4.5, 6], ["Belgium", 5.5, None], ["Czechia", 2, 2.6]]
+
+
+def test_a_table_is_chosen_though_its_sheet_is_named_like_notes(covey):
+    workbook = xlsx(Info=[["x", "y"], [1, 2], [3, 4]], Lookup=[["code", "word"], ["a", "b"]])
+    assert dataset(covey, workbook)["detected"]["sheet"] == "Info"
+
+
 def test_letters_are_no_flags_in_a_file_with_no_colons(covey):
     uploaded = dataset(covey, "x,worth\n1,3.5 b\n5,2 m\n2,7\n4,8\n4,9\n")
     assert '"3.5 b"' in covey.refusal("/reduce", dataset=uploaded["id"])["detail"]
@@ -75,9 +108,12 @@ def test_a_last_row_with_gaps_or_a_slip_is_still_data(covey, last):
     assert dataset(covey, f"land,a,b\nPeru,1,2\nMali,3,4\nIran,6,5\n{last}\n")["n_rows"] == 4
 
 
-@pytest.mark.parametrize("header", ["geo,2019.0,2020.0", "geo,2020,2019"])
-def test_years_are_a_header_however_they_are_written(covey, header):
-    uploaded = dataset(covey, f"{header}\nAT,5.5,6\nBE,7,9\n")
+@pytest.mark.parametrize(
+    "header", ["geo,2019.0,2020.0", "geo,2020,2019", "nm,400.5,401.0,401.5,402.0"]
+)
+def test_years_or_a_scale_are_a_header_however_they_are_written(covey, header):
+    more = ",1.5" * (header.count(",") - 2)
+    uploaded = dataset(covey, f"{header}\nAT,1950,2010{more}\nBE,7.5,9{more}\n")
     assert (described(uploaded, "name"), uploaded["n_rows"]) == (header.split(","), 2)
 
 
@@ -107,6 +143,25 @@ def test_the_name_below_pandas_header_is_that_of_the_index(covey, frame, names):
     table = stored(covey, dataset(covey, frame.to_csv()))
     assert (table.names, table.index) == (["shop", *names], [5, 9])
     np.testing.assert_array_equal(table.numbers[:, 1:], frame)
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        (",,a,a\n,,mean,max\nyr,r,,\n2019,N,1.5,2\n2020,S,3.5,4\n", "yr,r,a mean,a max"),
+        (
+            "shop,a,,b,\n,2019,2020,2019,2020\nx,1,2,3,4\ny,5,7,6,9\n",
+            "shop,a 2019,a 2020,b 2019,b 2020",
+        ),
+        (
+            "ID,Why?,Use,\n,Response,Web,App\n7,Cheap,Web,\n9,Near,,App\n",
+            "ID,Why? Response,Use Web,Use App",
+        ),
+    ],
+)
+def test_other_headers_of_two_levels_are_joined(covey, text, names):
+    uploaded = dataset(covey, text)
+    assert (described(uploaded, "name"), uploaded["n_rows"]) == (names.split(","), 2)
 
 
 def test_a_surveys_questions_and_options_are_joined(covey):
@@ -159,7 +214,7 @@ def test_na_values_adds_marks_for_a_gap(covey, content, marks):
     assert uploaded["warnings"] == []
 
 
-@pytest.mark.parametrize("others", [["EMEA", "APAC"], ["EMEA", "Japan", "LATAM"]])
+@pytest.mark.parametrize("others", [["EMEA", "APAC"], ["Europe", "Japan", "LATAM"]])
 def test_na_is_a_code_among_longer_codes_unless_it_is_named_a_gap(covey, others):
     text = "x,territory\n" + "".join(f"1.5,{code}\n" for code in ["NA", *others])
     uploaded = dataset(covey, text)
@@ -191,6 +246,12 @@ def test_json_is_read_as_a_csv_of_the_same_cells_would_be(covey):
     ]
     assert uploaded["detected"]["is_json"]
     assert values(dataset(covey, "[[1, 2], [3.5, null]]")) == [[1, 2], [3.5, None]]
+    assert values(dataset(covey, "[\n 1.5,\n 7\n]")) == [[1.5], [7]]
+    assert dataset(covey, '[["NAME", "B01"], ["Ohio", "17"]]')["preview"] == [
+        {"NAME": "Ohio", "B01": 17}
+    ]
+    marks = dataset(covey, '[{"a": 1.234, "t": "1,5"}, {"a": 2.345, "t": "2,5"}]')
+    assert values(marks) == [[1.234, 1.5], [2.345, 2.5]]
 
 
 def test_periods_far_dates_and_nat_are_dates_and_gaps(covey):

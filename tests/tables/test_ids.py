@@ -97,7 +97,7 @@ def test_parquets_uuids_name_the_rows(covey):
 @pytest.mark.parametrize(
     "title",
     [
-        *["customerid", "CUSTOMERID", "Customer No", "Sample Number", "ORDERNUMBER", "movieid"],
+        *["customerid", "CUSTOMERID", "Customer No", "Sample Number", "ORDERNUMBER", "GEOID"],
         *["invoice_nr", "Order #", "fips", "Postal Code"],
     ],
 )
@@ -110,11 +110,18 @@ def test_a_column_that_is_named_like_an_id_is_no_feature(covey, title, cells):
 
 
 @pytest.mark.parametrize(
-    "title", ["paid", "uric acid", "Humid", "Number of orders", "Reynolds number", "steroid"]
+    "title",
+    ["paid", "uric acid", "Humid", "Number of orders", "Reynolds number", "steroid", "Chlorid"],
 )
 def test_a_measurement_that_is_named_a_little_like_an_id_is_a_feature(covey, title):
     uploaded = dataset(covey, f"x,{title}\n0.5,7\n0.1,300\n0.2,12\n")
     assert (described(uploaded, "role"), uploaded["warnings"]) == (["feature", "feature"], [])
+
+
+@pytest.mark.parametrize("title", ["movieid", "Tag Number", "Survey No.", "StockCode", "UniqueKey"])
+def test_a_vaguer_name_is_an_ids_above_numbers_of_one_width(covey, title):
+    uploaded = dataset(covey, f"x,{title}\n0.5,70211\n0.1,10993\n0.2,45120\n")
+    assert described(uploaded, "role") == ["feature", "id"]
 
 
 def test_digits_of_one_width_with_leading_zeros_are_codes_and_months_are_not(covey):

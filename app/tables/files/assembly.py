@@ -92,7 +92,8 @@ def _table(names: Sequence[str], columns: Sequence[Column]) -> Table:
         if column.fault:
             faults[name] = column.fault
     matrix = _side_by_side(list(numbers.values()), len(columns[0].values))
-    return Table(matrix, list(numbers), names, "dataset", texts, vectors, spellings, faults)
+    units = {name: column.unit for name, column in zip(names, columns, strict=True) if column.unit}
+    return Table(matrix, list(numbers), names, "dataset", texts, vectors, spellings, faults, units)
 
 
 def clear_infinities(table: Table) -> list[Notice]:

@@ -106,6 +106,8 @@ class Column:
     """Whether its numbers lack the leading zeros or the last digits that the cells have."""
     fault: str | None = None
     """Why its numbers cannot be used, if a cell among them is not one."""
+    unit: str = ""
+    """What was taken off its numbers."""
     is_index: bool = False
     """Whether the file says that it names the rows."""
 

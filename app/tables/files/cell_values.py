@@ -66,8 +66,10 @@ def has_na_among_codes(words: Words, codes: Ints) -> bool:
     others = codes[~words.is_text_gap[codes]]
     if 2 in words.code_lengths[others]:
         return True
-    lengths = words.code_lengths[np.unique(others)]
-    return 2 * int(np.count_nonzero(lengths)) > len(lengths)
+    others = np.unique(others)
+    n_codes = int(np.count_nonzero(words.code_lengths[others]))
+    # Where every word is in capitals, a short one such as MALE is no sign of codes.
+    return 2 * n_codes > len(others) or (n_codes > 0 and bool(words.has_lower_case[others].any()))
 
 
 def as_other(words: Words, codes: Ints, *, keep_na: bool) -> Floats | list[Text]:

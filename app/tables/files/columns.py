@@ -135,7 +135,9 @@ class _Reader:
         if categories is not None:
             return Column(source.name, cell_values.as_categories(words, codes, categories))
         numbers = self._numbers(column)
-        return Column(source.name, numbers.values, fault=self._fault(column, numbers))
+        return Column(
+            source.name, numbers.values, fault=self._fault(column, numbers), unit=numbers.unit
+        )
 
     def notices(self) -> list[Notice]:
         names: dict[str, list[str]] = {}
@@ -178,7 +180,9 @@ class _Reader:
         if words.is_marked[codes].any():
             self._note(source, _MARKS)
         loses_digits = bool(words.loses_digits[codes].any())
-        return Column(source.title, numbers.values, source.cells.words, loses_digits, fault)
+        return Column(
+            source.title, numbers.values, source.cells.words, loses_digits, fault, numbers.unit
+        )
 
     def _of_others(self, column: _Examined) -> Column:
         source, words, codes = column

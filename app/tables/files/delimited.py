@@ -24,7 +24,7 @@ def split(text: str, options: Options, limits: Limits) -> Grid:
     text, delimiter = dialect.separate(text, options.delimiter, options.decimal)
     head = _head(text, delimiter)
     end, below = _end(text, delimiter, head)
-    found = layout.find([row for row in head if not below or row < below[0]], options.header)
+    found = layout.find([row for row in head if not below or row < below[0]], options)
     titles, first_line = _titles(found), found.sample[0].number
     start = sum(map(len, islice(dialect.lines(text), first_line - 1)))
     content = text[start:end].encode(errors="replace")

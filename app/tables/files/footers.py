@@ -11,7 +11,9 @@ from app.tables.files.survey import kinds_of
 
 MOST_ROWS = 200
 
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totaal|totale|合计|总计) ?:?", re.I)
+_TOTAL = re.compile(
+    r"((grand )?totals?|sum|summe|(ins)?gesamt|totaal|totale|合计|总计)( \(.*\))? ?:?", re.I
+)
 _SURE_NOTE = re.compile(r"(data )?(sources?|(foot)?notes?|legend|last updated?|quelle) ?:", re.I)
 _NOTE = re.compile(r"[#*]|(sources?|notes?)\b|.*: ", re.I)
 _NUMERIC = (Kind.NUMBER, Kind.AMOUNT)

@@ -19,18 +19,19 @@ _CODE = re.compile(r"(?i:.*(id|code|zip|phone|sku)|(.*[\W_])?(no|nr|key)\.?)|.*[
 # The next are for a title in lower case, with nothing between its words.
 _NUMBER = "(?:id|no|nr|num|number|nummer|code|key|ref|#)"
 _NUMBERED_THINGS = (
-    "account|acct|article|booking|card|case|claim|client|contract|cust|customer|employee|invoice"
-    "|item|job|kunden|line|loan|member|order|part|participant|passenger|patient|person|phone"
-    "|policy|post|postal|product|receipt|record|reference|respondent|row|sample|serial|session|shop"
-    "|specimen|store|student|subject|ticket|transaction|user|vendor|video|zip"
+    "account|acct|article|booking|card|case|claim|client|contract|cust|customer|emp|employee|geo"
+    "|household|invoice|item|job|kunden|line|loan|member|order|part|participant|passenger|patient"
+    "|person|phone|policy|post|postal|product|receipt|record|reference|respondent|roll|row|sample"
+    "|serial|session|shop|specimen|store|student|subject|ticket|transaction|user|vendor|video|zip"
 )
 _LIKELY_ID = re.compile(
     rf".*(?:{_NUMBERED_THINGS}){_NUMBER}+|.*fips(?:code)?|zip|sku|ssn|isbn|s[lr]?no"
-    # "customerid" ends as "paid" and "acid" do.
-    r"|(?!.*(?:acid|aid|amid|arid|bid|brid|fluid|grid|kid|liquid|mid|oid|olid|pid|valid|vid)$)"
-    r"..+id"
 )
-_POSSIBLE_ID = re.compile(rf".+{_NUMBER}")
+# These are ids only if their numbers look so too, as "movieid" ends as "paid" and "acid" do.
+_POSSIBLE_ID = re.compile(
+    rf"(?i:.*[\W_]{_NUMBER}\.?|.+(?:number|nummer|code))|.*[a-z](?:No|Nr|Num|Key)"
+    r"|(?i:(?!.*(?:acid|aid|brid|fluid|grid|humid|lipid|liquid|oid|rapid|solid|valid|vid)$)..+id)"
+)
 # One search spares most titles of a wide table all the patterns above.
 _SIGN_OF_AN_ID = re.compile(f"{_NUMBER}|row|index|unnamed|fips|zip|sku|ssn|isbn")
 _BETWEEN_WORDS = re.compile(r"[^\w#]|_")
@@ -43,6 +44,7 @@ _SHORTEST_RUN = 10
 # Measurements that fill their range repeat. With this many repeats expected, none is a freak.
 _REPEATS_EXPECTED = 8
 _NARROWEST_PADDED_CODE = 3
+_SMALLEST_SERIAL = 1_000
 
 
 @dataclass
@@ -89,7 +91,7 @@ def find(columns: Sequence[Column], *, has_header: bool) -> Identifiers:
         is_guessed = (
             not is_declared
             and numbers is not None
-            and _look_like_ids(numbers, squeezed, is_first=is_first)
+            and _look_like_ids(numbers, title, squeezed, is_first=is_first)
         )
         if numbers is not None:
             names_rows = is_guessed or (is_declared and bool(title or is_first or column.is_index))
@@ -129,11 +131,22 @@ def _are_whole(values: Floats) -> bool:
     return values.ndim == 1 and len(present) > 0 and bool(is_whole.all())
 
 
-def _look_like_ids(numbers: Floats, squeezed_title: str, *, is_first: bool) -> bool:
+def _look_like_ids(numbers: Floats, title: str, squeezed_title: str, *, is_first: bool) -> bool:
     # A column of 0 and 1 answers a question, whatever its name.
     if _LIKELY_ID.fullmatch(squeezed_title) and np.nanmax(numbers) > 1:
         return True
-    return (is_first or bool(_POSSIBLE_ID.fullmatch(squeezed_title))) and _count_up(numbers)
+    if not _POSSIBLE_ID.fullmatch(title):
+        return is_first and _count_up(numbers)
+    low, high = np.nanmin(numbers), np.nanmax(numbers)
+    have_one_width = low >= _SMALLEST_SERIAL and len(f"{low:.0f}") == len(f"{high:.0f}")
+    are_distinct = len(np.unique(numbers)) == len(numbers)
+    if (
+        title.lower().endswith("id")
+        and high > 1
+        and (have_one_width or is_first or (are_distinct and len(numbers) >= _SHORTEST_RUN))
+    ):
+        return True
+    return bool(have_one_width and are_distinct) or _count_up(numbers)
 
 
 def _count_up(numbers: Floats) -> bool:

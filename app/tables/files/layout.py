@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from app.errors import Notice, counted, quote
 from app.tables.files import stacked_header
-from app.tables.files.base import Row, no_rows
+from app.tables.files.base import Options, Row, no_rows
 from app.tables.files.survey import Survey
 
 _HEAD_ROWS = 100
@@ -43,11 +43,11 @@ def head(rows: Iterable[Row]) -> list[Row]:
     return taken
 
 
-def find(rows: Sequence[Row], header: bool | None) -> Layout:
-    """Return the layout of a file's `head`. `header` is the caller's word on its first row."""
+def find(rows: Sequence[Row], options: Options) -> Layout:
+    """Return the layout of a file's `head`."""
     if not rows:
         raise no_rows()
-    survey = Survey(rows)
+    header, survey = options.header, Survey(rows, options.na_values)
     top = survey.top()
     if header is not False and (stack := stacked_header.find(rows, survey, top)):
         first, last = rows[stack.start], rows[stack.stop - 1]

@@ -26,9 +26,9 @@ GAPS = TEXT_GAPS | {"na", "n.a.", "None", "none", "missing", ".", "-", "--", "\u
 _LOWER_GAPS = frozenset(gap.lower() for gap in GAPS)
 COLON_GAP = r"^ *: ?[@A-Za-z]{0,3} *$"
 """Eurostat's gap, which may carry flags."""
-OFFICIAL_GAP = rf"{COLON_GAP}|^(?:\.{{2,3}}|…)$"
-"""With those of the World Bank and other statistics offices."""
-_FLAGGED = r"^(.*[0-9]) ?\(?[bcdefinprsuz]{1,3}\)?$"
+OFFICIAL_GAP = rf"{COLON_GAP}|^(?:\.{{2,3}}|…|\[[cxz]\])$"
+"""With those of the World Bank and of Britain's statistics office."""
+_FLAGGED = r"^(.*[0-9]) \(?[bcdefimnprsuz]{1,4}\)?$"
 PADDED_OR_LONG = r"^ *(?:0[0-9]+|-?[0-9]{16,}) *$"
 """Digits that a number would lose."""
 MARKS: tuple[Mark, Mark] = (".", ",")

@@ -1,21 +1,35 @@
-"""JSON and JSON Lines. Each value becomes a written cell, so it is read as it would be in a CSV."""
+"""JSON and JSON Lines. Strings are read as the cells of a CSV would be."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
+
+import numpy as np
 
 from app.errors import counted
 from app.limits import Limits
-from app.tables.files.base import Cells, Grid, Options, no_rows, refusal, require_fits, strings
+from app.tables.files import layout
+from app.tables.files.base import Cells, Grid, Options, Row, no_rows, refusal, require_fits, strings
+from app.tables.files.survey import Survey
+from app.tables.table import LARGEST_EXACT_INTEGER
 
 # A CSV may begin with a bracket too, in a name or a vector.
-_BEGINNING = re.compile(r'\s*(?:(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[|\[\s*\]\s*\Z)')
+_BEGINNING = re.compile(
+    r'\s*(?:(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*(?:\[|-?[0-9][0-9.eE+-]*\s*,|\]\s*\Z))'
+)
 _SPACE = re.compile(r"\s*")
-# Numbers stay as they were written, so that a long id keeps its digits.
-_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 _BYTES_PER_VALUE = 130
 _BYTES_PER_CELL = 32
+
+
+class _Number(str):
+    """A number as it was written, so that a long id keeps its digits."""
+
+    __slots__ = ()
+
+
+_DECODER = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_constant=_Number)
 
 
 def is_json(text: str) -> bool:
@@ -28,8 +42,10 @@ def split(text: str, options: Options, limits: Limits) -> Grid:
     try:
         documents = list(_documents(text))
         rows = _rows(documents[0]) if len(documents) == 1 else documents
-        has_names = all(isinstance(row, dict) for row in rows)
-        titles, columns = (_of_objects if has_names else _of_arrays)(rows, limits)
+        if all(isinstance(row, dict) for row in rows):
+            titles, columns = _of_objects(rows, limits)
+        else:
+            titles, columns = _of_arrays(rows, options.header, limits)
     except json.JSONDecodeError as error:
         raise refusal(
             f"The file is not valid JSON at line {error.lineno:,}, character {error.colno:,}: "
@@ -37,10 +53,11 @@ def split(text: str, options: Options, limits: Limits) -> Grid:
         ) from None
     except (RecursionError, UnicodeEncodeError):
         raise refusal("The JSON is nested too deeply, or escapes half a character.") from None
-    if not rows or not titles:
+    if not columns:
         raise no_rows()
-    detected = Options(decimal=options.decimal, header=has_names, encoding=options.encoding)
-    return Grid("json", titles, columns, lambda row: f"Record {row + 1:,}", detected)
+    detected = Options(decimal=options.decimal, header=any(titles), encoding=options.encoding)
+    first = len(rows) - columns[0].n_rows + 1
+    return Grid("json", titles, columns, lambda row: f"Record {first + row:,}", detected)
 
 
 def _documents(text: str) -> Iterator[Any]:
@@ -53,7 +70,8 @@ def _documents(text: str) -> Iterator[Any]:
 def _rows(document: Any) -> list[Any]:
     """Find the records in the shapes that services and pandas give them."""
     if isinstance(document, list):
-        return document
+        is_one_column = all(isinstance(cell, _Number | None) for cell in document)
+        return [[cell] for cell in document] if is_one_column else document
     parts = list(document.values())
     lists = [part for part in parts if isinstance(part, list) and part]
     tables = [part for part in lists if all(isinstance(row, dict | list) for row in part)]
@@ -93,10 +111,12 @@ def _of_objects(rows: list[Any], limits: Limits) -> tuple[list[str], list[Cells]
     _require_fits(len(rows), len(titles), limits)
     # For the sake of the error that half a character gives.
     strings(titles)
-    return titles, [Cells(strings([_as_text(row.get(key)) for row in flat])) for key in titles]
+    return titles, [_cells([row.get(key) for row in flat]) for key in titles]
 
 
-def _of_arrays(rows: list[Any], limits: Limits) -> tuple[list[str], list[Cells]]:
+def _of_arrays(
+    rows: list[Any], header: bool | None, limits: Limits
+) -> tuple[list[str], list[Cells]]:
     width = len(rows[0]) if isinstance(rows[0], list) else -1
     for number, row in enumerate(rows, 1):
         if not isinstance(row, list) or len(row) != width:
@@ -105,8 +125,23 @@ def _of_arrays(rows: list[Any], limits: Limits) -> tuple[list[str], list[Cells]]
                 f"array of {counted(max(width, 1), 'value')}."
             )
     _require_fits(len(rows), width, limits)
-    columns = zip(*rows, strict=True)
-    return [""] * width, [Cells(strings(map(_as_text, column))) for column in columns]
+    head = layout.head(Row(n, list(map(_as_text, row))) for n, row in enumerate(rows, 1))
+    if header is None:
+        header = bool(head) and _Number not in map(type, rows[0]) and Survey(head).names_columns(0)
+    titles = strings(map(_as_text, rows[0])).to_pylist() if header else [""] * width
+    return titles, [_cells(column) for column in zip(*rows[header:], strict=True)]
+
+
+def _cells(values: Sequence[object]) -> Cells:
+    """JSON's own numbers have a decimal point, whatever mark its strings have."""
+    is_number = [type(value) is _Number for value in values]
+    if not any(is_number):
+        return Cells(strings(map(_as_text, values)))
+    numbers = np.array([v if type(v) is _Number else "nan" for v in values], object).astype(float)
+    is_plain = sum(is_number) + values.count(None) == len(values)
+    if is_plain and not (np.abs(numbers) > LARGEST_EXACT_INTEGER).any():
+        return Cells(None, numbers)
+    return Cells(strings(map(_as_text, values)), numbers)
 
 
 def _require_fits(n_rows: int, width: int, limits: Limits) -> None:
@@ -123,7 +158,7 @@ def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 def _as_text(value: object) -> str:
     if isinstance(value, str):
-        return value
+        return str(value)
     if isinstance(value, list):
         return f"[{', '.join('NaN' if each is None else _as_text(each) for each in value)}]"
     return "" if value is None else json.dumps(value, ensure_ascii=False)

@@ -4,14 +4,15 @@ import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.errors import name_some, quote
 from app.tables.files.base import Row, refusal
 from app.tables.files.numerals import Kind
 from app.tables.files.survey import kinds_of
 
-_NAME_OF_NOTES = re.compile(r"notes?|read ?me|about|info\w*|meta ?data|cover|contents", re.I)
-_MOST_ROWS_OF_NOTES = 30
+_NAME_OF_NOTES = re.compile(r"notes?|read ?me|about|info(rmation)?|meta ?data|cover|contents", re.I)
+_SHARE_OF_WORDS = 0.1
 _FEW_NUMBERS = 3
 
 
@@ -28,17 +29,32 @@ def named(wanted: str, names: Sequence[str]) -> str:
 
 def likeliest(heads: Mapping[str, Sequence[Row]]) -> str:
     """Return the first sheet that holds numbers, but prefer a table to notes that hold a few."""
+    kinds = {name: kinds_of(head) for name, head in heads.items()}
+    numbers = {name: (kinds[name] == Kind.NUMBER).sum(axis=1) for name in heads}
+    n_cells = {name: np.count_nonzero(kinds[name]) for name in heads}
+    most_numbers = max(each.sum() for each in numbers.values())
 
     def rank(name: str) -> tuple[bool, bool]:
-        kinds = kinds_of(heads[name])
-        numbers = (kinds == Kind.NUMBER).sum(axis=1)
-        # Such notes are a list of labels, each with a value of whatever kind.
-        is_list = len(kinds) <= _MOST_ROWS_OF_NOTES and numbers.max() <= 1
-        is_list &= bool((kinds != Kind.EMPTY).sum(axis=1).max() == 2)
-        is_motley = ((kinds[1:] == Kind.WORD).sum(axis=1) == 2).any() and numbers.any()
-        is_notes = bool(_NAME_OF_NOTES.fullmatch(name.strip())) or bool(
-            is_list and (is_motley or 0 < numbers.sum() <= _FEW_NUMBERS)
+        is_notes = (
+            _NAME_OF_NOTES.fullmatch(name.strip()) and numbers[name].sum() < most_numbers
+        ) or (
+            _is_a_list_of_facts(kinds[name])
+            and (numbers[name].sum() < most_numbers or n_cells[name] < max(n_cells.values()))
         )
-        return is_notes, 2 * int(np.count_nonzero(numbers)) <= len(kinds)
+        return bool(is_notes), 2 * int(np.count_nonzero(numbers[name])) <= len(numbers[name])
 
     return min(heads, key=rank)
+
+
+def _is_a_list_of_facts(kinds: NDArray[np.int8]) -> bool:
+    """Tell labels with one value each, of which few are numbers, or some are words."""
+    is_number = kinds == Kind.NUMBER
+    if is_number.sum(axis=1).max() != 1 or (kinds != Kind.EMPTY).sum(axis=1).max() < 2:
+        return False
+    values = kinds[:, is_number.sum(axis=0).argmax()]
+    # One word may be the header.
+    n_numbers, n_words = (
+        np.sum(values == Kind.NUMBER),
+        np.sum(values[values != Kind.EMPTY][1:] == Kind.WORD),
+    )
+    return bool(n_numbers <= _FEW_NUMBERS or n_words >= _SHARE_OF_WORDS * n_numbers)

@@ -21,7 +21,7 @@ class Stack(NamedTuple):
 
 def find(rows: Sequence[Row], survey: Survey, top: int) -> Stack | None:
     """Look for one around `top`, the row that would otherwise begin the table."""
-    for position in range(top + 1, min(top + _MOST_LEVELS + 1, len(rows) - 1)):
+    for position in range(max(top - 1, 2), min(top + _MOST_LEVELS + 1, len(rows) - 1)):
         if stack := _above_index_names(rows, survey, position, top):
             return stack
     for start in range(max(top - 1, 0), min(top + 1, len(rows) - 2)):
@@ -62,17 +62,27 @@ def _above_index_names(
 
 
 def _of_two_that_need_each_other(rows: Sequence[Row], survey: Survey, start: int) -> Stack | None:
-    """Find two rows of words of which neither names every column, though together they do."""
-    upper, lower = rows[start].cells, rows[start + 1].cells
-    pair = slice(start, start + 2)
-    if not survey.is_label[pair].all() or survey.numbers[pair].any():
+    """Find two rows of which neither names every column, though together they do."""
+    upper, lower, left = rows[start].cells, rows[start + 1].cells, survey.left
+    has_years = survey.holds_years(start + 1)
+    if survey.numbers[start] or (survey.numbers[start + 1] and not has_years):
         return None
     titles = _joined([upper, lower])
-    repeats = any(len({*filter(None, row)}) < sum(map(bool, row)) for row in (upper, lower))
     is_needed = not _are_distinct(upper, titles) and not _are_distinct(lower, titles)
-    if repeats and is_needed and _are_distinct(titles, titles) and any(upper[survey.left + 1 :]):
-        return Stack(start, start + 2, titles, 0)
-    return None
+    if not (is_needed and _are_distinct(titles, titles) and any(upper[left + 1 :])):
+        return None
+    # Otherwise the upper may be a title, or the lower a row of data.
+    are_labels = survey.is_label[start] and (has_years or survey.is_label[start + 1])
+    repeats = any(len({*filter(None, row)}) < sum(map(bool, row)) for row in (upper, lower))
+    fill_each_other = (
+        sum(map(bool, upper)) > 2
+        and any(below and not above for above, below in zip(upper, lower, strict=False))
+        and not any(lower[: left + 1])
+        and all(any(row.cells[left : left + 1]) for row in [rows[start], *rows[start + 2 :]])
+    )
+    return (
+        Stack(start, start + 2, titles, 0) if (are_labels and repeats) or fill_each_other else None
+    )
 
 
 def _are_distinct(names: Sequence[str], used: Sequence[str]) -> bool:
@@ -89,4 +99,6 @@ def _joined(levels: Sequence[Sequence[str]]) -> list[str]:
         first = next((level for level, cell in enumerate(column) if cell), 0)
         return (*before[:first], *column[first:])
 
-    return [" ".join(filter(None, column)) for column in accumulate(columns, inherit)]
+    return [
+        " ".join(dict.fromkeys(filter(None, column))) for column in accumulate(columns, inherit)
+    ]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -14,24 +14,30 @@ from app.tables.files.numerals import Kind, kind_of
 _MOST_TITLE_ROWS = 40
 _FREAK_ODDS = 1_000
 _NO_UNIT = re.compile(r"[-\u2013\u2014]*")
+# Eurostat names its first columns in a row of their own.
+_AXIS_NAME = re.compile(r"|.*\((?:Labels|Codes)\)")
+_SHORTEST_SCALE = 4
 _YEARS = range(1800, 2101)
 
 
-def kinds_of(rows: Sequence[Row]) -> NDArray[np.int8]:
+def kinds_of(rows: Sequence[Row], gaps: Collection[str] = ()) -> NDArray[np.int8]:
     width = min(max(len(row.cells) for row in rows), JUDGED_COLUMNS)
     kinds = np.zeros((len(rows), width), np.int8)
     for position, row in enumerate(rows):
-        kinds[position, : len(row.cells)] = [kind_of(cell) for cell in row.cells[:width]]
+        kinds[position, : len(row.cells)] = [
+            Kind.GAP if cell and cell in gaps else kind_of(cell) for cell in row.cells[:width]
+        ]
     return kinds
 
 
 class Survey:
     """How each row compares with the later rows, which are taken to be data."""
 
-    def __init__(self, rows: Sequence[Row]) -> None:
+    def __init__(self, rows: Sequence[Row], gaps: Collection[str] = ()) -> None:
         self._rows = rows
-        kinds = kinds_of(rows)
+        kinds = kinds_of(rows, gaps)
         later = kinds[len(rows) // 2 :]
+        self._has_amounts = (kinds == Kind.AMOUNT).sum(1) > (kinds == Kind.WORD).sum(1) / 2
         # "400 nm" is a number among amounts, and a name above bare numbers.
         of_amounts = (later == Kind.AMOUNT).sum(0) > (later == Kind.NUMBER).sum(0)
         kinds[:] = np.where(
@@ -85,8 +91,11 @@ class Survey:
 
     def holds_units(self, position: int) -> bool:
         cells = self._rows[position].cells
-        if len(cells) > 1 and all(_NO_UNIT.fullmatch(cell) for cell in cells):
+        if len(cells) > 1 and any(all(map(m.fullmatch, cells)) for m in (_NO_UNIT, _AXIS_NAME)):
             return True
+        # A named row of numbers that each have a flag is data. "1000 t" has no name before it.
+        if cells[self.left : self.left + 1] != [""] and self._has_amounts[position]:
+            return False
         words = self._words[position]
         alone = words == self._filled[position] and self._cover.max() > 0
         return bool(words and not self.numbers[position] and (words > 1 or alone))
@@ -118,18 +127,28 @@ class Survey:
     def _follows_a_gap(self, position: int) -> bool:
         return self._rows[position].follows_a_gap(self._rows[position - 1])
 
+    def holds_years(self, position: int) -> bool:
+        """Tell whether a row's numbers are all years, as those of few rows below it are."""
+        first, *below = self._under_the_numbers_of(position)
+        return bool(_years(first)) and 2 * sum(bool(_years(row)) for row in below) <= len(below)
+
+    def _under_the_numbers_of(self, position: int) -> list[list[str]]:
+        columns = np.flatnonzero(self._numeric & (self._kinds[position] == Kind.NUMBER)).tolist()
+        return [
+            [row.cells[column] for column in columns if column < len(row.cells)]
+            for row in self._rows[position:]
+        ]
+
     def is_series(self, top: int) -> bool:
         """Tell whether a row's numbers are years or positions, unlike the numbers below them."""
-        columns = np.flatnonzero(self._numeric & (self._kinds[top] == Kind.NUMBER)).tolist()
-        first, *below = (
-            [row.cells[column] for column in columns if column < len(row.cells)]
-            for row in self._rows[top:]
-        )
+        first, *below = self._under_the_numbers_of(top)
         years = _years(first)
         is_ordered = years in (sorted(set(years)), sorted(set(years), reverse=True))
         if years and is_ordered and (len(years) > 1 or self._filled[top] > 1):
-            return not any(map(_years, below))
+            return self.holds_years(top)
         series = _whole_numbers(first)
+        if not series and _is_a_scale(first):
+            return not any(map(_is_a_scale, below))
         if not series or any(a >= b for a, b in pairwise(series)):
             return False
         if not _is_even(series):
@@ -163,6 +182,14 @@ def _years(cells: Sequence[str]) -> list[int]:
     """Return the cells if all are years, which a program may have written as 2019.0."""
     numbers = _whole_numbers([re.sub("[.,]0+$", "", cell) for cell in cells])
     return numbers if all(number in _YEARS for number in numbers) else []
+
+
+def _is_a_scale(cells: Sequence[str]) -> bool:
+    """Tell fractions that rise in even steps, such as wavelengths."""
+    if len(cells) < _SHORTEST_SCALE or not all(re.fullmatch(r"\d{1,9}\.\d{1,6}", c) for c in cells):
+        return False
+    millionths = [round(float(cell) * 1e6) for cell in cells]
+    return millionths[0] < millionths[1] and _is_even(millionths)
 
 
 def _is_even(numbers: Sequence[int]) -> bool:

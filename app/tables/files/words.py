@@ -90,6 +90,10 @@ class Words:
         return np.where(self.matching("^[A-Z]{2,5}$"), np.asarray(pc.binary_length(self.text)), 0)
 
     @cached_property
+    def has_lower_case(self) -> Flags:
+        return self.matching("[a-z]")
+
+    @cached_property
     def has_comma(self) -> Flags:
         return self.matching(",")
 

@@ -67,7 +67,7 @@ def _grid(values: Values, sheet: str, options: Options, notices: list[Notice], h
     head = layout.head(_rows(values, numbers))
     below = footers.find(head, list(layout.filled(_rows(values, numbers[-footers.MOST_ROWS :]))))
     end = below[0].number if below else len(values) + 1
-    found = layout.find([row for row in head if row.number < end], options.header)
+    found = layout.find([row for row in head if row.number < end], options)
     numbers = [number for number in numbers if found.sample[0].number <= number < end]
     body = [values[number - 1] for number in numbers]
     columns = [_cells(column) for column in zip(*body, strict=True)]

@@ -5,7 +5,7 @@ CREATE TABLE application_versions (
     version_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     created_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 , "application_name" TEXT DEFAULT NULL);
-INSERT INTO "application_versions" VALUES('43d95806-e78f-4d40-9dab-3e1afcf59cc6','1',1798369569000,1798369569000,'covey');
+INSERT INTO "application_versions" VALUES('b0c80b6b-5411-4706-a663-4b4df67282e1','1',1798371989000,1798371989000,'covey');
 CREATE TABLE dbos_migrations (version INTEGER NOT NULL PRIMARY KEY);
 INSERT INTO "dbos_migrations" VALUES(142);
 CREATE TABLE "durable_object_state" (
@@ -48,8 +48,8 @@ CREATE TABLE "operation_outputs" (
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     PRIMARY KEY (workflow_uuid, function_id)
 );
-INSERT INTO "operation_outputs" VALUES('79f076abdd19a752db7267bfff2f9022',1,'run','{"finished_at":1798369573.31616,"problem":null}',NULL,NULL,1798369573245,1798369573316,'portable_json','covey',1798369573000);
-INSERT INTO "operation_outputs" VALUES('39adfd1763ec458ebddf79ab17894fa1',1,'run','{"finished_at":1798369576.4038942,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,NULL,1798369573388,1798369576404,'portable_json','covey',1798369576000);
+INSERT INTO "operation_outputs" VALUES('79f076abdd19a752db7267bfff2f9022',1,'run','{"finished_at":1798371992.104473,"problem":null}',NULL,NULL,1798371992070,1798371992104,'portable_json','covey',1798371992000);
+INSERT INTO "operation_outputs" VALUES('de77cbb5cd8349599c611c1cc961ab72',1,'run','{"finished_at":1798371995.1768694,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,NULL,1798371992153,1798371995176,'portable_json','covey',1798371995000);
 CREATE TABLE queues (
     queue_id TEXT PRIMARY KEY DEFAULT (hex(randomblob(16))),
     name TEXT NOT NULL UNIQUE,
@@ -63,7 +63,8 @@ CREATE TABLE queues (
     created_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     updated_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 , "application_name" TEXT DEFAULT NULL, "partition_concurrency" INTEGER DEFAULT NULL, "partition_worker_concurrency" INTEGER DEFAULT NULL, "partition_rate_limit_max" INTEGER DEFAULT NULL, "partition_rate_limit_period_sec" REAL DEFAULT NULL);
-INSERT INTO "queues" VALUES('3D60F1D7230CCCDABA994B0B4A40B5BF','jobs',NULL,1,NULL,NULL,1,0,2.0,1798369569000,1798369569808,'covey',NULL,NULL,NULL,NULL);
+INSERT INTO "queues" VALUES('5099A52DF0C422106E8B01AFCC3AE1A1','jobs',NULL,1,NULL,NULL,1,0,2.0,1798371989000,1798371989849,'covey',NULL,NULL,NULL,NULL);
+INSERT INTO "queues" VALUES('B3E2E38278FCB050256EADA9E89CF761','short_jobs',NULL,1,NULL,NULL,1,0,2.0,1798371989000,1798371989858,'covey',NULL,NULL,NULL,NULL);
 CREATE TABLE streams (
     workflow_uuid TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -95,18 +96,18 @@ CREATE TABLE workflow_input (
     inputs TEXT,
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 );
-INSERT INTO "workflow_input" VALUES('79f076abdd19a752db7267bfff2f9022','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"79f076abdd19a752db7267bfff2f9022","submission":"5028bb8f457c4105b968e4d2941db79c","endpoint":"cluster","fingerprint":"cluster:b72868a5991fe31b733dc26334841f14b5f1cdaf993197dc1cd4283680ae4fae","created_at":1798369573.1584306,"request_id":"385c2008c15c74d940d7aa19dbd53c60","saves_model":false}]}',1798369573000);
-INSERT INTO "workflow_input" VALUES('39adfd1763ec458ebddf79ab17894fa1','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"39adfd1763ec458ebddf79ab17894fa1","submission":"39adfd1763ec458ebddf79ab17894fa1","endpoint":"reduce","fingerprint":null,"created_at":1798369573.3367436,"request_id":"373da47015e434cf3d305f533d5b0cf0","saves_model":false}]}',1798369573000);
-INSERT INTO "workflow_input" VALUES('898d80e4c9ba475fb5d74cd2f70464c5','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"898d80e4c9ba475fb5d74cd2f70464c5","submission":"898d80e4c9ba475fb5d74cd2f70464c5","endpoint":"reduce","fingerprint":null,"created_at":1798369573.389702,"request_id":"cc19c4d9614c0d33288fd34b04561d5d","saves_model":false}]}',1798369573000);
-INSERT INTO "workflow_input" VALUES('e7ed50c868b84c2faa87d697342c9998','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"e7ed50c868b84c2faa87d697342c9998","submission":"e7ed50c868b84c2faa87d697342c9998","endpoint":"reduce","fingerprint":null,"created_at":1798369581.7820885,"request_id":"38e0159f0d102180d2d8145232c88e7c","saves_model":false}]}',1798369581000);
+INSERT INTO "workflow_input" VALUES('79f076abdd19a752db7267bfff2f9022','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"79f076abdd19a752db7267bfff2f9022","submission":"7fb281291f21443ebdf79d2221f1da28","endpoint":"cluster","fingerprint":"cluster:21421ffaabeddd640e0fa19fb0a91da726915fdcd8249f1de764acc431fa0599","created_at":1798371992.0253627,"request_id":"ec2cba9b74826d465536309b79f57968","saves_model":false}]}',1798371992000);
+INSERT INTO "workflow_input" VALUES('de77cbb5cd8349599c611c1cc961ab72','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"de77cbb5cd8349599c611c1cc961ab72","submission":"de77cbb5cd8349599c611c1cc961ab72","endpoint":"reduce","fingerprint":null,"created_at":1798371992.1152756,"request_id":"d04f5601a656e883c43336e4c182d7be","saves_model":false}]}',1798371992000);
+INSERT INTO "workflow_input" VALUES('0e73bb0b2f114080a22ac9c4ed916ab4','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"0e73bb0b2f114080a22ac9c4ed916ab4","submission":"0e73bb0b2f114080a22ac9c4ed916ab4","endpoint":"reduce","fingerprint":null,"created_at":1798371992.1445723,"request_id":"1b30f68903cf46ab2fcd28c962d479ee","saves_model":false}]}',1798371992000);
+INSERT INTO "workflow_input" VALUES('2bdee59c54a94b9cbd6fac1b7ff4089e','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"2bdee59c54a94b9cbd6fac1b7ff4089e","submission":"2bdee59c54a94b9cbd6fac1b7ff4089e","endpoint":"reduce","fingerprint":null,"created_at":1798372000.4902394,"request_id":"26d1a6f3cbe1738fe483da264c9313cc","saves_model":false}]}',1798372000000);
 CREATE TABLE workflow_output (
     workflow_uuid TEXT NOT NULL PRIMARY KEY,
     output TEXT,
     error TEXT,
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 );
-INSERT INTO "workflow_output" VALUES('79f076abdd19a752db7267bfff2f9022','{"finished_at":1798369573.31616,"problem":null}',NULL,1798369573000);
-INSERT INTO "workflow_output" VALUES('39adfd1763ec458ebddf79ab17894fa1','{"finished_at":1798369576.4038942,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,1798369576000);
+INSERT INTO "workflow_output" VALUES('79f076abdd19a752db7267bfff2f9022','{"finished_at":1798371992.104473,"problem":null}',NULL,1798371992000);
+INSERT INTO "workflow_output" VALUES('de77cbb5cd8349599c611c1cc961ab72','{"finished_at":1798371995.1768694,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,1798371995000);
 CREATE TABLE workflow_schedules (
     schedule_id TEXT PRIMARY KEY,
     schedule_name TEXT NOT NULL UNIQUE,
@@ -142,10 +143,10 @@ CREATE TABLE workflow_status (
     deduplication_id TEXT,
     priority INTEGER NOT NULL DEFAULT 0
 , queue_partition_key TEXT, forked_from TEXT, "owner_xid" TEXT DEFAULT NULL, "parent_workflow_id" TEXT DEFAULT NULL, "serialization" TEXT DEFAULT NULL, "delay_until_epoch_ms" BIGINT DEFAULT NULL, "was_forked_from" BOOLEAN NOT NULL DEFAULT FALSE, "rate_limited" BOOLEAN NOT NULL DEFAULT FALSE, "completed_at" BIGINT, "attributes" TEXT, "schedule_name" TEXT, "debounce_deadline_epoch_ms" BIGINT DEFAULT NULL, "is_debounced" BOOLEAN NOT NULL DEFAULT FALSE, "application_name" TEXT DEFAULT NULL, "creator_xid" TEXT DEFAULT NULL, "suspend_key" TEXT DEFAULT NULL, "archive_pending" BOOLEAN DEFAULT NULL, "result_waiter_ids" TEXT DEFAULT NULL, "object_name" TEXT DEFAULT NULL, "object_id" TEXT DEFAULT NULL);
-INSERT INTO "workflow_status" VALUES('79f076abdd19a752db7267bfff2f9022','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'c6192a8c786844219447c1f8b401e782',1798369573000,1798369573000,'1',NULL,NULL,NULL,1,'jobs',NULL,NULL,NULL,1798369573000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798369573000,'{"started_at": 1798369573.2533274, "fraction": 0.0, "stage": "preparing"}',NULL,NULL,0,'covey','1c0c884a-a123-49f2-905a-ad5255841881',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('39adfd1763ec458ebddf79ab17894fa1','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'c6192a8c786844219447c1f8b401e782',1798369573000,1798369576000,'1',NULL,NULL,NULL,1,'jobs',NULL,NULL,NULL,1798369573000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798369576000,'{"started_at": 1798369573.3967414, "fraction": 0.20000656916, "stage": "optimising"}',NULL,NULL,0,'covey','7b33a2d7-1fa2-4b5f-ac9b-3a54a5645461',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('898d80e4c9ba475fb5d74cd2f70464c5','CANCELLED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798369573000,1798369573000,'1',NULL,NULL,NULL,0,'jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798369573000,'null',NULL,NULL,0,'covey','bd74a557-0308-410b-a95e-e77ead66a3f1',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('e7ed50c868b84c2faa87d697342c9998','ENQUEUED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798369581000,1798369581000,'1',NULL,NULL,NULL,0,'jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'covey','4f97091a-8297-4f1e-ba87-50abbcbb593b',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('79f076abdd19a752db7267bfff2f9022','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'1004c0c9970443fda1d8634e18594dc0',1798371992000,1798371992000,'1',NULL,NULL,NULL,1,'short_jobs',NULL,NULL,NULL,1798371992000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798371992000,'{"started_at": 1798371992.0768325, "fraction": 0.0, "stage": "preparing"}',NULL,NULL,0,'covey','6d907470-4906-4efe-aea2-db1f31379446',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('de77cbb5cd8349599c611c1cc961ab72','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'1004c0c9970443fda1d8634e18594dc0',1798371992000,1798371995000,'1',NULL,NULL,NULL,1,'jobs',NULL,NULL,NULL,1798371992000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798371995000,'{"started_at": 1798371992.1609435, "fraction": 0.20000920868000002, "stage": "optimising"}',NULL,NULL,0,'covey','c910d914-37be-4f97-9913-33bcea155a35',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('0e73bb0b2f114080a22ac9c4ed916ab4','CANCELLED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798371992000,1798371992000,'1',NULL,NULL,NULL,0,'jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798371992000,'null',NULL,NULL,0,'covey','7141a548-1c3c-479a-890b-a390bd924009',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('2bdee59c54a94b9cbd6fac1b7ff4089e','ENQUEUED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798372000000,1798372000000,'1',NULL,NULL,NULL,0,'short_jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'covey','3154a96f-ce44-4146-a72b-aad4fad96ec9',NULL,NULL,NULL,NULL,NULL);
 CREATE INDEX workflow_status_created_at_index ON workflow_status (created_at);
 CREATE INDEX idx_workflow_topic ON notifications (destination_uuid, topic);
 CREATE INDEX "idx_workflow_status_delayed" ON "workflow_status" ("delay_until_epoch_ms") WHERE status = 'DELAYED';
@@ -181,4 +182,6 @@ CREATE INDEX "idx_external_objects_store_created_at" ON "external_objects" ("sto
 CREATE INDEX "idx_workflow_status_archive_pending" ON "workflow_status" ("application_name", "completed_at", "workflow_uuid") WHERE "archive_pending" IS TRUE;
 CREATE INDEX "idx_workflow_status_object" ON "workflow_status" ("object_name", "created_at", "application_name") WHERE "object_name" IS NOT NULL;
 CREATE INDEX "idx_workflow_status_object_id" ON "workflow_status" ("object_id", "created_at", "application_name") WHERE "object_id" IS NOT NULL;
+CREATE INDEX covey_jobs_by_status ON workflow_status (status, created_at);
+CREATE INDEX covey_jobs_with_a_problem ON workflow_output (workflow_uuid) WHERE output NOT LIKE '%"problem":null}';
 COMMIT;
