@@ -60,7 +60,9 @@ def test_long_ids_stay_exact_in_a_large_body_and_far_down_a_file(covey):
     assert covey.cluster(dataset=uploaded, n_clusters=2)["index"] == list(map(str, ids))
 
 
-@pytest.mark.parametrize("ids", [["1.1", "1.10", "2.5"], ["1e3", "1000", "10E2"]])
+@pytest.mark.parametrize(
+    "ids", [["1.1", "1.10", "2.5"], ["1e3", "1000", "10E2"], ["12E3", "7", "45"]]
+)
 def test_ids_that_look_like_one_number_are_read_as_typed(covey, ids):
     uploaded = covey.upload("x,part\n" + "".join(f"{n * n},{i}\n" for n, i in enumerate(ids)))
     body = {"dataset": uploaded, "id_column": "part", "n_clusters": 2}

@@ -78,50 +78,67 @@ def as_written(column: Column) -> list[str | None]:
 
 def find(columns: Sequence[Column], *, has_header: bool) -> Identifiers:
     found = Identifiers()
-    for position, column in enumerate(columns):
-        title, values, is_first = column.title[-_LONGEST_TITLE:], column.values, position == 0
-        is_candidate = (
-            is_first or column.is_index or column.loses_digits or (has_header and not title)
-        )
-        if len(columns) == 1 or not (is_candidate or _SIGN_OF_AN_ID.search(title.lower())):
-            continue
-        squeezed = _BETWEEN_WORDS.sub("", title.lower())
-        is_declared = column.is_index or (has_header and not title) or bool(_ID.fullmatch(title))
-        numbers = values if isinstance(values, np.ndarray) and _are_whole(values) else None
-        is_guessed = (
-            not is_declared
-            and numbers is not None
-            and _look_like_ids(numbers, title, squeezed, is_first=is_first)
-        )
-        if numbers is not None:
-            names_rows = is_guessed or (is_declared and bool(title or is_first or column.is_index))
-            names_rows |= is_declared and _count_up(numbers)
-        else:
-            names_rows = is_first or is_declared or bool(_LIKELY_ID.fullmatch(squeezed))
-        # An index that pandas wrote may repeat, and is still no feature.
-        may_repeat = column.is_index or (is_declared and is_first and not title)
-        ids = _ids(column, may_repeat=may_repeat) if names_rows else None
+    for position, column in enumerate(columns if len(columns) > 1 else ()):
+        is_marked = column.is_index or (has_header and not column.title)
+        has_a_sign = column.loses_digits or _SIGN_OF_AN_ID.search(column.title.lower())
+        if position == 0 or is_marked or has_a_sign:
+            _Candidate(column, position, is_marked=is_marked).add_to(found)
+    return found
 
+
+class _Candidate:
+    """A column that may hold ids. `is_marked` says that it is an index, or lacks a name."""
+
+    def __init__(self, column: Column, position: int, *, is_marked: bool) -> None:
+        self._column, self._position = column, position
+        self._title = title = column.title[-_LONGEST_TITLE:]
+        values = column.values
+        self._numbers = values if isinstance(values, np.ndarray) and _are_whole(values) else None
+        self._is_declared = is_marked or bool(_ID.fullmatch(title))
+        self._is_guessed = (
+            not self._is_declared
+            and self._numbers is not None
+            and _look_like_ids(self._numbers, title, is_first=position == 0)
+        )
+        # An index that pandas wrote may repeat, and is still no feature.
+        self._may_repeat = column.is_index or (is_marked and position == 0)
+
+    def add_to(self, found: Identifiers) -> None:
+        column, position, is_guessed = self._column, self._position, self._is_guessed
+        ids = _ids(column, may_repeat=self._may_repeat) if self._may_name_rows() else None
         if ids is not None and found.index is None:
             found.position, found.index = position, ids
             if isinstance(ids[0], str):
                 found.as_text[position] = list(map(str, ids))
-        elif ids is not None and is_declared and (title or may_repeat or isinstance(ids[0], str)):
-            found.as_text[position] = list(map(str, ids))
-        elif isinstance(values, list) or values.ndim > 1:
-            continue
-        elif column.loses_digits and may_hold_letters(title):
-            found.as_text[position] = list(as_written(column))
-        elif numbers is not None and _SURE_ID.fullmatch(title):
-            found.as_text[position] = [
-                None if math.isnan(value) else str(int(value)) for value in numbers.tolist()
-            ]
-        elif is_guessed or column.is_index or _is_padded_code(column):
+        elif isinstance(column.values, list) or column.values.ndim > 1:
+            return
+        elif (cells := self._as_codes(ids)) is not None:
+            found.as_text[position] = cells
+        elif is_guessed := is_guessed or column.is_index or _is_padded_code(column):
             found.set_aside.append(position)
-            is_guessed = True
         if is_guessed:
             found.guessed.append(position)
-    return found
+
+    def _may_name_rows(self) -> bool:
+        if self._numbers is None:
+            return self._position == 0 or self._is_declared or _is_a_likely_id(self._title)
+        if not self._is_declared:
+            return self._is_guessed
+        return bool(self._title) or self._may_repeat or _count_up(self._numbers)
+
+    def _as_codes(self, ids: Sequence[Name] | None) -> list[Text] | None:
+        """Return as text the numbers that are surely no measure of anything."""
+        if ids is not None and self._is_declared and (self._title or self._may_repeat):
+            return list(map(str, ids))
+        if self._column.loses_digits and may_hold_letters(self._title):
+            return list(as_written(self._column))
+        if self._numbers is not None and _SURE_ID.fullmatch(self._title):
+            return [None if math.isnan(x) else str(int(x)) for x in self._numbers.tolist()]
+        return None
+
+
+def _is_a_likely_id(title: str) -> bool:
+    return bool(_LIKELY_ID.fullmatch(_BETWEEN_WORDS.sub("", title.lower())))
 
 
 def _are_whole(values: Floats) -> bool:
@@ -131,9 +148,9 @@ def _are_whole(values: Floats) -> bool:
     return values.ndim == 1 and len(present) > 0 and bool(is_whole.all())
 
 
-def _look_like_ids(numbers: Floats, title: str, squeezed_title: str, *, is_first: bool) -> bool:
+def _look_like_ids(numbers: Floats, title: str, *, is_first: bool) -> bool:
     # A column of 0 and 1 answers a question, whatever its name.
-    if _LIKELY_ID.fullmatch(squeezed_title) and np.nanmax(numbers) > 1:
+    if _is_a_likely_id(title) and np.nanmax(numbers) > 1:
         return True
     if not _POSSIBLE_ID.fullmatch(title):
         return is_first and _count_up(numbers)

@@ -29,8 +29,8 @@ COLON_GAP = r"^ *: ?[@A-Za-z]{0,3} *$"
 OFFICIAL_GAP = rf"{COLON_GAP}|^(?:\.{{2,3}}|…|\[[cxz]\])$"
 """With those of the World Bank and of Britain's statistics office."""
 _FLAGGED = r"^(.*[0-9]) \(?[bcdefimnprsuz]{1,4}\)?$"
-PADDED_OR_LONG = r"^ *(?:0[0-9]+|-?[0-9]{16,}) *$"
-"""Digits that a number would lose."""
+PADDED_OR_LONG = r"^ *(?:0[0-9]+|-?[0-9]{16,}|[0-9]+[eE][0-9]+) *$"
+"""Digits that a number would lose, and codes such as 12E3 that only look like a power of ten."""
 MARKS: tuple[Mark, Mark] = (".", ",")
 
 
