@@ -166,7 +166,9 @@ def test_short_jobs_pass_a_long_one_and_one_that_overstays_goes_behind_it(start)
     eventually(lambda: api.job(slow)["status"] == "running")
     behind = api.submit("/reduce", data=SIX)
     assert api.job(behind, wait=60)["status"] == "succeeded"
-    assert [api.job(each)["status"] for each in (long, slow)] == ["running", "queued"]
+    eventually(lambda: api.job(slow)["status"] == "queued")
+    assert api.job(slow, wait=0.5)["status"] == "queued"
+    assert api.job(long)["status"] == "running"
     api.http.post(f"/jobs/{long}/cancel")
     assert api.job(slow, wait=30)["status"] == "succeeded"
 
