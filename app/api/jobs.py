@@ -65,10 +65,8 @@ async def get_job_result(request: Request, job_id: JobId, wait: Wait = 0) -> Res
 @router.post("/{id}/cancel", summary="Stop a job", responses=_NO_SUCH_JOB)
 async def cancel_job(request: Request, job_id: JobId) -> Job:
     """A job that has ended is returned as it is. One that is saving its model is left to end."""
-    jobs = runtime_of(request).jobs
-    if await asyncio.to_thread(jobs.forbid_saving, job_id):
-        return await asyncio.to_thread(jobs.cancel, job_id)
-    return await get_job(request, job_id, _WAIT_FOR_A_SAVE_S)
+    job = await asyncio.to_thread(runtime_of(request).jobs.cancel, job_id)
+    return job or await get_job(request, job_id, _WAIT_FOR_A_SAVE_S)
 
 
 @router.delete(
@@ -76,9 +74,9 @@ async def cancel_job(request: Request, job_id: JobId) -> Job:
 )
 async def delete_job(request: Request, job_id: JobId) -> None:
     jobs = runtime_of(request).jobs
-    if not await asyncio.to_thread(jobs.forbid_saving, job_id):
+    if not await asyncio.to_thread(jobs.delete_unless_saving, job_id):
         await get_job(request, job_id, _WAIT_FOR_A_SAVE_S)
-    await asyncio.to_thread(jobs.delete, job_id)
+        await asyncio.to_thread(jobs.delete, job_id)
 
 
 async def awaited(request: Request, job_id: str, seconds: float) -> Record:

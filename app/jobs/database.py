@@ -36,7 +36,9 @@ class Database:
         self._file = settings.data_dir.resolve() / "covey.sqlite"
         self._is_shared = settings.database_url is not None
         self._settings = settings
-        self.engine, self._for_dbos = self._new_engine(), self._new_engine()
+        self.engine = self._new_engine()
+        # For SQLite, DBOS makes its own.
+        self._for_dbos = self._new_engine() if self._is_shared else None
         self.tables = JobTables(self.engine)
         self.client = DBOSClient(
             system_database_engine=self.engine,
@@ -55,11 +57,12 @@ class Database:
     def __exit__(self, *_: object) -> None:
         self.client.destroy()
         self.engine.dispose()
-        self._for_dbos.dispose()
+        if self._for_dbos is not None:
+            self._for_dbos.dispose()
 
     def for_dbos(self) -> DBOSConfig:
         """Return how DBOS is to make connections of its own."""
-        if self._is_shared:
+        if self._for_dbos is not None:
             return {"name": APPLICATION, "system_database_engine": self._for_dbos}
         url = self.engine.url.render_as_string()
         return {"name": APPLICATION, "system_database_url": url, "db_engine_kwargs": dict(_SQLITE)}

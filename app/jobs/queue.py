@@ -136,19 +136,22 @@ class JobQueue:
             items=[job for _, job in shown], next_cursor=shown[-1][0].cursor() if has_more else None
         )
 
-    def forbid_saving(self, job_id: str) -> bool:
-        """Keep a job from saving a model from now on. Return False if it has begun to."""
+    def cancel(self, job_id: str) -> Job | None:
+        """Stop a job, or return None if it has begun to save. One that has ended stays as it is."""
         found = self._require(job_id)
-        if found.job.finished_at is not None or not found.ticket.get("saves_model", True):
-            return True
-        return save_claims.forbid(self._store, record.files(found.ticket))
-
-    def cancel(self, job_id: str) -> Job:
-        """Stop a job. One that has already ended stays as it is."""
-        if self._require(job_id).job.finished_at is None:
-            self._client.cancel_workflow(job_id)
-            metrics.JOB_OUTCOMES.labels("cancelled").inc()
+        if found.job.finished_at is not None:
+            return found.job
+        if not self._forbid_saving(found.ticket):
+            return None
+        self._client.cancel_workflow(job_id)
+        metrics.JOB_OUTCOMES.labels("cancelled").inc()
         return self._require(job_id).job
+
+    def delete_unless_saving(self, job_id: str) -> bool:
+        found = self._require(job_id)
+        if may_go := found.job.finished_at is not None or self._forbid_saving(found.ticket):
+            self._remove(found.ticket)
+        return may_go
 
     def delete(self, job_id: str) -> None:
         self._remove(self._require(job_id).ticket)
@@ -160,6 +163,11 @@ class JobQueue:
         ):
             if (found := self._record(workflow)).expired:
                 self._remove(found.ticket)
+
+    def _forbid_saving(self, ticket: Ticket) -> bool:
+        """Keep a job from saving a model from now on. Return False if it has begun to."""
+        may_save = ticket.get("saves_model", True)
+        return not may_save or save_claims.forbid(self._store, record.files(ticket))
 
     def _file(self, job_id: str, key: str, overflow: Path) -> Payload:
         try:

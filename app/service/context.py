@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from app.limits import Limits
-from app.messages import JobFiles
+from app.messages import LARGE_PAYLOAD, JobFiles
 from app.storage.models import ModelStore
 from app.storage.store import Store
 
@@ -19,3 +19,7 @@ class Context:
     models: ModelStore
     job: JobFiles | None = None
     quick: bool = False
+
+    def require_quick_to_read(self, key: str) -> None:
+        if self.quick and self.store.size(key) > LARGE_PAYLOAD:
+            raise NotQuickError

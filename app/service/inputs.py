@@ -7,10 +7,10 @@ from app.algorithms.points import MATRIX_METRICS, Metric, Points
 from app.algorithms.reduction.pca import Pca
 from app.errors import DatasetGoneError, InvalidRequestError
 from app.limits import Limits
-from app.messages import BUILT_INS, LARGE_PAYLOAD, DatasetFiles
+from app.messages import BUILT_INS, DatasetFiles
 from app.schemas.base import DataRequest, RowsRequest
 from app.service import rereading, room
-from app.service.context import Context, NotQuickError
+from app.service.context import Context
 from app.storage import datasets, table_file
 from app.tables import builtin, features, geometry, inline, selection
 from app.tables.encoding import Encoding, Source
@@ -97,8 +97,7 @@ def _dataset(name: str, id_column: str | None, known: Sequence[Source], context:
     if stored is None:
         return builtin.load(name)
     try:
-        if context.quick and context.store.size(stored.table) > LARGE_PAYLOAD:
-            raise NotQuickError
+        context.require_quick_to_read(stored.table)
         table = table_file.load(context.store, stored.table)
         if id_column is not None and (
             ids := rereading.ids_as_typed(table, id_column, stored.original, context)

@@ -8,8 +8,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from app.messages import LARGE_PAYLOAD
-from app.service.context import Context, NotQuickError
+from app.service.context import Context
 from app.tables import files
 from app.tables.encoding import Source
 from app.tables.files.numerals import Kind, kind_of
@@ -60,8 +59,7 @@ def _read_again(
 ) -> Table | None:
     if not wanted or table.read_with is None:
         return None
-    if context.quick and context.store.size(key) > LARGE_PAYLOAD:
-        raise NotQuickError
+    context.require_quick_to_read(key)
     options = files.Options(**table.read_with)
     again = files.read_again(context.store.read(key), options, context.limits, wanted)
     # A later release may find another table in the same file.
