@@ -7,8 +7,9 @@ import json
 import signal
 import sys
 
-from app import __version__, logs
-from app.compute.handle import start_fork_server
+from app import __version__
+from app.server import logs
+from app.server.compute.handle import start_fork_server
 from app.settings import Settings
 
 # Every child imports this module as its `__main__`, so the commands import what they need.
@@ -64,7 +65,7 @@ def _print_openapi() -> None:
 
 
 def _compile() -> None:
-    from app import tasks
+    from app.server.compute import tasks
 
     tasks.compile_umap()
 
@@ -89,7 +90,7 @@ def _listen(settings: Settings, host: str, port: int, *, api: bool, worker: bool
 
 
 async def _work_until_signalled(settings: Settings) -> None:
-    from app.runtime import StartError, running
+    from app.server.runtime import StartError, running
 
     signalled = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -7,13 +7,14 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from app import __version__, logs
-from app.api import access, analyses, datasets, exports, jobs, models, page, probes, problems
-from app.api.budget import Budget
-from app.api.observer import Observer
-from app.api.openapi import complete_document
-from app.api.root_path import RootPath
-from app.runtime import running
+from app import __version__
+from app.server import logs
+from app.server.api import access, analyses, datasets, exports, jobs, models, page, probes, problems
+from app.server.api.budget import Budget
+from app.server.api.observer import Observer
+from app.server.api.openapi import complete_document
+from app.server.api.root_path import RootPath
+from app.server.runtime import running
 from app.settings import Settings
 
 _DESCRIPTION = """\

@@ -21,8 +21,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from app import cgroups
-from app.limits import MB, Limits
+from app.limits import MB, Limits, cgroup_cores, cgroup_memory
 
 _PREFIX = "COVEY_"
 # The rest is for the server, the idle children and the page cache.
@@ -41,7 +40,7 @@ Amount = Annotated[float, Field(gt=0, le=1e10)]
 
 def _cores() -> int:
     # joblib's count respects the CPU affinity, and a quota only on the topmost control group.
-    return math.ceil(min(int(cpu_count()), cgroups.cpu_limit()))
+    return math.ceil(min(int(cpu_count()), cgroup_cores()))
 
 
 class Settings(BaseSettings):
@@ -102,7 +101,7 @@ class Settings(BaseSettings):
         if self.memory_limit_mb is None:
             # One more child checks large bodies.
             slots = self.sync_slots + self.job_slots + 1
-            usable = min(psutil.virtual_memory().total, cgroups.memory_limit())
+            usable = min(psutil.virtual_memory().total, cgroup_memory())
             memory = usable * _MEMORY_SHARE_FOR_COMPUTING / slots
         else:
             memory = self.memory_limit_mb * MB

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from app.messages import Endpoint
+from app.service.actions import Endpoint
 
 COVEY = "Covey"
 SCIKIT_LEARN = "scikit-learn"
@@ -40,9 +40,9 @@ def blobs(n_rows: int, n_columns: int, n_groups: int, reach: float = 3) -> tuple
 
 def covey(endpoint: Endpoint, **body: Any) -> Any:
     """Call the service layer as a child does once it has decoded a body."""
-    from app import tasks
-    from app.algorithms.progress import silent
-    from app.schemas.requests import REQUEST_TYPES, validate
+    from app.core.progress import silent
+    from app.server.compute import tasks
+    from app.service.schemas.requests import REQUEST_TYPES, validate
     from app.settings import Settings
 
     global _context

@@ -4,13 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.support.harness import (
-    COVEY,
-    SIX,
-    TWO_TRIOS,
-    environment,
-    problem,
-)
+from tests.support.harness import COVEY, SIX, TWO_TRIOS, environment, problem
 from tests.support.servers import PASSWORD, S3_KEYS
 
 pytestmark = pytest.mark.hosts

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from app import cgroups
+from app.limits import cgroup_cores, cgroup_memory
 from app.settings import Settings
 from app.storage.postgres import connect_arguments
 
@@ -41,7 +41,7 @@ def test_the_limits_are_the_tightest_of_the_processs_group_and_those_above(tmp_p
     for name, text in (files | {"proc/self/cgroup": groups} if groups else {}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{text}\n")
-    assert (cgroups.memory_limit(tmp_path), cgroups.cpu_limit(tmp_path)) == expected
+    assert (cgroup_memory(tmp_path), cgroup_cores(tmp_path)) == expected
 
 
 @pytest.mark.parametrize(

@@ -6,29 +6,29 @@ from typing import Any
 
 import numpy as np
 
-from app.algorithms.arrays import Ints
-from app.algorithms.clustering.affinity_propagation import AffinityPropagation
-from app.algorithms.clustering.base import NOISE, Clustering, Method
-from app.algorithms.clustering.gaussian_mixture import GaussianMixture
-from app.algorithms.clustering.kmeans import KMeans
-from app.algorithms.points import Points
-from app.algorithms.progress import Progress, part_of
-from app.algorithms.scores.stability import stability
+from app.core.arrays import Ints
+from app.core.cluster.affinity_propagation import AffinityPropagation
+from app.core.cluster.base import NOISE, Clustering, Method
+from app.core.cluster.gaussian_mixture import GaussianMixture
+from app.core.cluster.kmeans import KMeans
+from app.core.points import Points
+from app.core.progress import Progress, part_of
+from app.core.scores.stability import stability
 from app.errors import InvalidRequestError, counted
-from app.models.model import Model
-from app.models.numbering import carry_over
-from app.models.placers import Classifier
-from app.models.recipe import Recipe
-from app.schemas.cluster import BaseClusterRequest
-from app.schemas.clustering import ClusterResult
-from app.service import inputs, methods, profiles, room, saving
+from app.service import inputs, labelling, methods, profiles, room
 from app.service.codes import deciding_codes
 from app.service.context import Context
+from app.service.features import Features
+from app.service.labelling import Labelling
+from app.service.models import saving
+from app.service.models.model import Model
+from app.service.models.numbering import carry_over
+from app.service.models.placers import Classifier
+from app.service.models.recipe import Recipe
 from app.service.results import common_fields
+from app.service.schemas.cluster import BaseClusterRequest
+from app.service.schemas.clustering import ClusterResult
 from app.service.scoring import Scorecard
-from app.tables import labelling
-from app.tables.features import Features
-from app.tables.labelling import Labelling
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from app.algorithms.arrays import Ints
-from app.algorithms.columns import column_moments
-from app.algorithms.groups import count_distinct, group_means, renumber
+from app.core.arrays import Ints
+from app.core.groups import count_distinct, group_means, renumber
+from app.core.moments import column_moments
 from app.errors import Notice, name_some
-from app.tables.features import Features
+from app.service.features import Features
 
 _ROWS_LOOKED_AT = 2_000
 _FEWEST_ROWS_PER_CLUSTER = 10

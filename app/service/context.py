@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from app.formats.payload import LARGE_PAYLOAD
 from app.limits import Limits
-from app.messages import LARGE_PAYLOAD, JobFiles
+from app.storage.job_files import JobFiles
 from app.storage.models import ModelStore
 from app.storage.store import Store
 

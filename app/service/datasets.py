@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from app.algorithms.arrays import Floats
-from app.messages import Payload, Upload, read
-from app.schemas import form
-from app.schemas.datasets import Dataset
+from app.core.arrays import Floats
+from app.formats import builtin, files
+from app.formats.payload import Payload, read
+from app.formats.table import LARGEST_EXACT_INTEGER, Table
+from app.service.actions import Upload
 from app.service.context import Context
+from app.service.schemas import form
+from app.service.schemas.datasets import Dataset
 from app.storage import datasets, table_file
-from app.tables import builtin, files
-from app.tables.table import LARGEST_EXACT_INTEGER, Table
 
 _PREVIEW_ROWS = 5
 _PREVIEW_COLUMNS = 1_000

@@ -3,8 +3,8 @@
 A wrong guess costs little: a job that overstays is moved to the other queue.
 """
 
-from app.schemas.base import DataRequest
-from app.schemas.evaluate import DEFAULT_SAMPLE_SIZE
+from app.service.schemas.base import DataRequest
+from app.service.schemas.evaluate import DEFAULT_SAMPLE_SIZE
 
 _MOST_CELLS = 2_000_000
 # Most methods compare every row with every other.

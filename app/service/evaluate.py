@@ -5,21 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from app.algorithms.arrays import Flags
-from app.algorithms.groups import renumber
-from app.algorithms.points import Points
-from app.algorithms.progress import Progress
-from app.algorithms.scores.contingency import Contingency
+from app.core.arrays import Flags
+from app.core.groups import renumber
+from app.core.points import Points
+from app.core.progress import Progress
+from app.core.scores.contingency import Contingency
 from app.errors import InvalidRequestError, TooLargeError, quote
-from app.schemas.evaluate import EvaluateRequest, EvaluateResult
-from app.service import inputs, profiles
+from app.formats.table import Table
+from app.service import inputs, labelling, profiles
 from app.service.context import Context
+from app.service.features import Features
+from app.service.labelling import Labelling
 from app.service.results import common_fields
+from app.service.schemas.evaluate import EvaluateRequest, EvaluateResult
 from app.service.scoring import Scorecard
-from app.tables import labelling
-from app.tables.features import Features
-from app.tables.labelling import Labelling
-from app.tables.table import Table
 
 
 @dataclass(frozen=True)

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from app.algorithms.points import MATRIX_METRICS, Metric, Points
-from app.algorithms.reduction.pca import Pca
+from app.core.points import MATRIX_METRICS, Metric, Points
+from app.core.reduction.pca import Pca
 from app.errors import DatasetGoneError, InvalidRequestError
+from app.formats import builtin, inline
+from app.formats.table import Table
 from app.limits import Limits
-from app.messages import BUILT_INS, DatasetFiles
-from app.schemas.base import DataRequest, RowsRequest
-from app.service import rereading, room
+from app.service import features, geometry, rereading, room, selection
 from app.service.context import Context
+from app.service.encoding import Encoding, Source
+from app.service.features import Features
+from app.service.schemas.base import DataRequest, RowsRequest
 from app.storage import datasets, table_file
-from app.tables import builtin, features, geometry, inline, selection
-from app.tables.encoding import Encoding, Source
-from app.tables.features import Features
-from app.tables.table import Table
+from app.storage.datasets import BUILT_INS, DatasetFiles
 
 
 @dataclass(frozen=True)

@@ -4,24 +4,24 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from app.algorithms.arrays import Floats
-from app.algorithms.clustering.affinity_propagation import AffinityPropagation
-from app.algorithms.clustering.agglomerative import Agglomerative
-from app.algorithms.clustering.base import NOISE, Clustering, Method
-from app.algorithms.clustering.dbscan import Dbscan
-from app.algorithms.clustering.gaussian_mixture import GaussianMixture
-from app.algorithms.clustering.hdbscan import Hdbscan
-from app.algorithms.clustering.kmeans import KMeans
-from app.algorithms.clustering.minibatch_kmeans import MiniBatchKMeans
-from app.algorithms.clustering.spectral import Spectral
-from app.algorithms.clustering.valleys import Valleys
-from app.algorithms.groups import group_means
-from app.algorithms.points import Points
-from app.algorithms.selection.auto import Auto
+from app.core.arrays import Floats
+from app.core.cluster.affinity_propagation import AffinityPropagation
+from app.core.cluster.agglomerative import Agglomerative
+from app.core.cluster.base import NOISE, Clustering, Method
+from app.core.cluster.dbscan import Dbscan
+from app.core.cluster.gaussian_mixture import GaussianMixture
+from app.core.cluster.hdbscan import Hdbscan
+from app.core.cluster.kmeans import KMeans
+from app.core.cluster.minibatch_kmeans import MiniBatchKMeans
+from app.core.cluster.spectral import Spectral
+from app.core.cluster.valleys import Valleys
+from app.core.groups import group_means
+from app.core.points import Points
+from app.core.selection.auto import Auto
 from app.limits import Limits
-from app.schemas.cluster import BaseClusterRequest
 from app.service import room
-from app.tables.features import Features
+from app.service.features import Features
+from app.service.schemas.cluster import BaseClusterRequest
 
 _METHODS: Mapping[str, type[Method]] = {
     "kmeans": KMeans,

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from app.algorithms.arrays import Ints
-from app.algorithms.points import Points
-from app.algorithms.scores.profiles import contrasts, typical_rows
+from app.core.arrays import Ints
+from app.core.points import Points
+from app.core.scores.profiles import contrasts, typical_rows
 from app.errors import InvalidRequestError, counted
-from app.tables.features import Features
-from app.tables.table import Name
+from app.formats.table import Name
+from app.service.features import Features
 
 _FEATURES_LISTED = 5
 _FEATURES_IN_WORDS = 3

@@ -6,23 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from app.algorithms.points import Points
-from app.algorithms.progress import Progress
-from app.algorithms.reduction.base import Reducer
-from app.algorithms.reduction.pca import Pca, PcaEmbedding
-from app.algorithms.reduction.tsne import Tsne
-from app.algorithms.reduction.umap import Umap
+from app.core.points import Points
+from app.core.progress import Progress
+from app.core.reduction.base import Reducer
+from app.core.reduction.pca import Pca, PcaEmbedding
+from app.core.reduction.tsne import Tsne
+from app.core.reduction.umap import Umap
 from app.errors import InvalidRequestError
-from app.models.model import Model, Placer
-from app.models.placers import Map
-from app.models.recipe import Recipe
-from app.schemas.reduce import BaseReduceRequest, PcaRequest, ReduceResult
-from app.service import inputs, room, saving
+from app.service import inputs, labelling, room
 from app.service.context import Context
+from app.service.features import Features
+from app.service.labelling import Labelling
+from app.service.models import saving
+from app.service.models.model import Model, Placer
+from app.service.models.placers import Map
+from app.service.models.recipe import Recipe
 from app.service.results import common_fields
-from app.tables import labelling
-from app.tables.features import Features
-from app.tables.labelling import Labelling
+from app.service.schemas.reduce import BaseReduceRequest, PcaRequest, ReduceResult
 
 _METHODS: Mapping[str, type[Reducer]] = {"pca": Pca, "tsne": Tsne, "umap": Umap}
 

@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from app.formats import files
+from app.formats.files.numerals import Kind, kind_of
+from app.formats.table import Table
 from app.service.context import Context
-from app.tables import files
-from app.tables.encoding import Source
-from app.tables.files.numerals import Kind, kind_of
-from app.tables.table import Table
+from app.service.encoding import Source
 
 
 def as_a_model_knows(table: Table, sources: Sequence[Source], key: str, context: Context) -> Table:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from app.errors import Notice
-from app.schemas.base import DataRequest
-from app.tables.features import Features
+from app.service.features import Features
+from app.service.schemas.base import DataRequest
 
 _NOT_PARAMETERS = {
     "data",

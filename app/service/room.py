@@ -1,9 +1,9 @@
 """Refusing work that would not fit beside the data, before it starts."""
 
+from app.formats.table import Table
 from app.limits import Limits
-from app.tables.encoding import Encoding
-from app.tables.features import Features
-from app.tables.table import Table
+from app.service.encoding import Encoding
+from app.service.features import Features
 
 # The table, its features and their points.
 _COPIES_HELD = 3

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, fields
 
 import numpy as np
 
-from app.algorithms.arrays import Ints
-from app.algorithms.points import Points
-from app.algorithms.progress import Progress
-from app.algorithms.scores.agreement import Agreement, agreement
-from app.algorithms.scores.contingency import Contingency
-from app.algorithms.scores.dispersion import dispersion
-from app.algorithms.scores.silhouette import has_silhouette, mean_silhouettes, silhouette_samples
+from app.core.arrays import Ints
+from app.core.points import Points
+from app.core.progress import Progress
+from app.core.scores.agreement import Agreement, agreement
+from app.core.scores.contingency import Contingency
+from app.core.scores.dispersion import dispersion
+from app.core.scores.silhouette import has_silhouette, mean_silhouettes, silhouette_samples
 from app.errors import Notice, counted
-from app.tables.features import Features
+from app.service.features import Features
 
 _DATA_SCORES = ("silhouette", "calinski_harabasz", "davies_bouldin")
 # About five seconds on two cores.

@@ -3,19 +3,19 @@
 from dataclasses import dataclass
 from typing import Any
 
-from app.algorithms.clustering.base import SizedMethod, require_distinct_rows
-from app.algorithms.points import Points
-from app.algorithms.progress import Progress
-from app.algorithms.selection.search import Search
+from app.core.cluster.base import SizedMethod, require_distinct_rows
+from app.core.points import Points
+from app.core.progress import Progress
+from app.core.selection.search import Search
 from app.errors import InvalidRequestError
-from app.schemas.cluster import CLUSTER_REQUEST, BaseClusterRequest
-from app.schemas.requests import validate
-from app.schemas.select_k import SelectKRequest, SelectKResult
 from app.service import inputs, methods, room
 from app.service.codes import deciding_codes
 from app.service.context import Context
+from app.service.features import Features
 from app.service.results import common_fields
-from app.tables.features import Features
+from app.service.schemas.cluster import CLUSTER_REQUEST, BaseClusterRequest
+from app.service.schemas.requests import validate
+from app.service.schemas.select_k import SelectKRequest, SelectKResult
 
 
 @dataclass(frozen=True)

@@ -10,16 +10,18 @@ import secrets
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 
 import msgspec
 
 from app.errors import NotFoundError, UnknownCursorError, quote
-from app.messages import DatasetFiles
 from app.storage import archive
 from app.storage.store import Store
 
 VERSION = 1
+BUILT_INS = ("iris", "digits")
+"""The datasets that need no upload."""
 TABLE_JSON = "table"
 """The name of the JSON in a table's archive."""
 
@@ -29,6 +31,15 @@ _DESCRIPTIONS = "datasets/descriptions"
 _EXPIRIES = "datasets/expiries"
 _ID = re.compile("[0-9a-f]{32}")
 _EXPIRY = re.compile(rf"[0-9]+\.[0-9]{{6}}-{_ID.pattern}")
+
+
+@dataclass(frozen=True)
+class DatasetFiles:
+    """Storage keys."""
+
+    table: str
+    original: str
+    """The upload's own bytes. A dataset of format 1 has none."""
 
 
 class _Stored(msgspec.Struct):

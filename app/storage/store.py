@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from obstore.exceptions import AlreadyExistsError, BaseError
 from obstore.store import LocalStore, S3Store
 
-from app.messages import LARGE_PAYLOAD, Payload
+from app.formats.payload import LARGE_PAYLOAD, Payload
 from app.settings import Settings
 from app.storage.disk import Disk
 

@@ -12,12 +12,12 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from app.algorithms.arrays import Floats
+from app.core.arrays import Floats
 from app.errors import UnavailableError
+from app.formats.table import Table
 from app.storage import archive
 from app.storage.datasets import TABLE_JSON
 from app.storage.store import Store
-from app.tables.table import Table
 
 VERSION = 2
 

@@ -28,8 +28,8 @@ def wide(scale):
 
 
 def ours(content):
+    from app.formats import files
     from app.settings import Settings
-    from app.tables import files
 
     limits = Settings(max_cells=10**10, memory_limit_mb=10**6).limits()
     return files.read(content, files.Options(), limits).table.numbers[-1]

@@ -6,8 +6,8 @@ from scipy.spatial.distance import cdist
 from sklearn import metrics
 from sklearn.cluster import KMeans
 
-from app.algorithms.neighbours import nearest
-from app.algorithms.points import Points
+from app.core.neighbors.search import nearest
+from app.core.points import Points
 from tests.support.harness import Service
 from tests.support.samples import blobs, in_order_of_appearance
 

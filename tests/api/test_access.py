@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from app.api.access import warn_if_exposed
+from app.server.api.access import warn_if_exposed
 from tests.support.harness import ROOT, SIX, TWO_TRIOS, Service, eventually, problem
 
 KEYS = ["first-secret-key", "second-secret-key"]

@@ -3,8 +3,8 @@ import json
 import jsonschema
 import pytest
 
-from app.api.examples import EXAMPLES
-from app.schemas.requests import REQUEST_TYPES
+from app.server.api.examples import EXAMPLES
+from app.service.schemas.requests import REQUEST_TYPES
 from tests.support.harness import ROOT
 
 DOCUMENT = json.loads((ROOT / "openapi" / "openapi.json").read_text())

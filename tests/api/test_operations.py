@@ -40,7 +40,7 @@ def test_a_callers_id_follows_its_job(covey):
 def test_an_errors_own_words_are_logged_only_if_they_cannot_be_a_callers():
     script = """if True:
         import logging, sys, warnings
-        from app import logs
+        from app.server import logs
         logs.configure("info")
         warnings.warn(sys.argv[1])
         for fail in (lambda: float(sys.argv[1]), lambda: open("absent")):

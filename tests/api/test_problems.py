@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.api.examples import EXAMPLES
 from app.errors import CoveyError, WarningCode
-from app.messages import Plot
-from app.schemas.requests import REQUEST_TYPES
+from app.server.api.examples import EXAMPLES
+from app.service.actions import Plot
+from app.service.schemas.requests import REQUEST_TYPES
 from tests.support.harness import ROOT, SIX, pointers, problem
 
 PATHS = ["/reduce", "/cluster", "/evaluate", "/select-k"]

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
-from app.messages import LARGE_PAYLOAD
+from app.formats.payload import LARGE_PAYLOAD
 from tests.support.harness import ENDLESS, SIX, TWO_TRIOS, eventually, has_ended, problem
 from tests.support.uploads import npy
 

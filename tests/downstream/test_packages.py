@@ -58,8 +58,8 @@ def test_an_install_serves_the_page_the_docs_a_clustering_and_a_job(installed, s
     def get(path):
         return installed.http.get(path).raise_for_status()
 
-    assert get("/").content == (source / "app/web/index.html").read_bytes()
-    for file in (source / "app/web/static").iterdir():
+    assert get("/").content == (source / "app/server/web/index.html").read_bytes()
+    for file in (source / "app/server/web/static").iterdir():
         assert get(f"/static/{file.name}").content == file.read_bytes()
 
     swagger_files = re.findall(r'(?:src|href)="([^"]+)"', get("/docs").text)

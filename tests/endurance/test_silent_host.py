@@ -6,12 +6,7 @@ import psutil
 import psycopg
 import pytest
 
-from tests.support.harness import (
-    COVEY,
-    ENDLESS,
-    eventually,
-    has_ended,
-)
+from tests.support.harness import COVEY, ENDLESS, eventually, has_ended
 
 pytestmark = pytest.mark.hosts
 

@@ -5,16 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import sqlalchemy as sa
 
-from app.jobs.database import Database
+from app.server.jobs.database import Database
 from app.settings import Settings
-from tests.support.harness import (
-    COVEY,
-    ENDLESS,
-    SIX,
-    eventually,
-    free_port,
-    has_ended,
-)
+from tests.support.harness import COVEY, ENDLESS, SIX, eventually, free_port, has_ended
 
 pytestmark = pytest.mark.hosts
 

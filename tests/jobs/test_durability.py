@@ -8,9 +8,9 @@ import psutil
 import pytest
 import sqlalchemy as sa
 
-from app.jobs import record
-from app.jobs.database import Database
-from app.jobs.queue import JobQueue
+from app.server.jobs import record
+from app.server.jobs.database import Database
+from app.server.jobs.queue import JobQueue
 from tests.support.harness import COVEY, ENDLESS, SIX, eventually, has_ended, problem
 
 SLOW = {"dataset": "digits", "method": "tsne", "max_iter": 3_000}

@@ -8,8 +8,8 @@ from matplotlib.colors import to_hex
 from matplotlib.image import imread
 from scipy.cluster import hierarchy
 
-from app.render import pictures
-from app.render.pictures.colours import colour_of, marker_of
+from app.formats import pictures
+from app.formats.pictures.colours import colour_of, marker_of
 
 AWKWARD = ["$x^$ & <b>", "_hidden", "客户分群", "a\x00b\nc\ud800\uffff\u202e", "W" * 500]
 SHOWN = ["$x^$ & <b>", "_hidden", "客户分群", "a b c"]

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.messages import LARGE_PAYLOAD
-from app.schemas.requests import decode
+from app.formats.payload import LARGE_PAYLOAD
+from app.service.schemas.requests import decode
 from app.settings import Settings
 
 ROWS = "[[1,2],[3.5,-4e-1],[5,6]]"

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.errors import CoveyError
-from app.schemas import bulk
-from app.schemas.requests import decode
+from app.formats.json import bulk
+from app.service.schemas.requests import decode
 from app.settings import Settings
 
 LIMITS = Settings().limits()

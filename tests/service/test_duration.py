@@ -1,7 +1,7 @@
 import pytest
 
-from app.schemas.requests import REQUEST_TYPES, validate
 from app.service.duration import is_short
+from app.service.schemas.requests import REQUEST_TYPES, validate
 
 
 @pytest.mark.parametrize(

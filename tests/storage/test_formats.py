@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from app.jobs import record
+from app.server.jobs import record
 from app.storage import datasets, models, table_file
 from tests.storage.write import FOREVER_S, answer
 from tests.support.harness import Service, problem

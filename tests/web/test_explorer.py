@@ -10,7 +10,7 @@ import pytest
 from matplotlib.colors import to_rgb
 from playwright.sync_api import expect
 
-from app.render.pictures.colours import colour_of, marker_of
+from app.formats.pictures.colours import colour_of, marker_of
 from tests.web.explorer import CUSTOMERS, run
 
 SHAPES = {

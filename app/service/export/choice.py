@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from app.errors import InvalidRequestError
-from app.messages import Plot
 from app.service import cluster, evaluate, reduce, select_k
+from app.service.actions import Plot
 from app.service.export.scene import Plan, data_of, truth_of
 
 _NEEDS: Mapping[Plot, str] = {

@@ -5,19 +5,19 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from app.algorithms.arrays import Floats, Ints
-from app.algorithms.clustering.base import NOISE
-from app.algorithms.groups import group_means
-from app.algorithms.points import Points
-from app.algorithms.progress import silent
-from app.algorithms.reduction.pca import Pca
-from app.algorithms.scores.contingency import Contingency
-from app.algorithms.scores.profiles import contrasts
-from app.algorithms.scores.silhouette import has_silhouette, silhouette_samples, stratified_sample
+from app.core.arrays import Floats, Ints
+from app.core.cluster.base import NOISE
+from app.core.groups import group_means
+from app.core.points import Points
+from app.core.progress import silent
+from app.core.reduction.pca import Pca
+from app.core.scores.contingency import Contingency
+from app.core.scores.profiles import contrasts
+from app.core.scores.silhouette import has_silhouette, silhouette_samples, stratified_sample
 from app.errors import InvalidRequestError, TooLargeError, counted
-from app.messages import Plot
-from app.render import pictures
+from app.formats import pictures
 from app.service import reduce
+from app.service.actions import Plot
 from app.service.export.scene import Groups, Scene, row_names, truth_of
 
 _FEWEST_BARS_IN_A_SCREE = 10

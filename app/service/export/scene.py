@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from app.algorithms.arrays import Ints
-from app.algorithms.clustering.base import NOISE
-from app.algorithms.points import Points
-from app.service import cluster, evaluate, reduce, select_k
-from app.tables import labelling
-from app.tables.features import Features
-from app.tables.labelling import Labelling
-from app.tables.table import Name
+from app.core.arrays import Ints
+from app.core.cluster.base import NOISE
+from app.core.points import Points
+from app.formats.table import Name
+from app.service import cluster, evaluate, labelling, reduce, select_k
+from app.service.features import Features
+from app.service.labelling import Labelling
 
 Plan = cluster.Plan | reduce.Plan | evaluate.Plan | select_k.Plan
 

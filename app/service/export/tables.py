@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from app.render import csv
+from app.formats import csv
 from app.service import cluster, reduce
 
 

@@ -6,9 +6,9 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn import metrics
 from sklearn.cluster import AgglomerativeClustering
 
-from app.algorithms.clustering.kmeans import KMeans
-from app.algorithms.points import Points
-from app.algorithms.selection.search import Search
+from app.core.cluster.kmeans import KMeans
+from app.core.points import Points
+from app.core.selection.search import Search
 from tests.support.harness import SIX, TWO_TRIOS, pointers, warning_codes
 from tests.support.samples import awkward_tables, blobs, in_order_of_appearance, n_distinct, tables
 from tests.support.uploads import npy

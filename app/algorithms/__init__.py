@@ -1,1 +1,0 @@
-"""A numerical library: arrays in, frozen dataclasses out."""

@@ -1,0 +1,1 @@
+"""A numerical library that knows nothing of requests, HTTP or files."""

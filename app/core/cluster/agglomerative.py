@@ -1,0 +1,57 @@
+"""Agglomerative clustering: merge the two nearest clusters until one is left, then cut."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.core.arrays import Floats
+from app.core.cluster import linkage
+from app.core.cluster.base import Clustering, SizedMethod, require_distinct_rows
+from app.core.cluster.linkage import Linkage, build_tree, cut
+from app.core.points import Metric, Points
+from app.core.progress import Progress, silent
+from app.errors import InvalidRequestError
+
+
+@dataclass(frozen=True)
+class Agglomerative(SizedMethod):
+    n_clusters: int | None
+    distance_threshold: float | None
+    linkage: Linkage
+    metric: Metric
+
+    def memory(self, points: Points) -> int:
+        return linkage.memory(points, self.linkage)
+
+    def check(self, points: Points) -> None:
+        if (self.n_clusters is None) == (self.distance_threshold is None):
+            raise InvalidRequestError(
+                "Say where to cut the tree with one of `n_clusters` and `distance_threshold`.",
+                at=["n_clusters"],
+            )
+        if self.linkage in ("ward", "centroid") and self.metric != "euclidean":
+            raise InvalidRequestError(
+                f"{self.linkage.title()} linkage measures between centroids, so it needs Euclidean "
+                f"rows. For metric {self.metric}, set `linkage` to average, complete or single.",
+                at=["linkage"],
+            )
+        require_distinct_rows(points, self.n_clusters or 1)
+
+    def fit(self, points: Points, progress: Progress) -> Clustering:
+        tree = build_tree(points, self.linkage, progress)
+        tree[:, 2] *= points.unit
+        n_clusters = self.n_clusters or self._clusters_at_threshold(tree)
+        return Clustering(cut(tree, n_clusters), outputs={"linkage_matrix": tree})
+
+    def sweep(self, points: Points, first_k: int) -> Iterator[Clustering]:
+        tree = build_tree(points, self.linkage, silent)
+        return (Clustering(cut(tree, k)) for k in itertools.count(first_k))
+
+    def _clusters_at_threshold(self, tree: Floats) -> int:
+        # A lower merge after a higher one builds on it, so it is not made either.
+        highest_so_far = np.maximum.accumulate(tree[:, 2])
+        # Even a threshold of 0 leaves identical rows together.
+        is_cut = (highest_so_far >= self.distance_threshold) & (highest_so_far > 0)
+        return 1 + int(np.count_nonzero(is_cut))

@@ -1,0 +1,178 @@
+"""k-means: several starts, of which the best is refined."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from app.core.arrays import Floats
+from app.core.cluster.base import Clustering, SizedMethod, require_distinct_rows, unless_converged
+from app.core.cluster.lloyd import Partition, assign, lloyd, onto_sphere, plus_plus
+from app.core.cluster.refinement import better_centres
+from app.core.groups import count_distinct, renumber
+from app.core.kernels.lloyd import CLEARLY_LESS
+from app.core.parallel import n_threads
+from app.core.points import Metric, Points
+from app.core.progress import Progress, part_of, silent
+from app.core.sample import draw
+from app.errors import InvalidRequestError, counted
+
+_DEFAULT_STARTS = 10
+# Where a pass takes more multiplications than this, refining does more for its time than starts.
+_COSTLY_PASS = 2_000_000
+_COSTLY_STARTS = 2
+# Past the true k, a start on many rows creeps on for hundreds of passes and gains almost nothing.
+_SAMPLE_FOR_A_SWEEP = 10_000
+_PASSES_AFTER_A_SAMPLE = 10
+# In units of the data's extent. Further out, the rows all look alike from there.
+_FARTHEST_CENTRE = 1e15
+
+
+@dataclass(frozen=True)
+class KMeans(SizedMethod):
+    n_clusters: int
+    init: Literal["k-means++", "random"] | Floats = "k-means++"
+    n_init: int | None = None
+    restarts: Literal["best", "average"] = "best"
+    refine: bool | None = None
+    max_iter: int = 300
+    tol: float = 1e-4
+    metric: Metric = "euclidean"
+    random_state: int = 0
+
+    def _n_starts(self, points: Points) -> int:
+        if not isinstance(self.init, str):
+            return self.n_init or 1
+        is_costly = points.values.size * self.n_clusters >= _COSTLY_PASS
+        return self.n_init or (_COSTLY_STARTS if self._refines and is_costly else _DEFAULT_STARTS)
+
+    @property
+    def _refines(self) -> bool:
+        by_default = isinstance(self.init, str) and self.restarts == "best"
+        return by_default if self.refine is None else self.refine
+
+    def memory(self, points: Points) -> int:
+        k = min(self.n_clusters, len(points))
+        matching = k**2 if self.restarts == "average" else 0
+        per_row = 16 * min(self._n_starts(points), n_threads()) + 12
+        centres = (self._n_starts(points) + 16) * k * points.n_columns
+        return points.values.nbytes + 8 * (per_row * len(points) + centres + matching)
+
+    def check(self, points: Points) -> None:
+        require_distinct_rows(points, self.n_clusters)
+        if not isinstance(self.init, str):
+            self._check_centres(points, self.init)
+
+    def fit(self, points: Points, progress: Progress) -> Clustering:
+        partition = self.partition(points, progress)
+        return as_clustering(
+            partition, points, self.max_iter, n_init=self._n_starts(points), refine=self._refines
+        )
+
+    def sweep(self, points: Points, first_k: int) -> Iterator[Clustering]:
+        rng = np.random.default_rng(self.random_state)
+        is_large = len(points) > 2 * _SAMPLE_FOR_A_SWEEP
+        sample = points.subset(draw(len(points), _SAMPLE_FOR_A_SWEEP, rng)) if is_large else None
+
+        def partition_at(k: int) -> Partition:
+            method = replace(self, n_clusters=k)
+            if sample is None or count_distinct(sample.values, k) < k:
+                return method.partition(points)
+            start, tolerance = method.partition(sample).centres, self.tol * points.mean_variance
+            return lloyd(points, start[None], _PASSES_AFTER_A_SAMPLE, tolerance)
+
+        return falling_inertia(partition_at, points, first_k)
+
+    def partition(self, points: Points, progress: Progress = silent) -> Partition:
+        progress(0, "seeding")
+        rng = np.random.default_rng(self.random_state)
+        starts = self._starts(points, rng)
+        tolerance = self.tol * points.mean_variance if self.tol else 0
+        started = 0.5 if self._refines else 1
+        best = lloyd(points, starts, self.max_iter, tolerance, part_of(progress, 0.1, started))
+        if self.restarts == "average":
+            average = np.mean([_matched(centres, best.centres) for centres in starts], axis=0)
+            averaged = assign(points, onto_sphere(average, points))
+            best = replace(averaged, n_iter=best.n_iter, converged=best.converged)
+        # A run that `max_iter` cut short has not reached a local minimum to be moved out of.
+        if self._refines and best.converged:
+            centres = better_centres(points, best, rng, part_of(progress, started, 1))
+            if centres is not None:
+                refined = lloyd(points, centres[None], self.max_iter, tolerance)
+                if refined.inertia < best.inertia * CLEARLY_LESS:
+                    return refined
+        return best
+
+    def _starts(self, points: Points, rng: np.random.Generator) -> Floats:
+        if not isinstance(self.init, str):
+            return points.place(self.init)[None]
+        k = self.n_clusters
+        if self.init == "random":
+            rows = [
+                rng.choice(len(points), k, replace=False) for _ in range(self._n_starts(points))
+            ]
+            return points.values[np.array(rows)]
+        return plus_plus(points, k, self._n_starts(points), rng)
+
+    def _check_centres(self, points: Points, centres: Floats) -> None:
+        if len(centres) != self.n_clusters:
+            raise InvalidRequestError(
+                f"`init` has {counted(len(centres), 'centre')}, but `n_clusters` is "
+                f"{self.n_clusters}. Give one centre for each cluster.",
+                at=["init"],
+            )
+        if self._n_starts(points) > 1:
+            raise InvalidRequestError(
+                "Every start from given centres ends the same. Remove `n_init`.", at=["n_init"]
+            )
+        with np.errstate(all="ignore"):
+            usable = (np.abs(points.place(centres)) <= _FARTHEST_CENTRE).all(axis=1)
+        if not usable.all():
+            number = int(np.argmin(usable))
+            fault = "has no direction" if self.metric == "cosine" else "is too far from the data"
+            raise InvalidRequestError(
+                f"Centre {number} {fault}. Give one that is like the rows.", at=["init", number]
+            )
+
+
+def as_clustering(
+    partition: Partition, points: Points, max_iter: int, **resolved: object
+) -> Clustering:
+    labels, old = renumber(partition.labels)
+    outputs = {
+        "inertia": partition.inertia * points.unit**2,
+        "n_iter": partition.n_iter,
+        "converged": partition.converged,
+    }
+    notices = unless_converged(partition.converged, max_iter)
+    return Clustering(labels, partition.centres[old], None, outputs, resolved, notices)
+
+
+def falling_inertia(
+    partition_at: Callable[[int], Partition], points: Points, first_k: int
+) -> Iterator[Clustering]:
+    """Yield a clustering for each k, such that the inertia never rises.
+
+    Unlucky starts can end above the previous k. Then that k's centres and one more on the
+    farthest row, which can only do better, are iterated instead.
+    """
+    previous = None
+    for k in itertools.count(first_k):
+        current = partition_at(k)
+        if previous is not None and current.inertia >= previous.inertia:
+            # The repeated centre wins no row, so it is moved to the farthest.
+            one_more = assign(points, np.vstack([previous.centres, previous.centres[-1]]))
+            current = lloyd(points, one_more.centres[None], KMeans.max_iter, tolerance=0)
+        yield replace(as_clustering(current, points, KMeans.max_iter), notices=())
+        previous = current
+
+
+def _matched(centres: Floats, reference: Floats) -> Floats:
+    """Return the centres in the order that puts them nearest to the reference, one to one."""
+    _, order = linear_sum_assignment(cdist(reference, centres, "sqeuclidean"))
+    matched: Floats = centres[order]
+    return matched

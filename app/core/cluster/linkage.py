@@ -1,0 +1,143 @@
+"""Building the tree of merges, and cutting it."""
+
+from typing import Literal
+
+import numpy as np
+
+from app.core.arrays import Floats, Ints
+from app.core.distances import cost_per_pair, pairs_of, true_distances
+from app.core.groups import renumber
+from app.core.kernels import merging, spanning_tree, tiles
+from app.core.kernels.merging import Slots
+from app.core.kernels.simd import LANES
+from app.core.kernels.tiles import Pairs, padded
+from app.core.parallel import parallel_map, spans
+from app.core.points import Points
+from app.core.progress import Progress, part_of
+
+Linkage = Literal["ward", "single", "complete", "average", "centroid"]
+
+_RULES = {"single": merging.SINGLE, "complete": merging.COMPLETE, "average": merging.AVERAGE}
+_MERGES_BETWEEN_REPORTS = 256
+# Empty slots waste a scan's time, so they are cleared out after this share of the clusters merge.
+_SHARE_BETWEEN_PACKINGS = 1 / 32
+_SHARE_OF_FIRST_PARTNERS = 0.2
+
+
+def memory(points: Points, linkage: Linkage) -> int:
+    matrix = 4 * len(points) ** 2 if _needs_matrix(points, linkage) else 4 * points.values.nbytes
+    return matrix + 500 * len(points)
+
+
+def build_tree(points: Points, linkage: Linkage, progress: Progress) -> Floats:
+    """Return SciPy's linkage matrix, with heights in the points' unit."""
+    tree = np.empty((len(points) - 1, 4))
+    # Only an average depends on more than the order of the distances.
+    pairs = pairs_of(points, roots=linkage == "average")
+    if _needs_matrix(points, linkage):
+        _merge_by_matrix(pairs, _RULES[linkage], tree, progress)
+    elif linkage == "single":
+        _merge_along_spanning_tree(pairs, tree, progress)
+    else:
+        _merge_centroids(pairs, linkage == "ward", tree, progress)
+    heights = true_distances(tree[:, 2], pairs, points)
+    # The other linkages never fall, except by rounding.
+    tree[:, 2] = heights if linkage == "centroid" else np.maximum.accumulate(heights)
+    return tree
+
+
+def cut(tree: Floats, n_clusters: int) -> Ints:
+    """Return the partition that stands after the first `n - n_clusters` merges.
+
+    Merges are counted rather than compared with a height: centroid linkage can merge lower than
+    it did before, and tied heights would take several merges at once.
+    """
+    n_rows = len(tree) + 1
+    n_merges = n_rows - n_clusters
+    top = np.arange(n_rows + n_merges)
+    top[tree[:n_merges, :2].astype(np.int64)] = np.arange(n_rows, n_rows + n_merges)[:, None]
+    # Each pass doubles how far up the tree a node points.
+    while not np.array_equal(higher := top[top], top):
+        top = higher
+    return renumber(top[:n_rows])[0]
+
+
+def _needs_matrix(points: Points, linkage: Linkage) -> bool:
+    return points.is_matrix or linkage in ("complete", "average")
+
+
+def _empty_slots(count: int) -> Slots:
+    size = padded(count)
+    nodes, partners = np.arange(size), np.zeros(size, np.int64)
+    return Slots(nodes, np.zeros(size), np.full(size, np.inf), partners, np.zeros(size))
+
+
+def _first_slots(pairs: Pairs, matrix: Floats, progress: Progress) -> Slots:
+    n = len(pairs.rows)
+    slots = _empty_slots(n)
+    slots.sizes[:n] = 1
+    parallel_map(
+        lambda span: merging.find_partners(pairs, slots, *span, tiles.new_tile(), matrix),
+        spans(n, tiles.TILE_ROWS),
+        n * n * cost_per_pair(pairs),
+        part_of(progress, 0, _SHARE_OF_FIRST_PARTNERS),
+        "measuring distances",
+    )
+    return slots
+
+
+def _report_merges(progress: Progress, share: float) -> None:
+    """A merge takes time in proportion to the clusters that are left."""
+    part_of(progress, _SHARE_OF_FIRST_PARTNERS, 1)(1 - (1 - share) ** 2, "merging")
+
+
+def _merge_by_matrix(pairs: Pairs, rule: int, tree: Floats, progress: Progress) -> None:
+    n = len(pairs.rows)
+    matrix = np.zeros(n * (n - 1) // 2 + LANES)
+    slots, living = _first_slots(pairs, matrix, progress), np.arange(n)
+    for start, stop in spans(len(tree), _MERGES_BETWEEN_REPORTS):
+        _report_merges(progress, start / len(tree))
+        merging.merge_by_matrix(matrix, slots, rule, living, tree, start, stop)
+
+
+def _merge_centroids(pairs: Pairs, ward: bool, tree: Floats, progress: Progress) -> None:
+    slots, done = _first_slots(pairs, np.empty(0), progress), 0
+    while done < len(tree):
+        _report_merges(progress, done / len(tree))
+        n_clusters = len(tree) + 1 - done
+        count = min(int(n_clusters * _SHARE_BETWEEN_PACKINGS) + LANES, n_clusters - 1)
+        pairs, slots = _packed(pairs, slots, room=count)
+        merging.merge_centroids(pairs, slots, ward, n_clusters, tree, done, done + count)
+        done += count
+
+
+def _packed(centroids: Pairs, slots: Slots, room: int) -> tuple[Pairs, Slots]:
+    """Return the clusters in the same order with no empty slots between, and room for more."""
+    living = np.flatnonzero(slots.sizes)
+    count = len(living)
+    new_slot = np.full(len(slots.sizes) + 1, -1)
+    new_slot[living] = np.arange(count)
+    packed = _empty_slots(count + room)
+    packed.nodes[:count], packed.sizes[:count] = slots.nodes[living], slots.sizes[living]
+    packed.bounds[:count] = slots.bounds[living]
+    packed.partners[:count] = new_slot[slots.partners[living]]
+    rows = centroids.rows[np.pad(living, (0, room))]
+    return Pairs(centroids.kind, rows, tiles.to_panels(rows)), packed
+
+
+def _merge_along_spanning_tree(pairs: Pairs, tree: Floats, progress: Progress) -> None:
+    edges, gaps = shortest_edges(pairs, progress)
+    tree[:, :2], tree[:, 2] = edges, gaps
+    spanning_tree.edges_to_merges(tree, np.arange(2 * len(tree) + 1))
+
+
+def shortest_edges(pairs: Pairs, progress: Progress) -> tuple[Ints, Floats]:
+    """Return the minimum spanning tree's pairs of rows and their gaps, shortest first."""
+    n, n_edges = len(pairs.rows), len(pairs.rows) - 1
+    pairs = pairs._replace(panels=tiles.to_panels(pairs.rows))
+    rows, gaps, links = np.arange(n), np.full(padded(n), np.inf), np.zeros(padded(n))
+    for start, stop in spans(n_edges, _MERGES_BETWEEN_REPORTS):
+        _report_merges(progress, start / n_edges)
+        spanning_tree.grow_tree(pairs, rows, gaps, links, n_edges - start, n_edges - stop)
+    order = np.argsort(gaps[:n_edges], kind="stable")
+    return np.column_stack([rows[order], links[order].astype(np.int64)]), gaps[order]

@@ -1,0 +1,99 @@
+"""Mini-batch k-means (Sculley, 2010)."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from app.core.arrays import Floats, Ints
+from app.core.cluster.base import Clustering, SizedMethod, require_distinct_rows
+from app.core.cluster.kmeans import as_clustering, falling_inertia
+from app.core.cluster.lloyd import Partition, assign, onto_sphere, plus_plus
+from app.core.kernels.columns import add_offsets
+from app.core.kernels.lloyd import nearest_centres
+from app.core.kernels.tiles import padded
+from app.core.points import Metric, Points
+from app.core.progress import Progress, silent
+
+_BATCHES_WITHOUT_GAIN = 10
+_BATCHES_IN_THE_SEEDING_SAMPLE = 3
+
+
+@dataclass(frozen=True)
+class MiniBatchKMeans(SizedMethod):
+    n_clusters: int
+    batch_size: int
+    n_init: int
+    max_iter: int
+    metric: Metric
+    random_state: int
+
+    def memory(self, points: Points) -> int:
+        sample = self._sample_size(points)
+        return 8 * (8 * len(points) + 2 * sample * (points.n_columns + 8))
+
+    def check(self, points: Points) -> None:
+        require_distinct_rows(points, self.n_clusters)
+
+    def fit(self, points: Points, progress: Progress) -> Clustering:
+        return as_clustering(self._partition(points, progress), points, self.max_iter)
+
+    def sweep(self, points: Points, first_k: int) -> Iterator[Clustering]:
+        def partition_at(k: int) -> Partition:
+            return replace(self, n_clusters=k)._partition(points, silent)
+
+        return falling_inertia(partition_at, points, first_k)
+
+    def _partition(self, points: Points, progress: Progress) -> Partition:
+        rng = np.random.default_rng(self.random_state)
+        centres, counts = self._best_start(points, rng), np.zeros(self.n_clusters)
+        most_steps = math.ceil(self.max_iter * len(points) / min(self.batch_size, len(points)))
+        # The error is smoothed over about half a pass, as in scikit-learn.
+        weight = min(1, 2 * self.batch_size / len(points))
+        smoothed = least = math.inf
+        step = last_gain = 0
+        while step < most_steps and step - last_gain < _BATCHES_WITHOUT_GAIN:
+            progress(step / most_steps, "k-means")
+            batch = _sample(points, self.batch_size, rng)
+            labels, error = _nearest(batch, centres)
+            centres = _follow(batch, labels, centres, counts)
+            step += 1
+            smoothed = error if step <= 2 else smoothed + weight * (error - smoothed)
+            if smoothed < least * (1 - 1e-10):
+                least, last_gain = smoothed, step
+        return replace(
+            assign(points, centres),
+            n_iter=math.ceil(step / most_steps * self.max_iter),
+            converged=step - last_gain >= _BATCHES_WITHOUT_GAIN,
+        )
+
+    def _sample_size(self, points: Points) -> int:
+        wanted = _BATCHES_IN_THE_SEEDING_SAMPLE * max(self.batch_size, self.n_clusters, 1_024)
+        return min(wanted, len(points))
+
+    def _best_start(self, points: Points, rng: np.random.Generator) -> Floats:
+        sample = _sample(points, self._sample_size(points), rng)
+        starts: list[Floats] = list(plus_plus(sample, self.n_clusters, self.n_init, rng))
+        # Single precision, so that rounding does not choose between starts that tie.
+        unit = _nearest(sample, sample.values[:1])[1] or 1
+        return min(starts, key=lambda centres: np.float32(_nearest(sample, centres)[1] / unit))
+
+
+def _sample(points: Points, size: int, rng: np.random.Generator) -> Points:
+    return points if size >= len(points) else points.subset(rng.integers(len(points), size=size))
+
+
+def _nearest(batch: Points, centres: Floats) -> tuple[Ints, float]:
+    """Return each row's nearest centre, and the sum of the squared distances."""
+    labels, errors = np.empty(padded(len(batch)), np.int64), np.empty(padded(len(batch)))
+    nearest_centres(centres, batch.panels, labels, errors)
+    return labels[: len(batch)], float(errors[: len(batch)].sum())
+
+
+def _follow(batch: Points, labels: Ints, centres: Floats, counts: Floats) -> Floats:
+    """Return each centre as the mean of all the rows it has won so far, and count these in."""
+    offsets = np.zeros_like(centres)
+    add_offsets(batch.values, labels, centres, offsets)
+    counts += np.bincount(labels, minlength=len(counts))
+    return onto_sphere(centres + offsets / np.maximum(counts, 1)[:, None], batch)

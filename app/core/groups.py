@@ -1,0 +1,64 @@
+"""Rows in groups: numbering the groups, their means, and the groups of identical rows.
+
+Rows are compared by their bytes, which is right for the values of `Points`: they hold no -0.0.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.core.arrays import Floats, Ints
+from app.core.kernels import columns
+from app.core.parallel import over_rows
+
+
+def renumber(labels: Ints) -> tuple[Ints, Ints]:
+    """Number groups from 0 as they first appear. Also return the old number of each."""
+    new_of_old, renumbered = np.full(labels.max(initial=-1) + 1, -1), np.empty_like(labels)
+    n_groups = columns.number_by_appearance(labels, new_of_old, renumbered)
+    return renumbered, new_of_old.argsort()[len(new_of_old) - n_groups :]
+
+
+def group_means(rows: Floats, labels: Ints) -> Floats:
+    """Return each group's mean. The labels run from 0 with no gaps."""
+    shape = len(np.bincount(labels)), rows.shape[1]
+    means = np.empty(shape)
+    columns.find_means(rows, labels, np.zeros(len(means), np.int64), np.zeros(shape), means)
+    return means
+
+
+def squared_errors(rows: Floats, labels: Ints, centres: Floats) -> Floats:
+    """Return each row's squared distance from its group's centre."""
+    errors = np.empty(len(rows))
+    over_rows(
+        lambda part: columns.squared_errors(rows[part], labels[part], centres, errors[part]), rows
+    )
+    return errors
+
+
+@dataclass(frozen=True)
+class DistinctRows:
+    first: Ints
+    """The first row of each kind, in rising order."""
+    kind: Ints
+    """Each row's position in `first`."""
+
+    @classmethod
+    def of(cls, rows: Floats) -> "DistinctRows":
+        as_bytes = rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
+        _, first, kind = np.unique(as_bytes, return_index=True, return_inverse=True)
+        kind, old = renumber(kind)
+        return cls(first[old], kind)
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+
+def count_distinct(rows: Floats, enough: int) -> int:
+    """Count the distinct rows, stopping at `enough`. Usually the first few rows settle it."""
+    seen: set[bytes] = set()
+    for row in rows:
+        seen.add(row.tobytes())
+        if len(seen) == enough:
+            break
+    return len(seen)

@@ -1,0 +1,65 @@
+"""Joining rows from the crowded places outward, and weighing each valley that is crossed."""
+
+import math
+
+from app.core.arrays import Floats, Ints
+from app.core.kernels.compiler import FLOAT, FLOATS, FLOATS_2D, INT, INTS, INTS_2D, kernel, stage
+from app.core.kernels.spanning_tree import top_of
+
+# Beyond this, exp overflows, and the valley is beyond doubt anyway.
+_DEEPEST = 200.0
+
+
+SIZE, LEVEL, DISCOUNT, SHORES = range(4)
+"""An island's totals: its rows, their levels and their discounts, and the valleys left open."""
+
+
+@stage
+def _evidence(level: float, totals: Floats, island: int, scale: int) -> float:
+    """The log-likelihood ratio that the island is more crowded than `scale` rows at `level`."""
+    size = totals[island, SIZE]
+    depth = min(max(level - totals[island, LEVEL] / size, 0.0), _DEEPEST)
+    both = size + scale
+    return float(both * math.log((size + scale * math.exp(depth)) / both) - scale * depth)
+
+
+@kernel(INTS_2D, FLOATS, FLOATS, INT, INT, FLOAT, INTS, FLOATS_2D, FLOATS)
+def flood(
+    edges: Ints,
+    levels: Floats,
+    discounts: Floats,
+    scale: int,
+    fewest_rows: int,
+    threshold: float,
+    parents: Ints,
+    totals: Floats,
+    evidence: Floats,
+) -> None:
+    """Join along the edges, lowest level first, except across evidence above the threshold.
+
+    Each row starts as its own parent, with its own totals, and ends with its island's top row as
+    its parent. Evidence is divided by the least discount of the edge and the two islands.
+    """
+    for edge in range(len(edges)):
+        first, second = top_of(parents, edges[edge, 0]), top_of(parents, edges[edge, 1])
+        # Two islands that have each kept a valley stay apart, wherever they meet.
+        if first == second or min(totals[first, SHORES], totals[second, SHORES]) > 0:
+            continue
+        if min(totals[first, SIZE], totals[second, SIZE]) >= fewest_rows:
+            evidence[edge] = min(
+                _evidence(levels[edge], totals, first, scale),
+                _evidence(levels[edge], totals, second, scale),
+            ) / min(
+                discounts[edge],
+                totals[first, DISCOUNT] / totals[first, SIZE],
+                totals[second, DISCOUNT] / totals[second, SIZE],
+            )
+        if evidence[edge] <= threshold:
+            parents[second] = first
+            for column in range(totals.shape[1]):
+                totals[first, column] += totals[second, column]
+        else:
+            totals[first, SHORES] += 1
+            totals[second, SHORES] += 1
+    for row in range(len(parents)):
+        parents[row] = top_of(parents, row)

@@ -1,0 +1,90 @@
+"""Exact nearest neighbours, and ranks, by looking at every pair."""
+
+import numpy as np
+
+from app.core.arrays import Floats, Ints
+from app.core.kernels import simd
+from app.core.kernels.compiler import FLAG, FLOATS_2D, INT, INTS_2D, kernel, stage
+from app.core.kernels.simd import LANES
+from app.core.kernels.tiles import PAIRS, TILE_COLUMNS, Pairs, fill_tile
+
+
+@stage
+def _replace_farthest(
+    distances: Floats, found: Ints, row: int, size: int, distance: float, other: int
+) -> None:
+    """Put a neighbour at the top of the row's max-heap of this size, and let it sink."""
+    at = 0
+    while 2 * at + 1 < size:
+        left, right = 2 * at + 1, min(2 * at + 2, size - 1)
+        child = right if distances[row, right] > distances[row, left] else left
+        if distances[row, child] <= distance:
+            break
+        distances[row, at], found[row, at] = distances[row, child], found[row, child]
+        at = child
+    distances[row, at], found[row, at] = distance, other
+
+
+@stage
+def _sort_heap(distances: Floats, found: Ints, row: int) -> None:
+    for last in range(found.shape[1] - 1, 0, -1):
+        distance, other = distances[row, last], found[row, last]
+        distances[row, last], found[row, last] = distances[row, 0], found[row, 0]
+        _replace_farthest(distances, found, row, last, distance, other)
+
+
+@stage
+def _hide_non_neighbours(tile: Floats, line: int, row: int, left: int, right: int) -> None:
+    """A row is not its own neighbour, and neither is the padding."""
+    simd.store(tile, (line, right - left), simd.splat(np.inf))
+    if left <= row < right:
+        tile[line, row - left] = np.inf
+
+
+@kernel(PAIRS, INT, FLAG, INT, INT, FLOATS_2D, FLOATS_2D, INTS_2D)
+def find_nearest(
+    pairs: Pairs,
+    n: int,
+    same_rows: bool,
+    top: int,
+    bottom: int,
+    tile: Floats,
+    distances: Floats,
+    found: Ints,
+) -> None:
+    """Fill in the neighbours of rows `top:bottom`, nearest first. `distances` start infinite.
+
+    The neighbours are among the `n` rows in the panels, which may be the `same_rows` or others.
+    Once a heap holds near rows, almost every vector of candidates fails one comparison.
+    """
+    count = found.shape[1]
+    for left in range(0, n, TILE_COLUMNS):
+        right = min(left + TILE_COLUMNS, n)
+        fill_tile(pairs, top, bottom, left, right, tile)
+        for row in range(top, bottom):
+            line = row - top
+            _hide_non_neighbours(tile, line, row if same_rows else -1, left, right)
+            for start in range(0, right - left, LANES):
+                candidates = simd.load(tile, (line, start))
+                while True:
+                    lane = simd.first_lane(candidates < distances[row, 0])
+                    if lane == LANES:
+                        break
+                    column = start + lane
+                    _replace_farthest(
+                        distances, found, row, count, tile[line, column], left + column
+                    )
+                    candidates = simd.where(simd.first_lanes(lane + 1), np.inf, candidates)
+    for row in range(top, bottom):
+        _sort_heap(distances, found, row)
+
+
+@kernel(FLOATS_2D, INT, INT, FLOATS_2D, INTS_2D)
+def count_nearer(distances: Floats, n_lines: int, width: int, limits: Floats, counts: Ints) -> None:
+    """For each line and each of its limits, count the line's distances that are below it."""
+    for line in range(n_lines):
+        for which in range(limits.shape[1]):
+            limit, below = limits[line, which], 0
+            for column in range(width):
+                below += distances[line, column] < limit
+            counts[line, which] = below

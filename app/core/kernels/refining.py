@@ -1,0 +1,117 @@
+"""Loops that take k-means out of a local minimum."""
+
+import numpy as np
+
+from app.core.arrays import Flags, Floats, Ints
+from app.core.kernels import simd
+from app.core.kernels.compiler import (
+    FLAGS,
+    FLOATS,
+    FLOATS_2D,
+    FLOATS_3D,
+    INT,
+    INTS,
+    INTS_2D,
+    kernel,
+    stage,
+)
+from app.core.kernels.lloyd import CLEARLY_LESS, two_nearest
+from app.core.kernels.simd import LANES
+from app.core.kernels.tiles import one_to_one
+
+
+@stage
+def _add_utilities(centres: Floats, panels: Floats, n_rows: int, utilities: Floats) -> None:
+    """Add to each centre how much the inertia would rise were it taken away."""
+    for panel in range(len(panels)):
+        nearest, first, second = two_nearest(centres, panels, panel)
+        for lane in range(min(LANES, n_rows - panel * LANES)):
+            utilities[int(simd.lane_of(nearest, lane))] += simd.lane_of(second - first, lane)
+
+
+@stage
+def _nearest_kept(centres: Floats, kept: Flags, centre: int) -> int:
+    nearest, least = 0, np.inf
+    for other in range(len(centres)):
+        gap = one_to_one(centres, centre, centres, other)
+        if kept[other] and gap < least:
+            nearest, least = other, gap
+    return nearest
+
+
+@kernel(FLOATS_2D, FLOATS_3D, INT, INT, FLOATS, FLAGS)
+def drop_least_useful(
+    centres: Floats, panels: Floats, n_rows: int, count: int, utilities: Floats, kept: Flags
+) -> None:
+    """Write which centres are kept. `utilities` starts as zeros.
+
+    Two close centres each look useless, so dropping one protects its nearest neighbour.
+    """
+    _add_utilities(centres, panels, n_rows, utilities)
+    kept.fill(True)
+    for _ in range(count):
+        dropped = 0
+        for centre in range(len(centres)):
+            dropped = centre if utilities[centre] < utilities[dropped] else dropped
+        kept[dropped] = False
+        utilities[dropped] = utilities[_nearest_kept(centres, kept, dropped)] = np.inf
+
+
+@kernel(FLOATS, INTS, FLOATS, INTS)
+def draw_rows(errors: Floats, labels: Ints, targets: Floats, drawn: Ints) -> None:
+    """For each cluster, write the row at which the running sum of its errors passes its target."""
+    for row in range(len(labels)):
+        if targets[labels[row]] >= 0 and errors[row] > 0:
+            drawn[labels[row]] = row
+        targets[labels[row]] -= errors[row]
+
+
+@kernel(FLOATS_2D, INTS, FLOATS_2D, INTS, any_order=True)
+def move_single_rows(rows: Floats, labels: Ints, means: Floats, sizes: Ints) -> int:
+    """Make one pass of Hartigan's method, and return how many rows moved.
+
+    A row pulls its own mean towards itself, so it may gain by leaving for a centre further off.
+    Lloyd's iteration cannot see that, and in small clusters it matters.
+    """
+    n_moved = 0
+    for row in range(len(rows)):
+        old = new = labels[row]
+        if sizes[old] == 1:
+            continue
+        saved = one_to_one(rows, row, means, old) * sizes[old] / (sizes[old] - 1)
+        least = saved * CLEARLY_LESS
+        for other in range(len(means)):
+            cost = one_to_one(rows, row, means, other) * sizes[other] / (sizes[other] + 1)
+            if other != old and cost < least:
+                new, least = other, cost * CLEARLY_LESS
+        if new != old:
+            sizes[old] -= 1
+            sizes[new] += 1
+            for column in range(rows.shape[1]):
+                means[old, column] -= (rows[row, column] - means[old, column]) / sizes[old]
+                means[new, column] += (rows[row, column] - means[new, column]) / sizes[new]
+            labels[row] = new
+            n_moved += 1
+    return n_moved
+
+
+@kernel(FLOATS_2D, INTS_2D)
+def best_partitions(least: Floats, firsts: Ints) -> None:
+    """Find the least cost of cutting each set of rows, a bit mask, into 2, 3, … clusters.
+
+    `least[0]` holds each set's cost as one cluster. `firsts[j, s]` gets the cluster that holds the
+    lowest row, in the best cut of set s into j + 1. Each cluster so taken removes a lowest row,
+    so only sets without the lowest few are needed.
+    """
+    k, n_sets = least.shape
+    for level in range(1, k):
+        step = 1 << (k - 1 - level)
+        for whole in range(n_sets - 1 if level == k - 1 else step, n_sets, step):
+            others = whole & (whole - 1)
+            best, rest = np.inf, others
+            while rest:
+                cost = least[0, whole ^ rest] + least[level - 1, rest]
+                if cost < best * CLEARLY_LESS:
+                    best, firsts[level, whole] = cost, whole ^ rest
+                rest = (rest - 1) & others
+            least[level, whole] = best

@@ -1,0 +1,90 @@
+"""Greedy k-means++ (Arthur and Vassilvitskii, 2007).
+
+Each new centre is the best of a few rows, drawn with odds in proportion to their squared
+distance from the centres so far.
+"""
+
+import numpy as np
+
+from app.core.arrays import Floats
+from app.core.kernels import simd
+from app.core.kernels.compiler import FLOATS_2D, FLOATS_3D, kernel, stage
+from app.core.kernels.lloyd import CLEARLY_LESS
+from app.core.kernels.simd import LANES
+from app.core.kernels.tiles import SQUARED, four_to_panel
+
+
+@stage
+def _total(values: Floats) -> float:
+    sums = simd.splat(0.0)
+    for start in range(0, len(values), LANES):
+        sums += simd.load(values, start)
+    total: float = simd.total(sums)
+    return total
+
+
+@stage
+def _draw(odds: Floats, target: float) -> int:
+    """Return the row at which the running sum of the odds passes the target."""
+    chosen = 0
+    for start in range(0, len(odds), LANES):
+        in_panel = simd.total(simd.load(odds, start))
+        if in_panel > target:
+            for row in range(start, start + LANES):
+                chosen = row if odds[row] > 0 and target >= 0 else chosen
+                target -= odds[row]
+            break
+        target -= in_panel
+    return chosen
+
+
+@stage
+def _try_candidates(candidates: Floats, count: int, panels: Floats, errors: Floats) -> None:
+    """Write in `errors[1 + c]` what `errors[0]` would become with candidate c as a centre."""
+    for panel in range(len(panels)):
+        so_far = simd.load(errors, (0, panel * LANES))
+        for first in range(0, count, 4):
+            squared = four_to_panel(SQUARED, candidates, first, count, panels, panel)
+            for offset in range(4):
+                at = 1 + first + offset, panel * LANES
+                simd.store(errors, at, simd.minimum(so_far, squared[offset]))
+
+
+@stage
+def _seed(
+    rows: Floats, panels: Floats, draws: Floats, candidates: Floats, errors: Floats, centres: Floats
+) -> None:
+    for row in range(len(rows)):
+        errors[0, row] = np.inf
+    inertia = np.inf
+    for centre in range(len(centres)):
+        count = draws.shape[1] if centre else 1
+        for candidate in range(count):
+            draw = draws[centre, candidate]
+            row = _draw(errors[0], draw * inertia) if centre else int(draw * len(rows))
+            for column in range(rows.shape[1]):
+                candidates[candidate, column] = rows[row, column]
+        _try_candidates(candidates, count, panels, errors)
+
+        best, inertia = 0, np.inf
+        for candidate in range(count):
+            left = _total(errors[1 + candidate])
+            # Two rows that are each other's nearest gain exactly the same.
+            if left < inertia * CLEARLY_LESS:
+                best, inertia = candidate, left
+        for column in range(rows.shape[1]):
+            centres[centre, column] = candidates[best, column]
+        for start in range(0, errors.shape[1], LANES):
+            simd.store(errors, (0, start), simd.load(errors, (1 + best, start)))
+
+
+@kernel(FLOATS_2D, FLOATS_3D, FLOATS_3D, FLOATS_2D, FLOATS_2D, FLOATS_3D)
+def seed_starts(
+    rows: Floats, panels: Floats, draws: Floats, candidates: Floats, errors: Floats, starts: Floats
+) -> None:
+    """Choose each start's centres. `draws[start, centre, candidate]` are uniform in [0, 1).
+
+    `errors` starts as zeros, with a row for each candidate (rounded up to four) and one more.
+    """
+    for number in range(len(starts)):
+        _seed(rows, panels, draws[number], candidates, errors, starts[number])

@@ -1,0 +1,172 @@
+"""Distances between rows, a tile at a time. Every kernel that needs distances gets them here.
+
+They are sums of direct differences. The usual |x|² + |y|² - 2xy loses the distances within a
+tight cluster far from the origin; and with the sums held in registers, this is as fast.
+
+One side is laid out in panels: `panels[p, c]` is column `c` of the `LANES` rows of panel `p`.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from app.core.arrays import Floats
+from app.core.kernels import simd
+from app.core.kernels.compiler import FLOATS, FLOATS_2D, FLOATS_3D, INT, kernel, record, stage
+from app.core.kernels.simd import LANES, Vector
+
+SQUARED, EUCLIDEAN, MANHATTAN, LOOKUP = range(4)
+
+# A tile and the panels behind it stay in the level-2 cache.
+TILE_ROWS = 64
+TILE_COLUMNS = 256
+
+
+class Pairs(NamedTuple):
+    """The distances among some rows. With `LOOKUP`, the rows are the distances."""
+
+    kind: int
+    rows: Floats
+    panels: Floats
+
+
+PAIRS = record(Pairs, INT, FLOATS_2D, FLOATS_3D)
+
+
+@stage
+def whole_panels(count: int) -> int:
+    return (count + LANES - 1) // LANES
+
+
+@stage
+def put_in_panel(panels: Floats, slot: int, rows: Floats, row: int) -> None:
+    # Unsigned, or Numba checks every index for counting from the end.
+    panel, lane, source = np.uint64(slot // LANES), np.uint64(slot % LANES), np.uint64(row)
+    for column in range(rows.shape[1]):
+        panels[panel, column, lane] = rows[source, column]
+
+
+@stage
+def first_least(values: Floats, count: int) -> int:
+    """Return where the least of the first `count` values is. They run on to a whole vector."""
+    least = simd.splat(np.inf)
+    for start in range(0, count, LANES):
+        used = simd.where(simd.first_lanes(count - start), simd.load(values, start), np.inf)
+        least = simd.minimum(least, used)
+    target = simd.least(least)
+    for start in range(0, count, LANES):
+        lane: int = simd.first_lane(simd.load(values, start) == target)
+        if lane < LANES:
+            return start + lane
+    return 0
+
+
+@stage
+def _add_term(kind: int, sums: Vector, difference: Vector) -> Vector:
+    if kind == MANHATTAN:
+        return sums + simd.absolute(difference)
+    return sums + difference * difference
+
+
+@stage
+def one_to_one(rows: Floats, row: int, others: Floats, other: int) -> float:
+    """Return the squared distance from a row to one of the others."""
+    total = 0.0
+    for column in range(rows.shape[1]):
+        total += (rows[row, column] - others[other, column]) ** 2
+    return total
+
+
+@stage
+def one_to_panel(kind: int, rows: Floats, row: int, panels: Floats, panel: int) -> Vector:
+    """Return the distances from a row to those of a panel, with no root taken."""
+    sums = simd.splat(0.0)
+    for column in range(rows.shape[1]):
+        sums = _add_term(kind, sums, simd.load(panels, (panel, column, 0)) - rows[row, column])
+    return sums
+
+
+@stage
+def four_to_panel(
+    kind: int, rows: Floats, first: int, stop: int, panels: Floats, panel: int
+) -> tuple[Vector, Vector, Vector, Vector]:
+    """As `one_to_panel` for four rows, which share each load. From `stop` on, the last repeats."""
+    second, third, fourth = (
+        min(first + 1, stop - 1),
+        min(first + 2, stop - 1),
+        min(first + 3, stop - 1),
+    )
+    a = b = c = d = simd.splat(0.0)
+    for column in range(rows.shape[1]):
+        values = simd.load(panels, (panel, column, 0))
+        a = _add_term(kind, a, values - rows[first, column])
+        b = _add_term(kind, b, values - rows[second, column])
+        c = _add_term(kind, c, values - rows[third, column])
+        d = _add_term(kind, d, values - rows[fourth, column])
+    return a, b, c, d
+
+
+@kernel(PAIRS, INT, INT, INT, INT, FLOATS_2D)
+def fill_tile(pairs: Pairs, top: int, bottom: int, left: int, right: int, tile: Floats) -> None:
+    """Write the distances from rows `top:bottom` to rows `left:right` into the tile's corner.
+
+    `left` is a multiple of `LANES`. What follows, up to a multiple of 4 rows and of `LANES`
+    columns, is overwritten with finite numbers of no meaning.
+    """
+    kind, rows, panels = pairs
+    if kind == LOOKUP:
+        for row in range(top, bottom):
+            for column in range(left, right):
+                tile[row - top, column - left] = rows[row, column]
+        return
+    for panel in range(left // LANES, whole_panels(right)):
+        column = panel * LANES - left
+        for row in range(top, bottom, 4):
+            # Two calls, so that each is compiled with its kind fixed.
+            if kind == MANHATTAN:
+                a, b, c, d = four_to_panel(MANHATTAN, rows, row, bottom, panels, panel)
+            else:
+                a, b, c, d = four_to_panel(SQUARED, rows, row, bottom, panels, panel)
+            if kind == EUCLIDEAN:
+                a, b, c, d = simd.sqrt(a), simd.sqrt(b), simd.sqrt(c), simd.sqrt(d)
+            simd.store(tile, (row - top, column), a)
+            simd.store(tile, (row - top + 1, column), b)
+            simd.store(tile, (row - top + 2, column), c)
+            simd.store(tile, (row - top + 3, column), d)
+
+
+@kernel(FLOATS_2D, FLOATS_3D)
+def _fill_panels(rows: Floats, panels: Floats) -> None:
+    for row in range(len(rows)):
+        put_in_panel(panels, row, rows, row)
+
+
+@kernel(FLOATS)
+def _first_on_a_line(values: Floats) -> int:
+    """Python takes longer to tell an array's address than to make the array."""
+    return -int(values.ctypes.data) % 64 // 8
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """Return zeros that start on a cache line, so that no vector's load straddles two."""
+    size = math.prod(shape)
+    spare = np.zeros(size + 8)
+    start = _first_on_a_line(spare)
+    return spare[start : start + size].reshape(shape)
+
+
+def padded(count: int) -> int:
+    return -(-count // LANES) * LANES
+
+
+def to_panels(rows: Floats) -> Floats:
+    """Return the rows in panels. Unused lanes are zero."""
+    panels = aligned_zeros(padded(len(rows)) // LANES, rows.shape[1], LANES)
+    _fill_panels(rows, panels)
+    return panels
+
+
+def new_tile() -> Floats:
+    # The extra lanes let a vector be read from any column.
+    return aligned_zeros(TILE_ROWS, TILE_COLUMNS + LANES)

@@ -1,0 +1,1 @@
+"""Each row's nearest other rows, and the density that they show."""

@@ -1,0 +1,107 @@
+"""The principal axes of centred rows, in a form that does not depend on their order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.core.arrays import Floats
+from app.core.parallel import blas_threads
+from app.core.reduction.centered import Centred
+from app.core.reduction.eigen import largest_eigenpairs
+
+# Multiplying the matrix by itself squares its condition. Below this share of the largest, an
+# eigenvalue has lost half its digits, and the slower SVD is used.
+_TRUSTED_SHARE = 1e-8
+_TIE = 1e-9
+
+
+@dataclass(frozen=True)
+class Axes:
+    squares: Floats
+    """The rows' sum of squares along each axis, largest first. Rounding noise is 0."""
+    directions: Floats
+    """A unit row for each axis."""
+
+
+def principal_axes(centred: Centred, wanted: int | float) -> Axes:
+    """Return a count of axes, or as many as hold a share of the variance.
+
+    The answer does not depend on the order of the rows: signs, and the axes within a subspace of
+    equal variance, follow from the columns.
+    """
+    rough, vectors = largest_eigenpairs(centred, wanted if isinstance(wanted, int) else None)
+    squares = np.maximum(rough, 0)
+    count = _count(squares, wanted)
+    if squares[count - 1] <= _TRUSTED_SHARE * squares[0]:
+        with blas_threads(centred.rows.size * min(centred.rows.shape)):
+            squares, vectors = _by_svd(centred.dense())
+        count = _count(squares, wanted)
+    elif not centred.is_tall:
+        # These are eigenvectors of the Gram matrix, which weigh the rows.
+        vectors = centred.mix(
+            vectors[: np.count_nonzero(squares >= squares[count - 1] * (1 - _TIE))]
+        )
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return Axes(squares[:count], _with_fixed_signs(_settle_ties(squares, vectors, count)))
+
+
+def _by_svd(centred: Floats) -> tuple[Floats, Floats]:
+    # A tall matrix has the same axes as its triangular factor, which is far smaller.
+    small = np.linalg.qr(centred, mode="r") if len(centred) > centred.shape[1] else centred
+    _, singular, directions = np.linalg.svd(small, full_matrices=False)
+    noise = singular[0] * np.finfo(np.float64).eps * 8 * np.sqrt(max(centred.shape))
+    return np.where(singular > noise, singular**2, 0), directions
+
+
+def _count(squares: Floats, wanted: int | float) -> int:
+    if isinstance(wanted, int):
+        return wanted
+    held = np.cumsum(squares)
+    return int(np.searchsorted(held, (wanted - 1e-12) * held[-1])) + 1
+
+
+def _settle_ties(squares: Floats, directions: Floats, count: int) -> Floats:
+    """Return the first `count` axes, with each run of equal variance in a fixed basis."""
+    settled = directions[:count].copy()
+    start = 0
+    while start < count:
+        if squares[start] == 0:
+            settled[start:] = _fixed_basis(settled[:start], count - start, inside=False)
+            break
+        end = start + int(np.count_nonzero(squares[start:] >= squares[start] * (1 - _TIE)))
+        if end - start > 1:
+            size = min(end, count) - start
+            settled[start : start + size] = _fixed_basis(directions[start:end], size, inside=True)
+        start = end
+    return settled
+
+
+def _fixed_basis(span: Floats, size: int, *, inside: bool) -> Floats:
+    """Return unit vectors inside a span, or at right angles to it, that depend on it alone.
+
+    Each is the projection of the column that the remaining subspace holds most of.
+    """
+    n_columns = span.shape[1]
+    held = np.square(span).sum(axis=0)
+    held = held if inside else 1 - held
+    basis = np.zeros((size, n_columns))
+    for number in range(size):
+        column = _first_largest(held)
+        vector = span.T @ span[:, column]
+        if not inside:
+            vector = np.eye(1, n_columns, column)[0] - vector
+        vector -= basis[:number].T @ basis[:number, column]
+        basis[number] = vector / np.linalg.norm(vector)
+        held -= basis[number] ** 2
+    return basis
+
+
+def _with_fixed_signs(directions: Floats) -> Floats:
+    signs = [np.sign(row[_first_largest(np.abs(row))]) for row in directions]
+    # Adding zero turns -0.0 into 0.0.
+    signed: Floats = directions * np.array(signs)[:, None] + 0.0
+    return signed
+
+
+def _first_largest(values: Floats) -> int:
+    return int(np.argmax(values >= values.max() * (1 - _TIE)))

@@ -1,0 +1,96 @@
+"""The scores of one labelling against another, all from one contingency table.
+
+Where a score is 0/0, it takes scikit-learn's value.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln
+
+from app.core.arrays import Ints
+from app.core.scores.contingency import Contingency
+
+# An overlap further than this many deviations (and as many rows) from its mean has no weight.
+_TAIL = 12
+
+
+@dataclass(frozen=True)
+class Agreement:
+    rand_index: float
+    adjusted_rand_index: float
+    homogeneity: float
+    completeness: float
+    v_measure: float
+    adjusted_mutual_info: float
+    normalized_mutual_info: float
+    fowlkes_mallows: float
+
+
+def agreement(table: Contingency) -> Agreement:
+    classes, clusters = table.class_sizes(), table.cluster_sizes()
+    # Python's integers, since a product of two pair counts overflows 64 bits at 80,000 rows.
+    all_pairs = math.comb(int(table.counts.sum()), 2)
+    in_both, in_class, in_cluster = _pairs(table.counts), _pairs(classes), _pairs(clusters)
+    fowlkes_mallows = in_both / math.sqrt(in_class * in_cluster) if in_both else 0.0
+    if len(table.counts) == len(classes) == len(clusters):
+        return Agreement(1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, fowlkes_mallows)
+
+    by_chance = in_class * in_cluster
+    adjusted_rand = (2 * (in_both * all_pairs - by_chance)) / (
+        (in_class + in_cluster) * all_pairs - 2 * by_chance
+    )
+    class_entropy, cluster_entropy = _entropy(classes), _entropy(clusters)
+    shared = class_entropy + cluster_entropy - _entropy(table.counts)
+    shared = min(max(shared, 0.0), class_entropy, cluster_entropy)
+    mean_entropy = (class_entropy + cluster_entropy) / 2
+    expected = _expected_mutual_information(classes, clusters)
+    return Agreement(
+        rand_index=(all_pairs + 2 * in_both - in_class - in_cluster) / all_pairs,
+        adjusted_rand_index=adjusted_rand,
+        homogeneity=shared / class_entropy if class_entropy else 1.0,
+        completeness=shared / cluster_entropy if cluster_entropy else 1.0,
+        v_measure=shared / mean_entropy,
+        adjusted_mutual_info=(shared - expected) / (mean_entropy - expected),
+        normalized_mutual_info=shared / mean_entropy,
+        fowlkes_mallows=fowlkes_mallows,
+    )
+
+
+def _pairs(sizes: Ints) -> int:
+    return int(sizes @ (sizes - 1)) // 2
+
+
+def _entropy(sizes: Ints) -> float:
+    shares = sizes / sizes.sum()
+    return float(-shares @ np.log(shares))
+
+
+def _expected_mutual_information(classes: Ints, clusters: Ints) -> float:
+    """Return the mutual information of groups of these sizes, were the rows dealt at random.
+
+    The overlap of a class and a cluster is hypergeometric, and depends on their sizes alone. So
+    each pair of distinct sizes is summed once, over the overlaps that have any weight.
+    """
+    n = int(classes.sum())
+    cluster_sizes, cluster_repeats = np.unique(clusters, return_counts=True)
+    total = 0.0
+    for a, class_repeats in zip(*np.unique(classes, return_counts=True), strict=True):
+        mean = a * cluster_sizes / n
+        reach = _TAIL * (np.sqrt(mean) + 1)
+        low = np.maximum(np.maximum(a + cluster_sizes - n, 0), mean - reach).astype(np.int64)
+        high = np.minimum(np.minimum(a, cluster_sizes), mean + reach).astype(np.int64)
+        spans = high - low + 1
+        pair = np.repeat(np.arange(len(spans)), spans)
+        overlap = np.arange(len(pair)) - (np.cumsum(spans) - spans - low)[pair]
+
+        b = cluster_sizes[pair]
+        cells = (overlap, a - overlap, b - overlap, n - a - b + overlap)
+        log_odds = -sum(gammaln(cell + 1) for cell in cells)
+        # Normalising by the sum cancels the constant, and the rounding in large factorials.
+        odds = np.exp(log_odds - np.maximum.reduceat(log_odds, np.cumsum(spans) - spans)[pair])
+        information = overlap / n * np.log(np.maximum(overlap, 1) / mean[pair])
+        per_pair = np.bincount(pair, odds * information) / np.bincount(pair, odds)
+        total += class_repeats * float(per_pair @ cluster_repeats)
+    return float(total)

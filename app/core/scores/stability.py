@@ -1,0 +1,50 @@
+"""How well clusters survive leaving rows out (Hennig, 2007)."""
+
+import numpy as np
+
+from app.core.arrays import Floats, Ints
+from app.core.cluster.base import NOISE, Method
+from app.core.points import Points
+from app.core.progress import Progress, silent
+from app.core.sample import draw
+from app.core.scores.contingency import Contingency
+from app.errors import InvalidRequestError
+
+_RESAMPLES = 20
+# With much fewer, a method with a fixed radius would see different data, not a sample of it.
+_SHARE_KEPT = 0.8
+
+
+def resamples(n_rows: int, count: int, seed: int) -> list[Ints]:
+    rng, size = np.random.default_rng(seed), max(1, int(_SHARE_KEPT * n_rows))
+    return [draw(n_rows, size, rng) for _ in range(count)]
+
+
+def stability(
+    method: Method, points: Points, labels: Ints, seed: int, progress: Progress
+) -> list[float | None]:
+    """Return each cluster's mean overlap with its best match, or None if no refit could see it."""
+    k = int(labels.max()) + 1
+    totals, trials = np.zeros(k), np.zeros(k)
+    for done, rows in enumerate(resamples(len(points), _RESAMPLES, seed)):
+        progress(done / _RESAMPLES, "resampling")
+        part, refit = points.subset(rows), method.for_rows(rows)
+        try:
+            refit.check(part)
+            again = refit.fit(part, silent).labels
+        except InvalidRequestError:
+            # These rows are too few for the parameters.
+            continue
+        totals += best_overlaps(labels[rows], again, k)
+        trials += np.bincount(labels[rows] - NOISE, minlength=k + 1)[1:] > 0
+    return [total / n if n else None for total, n in zip(totals.tolist(), trials, strict=True)]
+
+
+def best_overlaps(labels: Ints, others: Ints, k: int) -> Floats:
+    """Return each cluster's greatest Jaccard index with one of the others. Noise matches none."""
+    ours, theirs = labels - NOISE, others - NOISE
+    cells = Contingency.of(ours, theirs)
+    either = np.bincount(ours)[cells.classes] + np.bincount(theirs)[cells.clusters] - cells.counts
+    best = np.zeros(k + 1)
+    np.maximum.at(best, cells.classes, np.where(cells.clusters > 0, cells.counts / either, 0))
+    return best[1:]

@@ -1,0 +1,40 @@
+"""Trustworthiness (Venna and Kaski, 2001): are a map's neighbours neighbours in the data?"""
+
+import numpy as np
+
+from app.core.arrays import Floats, Ints
+from app.core.distances import cost_per_pair, pairs_of
+from app.core.kernels import tiles
+from app.core.kernels.neighbors import count_nearer
+from app.core.neighbors.search import nearest
+from app.core.parallel import parallel_map
+from app.core.points import Points
+
+_NEIGHBOURS = 5
+_MOST_ROWS = 2_000
+_ROWS_AT_ONCE = 16
+
+
+def trustworthiness(points: Points, embedding: Floats, seed: int) -> float:
+    """Return the score for five neighbours, over a sample of the rows if they are many.
+
+    A row tied with others takes the best of their ranks. There must be at least three rows.
+    """
+    n = len(points)
+    k = min(_NEIGHBOURS, (n - 1) // 2)
+    in_map = nearest(Points.of(embedding, "euclidean"), k).rows
+    pairs = pairs_of(points, roots=False)
+
+    def excess_rank(rows: Ints) -> int:
+        distances = np.empty((_ROWS_AT_ONCE, tiles.padded(n)))
+        tiles.fill_tile(pairs._replace(rows=pairs.rows[rows]), 0, len(rows), 0, n, distances)
+        distances[np.arange(len(rows)), rows] = np.inf
+        limits = np.take_along_axis(distances[: len(rows)], in_map[rows], axis=1)
+        nearer = np.empty(limits.shape, np.int64)
+        count_nearer(distances, len(rows), n, limits, nearer)
+        return int(np.maximum(nearer + 1 - k, 0).sum())
+
+    sample = np.random.default_rng(seed).permutation(n)[:_MOST_ROWS]
+    chunks = np.split(sample, range(_ROWS_AT_ONCE, len(sample), _ROWS_AT_ONCE))
+    excess = sum(parallel_map(excess_rank, chunks, len(sample) * n * cost_per_pair(pairs)))
+    return 1 - 2 * excess / (len(sample) * k * (2 * n - 3 * k - 1))

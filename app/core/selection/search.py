@@ -1,0 +1,154 @@
+"""Clustering at each k in a range, and choosing among them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from app.core.cluster.base import Clustering, SizedMethod
+from app.core.groups import count_distinct
+from app.core.points import Points
+from app.core.progress import Progress, part_of
+from app.core.selection import criteria
+from app.core.selection.costly import COSTLY, Opinion
+from app.core.selection.evidence import Judge, Structure, no_structure
+from app.core.selection.ranges import FIRST_RANGE, widening, widest_k
+from app.core.selection.sweep import Fits
+from app.errors import Notice
+
+_FIRST_RANGE_OF_ONE_CRITERION = 10
+_UNBOUNDED = ("calinski_harabasz", "gap", "bic")
+
+Curve = dict[int, dict[str, float | None]]
+"""For each k, rising: the inertia and each criterion."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    best_k: int
+    clustering: Clustering
+    votes: Mapping[str, int | None]
+    curve: Curve
+    structure: Structure | None
+    notices: Sequence[Notice]
+
+
+@dataclass(frozen=True)
+class Search:
+    method: SizedMethod
+    k_min: int
+    k_max: int | None
+    criterion: str
+    sample_size: int | None
+    random_state: int
+
+    def memory(self, points: Points) -> int:
+        k_max = self._widest(points)
+        n_fits = k_max - self.k_min + 3
+        labels = np.min_scalar_type(k_max + 1).itemsize * len(points)
+        scored = min(len(points), max(self.sample_size or len(points), 2 * k_max))
+        kept = n_fits * (labels + 8 * (4 * scored + k_max * points.n_columns))
+        largest = replace(self.method, n_clusters=k_max + 1)  # type: ignore[call-arg]
+        deciding = 0 if self.criterion in criteria.ALWAYS else Judge.memory(points, k_max)
+        return largest.memory(points) + kept + deciding
+
+    def run(self, points: Points, progress: Progress) -> Selection:
+        # The elbow ratio at each end of the range needs the inertia one step beyond it.
+        distinct = count_distinct(points.values, self._widest(points) + 1)
+        fits = Fits(self.method, points, max(1, self.k_min - 1), distinct)
+        judge, first_range = None, _FIRST_RANGE_OF_ONE_CRITERION
+        if self.criterion == "consensus":
+            judge = Judge(points, self.random_state, part_of(progress, 0, 0.2))
+            first_range, progress = FIRST_RANGE, part_of(progress, 0.2, 1)
+        widest = min(self._widest(points), distinct)
+
+        curve: Curve = {}
+        for k_max in widening(self.k_max or self.k_min + first_range - 1, widest):
+            # Each round but the widest takes half of what is left, as there may be another.
+            stage = progress if k_max == widest else part_of(progress, 0, 0.5)
+            measured = 0.1 if self.criterion in ("gap", "stability") else 1
+            new_ks = range(self.k_min + len(curve), k_max + 1)
+            curve |= self._measure(fits, new_ks, part_of(stage, 0, measured))
+            votes, structure = self._decide(fits, curve, judge, part_of(stage, measured, 1))
+            best_k = votes[self.criterion] or self.k_min
+            wants_more = best_k == k_max
+            if judge and structure != "none":
+                wants_more = judge.wants_more(best_k, k_max)
+            if not wants_more:
+                break
+            progress = part_of(progress, 0.5, 1)
+
+        notices = _undefined(curve)
+        if self.k_min < best_k == k_max < distinct:
+            message = f"The best k, {best_k}, is the last one tried. Raise k_max to look further."
+            notices.append(Notice("best_k_at_edge", message))
+        if structure == "none" and best_k > 1:
+            notices.append(no_structure(best_k, "k_min"))
+        best = replace(fits.clusterings[best_k], labels=fits.labels(best_k))
+        return Selection(best_k, best, votes, curve, structure, notices)
+
+    def _widest(self, points: Points) -> int:
+        return self.k_max or widest_k(len(points), self.k_min)
+
+    def _measure(self, fits: Fits, ks: range, progress: Progress) -> Curve:
+        fits.extend_to(ks[-1] + 1, part_of(progress, 0, 0.7))
+        labels = {k: fits.clusterings[k].labels for k in ks}
+        silhouettes = criteria.silhouettes(
+            fits.points, labels, self.sample_size, self.random_state, part_of(progress, 0.7, 1)
+        )
+        return {
+            k: {
+                "inertia": fits.inertia[k],
+                "elbow_ratio": criteria.elbow_ratio(fits.inertia, k),
+                "silhouette": silhouettes.get(k),
+                "calinski_harabasz": fits.spreads[k].calinski_harabasz,
+                "davies_bouldin": fits.spreads[k].davies_bouldin,
+            }
+            for k in ks
+        }
+
+    def _decide(
+        self, fits: Fits, curve: Curve, judge: Judge | None, progress: Progress
+    ) -> tuple[dict[str, int | None], Structure | None]:
+        """Return each criterion's k. One that is not always computed is added to the curve."""
+        votes = {
+            name: criteria.best_k(name, {k: point[name] for k, point in curve.items()})
+            for name in criteria.ALWAYS
+        }
+        ks, opinion, structure = range(self.k_min, self.k_min + len(curve)), None, None
+        if judge:
+            opinion, structure = _consensus(judge, fits, ks, votes["silhouette"])
+        elif self.criterion in COSTLY:
+            opinion = COSTLY[self.criterion](fits, ks, self.random_state, progress)
+        if opinion:
+            votes[self.criterion] = opinion.best_k
+            for k in ks:
+                curve[k][self.criterion] = opinion.values[k]
+        # Where each cluster is copies of one row, these are infinitely good, and so have no value.
+        for k, point in curve.items():
+            if point["silhouette"] == 1:
+                votes |= {name: k for name in votes if name in _UNBOUNDED and point[name] is None}
+        return votes, structure
+
+
+def _consensus(
+    judge: Judge, fits: Fits, ks: range, favourite: int | None
+) -> tuple[Opinion, Structure]:
+    cases = {k: judge.case(fits.labels(k, judge.sample.rows)) for k in ks}
+    verdict = judge.weigh(list(cases.values()), cases[favourite] if favourite else None)
+    scores = dict(zip(ks, verdict.scores, strict=True))
+    return Opinion(scores, ks[verdict.best]), verdict.structure
+
+
+def _undefined(curve: Curve) -> list[Notice]:
+    ks = [k for k, point in curve.items() if None in point.values()]
+    if not ks:
+        return []
+    if ks == [1]:
+        message = "Some criteria compare clusters, so they are null at k = 1. Nothing is wrong."
+    else:
+        message = (
+            f"Some criteria are null at {len(ks)} of the values of k. They need two clusters or "
+            "more, rows that differ within a cluster, and centroids. Rely on the others."
+        )
+    return [Notice("undefined_score", message)]

@@ -1,0 +1,75 @@
+"""Which borders between compact clusters are real, and which only cut one cloud in pieces."""
+
+import math
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import cdist
+
+from app.core.arrays import Flags, Floats, Ints
+from app.core.groups import group_means
+from app.core.neighbors.density_estimate import Relief
+
+# The centres of two halves of an even slab lie this many of their deviations apart.
+_HALVES_OF_A_SLAB = math.sqrt(12)
+_ENOUGH_EVIDENCE = 1.4
+# More rows would let any slight dip count, though a cloud's shape alone can make one.
+_MOST_ROWS_THAT_COUNT = 60
+# A pass must be about half as dense as the core of the sparser cluster, or less.
+_ENOUGH_DEPTH = 0.7
+_CORE = 0.25
+# In more dimensions the middle of a gap is near to many rows, and so does not look empty.
+_MOST_DIMENSIONS_FOR_DEPTH = 3.5
+
+
+def has_enough_rows(sizes: Ints) -> Flags:
+    """A handful of rows can lie apart by chance, so it is evidence neither way."""
+    return sizes >= min(max(int(sizes.sum()) // 10, 2), 5)
+
+
+def apart(rows: Floats, labels: Ints, relief: Relief | None) -> Flags:
+    """Say for each two clusters whether no chain of unreal borders joins them."""
+    joined = ~(_evidence(rows, labels) >= _ENOUGH_EVIDENCE)
+    if relief is not None:
+        joined |= is_shallow(labels, relief)
+    counts = has_enough_rows(np.bincount(labels))
+    _, groups = connected_components(joined & counts & counts[:, None], directed=False)
+    differ: Flags = groups != groups[:, None]
+    return differ
+
+
+def _evidence(rows: Floats, labels: Ints) -> Floats:
+    """Measure each two clusters along the line through their centres."""
+    sizes = np.bincount(labels)
+    # Each row is left out of its own centre. Otherwise, in many columns, any split looks good.
+    without_itself = sizes / np.maximum(sizes - 1, 1)
+    margins = cdist(rows, group_means(rows, labels), "sqeuclidean")
+    margins -= (margins[np.arange(len(rows)), labels] * without_itself[labels] ** 2)[:, None]
+    means = group_means(margins, labels)
+    variances = group_means(np.square(margins - means[labels]), labels)
+    deviations = np.sqrt(variances * without_itself[:, None])
+    with np.errstate(all="ignore"):
+        ratios = np.log(2 * (means + means.T) / (deviations + deviations.T) / _HALVES_OF_A_SLAB)
+    n_rows = np.minimum(2 / (1 / sizes + 1 / sizes[:, None]), _MOST_ROWS_THAT_COUNT)
+    evidence: Floats = ratios * np.sqrt(n_rows)
+    return evidence
+
+
+def is_shallow(labels: Ints, relief: Relief, *, on_curves_only: bool = False) -> Flags:
+    """Say where a dense path crosses a border. Two arcs of a ring can look apart along a line."""
+    sizes = np.bincount(labels)
+    shallow = np.zeros((len(sizes), len(sizes)), bool)
+    if relief.terrains[:3][-1].dimension >= _MOST_DIMENSIONS_FOR_DEPTH:
+        return shallow
+    widest = min(max(float(np.median(sizes)) / 6, 4), 32)
+    terrain = [terrain for terrain in relief.terrains if terrain.scale <= widest][-1]
+    in_order = terrain.row_levels[np.lexsort([terrain.row_levels, labels])]
+    cores = in_order[np.cumsum(sizes) - sizes + (_CORE * sizes).astype(np.int64)]
+    ends = labels[terrain.edges]
+    of_clusters = np.bincount(labels, terrain.row_discounts) / sizes
+    discounts = np.minimum(terrain.edge_discounts, of_clusters[ends].min(axis=1))
+    is_path = terrain.edge_levels - cores[ends].max(axis=1) < _ENOUGH_DEPTH * discounts
+    if on_curves_only:
+        is_path &= discounts > 2
+    shallow[tuple(ends[is_path].T)] = True
+    return shallow

@@ -1,0 +1,96 @@
+"""Whether rows with no gap between them still bunch more than one cloud would."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from app.core.arrays import Floats, Ints
+from app.core.cluster.kmeans import KMeans
+from app.core.groups import count_distinct
+from app.core.points import Points
+from app.core.sample import draw
+
+_MOST_ROWS = 1_500
+_FEWEST_ROWS = 20
+_CLOUDS = 12
+_KS = (2, 3, 4, 6, 9)
+# In the clouds' deviations. It is high since they imitate the rows only roughly.
+_LEAST_DEVIATIONS = 6.5
+_LEAST_GAIN = 0.04
+
+
+def is_bunched(points: Points, seed: int) -> bool:
+    """Compare k-means on the rows and on single clouds with the same columns and correlations."""
+    rng = np.random.default_rng(seed)
+    rows = points.values[draw(len(points), _MOST_ROWS, rng)]
+    if count_distinct(rows, _FEWEST_ROWS) < _FEWEST_ROWS:
+        return False
+    clouds = _clouds(rows, rng)
+    for view in _as_they_are, _standardised, _on_two_axes:
+        by_chance = np.array([_log_inertias(view(cloud), seed) for cloud in clouds])
+        gains = by_chance.mean(axis=0) - _log_inertias(view(rows), seed)
+        needed = np.maximum(_LEAST_DEVIATIONS * by_chance.std(axis=0, ddof=1), _LEAST_GAIN)
+        if (gains >= needed).any():
+            return True
+    return False
+
+
+def is_even(points: Points, seed: int) -> bool:
+    """Say if k-means fares as in an even box. A tilted one has corners that the clouds lack."""
+    rng = np.random.default_rng(seed)
+    rows = points.values[draw(len(points), _MOST_ROWS, rng)]
+    boxes = np.array([_log_inertias(_box(rows, rng), seed) for _ in range(_CLOUDS)])
+    differences = np.abs(boxes.mean(axis=0) - _log_inertias(rows, seed))
+    return bool((differences <= _LEAST_GAIN + 3 * boxes.std(axis=0, ddof=1)).all())
+
+
+def _as_they_are(rows: Floats) -> Floats:
+    return rows
+
+
+def _standardised(rows: Floats) -> Floats:
+    """One column of large values would hide what the others show."""
+    deviations = rows.std(axis=0)
+    return rows / np.where(deviations > 0, deviations, 1)
+
+
+def _on_two_axes(rows: Floats) -> Floats:
+    """So would many columns of noise."""
+    centred = rows - rows.mean(axis=0)
+    coordinates: Floats = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, -2:]
+    return coordinates
+
+
+def _clouds(rows: Floats, rng: np.random.Generator) -> list[Floats]:
+    """Deal out each column's own values, in the order of a Gaussian of the same correlations."""
+    n = len(rows)
+    scores = ndtri((_ranks(rows) + 0.5) / n)
+    shape = np.linalg.qr(scores, mode="r")
+    in_order = np.sort(rows, axis=0)
+    clouds = []
+    for _ in range(_CLOUDS):
+        noise = rng.standard_normal((n, len(shape)))
+        uncorrelated = np.linalg.qr(noise - noise.mean(axis=0)).Q
+        clouds.append(np.take_along_axis(in_order, _ranks(uncorrelated @ shape), axis=0))
+    return clouds
+
+
+def _box(rows: Floats, rng: np.random.Generator) -> Floats:
+    """Return as many rows, spread evenly, with the same variance along each principal axis."""
+    lengths = np.linalg.svd(rows - rows.mean(axis=0), compute_uv=False)
+    box = rng.random((len(rows), len(lengths)))
+    box -= box.mean(axis=0)
+    even: Floats = box / np.linalg.norm(box, axis=0) * lengths
+    return even
+
+
+def _ranks(rows: Floats) -> Ints:
+    return rows.argsort(axis=0, kind="stable").argsort(axis=0)
+
+
+def _log_inertias(rows: Floats, seed: int) -> Floats:
+    points = Points.of(rows, "euclidean")
+    most = count_distinct(points.values, max(_KS))
+    fits = (KMeans(min(k, most), n_init=3, refine=False, random_state=seed) for k in _KS)
+    inertias = np.array([fit.partition(points).inertia for fit in fits])
+    logs: Floats = np.log(np.maximum(inertias, 1e-300)) + 2 * np.log(points.unit)
+    return logs

@@ -1,0 +1,1 @@
+"""Bytes to tables and back: files, JSON, CSV and pictures."""

@@ -1,0 +1,80 @@
+"""A caller's file as a table. Its content tells its format; its name is never consulted."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from app.formats.files import assembly, columns, delimited, dialect, npy, parquet, records, workbook
+from app.formats.files.base import Grid, Options, Reading, refusal, require_fits, require_unpackable
+from app.formats.files.cell_values import Categories
+from app.formats.table import Table
+from app.limits import Limits
+
+__all__ = ["Categories", "Options", "Reading", "read", "read_again"]
+
+_NPY = b"\x93NUMPY"
+_ZIP = b"PK\x03\x04"
+# Some of these are plain ASCII, and would be read as a table of one column.
+_NO_TABLES = {
+    "an xls workbook, or one with a password": rb"\xd0\xcf\x11\xe0",
+    "a PDF": rb"%PDF-[0-9]",
+    "PostScript": rb"%!PS",
+    "RTF": rb"\{\\rtf",
+    "HTML": rb"(?i:<!doctype html|<html|<table[ >])",
+    "XML": rb"<\?xml",
+    "compressed": rb"\x1f\x8b|BZh.1AY|\xfd7zXZ|\x28\xb5\x2f\xfd",
+    "an SQLite database": rb"SQLite format 3\0",
+}
+
+
+def read(content: bytes, options: Options, limits: Limits) -> Reading:
+    if content.startswith(_NPY):
+        return npy.read(content, options, limits)
+    if _is_parquet(content):
+        return _within_limit(parquet.read(content, options, limits), limits)
+    grid = _split(content, options, limits)
+    typed, mark, typing = columns.interpret(grid, options, limits.threads)
+    table, assembling = assembly.assemble(typed, options, has_header=bool(grid.detected.header))
+    notices = [*grid.notices, *typing, *assembling]
+    reading = Reading(table, grid.format, replace(grid.detected, decimal=mark), notices)
+    return _within_limit(reading, limits) if grid.format == "xlsx" else reading
+
+
+def read_again(
+    content: bytes, options: Options, limits: Limits, wanted: Mapping[str, Categories | None]
+) -> Table | None:
+    """Return some columns as text that may have these categories, or for None as numbers.
+
+    Returns None for a format that declares its types, in which nothing was guessed.
+    """
+    if content.startswith(_NPY) or _is_parquet(content):
+        return None
+    grid = _split(content, options, limits)
+    found = columns.interpret_as(wanted, grid, options)
+    return assembly.as_they_are(found, options) if found else None
+
+
+def _is_parquet(content: bytes) -> bool:
+    # A column of a text file may be named PAR1, but text has no NUL.
+    return content.startswith(b"PAR1") and b"\0" in content
+
+
+def _split(content: bytes, options: Options, limits: Limits) -> Grid:
+    if content.startswith(_ZIP):
+        return workbook.split(content, options, limits)
+    for kind, signature in _NO_TABLES.items():
+        if re.match(rb"(?:\xef\xbb\xbf)?\s{0,99}(?:%b)" % signature, content):
+            raise refusal(f"The file is {kind}. Save the table in it as plain CSV or xlsx.")
+    require_fits(0, delimited.COPIES_OF_THE_TEXT * len(content), limits)
+    text, encoding = dialect.decode(content, options.encoding)
+    options = replace(options, encoding=encoding)
+    if options.delimiter is None and records.is_json(text):
+        return records.split(text, options, limits)
+    return delimited.split(text, options, limits)
+
+
+def _within_limit(reading: Reading, limits: Limits) -> Reading:
+    """These formats hold a repeated text once, so what they declare may be far too little."""
+    cells = (cell for column in reading.table.texts.values() for cell in column)
+    require_unpackable(sum(len(cell) for cell in cells if isinstance(cell, str)), limits)
+    return reading

@@ -1,0 +1,160 @@
+"""xlsx workbooks."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from datetime import datetime, time
+from xml.etree.ElementTree import ParseError
+
+import numpy as np
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from app.errors import InvalidRequestError, Notice, counted, name_some, quote
+from app.formats.files import footers, layout, numerals, sheet_choice, sheet_xml
+from app.formats.files.base import Cells, Grid, Options, Row, no_rows, refusal, strings
+from app.formats.files.sheet_xml import LeftOut
+from app.formats.table import number_as_text
+from app.limits import Limits
+
+Values = list[list[object]]
+
+_SAMPLE_ROWS = 100
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    ParseError,
+    EOFError,
+    LookupError,
+    RuntimeError,
+    ValueError,
+    OSError,
+)
+
+
+def split(content: bytes, options: Options, limits: Limits) -> Grid:
+    try:
+        content, left_out = sheet_xml.prepare(content, limits)
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
+            sheet, others = _choose_sheet(book, options.sheet)
+            values = _values(book, sheet)
+    except _DAMAGE:
+        raise refusal(
+            "The file is a zip archive, but not a whole xlsx workbook. Save it again as xlsx, or "
+            "unpack it and send the table inside."
+        ) from None
+
+    notices = _left_out_notices(left_out[sheet]) if sheet in left_out else []
+    hint = ""
+    if others:
+        hint = f" Read sheet {quote(sheet)}, not {name_some(others)}. For another, set `sheet`."
+    try:
+        if others and options.sheet is None:
+            notices.append(Notice("other_sheets", hint.strip()))
+        return _grid(values, sheet, options, notices, hint)
+    except InvalidRequestError as error:
+        causes = (each.message for each in notices if each.code != "other_sheets")
+        raise refusal(" ".join([error.detail, *causes]) + hint) from None
+
+
+def _grid(values: Values, sheet: str, options: Options, notices: list[Notice], hint: str) -> Grid:
+    numbers = [
+        number
+        for number, row in enumerate(values, 1)
+        if any(not isinstance(cell, str) or cell.strip() for cell in row)
+    ]
+    head = layout.head(_rows(values, numbers))
+    below = footers.find(head, list(layout.filled(_rows(values, numbers[-footers.MOST_ROWS :]))))
+    end = below[0].number if below else len(values) + 1
+    found = layout.find([row for row in head if row.number < end], options)
+    numbers = [number for number in numbers if found.sample[0].number <= number < end]
+    body = [values[number - 1] for number in numbers]
+    columns = [_cells(column) for column in zip(*body, strict=True)]
+
+    written = (cell for row in body[:_SAMPLE_ROWS] for cell in row if isinstance(cell, str))
+    mark = options.decimal or numerals.decimal_mark(written)
+    empty = sorted(set(range(numbers[0], numbers[-1])).difference(numbers))
+    skipped = layout.skipped_notices([*found.skipped, *below], "row")
+    return Grid(
+        "xlsx",
+        found.header.cells if found.header else [""] * len(columns),
+        columns,
+        lambda row: f"Row {numbers[row]:,} of sheet {quote(sheet)}",
+        Options(decimal=mark, header=found.header is not None, sheet=sheet),
+        [*notices, *found.notices, *skipped, *layout.empty_notices(empty, "row")],
+        found.n_index,
+        hint,
+    )
+
+
+def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[str, list[str]]:
+    """Return the sheet to read, and the others that the caller may have meant."""
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets]
+    visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or names
+    if wanted is not None:
+        chosen = sheet_choice.named(wanted, names)
+    elif not visible:
+        raise no_rows()
+    elif len(visible) == 1:
+        chosen = visible[0]
+    else:
+        tops = {
+            name: book.get_sheet_by_name(name).to_python(nrows=_SAMPLE_ROWS) for name in visible
+        }
+        heads = {
+            name: layout.head(_rows(top, range(1, len(top) + 1))) for name, top in tops.items()
+        }
+        heads = {name: head for name, head in heads.items() if head}
+        chosen, visible = sheet_choice.likeliest(heads) if heads else visible[0], list(heads)
+    return chosen, [name for name in visible if name != chosen]
+
+
+def _values(book: CalamineWorkbook, name: str) -> Values:
+    """A cell that is merged downwards is the value of each of its rows."""
+    sheet = book.get_sheet_by_name(name)
+    values: Values = [list(row) for row in sheet.to_python(skip_empty_area=False)]
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in values[top + 1 : bottom + 1]:
+            if column < len(row) and any(cell != "" for cell in row):
+                row[column] = values[top][column]
+    return values
+
+
+def _left_out_notices(cells: LeftOut) -> list[Notice]:
+    notices = []
+    if cells.strays:
+        message = (
+            f"Left out {counted(len(cells.strays), 'stray cell')}, far from the table: "
+            f"{name_some(cells.strays)}. If one is data, move it into the table."
+        )
+        notices.append(Notice("rows_skipped", message))
+    if cells.formulas:
+        message = (
+            f"These cells count as missing, because they hold formulas with no saved value: "
+            f"{name_some(cells.formulas)}. Open the workbook in a spreadsheet, which calculates "
+            "them, and save it again."
+        )
+        notices.append(Notice("empty_column", message))
+    return notices
+
+
+def _rows(values: Sequence[Sequence[object]], numbers: Sequence[int]) -> Iterator[Row]:
+    return (Row(number, list(map(_as_text, values[number - 1]))) for number in numbers)
+
+
+def _cells(column: Sequence[object]) -> Cells:
+    numbers = np.array([cell if type(cell) in (int, float) else np.nan for cell in column], float)
+    gaps = np.flatnonzero(np.isnan(numbers)).tolist()
+    if all(column[row] == "" for row in gaps):
+        return Cells(None, numbers)
+    return Cells(strings(map(_as_text, column)), numbers if len(gaps) < len(column) else None)
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, float):
+        return number_as_text(cell)
+    if isinstance(cell, datetime) and cell.time() == time.min:
+        return str(cell.date())
+    return str(cell)

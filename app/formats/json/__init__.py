@@ -1,0 +1,1 @@
+"""JSON bodies, which may be far larger than their Python objects could be."""

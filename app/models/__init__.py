@@ -1,1 +1,0 @@
-"""Saved fits, as arrays and JSON: placing new rows, and keeping cluster numbers."""

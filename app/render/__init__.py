@@ -1,1 +1,0 @@
-"""A result and its rows, as a table or as a picture."""

@@ -1,0 +1,168 @@
+"""The named examples in Swagger UI. Each succeeds as it stands."""
+
+from typing import Any
+
+from app.service.actions import Endpoint
+
+_POINTS = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 10], [10, 9]]
+_TWO_TRIANGLES = [
+    [0, 1, 1, 0, 0, 0],
+    [1, 0, 1, 0, 0, 0],
+    [1, 1, 0, 1, 0, 0],
+    [0, 0, 1, 0, 1, 1],
+    [0, 0, 0, 1, 0, 1],
+    [0, 0, 0, 1, 1, 0],
+]
+
+
+def _example(summary: str, **body: object) -> dict[str, Any]:
+    return {"summary": summary, "value": body}
+
+
+EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
+    "cluster": {
+        "kmeans": _example(
+            "k-means on Iris, scored against its species",
+            dataset="iris",
+            method="kmeans",
+            n_clusters=3,
+            labels_true="target",
+        ),
+        "auto": _example(
+            "Let Covey choose the method and the number of clusters",
+            dataset="iris",
+            method="auto",
+        ),
+        "kmeans_own_rows": _example(
+            "k-means on your own rows, scaled",
+            data=[[23, 21000], [25, 24000], [31, 30000], [52, 88000], [58, 95000], [61, 83000]],
+            columns=["age", "income"],
+            index=["Ada", "Ben", "Cho", "Dev", "Eve", "Fay"],
+            scale="standard",
+            n_clusters=2,
+        ),
+        "kmeans_given_starts": _example(
+            "k-means from given centres", data=_POINTS, n_clusters=2, init=[[0, 0], [5, 5]]
+        ),
+        "kmeans_averaged": _example(
+            "k-means with the centres of five random starts averaged",
+            dataset="iris",
+            n_clusters=3,
+            init="random",
+            n_init=5,
+            restarts="average",
+        ),
+        "kmeans_saved": _example(
+            "k-means with profiles, saved as the model `iris`",
+            dataset="iris",
+            n_clusters=3,
+            include=["profiles"],
+            save_as="iris",
+        ),
+        "minibatch_kmeans": _example(
+            "Mini-batch k-means", dataset="digits", method="minibatch_kmeans", n_clusters=10
+        ),
+        "affinity_propagation": _example(
+            "Affinity propagation, which finds the number of clusters",
+            data=_POINTS,
+            method="affinity_propagation",
+        ),
+        "spectral": _example(
+            "Spectral clustering of rows", dataset="iris", method="spectral", n_clusters=3
+        ),
+        "spectral_graph": _example(
+            "Spectral clustering of a graph, from its adjacency matrix",
+            data=_TWO_TRIANGLES,
+            method="spectral",
+            affinity="precomputed",
+            n_clusters=2,
+        ),
+        "agglomerative": _example(
+            "Agglomerative clustering, with the whole tree",
+            data=_POINTS,
+            method="agglomerative",
+            linkage="average",
+            n_clusters=2,
+        ),
+        "gaussian_mixture": _example(
+            "A Gaussian mixture, with each row's probabilities and each cluster's stability",
+            dataset="iris",
+            method="gaussian_mixture",
+            n_clusters=3,
+            include=["probabilities", "stability"],
+        ),
+        "dbscan": _example(
+            "DBSCAN, which calls the last row noise",
+            data=[*_POINTS, [50, -50]],
+            method="dbscan",
+        ),
+        "hdbscan": _example("HDBSCAN", dataset="iris", method="hdbscan", min_cluster_size=10),
+        "valleys": _example("Density valleys", dataset="iris", method="valleys"),
+    },
+    "reduce": {
+        "pca": _example("PCA of Iris", dataset="iris", method="pca", n_components=2),
+        "pca_saved": _example(
+            "PCA coloured by species in an export, saved as the model `iris-map`",
+            dataset="iris",
+            labels="target",
+            save_as="iris-map",
+        ),
+        "pca_share": _example(
+            "PCA that keeps 90% of the variance of your own rows",
+            data=[[5.1, 3.5, 1.4], [4.9, 3.0, 1.4], [6.2, 3.4, 5.4], [5.9, 3.0, 5.1]],
+            n_components=0.9,
+            include=["covariance", "reconstruction"],
+        ),
+        "tsne": _example(
+            "t-SNE, as a job: pass the answer's id to GET /jobs/{id}/result",
+            dataset="iris",
+            method="tsne",
+        ),
+        "umap": _example("UMAP, as a job", dataset="iris", method="umap"),
+    },
+    "evaluate": {
+        "both": _example(
+            "Against the true classes and the data",
+            labels=[0, 0, 1, 1],
+            labels_true=["a", "a", "b", "c"],
+            data=[[0], [1], [8], [9]],
+            include=["contingency"],
+        ),
+        "silhouette": _example(
+            "The silhouette of each Iris flower in its species",
+            dataset="iris",
+            labels="target",
+            include=["silhouette_samples"],
+        ),
+    },
+    "select_k": {
+        "kmeans": _example(
+            "By consensus, which also says how clear the groups are", dataset="iris"
+        ),
+        "elbow_ratio": _example(
+            "By the elbow ratio", dataset="digits", k_min=2, k_max=15, criterion="elbow_ratio"
+        ),
+        "minibatch_kmeans": _example(
+            "With mini-batch k-means", dataset="iris", method="minibatch_kmeans"
+        ),
+        "agglomerative": _example(
+            "By the silhouettes of a tree's cuts",
+            dataset="iris",
+            method="agglomerative",
+            linkage="average",
+            criterion="silhouette",
+        ),
+        "spectral": _example("With spectral clustering", dataset="iris", method="spectral"),
+        "gaussian_mixture": _example(
+            "By a mixture's BIC", dataset="iris", method="gaussian_mixture", criterion="bic"
+        ),
+    },
+}
+
+NEW_ROWS = {
+    "flower": _example(
+        "A new flower, for the models that the examples of /cluster and /reduce save",
+        data=[[5.0, 3.4, 1.5, 0.2]],
+        columns=["sepal length (cm)", "sepal width (cm)", "petal length (cm)", "petal width (cm)"],
+    )
+}

@@ -1,0 +1,77 @@
+"""Routes for watching, stopping and collecting jobs."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Request, Response
+
+from app.server.api import problems
+from app.server.api.bodies import respond
+from app.server.api.context import DEFAULT_LIMIT, Cursor, Limit, runtime_of, unless_caller_leaves
+from app.server.jobs.record import Record
+from app.service.schemas.clustering import ClusterResult
+from app.service.schemas.evaluate import EvaluateResult
+from app.service.schemas.jobs import Job, JobPage, JobStatus
+from app.service.schemas.reduce import ReduceResult
+from app.service.schemas.select_k import SelectKResult
+
+router = APIRouter(prefix="/jobs", tags=["Jobs"], responses=problems.documented(422, 503))
+
+JobId = Annotated[str, Path(alias="id", description="The `id` from the 202 answer.")]
+Wait = Annotated[
+    float,
+    Query(ge=0, le=60, description="Hold the answer until the job ends, up to this many seconds."),
+]
+
+_WAIT_FOR_A_SAVE_S = 30
+_NO_SUCH_JOB = problems.documented(404)
+
+
+@router.get("", summary="List jobs, newest first")
+def list_jobs(
+    request: Request,
+    status: Annotated[JobStatus | None, Query(description="Only jobs in this state.")] = None,
+    limit: Limit = DEFAULT_LIMIT,
+    cursor: Cursor = None,
+) -> JobPage:
+    return runtime_of(request).jobs.page(status, limit, cursor)
+
+
+@router.get("/{id}", summary="See a job's state and progress", responses=_NO_SUCH_JOB)
+async def get_job(request: Request, job_id: JobId, wait: Wait = 0) -> Job:
+    return (await awaited(request, job_id, wait)).job
+
+
+@router.get(
+    "/{id}/result",
+    summary="Get a job's result",
+    response_model=ClusterResult | ReduceResult | EvaluateResult | SelectKResult,
+    response_description="What `mode=sync` would have answered. So is a failed job's error.",
+    responses=problems.documented(404, 409, 504),
+)
+async def get_job_result(request: Request, job_id: JobId, wait: Wait = 0) -> Response:
+    runtime = runtime_of(request)
+    found = await awaited(request, job_id, wait)
+    with runtime.workspace.scratch() as overflow:
+        return respond(await asyncio.to_thread(runtime.jobs.result, found, overflow))
+
+
+@router.post("/{id}/cancel", summary="Stop a job", responses=_NO_SUCH_JOB)
+async def cancel_job(request: Request, job_id: JobId) -> Job:
+    """A job that has ended is returned as it is. One that is saving its model is left to end."""
+    job = await asyncio.to_thread(runtime_of(request).jobs.cancel, job_id)
+    return job or await get_job(request, job_id, _WAIT_FOR_A_SAVE_S)
+
+
+@router.delete(
+    "/{id}", summary="Stop a job and remove all it stored", status_code=204, responses=_NO_SUCH_JOB
+)
+async def delete_job(request: Request, job_id: JobId) -> None:
+    jobs = runtime_of(request).jobs
+    if not await asyncio.to_thread(jobs.delete_unless_saving, job_id):
+        await get_job(request, job_id, _WAIT_FOR_A_SAVE_S)
+        await asyncio.to_thread(jobs.delete, job_id)
+
+
+async def awaited(request: Request, job_id: str, seconds: float) -> Record:
+    return await unless_caller_leaves(request, runtime_of(request).watcher.wait(job_id, seconds))

@@ -1,0 +1,29 @@
+"""The explorer page: static files, which need no key and are not in the OpenAPI document."""
+
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.types import Scope
+
+_FOLDER = Path(__file__).parents[1] / "web"
+# So that no browser mixes one release's scripts with another's.
+_ALWAYS_ASK = {"Cache-Control": "no-cache"}
+_HEADERS = {"Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:"}
+
+
+class _Files(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(_ALWAYS_ASK)
+        return response
+
+
+def install(app: FastAPI) -> None:
+    app.add_route("/", _index, include_in_schema=False)
+    app.mount("/static", _Files(directory=_FOLDER / "static"))
+
+
+async def _index(_: Request) -> Response:
+    return FileResponse(_FOLDER / "index.html", headers=_HEADERS | _ALWAYS_ASK)

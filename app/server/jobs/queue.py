@@ -1,0 +1,227 @@
+"""What callers do with jobs. Every method blocks on the database."""
+
+import hashlib
+import io
+import itertools
+import re
+import threading
+import time
+import uuid
+from collections.abc import Collection
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from dbos import WorkflowStatus
+from dbos import error as dbos_error
+
+from app.errors import (
+    DatasetGoneError,
+    JobCancelledError,
+    JobUnfinishedError,
+    KeyReusedError,
+    NotFoundError,
+    QueueFullError,
+    quote,
+)
+from app.formats.payload import Payload, size
+from app.server import logs, metrics
+from app.server.compute.messages import Reply
+from app.server.jobs import engine, record
+from app.server.jobs.database import Database
+from app.server.jobs.listing import Position, newest_first
+from app.server.jobs.record import Record, Ticket
+from app.service.actions import PROBLEM_JSON, Checked, Endpoint
+from app.service.schemas.jobs import Job, JobPage, JobStatus
+from app.settings import Settings
+from app.storage import job_files, locks
+from app.storage.datasets import DatasetFiles
+from app.storage.store import Store
+
+
+def make_ticket(endpoint: Endpoint, body: Payload, idempotency_key: str | None) -> Ticket:
+    """Describe a job to come. A key decides its id, so the database refuses a second one."""
+    submission = uuid.uuid4().hex
+    job_id, fingerprint = submission, None
+    if idempotency_key is not None:
+        job_id = hashlib.sha256(idempotency_key.encode()).hexdigest()[: len(submission)]
+        with io.BytesIO(body) if isinstance(body, bytes) else body.open("rb") as content:
+            fingerprint = f"{endpoint}:{hashlib.file_digest(content, 'sha256').hexdigest()}"
+    return Ticket(
+        format=record.FORMAT,
+        id=job_id,
+        submission=submission,
+        endpoint=endpoint,
+        fingerprint=fingerprint,
+        created_at=time.time(),
+        request_id=logs.request_id.get(),
+    )
+
+
+class JobQueue:
+    def __init__(self, settings: Settings, database: Database, store: Store) -> None:
+        self._database = database
+        self._client = database.client
+        self._admitting = threading.Lock()
+        self._settings = settings
+        self._store = store
+
+    def find_earlier(self, ticket: Ticket) -> Job | None:
+        """Return the job that an earlier request with the same idempotency key made."""
+        workflow = self._database.find(ticket["id"]) if ticket["fingerprint"] else None
+        if workflow is None:
+            return None
+        if (earlier := self._record(workflow)).expired:
+            self._remove(earlier.ticket)
+            return None
+        if earlier.ticket["fingerprint"] != ticket["fingerprint"]:
+            raise KeyReusedError(
+                "This Idempotency-Key was used for a different request. "
+                "Use a new key, or send the first request again, byte for byte."
+            )
+        return earlier.job
+
+    def submit(self, ticket: Ticket, body: Payload, checked: Checked) -> Job:
+        """Make a job. Once this returns, the job survives a crash."""
+        ticket = ticket | {"saves_model": checked.saves_model}
+        queue = engine.SHORT if checked.is_short else engine.LONG
+        self._require_room()
+        self._store.require_room(size(body))
+        self._store.put(record.files(ticket).request, body)
+        if checked.dataset:
+            self._copy_dataset(checked.dataset, ticket)
+        try:
+            # Others may have taken the last places while the files were being stored.
+            with self._admitting:
+                self._require_room()
+                engine.enqueue(self._database, ticket, queue)
+        except QueueFullError:
+            self._remove_files(ticket)
+            raise
+        except dbos_error.DBOSWorkflowIDInUseError:
+            self._remove_files(ticket)
+            return self.find_earlier(ticket) or self.submit(ticket, body, checked)
+        return record.just_queued(ticket)
+
+    def find_all(self, job_ids: Collection[str]) -> dict[str, Record]:
+        valid = [job_id for job_id in job_ids if re.fullmatch(record.ID_PATTERN, job_id)]
+        workflows = self._client.list_workflows(workflow_ids=valid) if valid else ()
+        return {each.job.id: each for each in map(self._record, workflows) if not each.expired}
+
+    def unfinished(self, job_ids: Collection[str]) -> set[str]:
+        return self._database.tables.unfinished(job_ids)
+
+    def result(self, found: Record, overflow: Path) -> Reply:
+        """Return what the request would have been answered without a queue."""
+        job = found.job
+        if job.error is not None:
+            return Reply(job.error.status, job.error.model_dump_json().encode(), PROBLEM_JSON)
+        if job.status == "cancelled":
+            raise JobCancelledError
+        if job.status != "succeeded":
+            raise JobUnfinishedError(
+                f"The job is still {job.status}. Ask again, with ?wait=60 to wait for its end."
+            )
+        return Reply(200, self._file(job.id, record.files(found.ticket).result, overflow))
+
+    def request(self, found: Record, overflow: Path) -> Payload:
+        return self._file(found.job.id, record.files(found.ticket).request, overflow)
+
+    def page(self, status: JobStatus | None, limit: int, cursor: str | None) -> JobPage:
+        workflows = newest_first(self._database, status, Position.parse(cursor) if cursor else None)
+        matches = (
+            (Position.of(workflow), found.job)
+            for workflow in workflows
+            if not (found := self._record(workflow)).expired and status in (None, found.job.status)
+        )
+        shown = list(itertools.islice(matches, limit))
+        has_more = next(matches, None) is not None
+        return JobPage(
+            items=[job for _, job in shown], next_cursor=shown[-1][0].cursor() if has_more else None
+        )
+
+    def cancel(self, job_id: str) -> Job | None:
+        """Stop a job, or return None if it has begun to save. One that has ended stays as it is."""
+        found = self._require(job_id)
+        if found.job.finished_at is not None:
+            return found.job
+        if not self._forbid_saving(found.ticket):
+            return None
+        self._client.cancel_workflow(job_id)
+        metrics.JOB_OUTCOMES.labels("cancelled").inc()
+        return self._require(job_id).job
+
+    def delete_unless_saving(self, job_id: str) -> bool:
+        found = self._require(job_id)
+        if may_go := found.job.finished_at is not None or self._forbid_saving(found.ticket):
+            self._remove(found.ticket)
+        return may_go
+
+    def delete(self, job_id: str) -> None:
+        self._remove(self._require(job_id).ticket)
+
+    def remove_expired(self) -> None:
+        cutoff = datetime.now(UTC) - timedelta(seconds=self._settings.job_ttl_s)
+        for workflow in self._client.list_workflows(
+            status=record.FINISHED, end_time=cutoff.isoformat()
+        ):
+            if (found := self._record(workflow)).expired:
+                self._remove(found.ticket)
+
+    def _forbid_saving(self, ticket: Ticket) -> bool:
+        """Keep a job from saving a model from now on. Return False if it has begun to."""
+        may_save = ticket.get("saves_model", True)
+        return not may_save or job_files.forbid(self._store, record.files(ticket))
+
+    def _file(self, job_id: str, key: str, overflow: Path) -> Payload:
+        try:
+            return self._store.get(key, overflow)
+        except FileNotFoundError:
+            raise no_such_job(job_id) from None
+
+    def _require_room(self) -> None:
+        most = self._settings.max_queued_jobs
+        if self._database.tables.count_queued() >= most:
+            raise QueueFullError(
+                f"The queue holds its limit of {most:,} waiting jobs (COVEY_MAX_QUEUED_JOBS). "
+                "Try again when some have run."
+            )
+
+    def _require(self, job_id: str) -> Record:
+        found = self.find_all([job_id]).get(job_id)
+        if found is None:
+            raise no_such_job(job_id)
+        return found
+
+    def _record(self, workflow: WorkflowStatus) -> Record:
+        return Record.of(workflow, self._settings.job_ttl_s)
+
+    def _remove(self, ticket: Ticket) -> None:
+        # The row goes first: a crash in between leaves files to sweep, not a job without them.
+        if ticket["fingerprint"] is None:
+            self._client.delete_workflow(ticket["id"])
+        else:
+            # Once another has removed this job, its key and so its id may be a new one's.
+            with locks.hold("job's key", self._settings, self._settings.max_wait_s):
+                workflow = self._database.find(ticket["id"])
+                if workflow is not None and record.ticket_of(workflow) == ticket:
+                    self._client.delete_workflow(ticket["id"])
+        self._remove_files(ticket)
+
+    def _remove_files(self, ticket: Ticket) -> None:
+        for key in record.files(ticket).keys:
+            self._store.delete(key)
+
+    def _copy_dataset(self, dataset: DatasetFiles, ticket: Ticket) -> None:
+        """A job has its own copy, so that deleting the dataset cannot break it."""
+        own = record.files(ticket).dataset
+        self._store.copy(dataset.original, own.original)
+        if not self._store.copy(dataset.table, own.table):
+            self._remove_files(ticket)
+            raise DatasetGoneError
+
+
+def no_such_job(job_id: str) -> NotFoundError:
+    return NotFoundError(
+        f"There is no job {quote(job_id)}. It may have expired or been deleted; "
+        "GET /jobs lists those that exist."
+    )

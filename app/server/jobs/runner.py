@@ -1,0 +1,187 @@
+"""Running one job: hand it to a child, publish its progress, store its result."""
+
+import asyncio
+import concurrent.futures
+import contextlib
+import json
+import logging
+import math
+import time
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from app.errors import BusyError, CoveyError, CrashedError, JobCancelledError
+from app.formats.payload import read
+from app.server import logs, metrics
+from app.server.compute.messages import STORAGE_FAILED, ProgressReport, Reply, Task
+from app.server.compute.pool import Pool
+from app.server.jobs import engine, record
+from app.server.jobs.database import DATABASE_ERRORS, Database
+from app.server.jobs.record import Outcome, Ticket
+from app.storage.store import STORAGE_ERRORS, Store
+from app.storage.workspace import Workspace
+
+T = TypeVar("T")
+
+_log = logging.getLogger(__name__)
+
+# Each look is a read and a write, whose cost comes out of the cores that compute.
+_WATCH_INTERVAL_S = 0.4
+# A child may die through no fault of the job, as when the kernel is short of memory.
+_ATTEMPTS = 3
+_LONGEST_SHORT_JOB_S = 10
+_STORAGE_PATIENCE_S = 60
+_STORAGE_PAUSE_S = 1
+
+
+class _LeaveUnfinished(BaseException):
+    """Ends a workflow's thread with nothing recorded; DBOS records only an `Exception`."""
+
+
+class Runner:
+    def __init__(
+        self, pools: Mapping[str, Pool], database: Database, store: Store, workspace: Workspace
+    ) -> None:
+        self._pools = pools
+        self._database = database
+        self._store = store
+        self._workspace = workspace
+        self._loop = asyncio.get_running_loop()
+        self._stop_at = math.inf
+        self.running: dict[str, str] = {}
+        """The submissions that have a thread in this process, each with its queue."""
+        self.overstayed: set[str] = set()
+        """Those that were stopped, since they were not short after all."""
+        self.last_ended = -math.inf
+        """When a job's thread last ended, by the monotonic clock."""
+        metrics.JOBS_RUNNING.set_function(lambda: len(self.running))
+
+    def stop(self, after_s: float) -> None:
+        """Leave the jobs that are running then for another process to take over."""
+        self._stop_at = time.monotonic() + after_s
+
+    def run(self, ticket: Ticket) -> Outcome:
+        """Run a job to its end. DBOS calls this in a thread of its own."""
+        self.running[ticket["submission"]] = self._queue_of(ticket)
+        logs.request_id.set(ticket["request_id"])
+        try:
+            reply = self._run(ticket)
+        except Exception:
+            self._require_wanted(ticket)
+            _log.exception("A job could not be run", extra=logs.fields(job_id=ticket["id"]))
+            reply = Reply.refusing(record.FILES_LOST)
+        finally:
+            self.running.pop(ticket["submission"], None)
+            self.last_ended = time.monotonic()
+        problem = None if reply.ok else json.loads(read(reply.body))
+        outcome = "failed" if problem else "succeeded"
+        metrics.JOB_OUTCOMES.labels(outcome).inc()
+        facts = logs.fields(job_id=ticket["id"], outcome=outcome, code=problem and problem["code"])
+        _log.info("Job ended", extra=facts)
+        return Outcome(finished_at=time.time(), problem=problem)
+
+    def _run(self, ticket: Ticket) -> Reply:
+        files = record.files(ticket)
+        with self._workspace.scratch() as request, self._workspace.scratch() as result:
+            body = self._patiently(ticket, lambda: self._store.get(files.request, request))
+            task = Task("run", ticket["endpoint"], body, str(result), files)
+            reply = self._patiently(ticket, lambda: self._compute(ticket, task))
+            if reply.ok:
+                self._patiently(ticket, lambda: self._store.put(files.result, reply.body))
+                if self._standing(ticket) == "withdrawn":
+                    self._store.delete(files.result)
+                    raise _LeaveUnfinished
+            elif reply.status == JobCancelledError.status:
+                # It was kept from saving by a caller, whose server may have died just then.
+                self._require_wanted(ticket)
+                with contextlib.suppress(*DATABASE_ERRORS):
+                    self._database.client.cancel_workflow(ticket["id"])
+                raise _LeaveUnfinished
+        return reply
+
+    def _patiently(self, ticket: Ticket, use_storage: Callable[[], T]) -> T:
+        """Ride out a short failure of the storage, rather than fail a job that was accepted."""
+        deadline = math.inf
+        while True:
+            try:
+                return use_storage()
+            except STORAGE_ERRORS as error:
+                if isinstance(error, FileNotFoundError) or time.monotonic() > deadline:
+                    raise
+            deadline = min(deadline, time.monotonic() + _STORAGE_PATIENCE_S)
+            time.sleep(_STORAGE_PAUSE_S)
+            self._require_wanted(ticket)
+
+    def _compute(self, ticket: Ticket, task: Task) -> Reply:
+        attempts_left = _ATTEMPTS
+        while True:
+            self._require_wanted(ticket)
+            try:
+                reply = self._watch(ticket, task)
+                if reply == STORAGE_FAILED:
+                    raise OSError("The job's child could not use the storage")
+                return reply
+            except BusyError:
+                continue
+            except CoveyError as error:
+                self._require_wanted(ticket)
+                attempts_left -= 1
+                if not (isinstance(error, CrashedError) and attempts_left):
+                    return Reply.refusing(error)
+                job = logs.fields(job_id=ticket["id"])
+                _log.warning("A job's computing process died; starting again", extra=job)
+
+    def _watch(self, ticket: Ticket, task: Task) -> Reply:
+        """Wait for the child's reply, and kill the child if the job stops being wanted.
+
+        The limits are kept by the event loop, so they hold while the database stalls us.
+        """
+        latest = ProgressReport(0.0, "preparing")
+        started_at = time.time()
+
+        def note(report: ProgressReport) -> None:
+            nonlocal latest
+            latest = report
+
+        queue = self.running.get(ticket["submission"], engine.LONG)
+        published = self._publish(ticket, started_at, latest)
+        work = asyncio.run_coroutine_threadsafe(self._pools[queue].perform(task, note), self._loop)
+        try:
+            while not concurrent.futures.wait([work], _WATCH_INTERVAL_S).done:
+                self._require_wanted(ticket)
+                if queue == engine.SHORT and time.time() - started_at > _LONGEST_SHORT_JOB_S:
+                    self.overstayed.add(ticket["submission"])
+                    raise _LeaveUnfinished
+                if latest != published:
+                    published = self._publish(ticket, started_at, latest)
+            return work.result()
+        finally:
+            work.cancel()
+
+    def _publish(
+        self, ticket: Ticket, started_at: float, report: ProgressReport
+    ) -> ProgressReport | None:
+        """Return the report if the database took it. A job goes on either way."""
+        with contextlib.suppress(*DATABASE_ERRORS):
+            attributes = {"started_at": started_at, **vars(report)}
+            self._database.client.update_workflow_attributes(ticket["id"], attributes)
+            return report
+        return None
+
+    def _queue_of(self, ticket: Ticket) -> str:
+        with contextlib.suppress(*DATABASE_ERRORS):
+            if (
+                workflow := self._database.find(ticket["id"])
+            ) and workflow.queue_name in self._pools:
+                return str(workflow.queue_name)
+        return engine.LONG
+
+    def _require_wanted(self, ticket: Ticket) -> None:
+        if time.monotonic() >= self._stop_at or self._standing(ticket) != "ours":
+            raise _LeaveUnfinished
+
+    def _standing(self, ticket: Ticket) -> record.Standing:
+        try:
+            return record.standing(self._database.find(ticket["id"]), ticket, self._workspace.id)
+        except DATABASE_ERRORS:
+            return "ours"

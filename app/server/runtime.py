@@ -1,0 +1,138 @@
+"""The parts of a running Covey process, started and stopped in the right order."""
+
+import asyncio
+import gc
+import logging
+import resource
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from dataclasses import dataclass, replace
+
+from app.errors import DiskFullError
+from app.server.compute.messages import NOT_QUICK, Reply, Task
+from app.server.compute.pool import Pool, PoolName
+from app.server.health import Checkup
+from app.server.jobs import engine
+from app.server.jobs.database import DATABASE_ERRORS, Database
+from app.server.jobs.heartbeat import Heartbeat
+from app.server.jobs.janitor import Janitor
+from app.server.jobs.queue import JobQueue
+from app.server.jobs.runner import Runner
+from app.server.jobs.watcher import JobWatcher
+from app.service.actions import ModelUse
+from app.settings import Settings
+from app.storage.models import ModelStore
+from app.storage.store import STORAGE_ERRORS, Store
+from app.storage.workspace import Workspace
+
+_log = logging.getLogger(__name__)
+
+# The most that macOS grants.
+_OPEN_FILES = 10_240
+
+
+class StartError(Exception):
+    """What a setting points at cannot be used."""
+
+
+@dataclass(frozen=True)
+class Runtime:
+    settings: Settings
+    workspace: Workspace
+    store: Store
+    models: ModelStore
+    jobs: JobQueue
+    watcher: JobWatcher
+    pools: dict[PoolName, Pool]
+    checkup: Checkup
+
+    async def perform(self, task: Task) -> Reply:
+        """Have a child answer a caller. No check, and no small prediction, waits behind a fit."""
+        is_check = task.action in ("choose_mode", "check", "describe")
+        if (is_check or isinstance(task.action, ModelUse)) and isinstance(task.body, bytes):
+            reply = await self.pools["quick"].perform(replace(task, quick=True))
+            if reply != NOT_QUICK:
+                return reply
+        return await self.pools["checks" if is_check else "sync"].perform(task)
+
+
+@asynccontextmanager
+async def running(settings: Settings, *, api: bool, worker: bool) -> AsyncIterator[Runtime]:
+    """Start what a process needs to answer callers, to run jobs, or both."""
+    _allow_many_connections()
+    async with AsyncExitStack() as stack:
+        with _blaming("COVEY_DATA_DIR"):
+            workspace = stack.enter_context(Workspace(settings))
+        with _blaming("COVEY_STORAGE_URL" if settings.storage_url else "COVEY_DATA_DIR"):
+            store = Store.of(settings)
+            store.probe()
+        with _blaming("COVEY_DATABASE_URL" if settings.database_url else "COVEY_DATA_DIR"):
+            database = stack.enter_context(Database(settings))
+            # On one machine a lock tells at once who lives. Hosts have only the database.
+            is_alive = (
+                stack.enter_context(Heartbeat(database, workspace.id, settings.takeover_s))
+                if settings.database_url
+                else workspace
+            ).is_alive
+
+        pools = _pools(settings, api=api, worker=worker)
+        for pool in pools.values():
+            await stack.enter_async_context(pool)
+
+        runner = None
+        if worker:
+            by_queue = {engine.LONG: pools["jobs"], engine.SHORT: pools["short_jobs"]}
+            runner = Runner(by_queue, database, store, workspace)
+        stack.push_async_callback(asyncio.to_thread, _drain, runner, settings.drain_s)
+        await asyncio.to_thread(
+            engine.start, settings, database, workspace.id, runner.run if runner else None
+        )
+
+        jobs, models = JobQueue(settings, database, store), ModelStore(store, settings)
+        janitor = Janitor(settings, database, jobs, runner, store, models, workspace, is_alive)
+        janitor.start()
+        stack.push_async_callback(asyncio.to_thread, janitor.stop)
+
+        # The collector would hold up the event loop, and the exit, to walk the libraries' objects.
+        gc.freeze()
+        gc.enable()
+        _log.info("Covey is ready; its data folder is %s", settings.data_dir.resolve())
+        checkup = Checkup(pools.values(), store, database)
+        yield Runtime(settings, workspace, store, models, jobs, JobWatcher(jobs), pools, checkup)
+
+
+def _allow_many_connections() -> None:
+    """Each waiting caller is an open file, of which Linux first allows 1,024 and macOS 256."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _OPEN_FILES:
+        most = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
+
+
+@contextmanager
+def _blaming(setting: str) -> Iterator[None]:
+    try:
+        yield
+    except DiskFullError as error:
+        # A server is needed to delete things, so a full disk must not keep one from starting.
+        _log.warning(error.detail)
+    except (*STORAGE_ERRORS, *DATABASE_ERRORS) as error:
+        raise StartError(f"{setting}: {str(error).splitlines()[0]}") from None
+
+
+def _pools(settings: Settings, *, api: bool, worker: bool) -> dict[PoolName, Pool]:
+    """Jobs have children of their own, so that they never starve callers who are waiting."""
+    sizes: dict[PoolName, int] = {}
+    if api:
+        sizes |= {"quick": 1, "checks": 1, "sync": settings.sync_slots}
+    if worker:
+        sizes["jobs"] = sizes["short_jobs"] = settings.job_slots
+    return {name: Pool(name, size, settings) for name, size in sizes.items()}
+
+
+def _drain(runner: Runner | None, seconds: int) -> None:
+    """Take no more jobs, give the running ones time to end, and leave the rest to others."""
+    if runner is not None:
+        runner.stop(after_s=seconds)
+    # Even a runner with no job may be about to begin one, or to record the end of its last.
+    engine.stop(wait_s=seconds + 1 if runner and seconds else 0)

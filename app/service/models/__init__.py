@@ -1,0 +1,1 @@
+"""Saved fits: their stored form, their versions and their cluster numbers."""

@@ -1,0 +1,240 @@
+"""The body of POST /cluster: a model for each method."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from app.service.schemas.base import Count, DataRequest, Positive, RowMetric, StopAtFirstFault
+from app.service.schemas.evaluate import DEFAULT_SAMPLE_SIZE, LabelsTrue, SampleSize
+from app.service.schemas.models import SaveAs
+from app.service.schemas.request_type import RequestType
+
+NClusters = Annotated[Count, Field(description="The number of clusters to make.")]
+Starts = Annotated[int, Field(ge=1, le=1_000)]
+Centres = Annotated[list[Annotated[list[float], StopAtFirstFault]], StopAtFirstFault]
+CentreMetric = Annotated[
+    Literal["euclidean", "cosine"],
+    Field(description="With `cosine`, rows are compared by direction, whatever their length."),
+]
+CovarianceType = Literal["full", "tied", "diag", "spherical"]
+Linkage = Literal["ward", "single", "complete", "average", "centroid"]
+
+
+class BaseClusterRequest(DataRequest):
+    method: str
+    labels_true: LabelsTrue = None
+    save_as: SaveAs = None
+    scores: bool = Field(True, description="`false` skips the scores, which take time.")
+    sample_size: SampleSize = DEFAULT_SAMPLE_SIZE
+    include: list[Literal["silhouette_samples", "profiles", "stability", "probabilities"]] = Field(
+        [],
+        fail_fast=True,
+        description="Costly parts to add to the result. `probabilities` are `gaussian_mixture`'s.",
+    )
+
+
+class KMeansRequest(BaseClusterRequest):
+    """k-means: compact clusters around centres."""
+
+    method: Literal["kmeans"] = Field("kmeans", description="The method.")
+    n_clusters: NClusters
+    init: Literal["k-means++", "random"] | Centres = Field(
+        "k-means++",
+        description="How to choose the starting centres, or the centres, in the data's units.",
+    )
+    n_init: Starts | None = Field(
+        None,
+        description="The number of starts. "
+        "Default: 10; 2 on large input with `refine`; 1 when `init` gives the centres.",
+    )
+    restarts: Literal["best", "average"] = Field(
+        "best",
+        description="Keep the start with the least inertia, or match the starts' centres one to "
+        "one and average them.",
+    )
+    refine: bool | None = Field(
+        None,
+        description="Move centres out of local minima. "
+        "Default: true, unless `init` gives the centres or `restarts` is `average`.",
+    )
+    max_iter: Count = Field(300, description="The most iterations of one start.")
+    tol: float = Field(
+        1e-4,
+        ge=0,
+        description="Stop when the centres' squared shift is at most this times the columns' mean "
+        "variance.",
+    )
+    metric: CentreMetric = "euclidean"
+
+
+class MiniBatchKMeansRequest(BaseClusterRequest):
+    """Mini-batch k-means: a little worse than k-means, and quicker on many rows."""
+
+    method: Literal["minibatch_kmeans"] = Field(description="The method.")
+    n_clusters: NClusters
+    batch_size: int = Field(1024, ge=1, le=10_000_000, description="The rows drawn for each step.")
+    n_init: Starts = Field(3, description="The number of starts tried on a sample of the rows.")
+    max_iter: Count = Field(100, description="The most passes over the data.")
+    metric: CentreMetric = "euclidean"
+
+
+class AffinityPropagationRequest(BaseClusterRequest):
+    """Affinity propagation: rows elect exemplars, and so decide the number of clusters."""
+
+    method: Literal["affinity_propagation"] = Field(description="The method.")
+    damping: Annotated[float, Field(ge=0.5, lt=1)] | None = Field(
+        None,
+        description="The share of each message kept from one iteration to the next. "
+        "Default: 0.5, raised if the messages do not settle.",
+    )
+    preference: float | Annotated[list[float], StopAtFirstFault] | None = Field(
+        None,
+        description="How readily a row becomes an exemplar: one value, or one for each row. "
+        "Higher gives more clusters. Default: the median similarity.",
+    )
+    max_iter: Count = Field(200, description="The most iterations at one damping.")
+    convergence_iter: Count = Field(
+        15, description="Stop when the exemplars have stood for this many iterations."
+    )
+    affinity: Literal["euclidean", "precomputed"] = Field(
+        "euclidean",
+        description="`euclidean` is the negative squared distance. "
+        "With `precomputed`, `data` is the matrix of similarities.",
+    )
+
+
+class SpectralRequest(BaseClusterRequest):
+    """Spectral clustering: cuts a graph of the rows, so clusters may have any shape."""
+
+    method: Literal["spectral"] = Field(description="The method.")
+    n_clusters: NClusters
+    affinity: Literal["adaptive", "nearest_neighbors", "rbf", "precomputed"] = Field(
+        "adaptive",
+        description="The graph. `adaptive` is a neighbour graph with locally scaled weights. "
+        "With `precomputed`, `data` is the adjacency matrix.",
+    )
+    n_neighbors: Annotated[Count, Field(ge=2)] | None = Field(
+        None, description="For the two neighbour graphs. Default: 10, or fewer on few rows."
+    )
+    gamma: Positive | None = Field(
+        None,
+        description="For `rbf`, whose weights are exp(-gamma * distance²). "
+        "Default: from the distances between neighbours.",
+    )
+    metric: CentreMetric = "euclidean"
+
+
+class AgglomerativeRequest(BaseClusterRequest):
+    """Agglomerative clustering: a tree of merges, cut by a count or at a height."""
+
+    method: Literal["agglomerative"] = Field(description="The method.")
+    n_clusters: Count | None = Field(
+        None, description="The number of clusters to make. Give this or `distance_threshold`."
+    )
+    distance_threshold: Annotated[float, Field(ge=0)] | None = Field(
+        None, description="Clusters this far apart, or further, are not merged."
+    )
+    linkage: Linkage = Field(
+        "ward",
+        description="The distance between two clusters. `ward` and `centroid` are Euclidean only.",
+    )
+    metric: RowMetric = "euclidean"
+
+
+class GaussianMixtureRequest(BaseClusterRequest):
+    """A Gaussian mixture: clusters that may be stretched, tilted and overlapping."""
+
+    method: Literal["gaussian_mixture"] = Field(description="The method.")
+    n_clusters: NClusters
+    covariance_type: CovarianceType = Field(
+        "full",
+        description="Each cluster's shape: its own (`full`), one for all (`tied`), along the "
+        "columns (`diag`), or round (`spherical`).",
+    )
+    n_init: Starts = Field(1, description="The number of starts. The first is from k-means.")
+    max_iter: Count = Field(100, description="The most iterations of one start.")
+    tol: float = Field(
+        1e-3, ge=0, description="Stop when the mean log-likelihood gains less than this."
+    )
+    reg_covar: float = Field(
+        1e-6,
+        ge=1e-12,
+        le=1e6,
+        description="Added to each cluster's variances, as a share of each column's spread².",
+    )
+    metric: CentreMetric = "euclidean"
+
+
+class DbscanRequest(BaseClusterRequest):
+    """DBSCAN: crowded regions of any shape, with the rows between them as noise."""
+
+    method: Literal["dbscan"] = Field(description="The method.")
+    eps: Positive | None = Field(
+        None,
+        description="Rows this close are neighbours. "
+        "Default: the knee of the sorted radii that hold twice `min_samples` rows.",
+    )
+    min_samples: Count | None = Field(
+        None,
+        description="The neighbours, itself included, that make a row the core of a cluster. "
+        "Default: 5, or fewer on few rows.",
+    )
+    metric: RowMetric = "euclidean"
+
+
+class HdbscanRequest(BaseClusterRequest):
+    """HDBSCAN: like DBSCAN, but each cluster may have a density of its own."""
+
+    method: Literal["hdbscan"] = Field(description="The method.")
+    min_cluster_size: Annotated[Count, Field(ge=2)] | None = Field(
+        None, description="The fewest rows in a cluster. Default: 5, or fewer on few rows."
+    )
+    min_samples: Count | None = Field(
+        None,
+        description="The neighbours, itself included, that measure a row's density. More makes "
+        "more noise. Default: `min_cluster_size`.",
+    )
+    cluster_selection_method: Literal["eom", "leaf"] = Field(
+        "eom", description="Keep the most lasting clusters (`eom`), or the finest (`leaf`)."
+    )
+    allow_single_cluster: bool = Field(False, description="Let all the rows be one cluster.")
+    metric: RowMetric = "euclidean"
+
+
+class ValleysRequest(BaseClusterRequest):
+    """Density valleys: clusters of any shape and number, parted where the rows thin out."""
+
+    method: Literal["valleys"] = Field(description="The method.")
+    n_neighbors: Annotated[int, Field(ge=2, le=64)] | None = Field(
+        None,
+        description="The rows that measure density. Fewer see narrower gaps, and more see through "
+        "noise. Default: 16, or fewer on few rows.",
+    )
+    metric: CentreMetric = "euclidean"
+
+
+class AutoRequest(BaseClusterRequest):
+    """Try several families of method, keep the best, and say whether there are clusters at all."""
+
+    method: Literal["auto"] = Field(description="The method.")
+    n_clusters: Count | None = Field(
+        None, description="The number of clusters to make. Default: what the evidence favours."
+    )
+    metric: CentreMetric = "euclidean"
+
+
+CLUSTER_REQUEST = RequestType(
+    "ClusterRequest",
+    (
+        KMeansRequest,
+        MiniBatchKMeansRequest,
+        AffinityPropagationRequest,
+        SpectralRequest,
+        AgglomerativeRequest,
+        GaussianMixtureRequest,
+        DbscanRequest,
+        HdbscanRequest,
+        ValleysRequest,
+        AutoRequest,
+    ),
+)

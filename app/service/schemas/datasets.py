@@ -1,0 +1,133 @@
+"""An uploaded table as callers see it, and the form that uploads one."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, field_validator
+
+from app.service.schemas.base import Model, ResultWarning
+
+_DELIMITERS_IN_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+_MARKS = TypeAdapter(list[str | int | float])
+_MOST_MARKS = 100
+
+
+class UploadForm(Model):
+    """A file, and what settles how it is read."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    file: bytes = Field(
+        description="A table as CSV, TSV, aligned text, JSON, JSON Lines, xlsx, Parquet or npy."
+    )
+    delimiter: str | None = Field(
+        None,
+        description="What separates the columns of a text file: one character, `tab` or `space`. "
+        "Default: detected.",
+    )
+    decimal: Literal[".", ","] | None = Field(
+        None, description="The decimal mark of numbers written as text. Default: detected."
+    )
+    header: bool | None = Field(
+        None, description="Whether the table's first row names its columns. Default: detected."
+    )
+    encoding: str | None = Field(
+        None,
+        description="A text file's encoding, such as `utf-8`, `cp1250` or `shift_jis`. "
+        "Default: detected among UTF-8, UTF-16, cp1252 and GB18030.",
+    )
+    sheet: str | None = Field(
+        None,
+        description="A workbook's sheet, by name in any case or by position from 1. "
+        "Default: the first visible one that holds a table of numbers.",
+    )
+    na_values: list[str] | None = Field(
+        None,
+        description="More marks that mean no value, separated by commas, such as `-999,n.d.`. "
+        "Send marks that hold a comma as a JSON array. The field may be repeated.",
+    )
+    ttl_s: float | None = Field(
+        None,
+        gt=0,
+        le=1e10,
+        description="Remove the dataset after this many seconds. Default: keep it until deleted.",
+    )
+
+    @field_validator("na_values")
+    @classmethod
+    def _marks(cls, fields: list[str]) -> list[str]:
+        marks: list[str] = []
+        for text in fields:
+            try:
+                marks += map(str, _MARKS.validate_json(text))
+            except ValidationError:
+                marks += text.split(",")
+        if len(marks) > _MOST_MARKS:
+            raise ValueError(f"Input should have at most {_MOST_MARKS} marks")
+        return [mark.strip() for mark in marks]
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, given: str) -> str:
+        delimiter = _DELIMITERS_IN_WORDS.get(given.lower(), given)
+        if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
+            raise ValueError("Input should be `tab`, `space` or one ASCII character but a quote")
+        return delimiter
+
+
+class DatasetColumn(Model):
+    """One column of a dataset."""
+
+    name: str = Field(description="Names the column in requests. No two columns share one.")
+    type: Literal["number", "text", "vector"] = Field(
+        description="Booleans and dates are `text`. A `vector` holds lists of one length."
+    )
+    role: Literal["feature", "id", "other"] = Field(
+        description="A `feature` is used by default, the `id` names the rows, and an `other` "
+        "is used only where a request names it."
+    )
+    missing: int = Field(description="The number of rows with no value.")
+
+
+class Detected(Model):
+    """How the file was read. What does not apply to its format is `null`."""
+
+    format: Literal["csv", "xlsx", "parquet", "npy"] = Field(
+        description="Told from the content. All tables in text are `csv`, JSON too."
+    )
+    is_json: bool | None = Field(None, description="`true` if the text is JSON or JSON Lines.")
+    delimiter: str | None = Field(description="What separates the columns, if there are several.")
+    decimal: Literal[".", ","] | None = Field(description="The decimal mark.")
+    header: bool | None = Field(description="Whether the first row named the columns.")
+    encoding: str | None = Field(description="The encoding of the text.")
+    sheet: str | None = Field(description="The sheet that was read.")
+
+
+class DatasetSummary(Model):
+    """A dataset in a list."""
+
+    id: str = Field(description="Give it as `dataset` in any request.")
+    filename: str | None = Field(description="The name that the file was sent under.")
+    n_rows: int = Field(description="The number of rows.")
+    n_columns: int = Field(description="The number of columns.")
+    created_at: datetime | None = Field(description="When it was uploaded, unless it is built in.")
+    expires_at: datetime | None = Field(description="When it is removed, if it has a `ttl_s`.")
+
+
+class Dataset(DatasetSummary):
+    """An uploaded table, or a built-in set."""
+
+    columns: list[DatasetColumn] = Field(description="The columns, in the file's order.")
+    preview: list[dict[str, float | str | bool | list[float | None] | None]] = Field(
+        description="The first five rows as they were read, keyed by column. It has at most the "
+        "first 1,000 columns, and the first 5,000 characters or numbers of a cell."
+    )
+    detected: Detected | None = Field(description="How the file was read, unless it is built in.")
+    warnings: list[ResultWarning] = Field(description="What was guessed, changed or left out.")
+
+
+class DatasetPage(Model):
+    """One page of datasets."""
+
+    items: list[DatasetSummary] = Field(description="The datasets, newest first.")
+    next_cursor: str | None = Field(description="The `cursor` of the next page, if there is one.")

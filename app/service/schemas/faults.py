@@ -1,0 +1,132 @@
+"""Pydantic's errors as a few short faults, each with a pointer into the body."""
+
+import difflib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from app.errors import MAX_FAULTS, Fault, InvalidRequestError, pointer, quote
+from app.service.schemas.request_type import RequestType
+
+Path = tuple[str | int, ...]
+
+_SHOULD_BE = "Input should be "
+_PLAINER_TYPES = {
+    "a valid list": "an array",
+    "a valid dictionary": "an object",
+    "a valid integer": "an integer",
+    "a valid number": "a number",
+    "a valid string": "a string",
+    "a valid boolean": "true or false",
+}
+_LIKENESS_OF_A_TYPO = 0.7
+# Names from other tools, which spelling alone would not lead back to ours.
+_SYNONYMS = {
+    "k": "n_clusters",
+    "x": "data",
+    "rows": "data",
+    "points": "data",
+    "scaling": "scale",
+    "seed": "random_state",
+    "algorithm": "method",
+    "labels_pred": "labels",
+}
+
+
+def explain(
+    error: ValidationError, kind: RequestType, document: dict[str, Any]
+) -> InvalidRequestError:
+    details = error.errors(include_url=False, include_context=False)
+    if details[0]["type"] in ("union_tag_invalid", "union_tag_not_found"):
+        methods = ", ".join(kind.by_method)
+        return InvalidRequestError(
+            f"`method` should be one of {methods}, but is {_describe(document['method'])}.",
+            at=["method"],
+        )
+
+    by_place: dict[Path, list[ErrorDetails]] = {}
+    for detail in details[: MAX_FAULTS * 10]:
+        steps = detail["loc"][1:] if kind.by_method else detail["loc"]
+        by_place.setdefault(_place(steps, document), []).append(detail)
+    faults = [
+        Fault(pointer(place), _word(place, by_place[place], kind, document))
+        for place in _deepest(by_place)[:MAX_FAULTS]
+    ]
+    others = " See `errors` for more." if len(faults) > 1 else ""
+    return InvalidRequestError(faults[0].detail + others, faults=faults)
+
+
+def _place(steps: Path, document: dict[str, Any]) -> Path:
+    """Return the steps that lead through the document, less the names of unions' members."""
+    place = [steps[0]]
+    node: Any = document.get(str(steps[0]))
+    for step in steps[1:]:
+        if isinstance(step, int) or (isinstance(node, dict) and step in node):
+            node = node[step]
+            place.append(step)
+    return tuple(place)
+
+
+def _deepest(places: Iterable[Path]) -> list[Path]:
+    """Drop "should be a string" from a union whose list member got as far as a bad element."""
+    places = list(places)
+    outer = {place[:depth] for place in places for depth in range(len(place))}
+    return [place for place in places if place not in outer]
+
+
+def _word(
+    place: Path, details: list[ErrorDetails], kind: RequestType, document: dict[str, Any]
+) -> str:
+    first = details[0]
+    if first["type"] == "extra_forbidden":
+        return _unknown_field(str(place[0]), kind, document)
+    if first["type"] == "missing":
+        return f"{_name(place)} is required. Add it to the body."
+    if any(detail["type"] == "too_short" for detail in details):
+        return f"{_name(place)} is empty. Give at least one row."
+    if any(detail["type"] == "string_pattern_mismatch" for detail in details):
+        return (
+            f"{_name(place)} should be up to 100 letters (A to Z), digits, dots, dashes and "
+            "underscores, starting with a letter or a digit."
+        )
+    wanted = dict.fromkeys(detail["msg"].removeprefix(_SHOULD_BE) for detail in details)
+    options = " or ".join(_PLAINER_TYPES.get(words, words) for words in wanted)
+    return f"{_name(place)} should be {options}, but is {_describe(first['input'])}."
+
+
+def _unknown_field(name: str, kind: RequestType, document: dict[str, Any]) -> str:
+    model = kind.by_method[kind.method_of(document)] if kind.by_method else kind.models[0]
+    if owners := [method for method, other in kind.by_method.items() if name in other.model_fields]:
+        method = kind.method_of(document)
+        owned = f"`{name}` is for method {' or '.join(owners)}, not {method}."
+        return f"{owned} Remove it, or change `method`."
+    return no_such_field(name, list(model.model_fields))
+
+
+def no_such_field(name: str, valid: list[str]) -> str:
+    close = difflib.get_close_matches(name[:100].lower(), valid, n=1, cutoff=_LIKENESS_OF_A_TYPO)
+    begun = [field for field in valid if len(name) > 3 and field.startswith(name.lower())]
+    nearest = next((n for n in (_SYNONYMS.get(name.lower()), *close, *begun) if n in valid), None)
+    hint = f"The nearest valid name is `{nearest}`." if nearest else "/docs lists those that exist."
+    return f"There is no field {quote(name)}. {hint}"
+
+
+def _name(place: Path) -> str:
+    match place:
+        case ("data", row):
+            return f"Row {row}"
+        case ("data", row, column):
+            return f"Row {row}, column {quote(column)}"
+        case _:
+            return f"`{place[0]}{''.join(f'[{quote(step)}]' for step in place[1:])}`"
+
+
+def _describe(value: object) -> str:
+    if isinstance(value, list | np.ndarray):
+        return "an array"
+    if isinstance(value, dict):
+        return "an object"
+    return "too large" if isinstance(value, int) and abs(value) > 10**30 else quote(value)

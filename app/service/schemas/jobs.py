@@ -1,0 +1,41 @@
+"""A job as callers see it."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from app.service.schemas.base import Model
+from app.service.schemas.problem import Problem
+
+JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+
+class JobProgress(Model):
+    """How far a job has come."""
+
+    fraction: float = Field(description="The share of the work that is done, from 0 to 1.")
+    stage: str = Field(description="What is being done now, in a few words.")
+
+
+class Job(Model):
+    """A request that runs in the background."""
+
+    kind: Literal["job"] = Field(description="Tells a job from a result.")
+    id: str = Field(description="Names the job in the `/jobs` routes.")
+    status: JobStatus = Field(description="The last three states are final.")
+    progress: JobProgress = Field(description="How far the job has come.")
+    created_at: datetime = Field(description="When the job was accepted.")
+    started_at: datetime | None = Field(description="When its latest run began.")
+    finished_at: datetime | None = Field(description="When it reached a final state.")
+    expires_at: datetime | None = Field(
+        description="When the job and its result are removed. An unfinished job never is."
+    )
+    error: Problem | None = Field(description="Why the job failed.")
+
+
+class JobPage(Model):
+    """One page of jobs."""
+
+    items: list[Job] = Field(description="The jobs, newest first.")
+    next_cursor: str | None = Field(description="The `cursor` of the next page, if there is one.")

@@ -1,1 +1,0 @@
-"""From a caller's rows to a matrix: reading, choosing columns, scaling."""
