@@ -23,23 +23,19 @@ class Limits:
     unpacked: int = 2_048 * MB
     columns: int = 1_000_000
 
-    def require_cells(
-        self, n_cells: int, holder: str, way_out: str, at: Sequence[str | int]
-    ) -> None:
+    def require_cells(self, n_cells: int, holder: str, hint: str, at: Sequence[str | int]) -> None:
         if n_cells > self.cells:
             raise TooLargeError(
                 f"{holder} holds {n_cells:,} cells, which is over the limit of {self.cells:,} "
-                f"(COVEY_MAX_CELLS). {way_out}",
+                f"(COVEY_MAX_CELLS). {hint}",
                 at=at,
             )
 
-    def require_memory(
-        self, n_bytes: int, work: str, way_out: str, at: Sequence[str | int]
-    ) -> None:
+    def require_memory(self, n_bytes: int, work: str, hint: str, at: Sequence[str | int]) -> None:
         if n_bytes > self.memory:
             raise TooLargeError(
                 f"{work} needs about {_size(n_bytes)} of memory, and the limit is "
-                f"{_size(self.memory)} (COVEY_MEMORY_LIMIT_MB). {way_out}",
+                f"{_size(self.memory)} (COVEY_MEMORY_LIMIT_MB). {hint}",
                 at=at,
             )
 

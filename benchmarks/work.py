@@ -30,7 +30,7 @@ class Work:
 
 
 def blobs(n_rows: int, n_columns: int, n_groups: int, reach: float = 3) -> tuple[Any, Any]:
-    """Return unit Gaussians about centres that are uniform within `reach`, and each row's group."""
+    """Return unit Gaussians about centers that are uniform within `reach`, and each row's group."""
     rng = np.random.default_rng(0)
     groups = rng.integers(n_groups, size=n_rows)
     rows = rng.standard_normal((n_rows, n_columns))

@@ -27,31 +27,37 @@ def group_means(rows: Floats, labels: Ints) -> Floats:
     return means
 
 
-def squared_errors(rows: Floats, labels: Ints, centres: Floats) -> Floats:
-    """Return each row's squared distance from its group's centre."""
+def squared_errors(rows: Floats, labels: Ints, centers: Floats) -> Floats:
+    """Return each row's squared distance from its group's center."""
     errors = np.empty(len(rows))
     over_rows(
-        lambda part: columns.squared_errors(rows[part], labels[part], centres, errors[part]), rows
+        lambda part: columns.squared_errors(rows[part], labels[part], centers, errors[part]), rows
     )
     return errors
 
 
 @dataclass(frozen=True)
 class DistinctRows:
-    first: Ints
-    """The first row of each kind, in rising order."""
-    kind: Ints
-    """Each row's position in `first`."""
+    """As `numpy.unique` gives them, but in the order in which they first appear."""
+
+    index: Ints
+    """The first copy of each distinct row."""
+    inverse: Ints
+    """Each row's position in `index`."""
 
     @classmethod
     def of(cls, rows: Floats) -> "DistinctRows":
         as_bytes = rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
-        _, first, kind = np.unique(as_bytes, return_index=True, return_inverse=True)
-        kind, old = renumber(kind)
-        return cls(first[old], kind)
+        _, index, inverse = np.unique(as_bytes, return_index=True, return_inverse=True)
+        inverse, old = renumber(inverse)
+        return cls(index[old], inverse)
 
     def __len__(self) -> int:
-        return len(self.first)
+        return len(self.index)
+
+    @property
+    def counts(self) -> Ints:
+        return np.bincount(self.inverse)
 
 
 def count_distinct(rows: Floats, enough: int) -> int:

@@ -71,11 +71,11 @@ class Points:
         """The mean of the columns' variances."""
         return float(column_moments(self.values)[1].sum()) / self.values.size
 
-    def place(self, rows: Floats) -> Floats:
+    def transform(self, rows: Floats) -> Floats:
         """Return other rows in these coordinates."""
         return directions(rows) if self.metric == "cosine" else (rows - self.origin) / self.unit
 
-    def restore(self, values: Floats) -> Floats:
+    def inverse_transform(self, values: Floats) -> Floats:
         return values * self.unit + self.origin
 
     def with_values(self, values: Floats) -> "Points":

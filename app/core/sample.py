@@ -9,7 +9,7 @@ from app.core.arrays import Floats, Ints
 from app.core.groups import count_distinct
 from app.core.points import Points
 from app.core.reduction.axes import principal_axes
-from app.core.reduction.centered import Centred
+from app.core.reduction.centered import Centered
 
 MOST_COLUMNS = 50
 _MOST_ROWS = 10_000
@@ -19,7 +19,7 @@ _MOST_ROWS_OF_DISTANCES = 1_500
 _FEW_KINDS_OF_ROW = 15
 _FEW_KINDS_OF_VALUE = 3
 _BLUR_OF_KINDS = 0.05
-# The most that the evidence keeps for each row: its neighbours, and those of its edges.
+# The most that the evidence keeps for each row: its neighbors, and those of its edges.
 _BYTES_PER_ROW = 14_000
 
 
@@ -71,8 +71,8 @@ def _narrow(values: Floats) -> Floats:
         values = values[:, varies]
     if values.shape[1] <= MOST_COLUMNS:
         return values
-    centred = Centred.of(np.ascontiguousarray(values))
-    return centred.project(principal_axes(centred, min(MOST_COLUMNS, len(values))).directions).T
+    centered = Centered.of(np.ascontiguousarray(values))
+    return centered.project(principal_axes(centered, min(MOST_COLUMNS, len(values))).directions).T
 
 
 def _unrounded(values: Floats, rng: np.random.Generator) -> Floats:

@@ -14,7 +14,7 @@ from app.formats.table import LARGEST_EXACT_INTEGER, Name, Table, number_as_text
 from app.limits import Limits
 
 _KINDS = {float: "numbers", int: "numbers", str: "text", bool: "booleans", list: "lists"}
-_ADVICE = {
+_HINTS = {
     "numbers": "Send a number, with no quotes.",
     "text": "Put it in quotes.",
     "booleans": "Send true or false, with no quotes.",
@@ -75,9 +75,9 @@ def read(
 def _require_within(limits: Limits, n_rows: int, n_columns: int) -> None:
     needed = (_BYTES_PER_CELL * n_rows + _BYTES_PER_COLUMN) * n_columns
     table = f"A table of {n_rows:,} rows of {n_columns:,} columns"
-    way_out = "Send fewer rows or columns."
-    limits.require_cells(n_rows * n_columns, table, way_out, at=["data"])
-    limits.require_memory(needed, table, way_out, at=["data"])
+    hint = "Send fewer rows or columns."
+    limits.require_cells(n_rows * n_columns, table, hint, at=["data"])
+    limits.require_memory(needed, table, hint, at=["data"])
 
 
 def _as_matrix(rows: Any) -> Floats | None:
@@ -203,7 +203,7 @@ def _vectors(table: Table, name: str, column: _Column) -> Floats:
         raise InvalidRequestError(
             f"Row {row}, column {quote(name)} holds a list of {lengths[unlike or 0]:,}. Give the "
             "rows lists of one length, and not empty.",
-            at=table.place(row, name),
+            at=table.path(row, name),
         )
     matrix = np.full((table.n_rows, lengths[0]), np.nan)
     matrix[rows] = list(lists.values())
@@ -221,10 +221,10 @@ def _stray_cell(
         for row, cell in enumerate(column)
         if cell is not None and _KINDS[type(cell)] != usual
     )
-    advice = f"in a column of {usual}. {_ADVICE[usual]}"
+    hint = f"in a column of {usual}. {_HINTS[usual]}"
     if not kinds[usual]:
-        advice = "which is not a number. Send a number, or name the columns in `columns`."
+        hint = "which is not a number. Send a number, or name the columns in `columns`."
     held = "an array" if isinstance(cell, list) else quote(cell)
     return InvalidRequestError(
-        f"Row {row}, column {quote(name)} holds {held}, {advice}", at=table.place(row, name)
+        f"Row {row}, column {quote(name)} holds {held}, {hint}", at=table.path(row, name)
     )

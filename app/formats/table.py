@@ -78,7 +78,7 @@ class Table:
             units=merged(self.units, other.units),
         )
 
-    def place(self, row: int | None = None, column: str | None = None) -> list[Name]:
+    def path(self, row: int | None = None, column: str | None = None) -> list[Name]:
         """Return the path in the request to the table, to a row, or to a cell."""
         if self.layout == "dataset":
             return ["dataset"]

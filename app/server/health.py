@@ -21,11 +21,11 @@ _log = logging.getLogger(__name__)
 _DEADLINE_S = 4
 
 
-class Checkup:
+class HealthCheck:
     def __init__(self, pools: Collection[Pool], store: Store, database: Database) -> None:
         self._pools = pools
-        self._storage = _Question("storage", store.probe)
-        self._queue_depth = _Question("database", database.tables.count_queued)
+        self._storage = _SharedCall("storage", store.probe)
+        self._queue_depth = _SharedCall("database", database.tables.count_queued)
 
     async def require_ready(self) -> None:
         """Raise unless this process can compute and store."""
@@ -40,7 +40,7 @@ class Checkup:
         metrics.QUEUE_DEPTH.set(depth)
 
 
-class _Question(Generic[T]):
+class _SharedCall(Generic[T]):
     """A blocking call that all who ask at one time share, so one that hangs holds one thread."""
 
     def __init__(self, part: str, call: Callable[[], T]) -> None:

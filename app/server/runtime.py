@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from app.errors import DiskFullError
 from app.server.compute.messages import NOT_QUICK, Reply, Task
 from app.server.compute.pool import Pool, PoolName
-from app.server.health import Checkup
+from app.server.health import HealthCheck
 from app.server.jobs import engine
 from app.server.jobs.database import DATABASE_ERRORS, Database
 from app.server.jobs.heartbeat import Heartbeat
@@ -44,7 +44,7 @@ class Runtime:
     jobs: JobQueue
     watcher: JobWatcher
     pools: dict[PoolName, Pool]
-    checkup: Checkup
+    health: HealthCheck
 
     async def perform(self, task: Task) -> Reply:
         """Have a child answer a caller. No check, and no small prediction, waits behind a fit."""
@@ -97,8 +97,8 @@ async def running(settings: Settings, *, api: bool, worker: bool) -> AsyncIterat
         gc.freeze()
         gc.enable()
         _log.info("Covey is ready; its data folder is %s", settings.data_dir.resolve())
-        checkup = Checkup(pools.values(), store, database)
-        yield Runtime(settings, workspace, store, models, jobs, JobWatcher(jobs), pools, checkup)
+        health = HealthCheck(pools.values(), store, database)
+        yield Runtime(settings, workspace, store, models, jobs, JobWatcher(jobs), pools, health)
 
 
 def _allow_many_connections() -> None:

@@ -66,8 +66,8 @@ def check(request: BaseClusterRequest, context: Context) -> Plan:
     methods.check(request.method, method, points, chosen, context.limits)
     if "probabilities" in request.include and isinstance(method, GaussianMixture):
         needed = room.BYTES_PER_RESULT_NUMBER * len(points) * method.n_clusters
-        way_out = "Leave them out of `include`."
-        room.require(needed, context.limits, chosen, work="`probabilities`", way_out=way_out)
+        hint = "Leave them out of `include`."
+        room.require(needed, context.limits, chosen, work="`probabilities`", hint=hint)
     return Plan(request, chosen, points, method, truth)
 
 
@@ -168,7 +168,7 @@ def _save(
 def _for_prepared_rows(method: Method, chosen: Features) -> Method:
     """Bring the parameters that speak of the caller's rows or units into line with the points."""
     if isinstance(method, KMeans) and not isinstance(method.init, str):
-        return replace(method, init=_prepared_centres(method.init, chosen))
+        return replace(method, init=_prepared_centers(method.init, chosen))
     if isinstance(method, AffinityPropagation) and isinstance(method.preference, Sequence):
         if len(method.preference) != chosen.table.n_rows:
             raise InvalidRequestError(
@@ -180,14 +180,14 @@ def _for_prepared_rows(method: Method, chosen: Features) -> Method:
     return method
 
 
-def _prepared_centres(centres: Any, chosen: Features) -> Any:
-    for number, centre in enumerate(centres):
-        if len(centre) != len(chosen.names):
+def _prepared_centers(centers: Any, chosen: Features) -> Any:
+    for number, center in enumerate(centers):
+        if len(center) != len(chosen.names):
             raise InvalidRequestError(
-                f"Centre {number} has {counted(len(centre), 'value')}, but the data has "
+                f"Centre {number} has {counted(len(center), 'value')}, but the data has "
                 f"{counted(len(chosen.names), 'feature')}. Give a value for each.",
                 at=["init", number],
             )
     with np.errstate(over="ignore", invalid="ignore"):
-        scaled = chosen.scaling.apply(np.array(centres, np.float64).reshape(-1, len(chosen.names)))
+        scaled = chosen.scaling.apply(np.array(centers, np.float64).reshape(-1, len(chosen.names)))
         return chosen.projection.apply(scaled) if chosen.projection else scaled

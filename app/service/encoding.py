@@ -56,14 +56,14 @@ class Encoding:
     def indicators(self) -> Flags:
         return np.array([source.categories is not None for source in self.owners])
 
-    def place(self, table: Table, row: int, feature: int) -> list[Name]:
-        return table.place(row, self.owners[feature].name)
+    def path(self, table: Table, row: int, feature: int) -> list[Name]:
+        return table.path(row, self.owners[feature].name)
 
     def apply(self, table: Table) -> tuple[Floats, list[Notice]]:
         """Return the features, with NaN for gaps. They may be the table's own array."""
         for source in self.sources if table.faults else ():
             if source.is_number and source.name in table.faults:
-                raise InvalidRequestError(table.faults[source.name], at=table.place())
+                raise InvalidRequestError(table.faults[source.name], at=table.path())
         positions = table.number_positions
         if all(source.is_number and source.name in positions for source in self.sources):
             used = [positions[source.name] for source in self.sources]
@@ -89,7 +89,7 @@ def _block(source: Source, table: Table, notices: list[Notice]) -> Floats:
     raise InvalidRequestError(
         f"Column {quote(name)} held {'text' if source.categories else fitted} when the model was "
         "fitted. Send the same again.",
-        at=table.place(0, name),
+        at=table.path(0, name),
     )
 
 

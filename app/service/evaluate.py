@@ -140,6 +140,6 @@ def _rows_to_score(request: EvaluateRequest, labels: Labelling, card: Scorecard)
     if request.noise_label in labels.names:
         noise = labels.codes == labels.names.index(request.noise_label)
         scored &= ~noise
-        advice = f'They are labelled {quote(request.noise_label)}; "noise_label": null scores them.'
-        card.note_noise(int(noise.sum()), advice)
+        hint = f'They are labelled {quote(request.noise_label)}; "noise_label": null scores them.'
+        card.note_noise(int(noise.sum()), hint)
     return scored

@@ -132,7 +132,7 @@ def _require_workable_spread(table: Table, extents: Floats, fitted: scaling.Scal
         raise InvalidRequestError(
             f"The widest column spans {widest:g}, outside the limits of {_SMALLEST_SPREAD:g} and "
             f'{LARGEST_VALUE:g}. Use another unit, or "scale": "minmax".',
-            at=table.place(),
+            at=table.path(),
         )
 
 

@@ -21,7 +21,7 @@ def refuse_cell(faulty: Flags, fault: str, encoding: Encoding, table: Table) -> 
         row, feature = divmod(int(np.argmax(faulty)), faulty.shape[1])
         raise InvalidRequestError(
             f"Row {row}, column {quote(encoding.owners[feature].name)} {fault}",
-            at=encoding.place(table, row, feature),
+            at=encoding.path(table, row, feature),
         )
 
 
@@ -29,7 +29,7 @@ def require_some_values(gaps: Flags, encoding: Encoding, table: Table) -> None:
     if (empty := gaps.all(axis=0)).any():
         name = encoding.owners[int(np.argmax(empty))].name
         raise InvalidRequestError(
-            f"Column {quote(name)} has no values at all. Name it in `exclude`.", at=table.place()
+            f"Column {quote(name)} has no values at all. Name it in `exclude`.", at=table.path()
         )
 
 

@@ -30,7 +30,7 @@ def _require_directions(features: Features) -> None:
         raise InvalidRequestError(
             f"Row {row} is all zeros{when}, so it has no direction and no cosine. "
             "Remove the row, or use another metric.",
-            at=features.table.place(row),
+            at=features.table.path(row),
         )
 
 
@@ -40,7 +40,7 @@ def _require_square(features: Features) -> None:
         raise InvalidRequestError(
             f"A precomputed matrix must be square, but this has {counted(n_rows, 'row')} of "
             f"{counted(n_columns, 'number')}. Send a value for each pair of rows.",
-            at=features.table.place(),
+            at=features.table.path(),
         )
 
 
@@ -70,5 +70,5 @@ def _refuse(features: Features, faulty: Flags, fault: str) -> None:
         row, column = divmod(int(np.argmax(faulty)), len(faulty))
         raise InvalidRequestError(
             f"Row {row}, column {column} of the precomputed matrix {fault}",
-            at=features.encoding.place(features.table, row, column),
+            at=features.encoding.path(features.table, row, column),
         )

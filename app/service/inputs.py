@@ -114,7 +114,7 @@ def _reduced(chosen: Features, pca: Pca, metric: Metric, limits: Limits) -> Feat
     rows = geometry.to_points(chosen, metric).values if by_cosine else chosen.values
     points = Points.of(rows, "euclidean")
     pca.check(points, "pca")
-    room.require(pca.memory(points), limits, chosen, work="`pca`", way_out="Send less data.")
+    room.require(pca.memory(points), limits, chosen, work="`pca`", hint="Send less data.")
     return features.projected(chosen, pca, points, of_directions=by_cosine)
 
 

@@ -83,6 +83,6 @@ def _column(table: Table | None, name: str, field: str) -> Sequence[Name | None]
         raise InvalidRequestError(
             f"Row {row}, column {quote(name)} holds {column[row]:g}, but a label is a string or "
             "a whole number of up to 15 digits. Name another column, or send this one as text.",
-            at=[field] if table.layout == "dataset" else table.place(row, name),
+            at=[field] if table.layout == "dataset" else table.path(row, name),
         )
     return [None if value != value else int(value) for value in column.tolist()]

@@ -48,8 +48,8 @@ def named_by(request: BaseClusterRequest) -> Method:
 
 def check(name: str, method: Method, points: Points, chosen: Features, limits: Limits) -> None:
     others_fit = not points.is_matrix and room.is_left(chosen.values.nbytes, limits, chosen)
-    way_out = _LIGHTER_METHODS if others_fit else "Send fewer rows."
-    room.require(method.memory(points), limits, chosen, work=f"Method {name}", way_out=way_out)
+    hint = _LIGHTER_METHODS if others_fit else "Send fewer rows."
+    room.require(method.memory(points), limits, chosen, work=f"Method {name}", hint=hint)
     method.check(points)
 
 
@@ -57,12 +57,12 @@ def centroids(clustering: Clustering, points: Points, chosen: Features) -> Float
     if points.is_matrix:
         return None
     # A projection has lost part of each row, which the mean of the rows themselves still has.
-    if clustering.centres is None or chosen.projection:
+    if clustering.centers is None or chosen.projection:
         clustered = clustering.labels != NOISE
         rows = chosen.raw if clustered.all() else chosen.raw[clustered]
         return group_means(rows, clustering.labels[clustered])
     if points.metric != "cosine":
-        return chosen.undo(points.restore(clustering.centres))
+        return chosen.undo(points.inverse_transform(clustering.centers))
     # A direction has no length of its own, so it takes the mean length of its rows.
     lengths = np.linalg.norm(chosen.values, axis=1, keepdims=True)
-    return chosen.undo(clustering.centres * group_means(lengths, clustering.labels))
+    return chosen.undo(clustering.centers * group_means(lengths, clustering.labels))

@@ -60,7 +60,7 @@ def check(request: BaseReduceRequest, context: Context) -> Plan:
         limits,
         chosen,
         work=f"Method {request.method}",
-        way_out="Leave out `include`, or send less data." if included else "Send less data.",
+        hint="Leave out `include`, or send less data." if included else "Send less data.",
     )
     return Plan(request, chosen, points, method, labels)
 
@@ -102,8 +102,8 @@ def _pca_in_callers_units(
         ],
     }
     if "covariance" in request.include:
-        centred = chosen.values - mean
-        fields["covariance"] = centred.T @ centred / (len(centred) - 1)
+        centered = chosen.values - mean
+        fields["covariance"] = centered.T @ centered / (len(centered) - 1)
     if "reconstruction" in request.include:
         rebuilt = chosen.undo(pca.projection.undo(pca.coordinates))
         fields["reconstruction"] = chosen.for_all_rows(rebuilt)

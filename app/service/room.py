@@ -17,15 +17,15 @@ def require_for_features(table: Table, encoding: Encoding, limits: Limits) -> No
     n_features = len(encoding.names)
     cells = table.n_rows * n_features
     matrix = f"A table of {table.n_rows:,} rows of {n_features:,} features"
-    way_out = "Use fewer rows or columns. A column of text makes a feature for each of its values."
-    limits.require_cells(cells, matrix, way_out, table.place())
-    limits.require_memory(8 * _COPIES_HELD * cells, matrix, way_out, table.place())
+    hint = "Use fewer rows or columns. A column of text makes a feature for each of its values."
+    limits.require_cells(cells, matrix, hint, table.path())
+    limits.require_memory(8 * _COPIES_HELD * cells, matrix, hint, table.path())
 
 
-def require(needed: int, limits: Limits, chosen: Features, *, work: str, way_out: str) -> None:
+def require(needed: int, limits: Limits, chosen: Features, *, work: str, hint: str) -> None:
     n_rows, n_columns = chosen.values.shape
     work = f"{work} on {n_rows:,} rows of {n_columns:,} columns"
-    limits.require_memory(needed + _held(chosen), work, way_out, chosen.table.place())
+    limits.require_memory(needed + _held(chosen), work, hint, chosen.table.path())
 
 
 def is_left(needed: int, limits: Limits, chosen: Features) -> bool:

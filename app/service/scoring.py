@@ -111,10 +111,10 @@ class Scorecard:
                 )
             )
 
-    def note_noise(self, n_rows: int, advice: str) -> None:
-        message = f"Left out of the scores on data as noise: {counted(n_rows, 'row')}. {advice}"
+    def note_noise(self, n_rows: int, hint: str) -> None:
+        message = f"Left out of the scores on data as noise: {counted(n_rows, 'row')}. {hint}"
         self.notices.append(Notice("noise_left_out", message))
 
-    def undefined(self, names: Sequence[str], reason: str, advice: str) -> None:
-        message = f"No value for {', '.join(names)}, because {reason}. {advice}"
+    def undefined(self, names: Sequence[str], reason: str, hint: str) -> None:
+        message = f"No value for {', '.join(names)}, because {reason}. {hint}"
         self.notices.append(Notice("undefined_score", message))

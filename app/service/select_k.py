@@ -53,7 +53,7 @@ def check(request: SelectKRequest, context: Context) -> Plan:
         request.random_state,
     )
     room.require(
-        search.memory(points), limits, chosen, work="This range of k", way_out="Lower `k_max`."
+        search.memory(points), limits, chosen, work="This range of k", hint="Lower `k_max`."
     )
     return Plan(request, chosen, points, search, getattr(clustering, "linkage", None))
 

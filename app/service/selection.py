@@ -32,7 +32,7 @@ def with_row_names(table: Table, id_column: Name) -> Table:
         row = cells.index(None)
         raise InvalidRequestError(
             f"Row {row} has no name in column {quote(name)}. Fill it in, or remove `id_column`.",
-            at=table.place(row, name),
+            at=table.path(row, name),
         )
     is_number = name not in table.texts and name not in table.spellings
     if is_number:
@@ -52,7 +52,7 @@ def _require_every_digit(table: Table, name: str) -> None:
         raise InvalidRequestError(
             f"Row {row}, column {quote(name)} has more digits than a number keeps, so two ids "
             "could become one. Send this column as text.",
-            at=table.place(row, name),
+            at=table.path(row, name),
         )
 
 
@@ -76,7 +76,7 @@ def select(
         raise InvalidRequestError(
             "No column is left to work on. Send numbers with no quotes, or name columns of text "
             "in `features`.",
-            at=table.place() if features is None else ["features"],
+            at=table.path() if features is None else ["features"],
         )
     message = (
         f"Left out, because they are not numbers: {name_some(left_out)}. "

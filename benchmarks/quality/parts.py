@@ -20,11 +20,11 @@ _RUNS = 100
 _GENERATED = 200
 # The thresholds that bear most on `auto`, and a value to each side of the one in use.
 _THRESHOLDS = {
-    "relief._STEP": (1.5, 2.2),
-    "relief._CHANCE": (0.4, 0.7),
-    "selection.borders._ENOUGH_EVIDENCE": (1.0, 1.8),
-    "selection.borders._ENOUGH_DEPTH": (0.4, 1.0),
-    "selection.judge._COST_OF_A_GUESS": (1, 3),
+    "neighbors.density_estimate._STEP": (1.5, 2.2),
+    "neighbors.density_estimate._CHANCE": (0.4, 0.7),
+    "selection.separation._ENOUGH_EVIDENCE": (1.0, 1.8),
+    "selection.separation._ENOUGH_DEPTH": (0.4, 1.0),
+    "selection.evidence._PENALTY": (1, 3),
     "selection.mixtures._LEAST_KURTOSIS": (0.9, 0.98),
 }
 
@@ -136,7 +136,7 @@ def leave_one_out(folder: Path) -> None:
     variants = [score_all("As they are")]
     for name, values in _THRESHOLDS.items():
         for value in values:
-            with patch(f"app.algorithms.{name}", value):
+            with patch(f"app.core.{name}", value):
                 variants.append(score_all(f"{name} = {value}"))
     scores = np.array(variants)
     chosen = (scores.sum(axis=1, keepdims=True) - scores).argmax(axis=0)

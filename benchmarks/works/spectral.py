@@ -1,4 +1,4 @@
-"""Spectral clustering of the graph of ten neighbours."""
+"""Spectral clustering of the graph of ten neighbors."""
 
 from functools import partial
 

@@ -55,7 +55,7 @@ def test_a_silhouette_over_many_blocks_is_scikit_learns(covey):
 
 
 @pytest.mark.parametrize("n_columns", [1, 9], ids=["by tree", "by every pair"])
-def test_neighbours_among_duplicates_and_ties_are_the_nearest(n_columns):
+def test_neighbors_among_duplicates_and_ties_are_the_nearest(n_columns):
     points = Points.of(np.round(ROWS[:2_100, :n_columns] / 8) + 1.7e9, "euclidean")
     found = nearest(points, 12)
     distances = cdist(points.values, points.values)

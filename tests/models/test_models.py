@@ -36,9 +36,9 @@ def use(covey, name, route, query="", **body):
     return response.json()
 
 
-def heaps(*centres):
+def heaps(*centers):
     """Ten rows about each of these numbers."""
-    return np.concatenate([centre + np.linspace(-1, 1, 10) for centre in centres])[:, None]
+    return np.concatenate([center + np.linspace(-1, 1, 10) for center in centers])[:, None]
 
 
 @pytest.mark.parametrize("method", CLUSTERINGS, ids=range(len(CLUSTERINGS)))
@@ -54,13 +54,13 @@ def test_a_row_of_the_fit_gets_its_fitted_label(covey, name, method, rows):
     assert use(covey, name, "predict", data=rows[7:8])["labels"] == [fit["labels"][7]]
 
 
-def test_a_row_midway_between_two_centres_keeps_its_label(covey, name):
+def test_a_row_midway_between_two_centers_keeps_its_label(covey, name):
     rows = [[5], [0], [4]]
     fit = covey.cluster(data=[*rows, [7]], n_clusters=2, init=[[2], [6]], save_as=name)
     assert use(covey, name, "predict", data=rows)["labels"] == fit["labels"][:3] == [0, 1, 1]
 
 
-def test_distances_and_outliers_are_measured_to_the_centres(covey, name):
+def test_distances_and_outliers_are_measured_to_the_centers(covey, name):
     rows, new = blobs(0, 300, 3, 3)[0], blobs(0, 500, 3, 3, spread=2)[0]
     centroids = covey.cluster(data=rows, n_clusters=3, save_as=name)["centroids"]
     result = use(covey, name, "predict", data=new)
@@ -131,8 +131,8 @@ def test_columns_match_by_name_and_gaps_take_the_fits_values(covey, name):
 
 @pytest.mark.parametrize("method", ["kmeans", "agglomerative"])
 def test_cluster_numbers_carry_over_and_are_never_used_twice(covey, name, method):
-    def save(*centres):
-        body = {"data": heaps(*centres), "n_clusters": len(centres), "include": ["profiles"]}
+    def save(*centers):
+        body = {"data": heaps(*centers), "n_clusters": len(centers), "include": ["profiles"]}
         result = covey.cluster(**body, method=method, save_as=name)
         assert (
             result["labels"][::10]

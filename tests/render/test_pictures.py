@@ -81,7 +81,7 @@ def test_each_point_has_its_clusters_colour_and_noise_is_grey():
     assert drawn == {0: colour_of(7), 1: "#999999", 2: colour_of(2), 3: colour_of(7)}
 
 
-def test_fifty_clusters_differ_in_colour_and_neighbours_in_shape():
+def test_fifty_clusters_differ_in_colour_and_neighbors_in_shape():
     assert len({colour_of(cluster) for cluster in range(-1, 50)}) == 51
     assert all(marker_of(cluster) != marker_of(cluster + 1) for cluster in range(50))
 

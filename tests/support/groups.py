@@ -12,18 +12,18 @@ def separated_groups(seed):
     spreads = rng.uniform(0.7, 1.3, k)
     n_families = int(rng.integers(2, 5)) if seed % 2 and k > 3 else 1
     homes = 60 * rng.standard_normal((n_families, width))
-    centres, reach = [], 6 / np.sqrt(width)
-    while len(centres) < k:
-        centre = homes[len(centres) % n_families] + reach * rng.standard_normal(width)
-        if all(np.linalg.norm(centre - other) >= 9 for other in centres):
-            centres.append(centre)
+    centers, reach = [], 6 / np.sqrt(width)
+    while len(centers) < k:
+        center = homes[len(centers) % n_families] + reach * rng.standard_normal(width)
+        if all(np.linalg.norm(center - other) >= 9 for other in centers):
+            centers.append(center)
         else:
             reach *= 1.02
     groups = rng.permutation(
         np.repeat(np.arange(k), np.geomspace(20, 150, 50).astype(int)[rng.integers(50, size=k)])
     )
     noise = rng.standard_normal((len(groups), width))
-    return np.array(centres)[groups] + spreads[groups, None] * noise, groups
+    return np.array(centers)[groups] + spreads[groups, None] * noise, groups
 
 
 def no_groups(seed):
@@ -44,13 +44,13 @@ def shapes(seed=0):
     """Return sets that k-means cannot cluster, by name, each with its rows' groups."""
     rng = np.random.default_rng(seed)
 
-    def arc(n, radius, centre=(0, 0), turn=(0, 1), width=0.05):
+    def arc(n, radius, center=(0, 0), turn=(0, 1), width=0.05):
         angles = 2 * np.pi * rng.uniform(*turn, n)
         radii = radius + width * rng.standard_normal(n)
-        return radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)]) + centre
+        return radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)]) + center
 
-    def cloud(n, centre, shape):
-        return rng.standard_normal((n, len(centre))) @ np.array(shape) + centre
+    def cloud(n, center, shape):
+        return rng.standard_normal((n, len(center))) @ np.array(shape) + center
 
     def flat(rows, axis):
         return np.insert(rows, axis, 0.05 * rng.standard_normal(len(rows)), axis=1)
@@ -62,7 +62,7 @@ def shapes(seed=0):
         "ring about a cloud": [cloud(300, [0, 0], 0.2 * np.eye(2)), arc(400, 1.6)],
         "linked rings": [flat(arc(400, 1), 2), flat(arc(400, 1, (1, 0)), 1)],
         "stripes": [rng.uniform([left, 0], [left + 1, 10], (1_000, 2)) for left in (0, 1.5)],
-        "tilted clouds": [cloud(300, centre, tilt) for centre in ([-3, 1], [-1.3, 1.2], [1, 0])],
+        "tilted clouds": [cloud(300, center, tilt) for center in ([-3, 1], [-1.3, 1.2], [1, 0])],
     }
     return {
         name: (np.vstack(groups), np.repeat(np.arange(len(groups)), [len(g) for g in groups]))

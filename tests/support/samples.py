@@ -7,11 +7,11 @@ seeds = st.integers(0, 2**32 - 1)
 
 
 def blobs(seed, n_rows, n_columns, n_groups, spread=1.0):
-    """Return rows with no ties about random centres, and the group of each."""
+    """Return rows with no ties about random centers, and the group of each."""
     rng = np.random.default_rng(seed)
     groups = rng.permutation(n_rows) % n_groups
-    centres = rng.uniform(-10, 10, (n_groups, n_columns))
-    return centres[groups] + spread * rng.standard_normal((n_rows, n_columns)), groups
+    centers = rng.uniform(-10, 10, (n_groups, n_columns))
+    return centers[groups] + spread * rng.standard_normal((n_rows, n_columns)), groups
 
 
 @st.composite

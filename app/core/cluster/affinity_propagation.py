@@ -29,7 +29,7 @@ _COST_OF_A_PAIR = 20
 
 
 @dataclass(frozen=True)
-class _Election:
+class _Run:
     exemplars: Ints
     n_iter: int
     converged: bool
@@ -68,7 +68,7 @@ class AffinityPropagation(Method):
         preferences = preferences.clip(-_EXTREME_PREFERENCE, _EXTREME_PREFERENCE)
 
         distinct = DistinctRows.of(points.values)
-        candidates = _keenest_of_each_kind(distinct, preferences)
+        candidates = _most_preferred_copies(distinct, preferences)
         similarity = _padded(_merge_identical(similarity, distinct, candidates))
         np.fill_diagonal(similarity, preferences[candidates])
         _break_ties(similarity, np.random.default_rng(self.random_state))
@@ -77,19 +77,19 @@ class AffinityPropagation(Method):
         for attempt, damping in enumerate(dampings):
             # Each attempt takes half of what is left, as there may be another.
             span = part_of(progress, 1 - 0.5**attempt, 1 - 0.5 ** (attempt + 1))
-            election = self._elect(similarity, damping, span)
-            if election.converged:
+            run = self._run(similarity, damping, span)
+            if run.converged:
                 break
 
-        exemplars = _most_central_members(similarity, election.exemplars)
-        labels, old = renumber(_follow(similarity, exemplars)[distinct.kind])
+        exemplars = _most_central_members(similarity, run.exemplars)
+        labels, old = renumber(_follow(similarity, exemplars)[distinct.inverse])
         outputs = {
             "exemplars": candidates[exemplars[old]],
-            "n_iter": election.n_iter,
-            "converged": election.converged,
+            "n_iter": run.n_iter,
+            "converged": run.converged,
         }
-        notices = unless_converged(election.converged, self.max_iter)
-        if election.converged and attempt > 0:
+        notices = unless_converged(run.converged, self.max_iter)
+        if run.converged and attempt > 0:
             message = (
                 f"The messages oscillated, so damping was raised. Pass {damping} to save time."
             )
@@ -102,21 +102,23 @@ class AffinityPropagation(Method):
             labels, exemplars=anchors, outputs=outputs, resolved=resolved, notices=notices
         )
 
-    def _elect(self, similarity: Floats, damping: float, progress: Progress) -> _Election:
+    def _run(self, similarity: Floats, damping: float, progress: Progress) -> _Run:
         """Pass messages until the same rows have been exemplars for long enough."""
         n = len(similarity)
         if n == 1:
-            return _Election(np.arange(1), 0, converged=True)
-        elected, unchanged_for = np.zeros(n, np.bool_), 0
+            return _Run(np.arange(1), 0, converged=True)
+        is_exemplar, unchanged_for = np.zeros(n, np.bool_), 0
         rounds = itertools.islice(_evidence_by_round(similarity, damping), self.max_iter)
         for iteration, evidence in enumerate(rounds):
             progress(iteration / self.max_iter, "passing messages")
-            unchanged_for = unchanged_for + 1 if np.array_equal(elected, evidence > 0) else 1
-            elected = evidence > 0
-            if elected.any() and min(unchanged_for, iteration) >= self.convergence_iter:
-                return _Election(np.flatnonzero(elected), iteration + 1, converged=True)
-        exemplars = np.flatnonzero(elected) if elected.any() else np.array([evidence.argmax()])
-        return _Election(exemplars, self.max_iter, converged=False)
+            unchanged_for = unchanged_for + 1 if np.array_equal(is_exemplar, evidence > 0) else 1
+            is_exemplar = evidence > 0
+            if is_exemplar.any() and min(unchanged_for, iteration) >= self.convergence_iter:
+                return _Run(np.flatnonzero(is_exemplar), iteration + 1, converged=True)
+        exemplars = (
+            np.flatnonzero(is_exemplar) if is_exemplar.any() else np.array([evidence.argmax()])
+        )
+        return _Run(exemplars, self.max_iter, converged=False)
 
 
 def _evidence_by_round(similarity: Floats, damping: float) -> Iterator[Floats]:
@@ -154,9 +156,9 @@ def _padded(similarity: Floats) -> Floats:
     return wider
 
 
-def _keenest_of_each_kind(distinct: DistinctRows, preferences: Floats) -> Ints:
-    by_kind = np.lexsort((-preferences, distinct.kind))
-    return by_kind[np.searchsorted(distinct.kind[by_kind], np.arange(len(distinct)))]
+def _most_preferred_copies(distinct: DistinctRows, preferences: Floats) -> Ints:
+    by_kind = np.lexsort((-preferences, distinct.inverse))
+    return by_kind[np.searchsorted(distinct.inverse[by_kind], np.arange(len(distinct)))]
 
 
 def _merge_identical(similarity: Floats, distinct: DistinctRows, candidates: Ints) -> Floats:
@@ -164,7 +166,7 @@ def _merge_identical(similarity: Floats, distinct: DistinctRows, candidates: Int
     if len(distinct) == len(similarity):
         return similarity
     merged = similarity[np.ix_(candidates, candidates)]
-    copies = np.bincount(distinct.kind)[:, None]
+    copies = distinct.counts[:, None]
     # An exemplar's copies join it at its likeness to itself, so that is the zero for them.
     merged += (copies - 1) * (merged - merged.diagonal()[:, None])
     return merged

@@ -19,8 +19,8 @@ NOISE = -1
 class Clustering:
     labels: Ints
     """Numbered from 0 in order of first appearance. Identical rows share a label. Noise is -1."""
-    centres: Floats | None = None
-    """In the points' coordinates, where the method has centres of its own."""
+    centers: Floats | None = None
+    """In the points' coordinates, where the method has centers of its own."""
     exemplars: Floats | None = None
     """Likewise, where each row went to its nearest exemplar."""
     outputs: Mapping[str, object] = field(default_factory=dict)
@@ -44,7 +44,7 @@ class Clustering:
     @property
     def anchors(self) -> Floats | None:
         """A point for each cluster, if rows belong to the nearest of those."""
-        return self.exemplars if self.centres is None else self.centres
+        return self.exemplars if self.centers is None else self.centers
 
 
 @dataclass(frozen=True)

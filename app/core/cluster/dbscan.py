@@ -15,7 +15,7 @@ from app.core.parallel import n_threads
 from app.core.points import Metric, Points
 from app.core.progress import Progress
 
-# Two rows that are exactly `eps` apart are neighbours, whichever way their distance was rounded.
+# Two rows that are exactly `eps` apart are neighbors, whichever way their distance was rounded.
 _SLACK = 1 + 1e-9
 _ROWS_FOR_MEMORY = 500
 # The most by which the default radius exceeds the typical row's, as a factor.
@@ -29,17 +29,17 @@ class Dbscan(Method):
     metric: Metric
 
     def memory(self, points: Points) -> int:
-        """scikit-learn lists every pair of distinct neighbours, and a sample says how many."""
+        """scikit-learn lists every pair of distinct neighbors, and a sample says how many."""
         n_rows = len(points)
         if points.is_matrix:
             return 4 * points.values.nbytes
-        neighbours = 50.0 * min(self.min_samples or 5, n_rows)
+        neighbors = 50.0 * min(self.min_samples or 5, n_rows)
         if self.eps is not None and n_rows > _ROWS_FOR_MEMORY:
             sample = points.subset(np.random.default_rng(0).choice(n_rows, _ROWS_FOR_MEMORY, False))
             gaps = nearest_among(sample, sample.values, len(sample)).distances
             n_close = np.count_nonzero((gaps > 0) & (gaps * points.unit <= self.eps))
-            neighbours = n_rows * n_close / gaps.size
-        return 4 * points.values.nbytes + int(n_rows * (16 * min(neighbours, n_rows) + 300))
+            neighbors = n_rows * n_close / gaps.size
+        return 4 * points.values.nbytes + int(n_rows * (16 * min(neighbors, n_rows) + 300))
 
     def check(self, points: Points) -> None:
         density.require_rows_for(points, min_samples=self.min_samples)
@@ -52,7 +52,7 @@ class Dbscan(Method):
         radius = min(max(eps / points.unit * _SLACK, 1e-150), 1e100)
         distinct = DistinctRows.of(points.values)
         progress(0.3, "joining neighbours")
-        rows, copies = points.subset(distinct.first).values, np.bincount(distinct.kind)
+        rows, copies = points.subset(distinct.index).values, distinct.counts
         # scikit-learn's threads race to set the warning filters, and can leave the process none.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             labels = DBSCAN(
@@ -61,9 +61,9 @@ class Dbscan(Method):
                 metric=density.library_metric(points),
                 n_jobs=n_threads(),
             ).fit_predict(rows, sample_weight=copies)
-        advice = "Raise eps, or lower min_samples."
+        hint = "Raise eps, or lower min_samples."
         return density.with_noise(
-            labels[distinct.kind], radius, advice, eps=eps, min_samples=min_samples
+            labels[distinct.inverse], radius, hint, eps=eps, min_samples=min_samples
         )
 
 

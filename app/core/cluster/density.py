@@ -37,9 +37,9 @@ def library_metric(points: Points) -> str:
     return "euclidean" if points.metric == "cosine" else points.metric
 
 
-def with_noise(labels: Ints, horizon: float, advice: str, **resolved: object) -> Clustering:
+def with_noise(labels: Ints, horizon: float, hint: str, **resolved: object) -> Clustering:
     labels, clustered = labels.astype(np.int64), labels != NOISE
     labels[clustered] = renumber(labels[clustered])[0]
-    notices = [] if clustered.any() else [Notice("all_noise", f"Every row is noise. {advice}")]
+    notices = [] if clustered.any() else [Notice("all_noise", f"Every row is noise. {hint}")]
     outputs = {"n_noise": int(np.count_nonzero(~clustered))}
     return Clustering(labels, outputs=outputs, resolved=resolved, notices=notices, horizon=horizon)

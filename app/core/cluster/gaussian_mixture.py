@@ -171,10 +171,10 @@ def _expect(rows: Floats, gaussians: Gaussians) -> tuple[Floats, float]:
 def _labels(points: Points, gaussians: Gaussians) -> Ints:
     """Return each row's most probable component. One that wins no row takes its likeliest."""
     distinct = DistinctRows.of(points.values)
-    odds = gaussians.log_odds(points.values[distinct.first])
+    odds = gaussians.log_odds(points.values[distinct.index])
     labels, k = odds.argmax(axis=1), odds.shape[1]
     for empty in np.flatnonzero(np.bincount(labels, minlength=k) == 0):
         can_leave = np.bincount(labels, minlength=k)[labels] > 1
         labels[np.where(can_leave, odds[:, empty] - odds.max(axis=1), -np.inf).argmax()] = empty
-    labelled: Ints = labels[distinct.kind]
+    labelled: Ints = labels[distinct.inverse]
     return labelled

@@ -23,8 +23,8 @@ class Hdbscan(Method):
     metric: Metric
 
     def memory(self, points: Points) -> int:
-        neighbours = min(self.min_samples or self.min_cluster_size or 5, len(points))
-        return 4 * points.values.nbytes + len(points) * (32 * neighbours + 1_000)
+        neighbors = min(self.min_samples or self.min_cluster_size or 5, len(points))
+        return 4 * points.values.nbytes + len(points) * (32 * neighbors + 1_000)
 
     def check(self, points: Points) -> None:
         require_rows(points, 2, "HDBSCAN")
@@ -46,7 +46,7 @@ class Hdbscan(Method):
         ).fit_predict(points.values)
         # Tied edges can part identical rows.
         distinct = DistinctRows.of(points.values)
-        labels = labels[distinct.first][distinct.kind]
+        labels = labels[distinct.index][distinct.inverse]
         progress(0.9, "measuring the clusters")
         radii = density.core_distances(points, max(min_samples, 2))
         return density.with_noise(

@@ -11,8 +11,8 @@ from scipy.spatial.distance import cdist
 
 from app.core.arrays import Floats
 from app.core.cluster.base import Clustering, SizedMethod, require_distinct_rows, unless_converged
-from app.core.cluster.lloyd import Partition, assign, lloyd, onto_sphere, plus_plus
-from app.core.cluster.refinement import better_centres
+from app.core.cluster.lloyd import Partition, assign, kmeans_plusplus, lloyd, onto_sphere
+from app.core.cluster.refinement import better_centers
 from app.core.groups import count_distinct, renumber
 from app.core.kernels.lloyd import CLEARLY_LESS
 from app.core.parallel import n_threads
@@ -29,7 +29,7 @@ _COSTLY_STARTS = 2
 _SAMPLE_FOR_A_SWEEP = 10_000
 _PASSES_AFTER_A_SAMPLE = 10
 # In units of the data's extent. Further out, the rows all look alike from there.
-_FARTHEST_CENTRE = 1e15
+_FARTHEST_CENTER = 1e15
 
 
 @dataclass(frozen=True)
@@ -59,13 +59,13 @@ class KMeans(SizedMethod):
         k = min(self.n_clusters, len(points))
         matching = k**2 if self.restarts == "average" else 0
         per_row = 16 * min(self._n_starts(points), n_threads()) + 12
-        centres = (self._n_starts(points) + 16) * k * points.n_columns
-        return points.values.nbytes + 8 * (per_row * len(points) + centres + matching)
+        centers = (self._n_starts(points) + 16) * k * points.n_columns
+        return points.values.nbytes + 8 * (per_row * len(points) + centers + matching)
 
     def check(self, points: Points) -> None:
         require_distinct_rows(points, self.n_clusters)
         if not isinstance(self.init, str):
-            self._check_centres(points, self.init)
+            self._check_centers(points, self.init)
 
     def fit(self, points: Points, progress: Progress) -> Clustering:
         partition = self.partition(points, progress)
@@ -82,7 +82,7 @@ class KMeans(SizedMethod):
             method = replace(self, n_clusters=k)
             if sample is None or count_distinct(sample.values, k) < k:
                 return method.partition(points)
-            start, tolerance = method.partition(sample).centres, self.tol * points.mean_variance
+            start, tolerance = method.partition(sample).centers, self.tol * points.mean_variance
             return lloyd(points, start[None], _PASSES_AFTER_A_SAMPLE, tolerance)
 
         return falling_inertia(partition_at, points, first_k)
@@ -95,33 +95,33 @@ class KMeans(SizedMethod):
         started = 0.5 if self._refines else 1
         best = lloyd(points, starts, self.max_iter, tolerance, part_of(progress, 0.1, started))
         if self.restarts == "average":
-            average = np.mean([_matched(centres, best.centres) for centres in starts], axis=0)
+            average = np.mean([_matched(centers, best.centers) for centers in starts], axis=0)
             averaged = assign(points, onto_sphere(average, points))
             best = replace(averaged, n_iter=best.n_iter, converged=best.converged)
         # A run that `max_iter` cut short has not reached a local minimum to be moved out of.
         if self._refines and best.converged:
-            centres = better_centres(points, best, rng, part_of(progress, started, 1))
-            if centres is not None:
-                refined = lloyd(points, centres[None], self.max_iter, tolerance)
+            centers = better_centers(points, best, rng, part_of(progress, started, 1))
+            if centers is not None:
+                refined = lloyd(points, centers[None], self.max_iter, tolerance)
                 if refined.inertia < best.inertia * CLEARLY_LESS:
                     return refined
         return best
 
     def _starts(self, points: Points, rng: np.random.Generator) -> Floats:
         if not isinstance(self.init, str):
-            return points.place(self.init)[None]
+            return points.transform(self.init)[None]
         k = self.n_clusters
         if self.init == "random":
             rows = [
                 rng.choice(len(points), k, replace=False) for _ in range(self._n_starts(points))
             ]
             return points.values[np.array(rows)]
-        return plus_plus(points, k, self._n_starts(points), rng)
+        return kmeans_plusplus(points, k, self._n_starts(points), rng)
 
-    def _check_centres(self, points: Points, centres: Floats) -> None:
-        if len(centres) != self.n_clusters:
+    def _check_centers(self, points: Points, centers: Floats) -> None:
+        if len(centers) != self.n_clusters:
             raise InvalidRequestError(
-                f"`init` has {counted(len(centres), 'centre')}, but `n_clusters` is "
+                f"`init` has {counted(len(centers), 'center')}, but `n_clusters` is "
                 f"{self.n_clusters}. Give one centre for each cluster.",
                 at=["init"],
             )
@@ -130,7 +130,7 @@ class KMeans(SizedMethod):
                 "Every start from given centres ends the same. Remove `n_init`.", at=["n_init"]
             )
         with np.errstate(all="ignore"):
-            usable = (np.abs(points.place(centres)) <= _FARTHEST_CENTRE).all(axis=1)
+            usable = (np.abs(points.transform(centers)) <= _FARTHEST_CENTER).all(axis=1)
         if not usable.all():
             number = int(np.argmin(usable))
             fault = "has no direction" if self.metric == "cosine" else "is too far from the data"
@@ -149,7 +149,7 @@ def as_clustering(
         "converged": partition.converged,
     }
     notices = unless_converged(partition.converged, max_iter)
-    return Clustering(labels, partition.centres[old], None, outputs, resolved, notices)
+    return Clustering(labels, partition.centers[old], None, outputs, resolved, notices)
 
 
 def falling_inertia(
@@ -157,22 +157,22 @@ def falling_inertia(
 ) -> Iterator[Clustering]:
     """Yield a clustering for each k, such that the inertia never rises.
 
-    Unlucky starts can end above the previous k. Then that k's centres and one more on the
+    Unlucky starts can end above the previous k. Then that k's centers and one more on the
     farthest row, which can only do better, are iterated instead.
     """
     previous = None
     for k in itertools.count(first_k):
         current = partition_at(k)
         if previous is not None and current.inertia >= previous.inertia:
-            # The repeated centre wins no row, so it is moved to the farthest.
-            one_more = assign(points, np.vstack([previous.centres, previous.centres[-1]]))
-            current = lloyd(points, one_more.centres[None], KMeans.max_iter, tolerance=0)
+            # The repeated center wins no row, so it is moved to the farthest.
+            one_more = assign(points, np.vstack([previous.centers, previous.centers[-1]]))
+            current = lloyd(points, one_more.centers[None], KMeans.max_iter, tolerance=0)
         yield replace(as_clustering(current, points, KMeans.max_iter), notices=())
         previous = current
 
 
-def _matched(centres: Floats, reference: Floats) -> Floats:
-    """Return the centres in the order that puts them nearest to the reference, one to one."""
-    _, order = linear_sum_assignment(cdist(reference, centres, "sqeuclidean"))
-    matched: Floats = centres[order]
+def _matched(centers: Floats, reference: Floats) -> Floats:
+    """Return the centers in the order that puts them nearest to the reference, one to one."""
+    _, order = linear_sum_assignment(cdist(reference, centers, "sqeuclidean"))
+    matched: Floats = centers[order]
     return matched

@@ -106,22 +106,22 @@ def _merge_centroids(pairs: Pairs, ward: bool, tree: Floats, progress: Progress)
         _report_merges(progress, done / len(tree))
         n_clusters = len(tree) + 1 - done
         count = min(int(n_clusters * _SHARE_BETWEEN_PACKINGS) + LANES, n_clusters - 1)
-        pairs, slots = _packed(pairs, slots, room=count)
+        pairs, slots = _packed(pairs, slots, spare=count)
         merging.merge_centroids(pairs, slots, ward, n_clusters, tree, done, done + count)
         done += count
 
 
-def _packed(centroids: Pairs, slots: Slots, room: int) -> tuple[Pairs, Slots]:
+def _packed(centroids: Pairs, slots: Slots, spare: int) -> tuple[Pairs, Slots]:
     """Return the clusters in the same order with no empty slots between, and room for more."""
     living = np.flatnonzero(slots.sizes)
     count = len(living)
     new_slot = np.full(len(slots.sizes) + 1, -1)
     new_slot[living] = np.arange(count)
-    packed = _empty_slots(count + room)
+    packed = _empty_slots(count + spare)
     packed.nodes[:count], packed.sizes[:count] = slots.nodes[living], slots.sizes[living]
     packed.bounds[:count] = slots.bounds[living]
     packed.partners[:count] = new_slot[slots.partners[living]]
-    rows = centroids.rows[np.pad(living, (0, room))]
+    rows = centroids.rows[np.pad(living, (0, spare))]
     return Pairs(centroids.kind, rows, tiles.to_panels(rows)), packed
 
 

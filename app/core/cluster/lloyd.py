@@ -24,17 +24,19 @@ _ROWS_IN_A_QUEUE = 2_048
 
 @dataclass(frozen=True)
 class Partition:
-    """Centres, none without a row, and each row's nearest."""
+    """Centers, none without a row, and each row's nearest."""
 
-    centres: Floats
+    centers: Floats
     labels: Ints
     inertia: float
     n_iter: int
     converged: bool
 
 
-def plus_plus(points: Points, n_clusters: int, n_starts: int, rng: np.random.Generator) -> Floats:
-    """Return each start's centres, from as many candidates for each as scikit-learn tries."""
+def kmeans_plusplus(
+    points: Points, n_clusters: int, n_starts: int, rng: np.random.Generator
+) -> Floats:
+    """Return each start's centers, from as many candidates for each as scikit-learn tries."""
     n_candidates = 2 + int(math.log(n_clusters))
     draws = rng.random((n_starts, n_clusters, n_candidates))
     starts, panels = np.empty((n_starts, n_clusters, points.n_columns)), points.panels
@@ -49,9 +51,9 @@ def plus_plus(points: Points, n_clusters: int, n_starts: int, rng: np.random.Gen
     return starts
 
 
-def assign(points: Points, centres: Floats) -> Partition:
-    """Give each row its nearest centre. A centre with no row moves to the farthest row."""
-    return lloyd(points, centres[None].copy(), max_iter=0, tolerance=0)
+def assign(points: Points, centers: Floats) -> Partition:
+    """Give each row its nearest center. A center with no row moves to the farthest row."""
+    return lloyd(points, centers[None].copy(), max_iter=0, tolerance=0)
 
 
 def lloyd(
@@ -59,9 +61,9 @@ def lloyd(
 ) -> Partition:
     """Iterate from each start, overwrite it with where it ended, and return the best.
 
-    A start ends when no label changes, or the centres' squared moves sum to `tolerance` or less.
+    A start ends when no label changes, or the centers' squared moves sum to `tolerance` or less.
     Several starts take a thread each, and a lone one spreads its rows over the threads. There
-    must be as many distinct rows as centres.
+    must be as many distinct rows as centers.
     """
 
     def best_of(group: slice) -> Partition:
@@ -92,17 +94,17 @@ def _groups_of_starts(points: Points, starts: Floats) -> tuple[list[slice], int]
     return [slice(*span) for span in spans(len(starts), size)], cost
 
 
-def _in_blocks(run: kernels.Lloyd, centres: Floats, cost: int, progress: Progress) -> Partition:
-    kernels.begin(run, centres)
+def _in_blocks(run: kernels.Lloyd, centers: Floats, cost: int, progress: Progress) -> Partition:
+    kernels.begin(run, centers)
     over = False
     while not over:
         progress(run.status[kernels.N_ITER] / max(run.max_iter, 1), "k-means")
         parallel_map(lambda block: kernels.assign_block(run, block), range(len(run.queues)), cost)
         over = kernels.advance(run)
     inertia = kernels.finish(run)
-    centres[:] = run.centres
+    centers[:] = run.centers
     n_iter, _, converged, _ = run.status.tolist()
-    return Partition(centres, run.labels, inertia, n_iter, bool(converged))
+    return Partition(centers, run.labels, inertia, n_iter, bool(converged))
 
 
 def _new_run(points: Points, k: int, max_iter: int, tolerance: float) -> kernels.Lloyd:
@@ -111,7 +113,7 @@ def _new_run(points: Points, k: int, max_iter: int, tolerance: float) -> kernels
     n_blocks = min(n // max(_FEWEST_ROWS_IN_A_BLOCK, 8 * k), _MOST_BLOCKS) or 1
     return kernels.Lloyd(
         rows=points.values,
-        centres=np.empty((k, n_columns)),
+        centers=np.empty((k, n_columns)),
         spherical=points.metric == "cosine",
         max_iter=max_iter,
         tolerance=float(tolerance),
@@ -126,8 +128,8 @@ def _new_run(points: Points, k: int, max_iter: int, tolerance: float) -> kernels
     )
 
 
-def onto_sphere(centres: Floats, points: Points) -> Floats:
-    """Under cosine, return centres at unit length. One with no direction takes the first row's."""
+def onto_sphere(centers: Floats, points: Points) -> Floats:
+    """Under cosine, return centers at unit length. One with no direction takes the first row's."""
     if points.metric != "cosine":
-        return centres
-    return points.place(np.where(centres.any(axis=1, keepdims=True), centres, points.values[0]))
+        return centers
+    return points.transform(np.where(centers.any(axis=1, keepdims=True), centers, points.values[0]))

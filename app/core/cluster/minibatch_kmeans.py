@@ -9,9 +9,9 @@ import numpy as np
 from app.core.arrays import Floats, Ints
 from app.core.cluster.base import Clustering, SizedMethod, require_distinct_rows
 from app.core.cluster.kmeans import as_clustering, falling_inertia
-from app.core.cluster.lloyd import Partition, assign, onto_sphere, plus_plus
+from app.core.cluster.lloyd import Partition, assign, kmeans_plusplus, onto_sphere
 from app.core.kernels.columns import add_offsets
-from app.core.kernels.lloyd import nearest_centres
+from app.core.kernels.lloyd import nearest_centers
 from app.core.kernels.tiles import padded
 from app.core.points import Metric, Points
 from app.core.progress import Progress, silent
@@ -47,7 +47,7 @@ class MiniBatchKMeans(SizedMethod):
 
     def _partition(self, points: Points, progress: Progress) -> Partition:
         rng = np.random.default_rng(self.random_state)
-        centres, counts = self._best_start(points, rng), np.zeros(self.n_clusters)
+        centers, counts = self._best_start(points, rng), np.zeros(self.n_clusters)
         most_steps = math.ceil(self.max_iter * len(points) / min(self.batch_size, len(points)))
         # The error is smoothed over about half a pass, as in scikit-learn.
         weight = min(1, 2 * self.batch_size / len(points))
@@ -56,14 +56,14 @@ class MiniBatchKMeans(SizedMethod):
         while step < most_steps and step - last_gain < _BATCHES_WITHOUT_GAIN:
             progress(step / most_steps, "k-means")
             batch = _sample(points, self.batch_size, rng)
-            labels, error = _nearest(batch, centres)
-            centres = _follow(batch, labels, centres, counts)
+            labels, error = _nearest(batch, centers)
+            centers = _follow(batch, labels, centers, counts)
             step += 1
             smoothed = error if step <= 2 else smoothed + weight * (error - smoothed)
             if smoothed < least * (1 - 1e-10):
                 least, last_gain = smoothed, step
         return replace(
-            assign(points, centres),
+            assign(points, centers),
             n_iter=math.ceil(step / most_steps * self.max_iter),
             converged=step - last_gain >= _BATCHES_WITHOUT_GAIN,
         )
@@ -74,26 +74,26 @@ class MiniBatchKMeans(SizedMethod):
 
     def _best_start(self, points: Points, rng: np.random.Generator) -> Floats:
         sample = _sample(points, self._sample_size(points), rng)
-        starts: list[Floats] = list(plus_plus(sample, self.n_clusters, self.n_init, rng))
+        starts: list[Floats] = list(kmeans_plusplus(sample, self.n_clusters, self.n_init, rng))
         # Single precision, so that rounding does not choose between starts that tie.
         unit = _nearest(sample, sample.values[:1])[1] or 1
-        return min(starts, key=lambda centres: np.float32(_nearest(sample, centres)[1] / unit))
+        return min(starts, key=lambda centers: np.float32(_nearest(sample, centers)[1] / unit))
 
 
 def _sample(points: Points, size: int, rng: np.random.Generator) -> Points:
     return points if size >= len(points) else points.subset(rng.integers(len(points), size=size))
 
 
-def _nearest(batch: Points, centres: Floats) -> tuple[Ints, float]:
-    """Return each row's nearest centre, and the sum of the squared distances."""
+def _nearest(batch: Points, centers: Floats) -> tuple[Ints, float]:
+    """Return each row's nearest center, and the sum of the squared distances."""
     labels, errors = np.empty(padded(len(batch)), np.int64), np.empty(padded(len(batch)))
-    nearest_centres(centres, batch.panels, labels, errors)
+    nearest_centers(centers, batch.panels, labels, errors)
     return labels[: len(batch)], float(errors[: len(batch)].sum())
 
 
-def _follow(batch: Points, labels: Ints, centres: Floats, counts: Floats) -> Floats:
-    """Return each centre as the mean of all the rows it has won so far, and count these in."""
-    offsets = np.zeros_like(centres)
-    add_offsets(batch.values, labels, centres, offsets)
+def _follow(batch: Points, labels: Ints, centers: Floats, counts: Floats) -> Floats:
+    """Return each center as the mean of all the rows it has won so far, and count these in."""
+    offsets = np.zeros_like(centers)
+    add_offsets(batch.values, labels, centers, offsets)
     counts += np.bincount(labels, minlength=len(counts))
-    return onto_sphere(centres + offsets / np.maximum(counts, 1)[:, None], batch)
+    return onto_sphere(centers + offsets / np.maximum(counts, 1)[:, None], batch)

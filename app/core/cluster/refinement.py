@@ -21,21 +21,21 @@ _MOST_ITERATIONS_IN_A_BREATH = 30
 # In multiplications for a pass. On more rows, single ones hardly move a mean.
 _COST_OF_SINGLE_MOVES = 2_000_000
 _MOST_PASSES = 20
-# A sample of many rows shows as well where a centre is wasted.
+# A sample of many rows shows as well where a center is wasted.
 _FEWEST_ROWS_IN_A_SAMPLE = 10_000
-_SAMPLE_PER_CENTRE = 200
+_SAMPLE_PER_CENTER = 200
 
 
-def better_centres(
+def better_centers(
     points: Points, start: Partition, rng: np.random.Generator, progress: Progress
 ) -> Floats | None:
-    """Return centres to iterate from that may beat the start's, if any are found."""
-    k = len(start.centres)
-    enough = max(_FEWEST_ROWS_IN_A_SAMPLE, _SAMPLE_PER_CENTRE * k)
+    """Return centers to iterate from that may beat the start's, if any are found."""
+    k = len(start.centers)
+    enough = max(_FEWEST_ROWS_IN_A_SAMPLE, _SAMPLE_PER_CENTER * k)
     if len(points) > 4 * enough:
         sample = points.subset(draw(len(points), enough, rng))
         if count_distinct(sample.values, k) == k:
-            return better_centres(sample, assign(sample, start.centres), rng, progress)
+            return better_centers(sample, assign(sample, start.centers), rng, progress)
     depth = min(k // 2, max(_FIRST_BREATH, k // 10))
     distinct = count_distinct(points.values, max(k + depth, _EXACT_UP_TO + 1))
     if not 1 < k < distinct:
@@ -52,27 +52,27 @@ def better_centres(
                 break
         if not np.array_equal(labels, best.labels):
             return onto_sphere(means, points)
-    return None if best is start else best.centres
+    return None if best is start else best.centers
 
 
 def _breathe(
     points: Points, best: Partition, depth: int, rng: np.random.Generator, progress: Progress
 ) -> Partition:
-    """Add centres where the error is greatest, and remove as many of the least useful.
+    """Add centers where the error is greatest, and remove as many of the least useful.
 
     This is breathing k-means (Fritzke, 2020). Each breath that fails makes the next shallower.
     """
-    k, first_depth = len(best.centres), depth
+    k, first_depth = len(best.centers), depth
     tolerance = _WORTHWHILE_ITERATION * k * best.inertia / len(points)
 
-    def settle(centres: Floats) -> Partition:
-        return lloyd(points, centres[None], _MOST_ITERATIONS_IN_A_BREATH, tolerance)
+    def settle(centers: Floats) -> Partition:
+        return lloyd(points, centers[None], _MOST_ITERATIONS_IN_A_BREATH, tolerance)
 
     current = best
     while depth:
         progress(1 - depth / first_depth, "refining")
         crowded = settle(_with_more(points, current, depth, rng))
-        current = settle(_with_fewer(points, crowded.centres, depth))
+        current = settle(_with_fewer(points, crowded.centers, depth))
         if current.inertia >= best.inertia * (1 - _WORTHWHILE_BREATH):
             depth -= 1 + depth // _FIRST_BREATH // 2
         if current.inertia < best.inertia * CLEARLY_LESS:
@@ -84,26 +84,26 @@ def _breathe(
 def _with_more(
     points: Points, partition: Partition, count: int, rng: np.random.Generator
 ) -> Floats:
-    """Give each of the worst clusters a second centre: a row, drawn by its squared distance."""
-    errors = squared_errors(points.values, partition.labels, partition.centres)
+    """Give each of the worst clusters a second center: a row, drawn by its squared distance."""
+    errors = squared_errors(points.values, partition.labels, partition.centers)
     totals = np.bincount(partition.labels, errors)
     drawn = np.zeros(len(totals), np.int64)
     refining.draw_rows(errors, partition.labels, totals * rng.random(len(totals)), drawn)
     worst = (-totals).argsort(kind="stable")[:count]
-    return np.concatenate([partition.centres, points.values.take(drawn[worst], axis=0)])
+    return np.concatenate([partition.centers, points.values.take(drawn[worst], axis=0)])
 
 
-def _with_fewer(points: Points, centres: Floats, count: int) -> Floats:
-    utilities, kept = np.zeros(len(centres)), np.empty(len(centres), np.bool_)
-    refining.drop_least_useful(centres, points.panels, len(points), count, utilities, kept)
-    return centres.compress(kept, axis=0)
+def _with_fewer(points: Points, centers: Floats, count: int) -> Floats:
+    utilities, kept = np.zeros(len(centers)), np.empty(len(centers), np.bool_)
+    refining.drop_least_useful(centers, points.panels, len(points), count, utilities, kept)
+    return centers.compress(kept, axis=0)
 
 
 def _optimum(points: Points, k: int) -> Ints:
     """Return the best of all partitions, by dynamic programming over sets of distinct rows."""
     distinct = DistinctRows.of(points.values)
     least = np.empty((k, 2 ** len(distinct)))
-    least[0] = _inertia_of_every_set(points.subset(distinct.first), np.bincount(distinct.kind))
+    least[0] = _inertia_of_every_set(points.subset(distinct.index), distinct.counts)
     firsts = np.zeros(least.shape, np.int64)
     refining.best_partitions(least, firsts)
 
@@ -111,7 +111,7 @@ def _optimum(points: Points, k: int) -> Ints:
     for level in range(k - 1, 0, -1):
         labels[firsts[level, left] >> np.arange(len(distinct)) & 1 == 1] = level
         left ^= firsts[level, left]
-    return labels[distinct.kind]
+    return labels[distinct.inverse]
 
 
 def _inertia_of_every_set(points: Points, copies: Ints) -> Floats:

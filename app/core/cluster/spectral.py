@@ -19,7 +19,7 @@ from app.core.points import Metric, Points
 from app.core.progress import Progress, part_of, silent
 from app.errors import InvalidRequestError, Notice, counted
 
-_NEIGHBOUR_GRAPHS = ("adaptive", "nearest_neighbors")
+_NEIGHBOR_GRAPHS = ("adaptive", "nearest_neighbors")
 _NODES_FOR_JOINING = 3_000
 
 
@@ -49,14 +49,14 @@ class Spectral(SizedMethod):
     def memory(self, points: Points) -> int:
         n_rows = len(points)
         k = min(self.n_clusters, n_rows)
-        if self.affinity not in _NEIGHBOUR_GRAPHS or is_dense_work(n_rows, k):
+        if self.affinity not in _NEIGHBOR_GRAPHS or is_dense_work(n_rows, k):
             return 8 * 8 * n_rows**2
         edges = 2 * n_rows * min(self.n_neighbors or 10, n_rows)
         return 3 * points.values.nbytes + 200 * edges + 8 * n_rows * (6 * k + 40)
 
     def check(self, points: Points) -> None:
         unused = {
-            "n_neighbors": self.n_neighbors is not None and self.affinity not in _NEIGHBOUR_GRAPHS,
+            "n_neighbors": self.n_neighbors is not None and self.affinity not in _NEIGHBOR_GRAPHS,
             "gamma": self.gamma is not None and self.affinity != "rbf",
             "metric": self.metric != "euclidean" and self.affinity == "precomputed",
         }
@@ -68,7 +68,7 @@ class Spectral(SizedMethod):
             )
         require_distinct_rows(points, self.n_clusters)
         if self.n_neighbors is not None:
-            self._check_neighbours(points, self.n_neighbors)
+            self._check_neighbors(points, self.n_neighbors)
 
     def fit(self, points: Points, progress: Progress) -> Clustering:
         progress(0, "building the graph")
@@ -78,7 +78,7 @@ class Spectral(SizedMethod):
         network = self._network(points)
         return (self._cut(network, k, silent) for k in itertools.count(first_k))
 
-    def _check_neighbours(self, points: Points, n_neighbors: int) -> None:
+    def _check_neighbors(self, points: Points, n_neighbors: int) -> None:
         itself = int(self.affinity == "adaptive")
         distinct = count_distinct(points.values, n_neighbors + itself)
         if distinct < n_neighbors + itself:
@@ -90,14 +90,14 @@ class Spectral(SizedMethod):
 
     def _network(self, points: Points) -> _Network:
         distinct = DistinctRows.of(points.values)
-        nodes = points.subset(distinct.first)
+        nodes = points.subset(distinct.index)
         if self.affinity == "precomputed":
             return _Network(graphs.of_matrix(nodes.values, distinct), nodes, distinct, {})
         if self.affinity == "rbf":
             gamma = self.gamma or graphs.default_gamma(nodes) / points.unit**2
             graph = graphs.rbf(nodes, distinct, min(gamma * points.unit**2, 1e300))
             return _Network(graph, nodes, distinct, {"gamma": gamma})
-        n_neighbors = self.n_neighbors or graphs.default_neighbours(len(nodes))
+        n_neighbors = self.n_neighbors or graphs.default_neighbors(len(nodes))
         build = graphs.adaptive if self.affinity == "adaptive" else graphs.nearest_neighbors
         return _Network(build(nodes, n_neighbors), nodes, distinct, {"n_neighbors": n_neighbors})
 
@@ -111,12 +111,12 @@ class Spectral(SizedMethod):
         else:
             progress(0, "finding eigenvectors")
             embedding = Points.of(eigenmap(graph, k, self.random_state), "cosine")
-            # The rows are at unit length, but the centres are free to lie inside the sphere.
+            # The rows are at unit length, but the centers are free to lie inside the sphere.
             embedding = replace(embedding, metric="euclidean")
             kmeans = KMeans(k, random_state=self.random_state)
             labels = kmeans.partition(embedding, part_of(progress, 0.7, 1)).labels
         return Clustering(
-            renumber(labels[network.distinct.kind])[0],
+            renumber(labels[network.distinct.inverse])[0],
             outputs={"normalized_cut": graph.normalized_cut(labels)},
             resolved=network.resolved,
             notices=notices,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from app.core.cluster.base import Clustering, Method
 from app.core.groups import DistinctRows, count_distinct, renumber
-from app.core.neighbors.density_estimate import FEWEST_ROWS, Relief, coarsest_scale
+from app.core.neighbors.density_estimate import FEWEST_ROWS, DensityEstimate, coarsest_scale
 from app.core.neighbors.search import nearest_among
 from app.core.points import Metric, Points
 from app.core.progress import Progress
@@ -42,15 +42,17 @@ class Valleys(Method):
         scale = self.n_neighbors or min(_DEFAULT_SCALE, coarsest_scale(len(points)))
         progress(0, "measuring density")
         sample = Sample.of(points, self.random_state)
-        relief = Relief.of(sample.points, [scale])
-        # Where a sample of many rows holds only a few kinds, each kind is an island.
+        density = DensityEstimate.of(sample.points, [scale])
+        # Where a sample of many rows holds only a few kinds, each kind is a mode.
         labels = (
-            relief.terrains[0].islands() if relief else DistinctRows.of(sample.points.values).kind
+            density.by_scale[0].modes()
+            if density
+            else DistinctRows.of(sample.points.values).inverse
         )
         progress(0.5, "labelling rows")
         distinct = DistinctRows.of(points.values)
-        rows = points.values[distinct.first]
+        rows = points.values[distinct.index]
         twins = nearest_among(points.subset(sample.rows), rows, 1).rows[:, 0]
         return Clustering(
-            renumber(labels[twins][distinct.kind])[0], resolved={"n_neighbors": scale}
+            renumber(labels[twins][distinct.inverse])[0], resolved={"n_neighbors": scale}
         )

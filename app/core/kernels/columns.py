@@ -77,12 +77,12 @@ def find_means(rows: Floats, labels: Ints, sizes: Ints, offsets: Floats, means: 
 
 
 @kernel(FLOATS_2D, INTS, FLOATS_2D, FLOATS, any_order=True)
-def squared_errors(rows: Floats, labels: Ints, centres: Floats, errors: Floats) -> None:
-    """Write each row's squared distance from its group's centre."""
+def squared_errors(rows: Floats, labels: Ints, centers: Floats, errors: Floats) -> None:
+    """Write each row's squared distance from its group's center."""
     for row in range(len(rows)):
         group, total = labels[row], 0.0
         for column in range(rows.shape[1]):
-            total += (rows[row, column] - centres[group, column]) ** 2
+            total += (rows[row, column] - centers[group, column]) ** 2
         errors[row] = total
 
 

@@ -1,7 +1,7 @@
-"""Lloyd's iteration, skipping the rows whose nearest centre cannot have changed.
+"""Lloyd's iteration, skipping the rows whose nearest center cannot have changed.
 
-When a row is measured, its slack is how much further its second centre is than its first. An
-iteration can use up at most the move of the row's own centre plus the largest move of another
+When a row is measured, its slack is how much further its second center is than its first. An
+iteration can use up at most the move of the row's own center plus the largest move of another
 (Hamerly, 2010). That amount is summed for each cluster as its `drift`, and a row is measured
 again only when the drift passes the row's `expiry`. So a skipped row costs one comparison.
 
@@ -45,7 +45,7 @@ class Lloyd(NamedTuple):
     """The state of one run. Cluster k, one past the last, holds the rows not yet assigned."""
 
     rows: Floats
-    centres: Floats
+    centers: Floats
     spherical: bool
     max_iter: int
     tolerance: float
@@ -89,19 +89,19 @@ def _copy(source: Floats, target: Floats) -> None:
 
 
 @stage
-def _rank(ranking: Ranking, squared: Vector, centre: int) -> Ranking:
+def _rank(ranking: Ranking, squared: Vector, center: int) -> Ranking:
     nearest, first, second = ranking
     second = simd.minimum(second, simd.maximum(first, squared))
-    return simd.where(squared < first, centre, nearest), simd.minimum(squared, first), second
+    return simd.where(squared < first, center, nearest), simd.minimum(squared, first), second
 
 
 @stage
-def two_nearest(centres: Floats, panels: Floats, panel: int) -> Ranking:
-    """Return each row's nearest centre, the first on a tie, and the two least squared distances."""
-    k = len(centres)
+def two_nearest(centers: Floats, panels: Floats, panel: int) -> Ranking:
+    """Return each row's nearest center, the first on a tie, and the two least squared distances."""
+    k = len(centers)
     ranking = simd.splat(0.0), simd.splat(np.inf), simd.splat(np.inf)
     for first in range(0, k, 4):
-        squared = four_to_panel(SQUARED, centres, first, k, panels, panel)
+        squared = four_to_panel(SQUARED, centers, first, k, panels, panel)
         for offset in range(4):
             if first + offset < k:
                 ranking = _rank(ranking, squared[offset], first + offset)
@@ -123,10 +123,10 @@ def _transfer(run: Lloyd, block: int, row: int, old: int, new: np.int64) -> None
 
 @stage
 def _measure(run: Lloyd, block: int, start: int, count: int) -> None:
-    """Find the nearest centres of up to a panel of the rows in the block's queue."""
+    """Find the nearest centers of up to a panel of the rows in the block's queue."""
     for lane in range(count):
         put_in_panel(run.panels, block * LANES + lane, run.rows, run.queues[block, start + lane])
-    nearest, first, second = two_nearest(run.centres, run.panels, block)
+    nearest, first, second = two_nearest(run.centers, run.panels, block)
     slack = simd.sqrt(second) - simd.sqrt(first)
     for lane in range(count):
         row, label = run.queues[block, start + lane], np.uint64(simd.lane_of(nearest, lane))
@@ -136,9 +136,9 @@ def _measure(run: Lloyd, block: int, start: int, count: int) -> None:
 
 
 @kernel(_LLOYD, FLOATS_2D)
-def begin(run: Lloyd, centres: Floats) -> None:
-    _copy(centres, run.centres)
-    run.labels.fill(len(centres))
+def begin(run: Lloyd, centers: Floats) -> None:
+    _copy(centers, run.centers)
+    run.labels.fill(len(centers))
     run.expiry.fill(0)
     run.drift.fill(0)
     run.sums.fill(0)
@@ -149,10 +149,10 @@ def begin(run: Lloyd, centres: Floats) -> None:
 @kernel(_LLOYD, INT)
 def assign_block(run: Lloyd, block: int) -> None:
     n_rows, n_blocks, queue = len(run.rows), len(run.queues), run.queues[block]
-    stop, room = (block + 1) * n_rows // n_blocks, len(queue) - 1
-    for first in range(block * n_rows // n_blocks, stop, room):
+    stop, capacity = (block + 1) * n_rows // n_blocks, len(queue) - 1
+    for first in range(block * n_rows // n_blocks, stop, capacity):
         waiting = 0
-        for row in range(np.uint64(first), np.uint64(min(first + room, stop))):
+        for row in range(np.uint64(first), np.uint64(min(first + capacity, stop))):
             # Written first and kept by the count, as a branch here could not be predicted.
             queue[np.uint64(waiting)] = row
             waiting += run.expiry[row] <= run.drift[np.uint64(run.labels[row])]
@@ -172,7 +172,7 @@ def _collect_changes(run: Lloyd) -> None:
             continue
         run.status[N_CHANGED] += run.queues[block, -1]
         run.queues[block, -1] = 0
-        for cluster in range(len(run.centres)):
+        for cluster in range(len(run.centers)):
             for column in range(sums.shape[2]):
                 sums[totals, cluster, column] += sums[block, cluster, column]
                 sums[block, cluster, column] = 0
@@ -180,20 +180,20 @@ def _collect_changes(run: Lloyd) -> None:
 
 @stage
 def _rescue_empty_clusters(run: Lloyd) -> bool:
-    """Move each centre that has no row onto the farthest row, and say if there was any."""
+    """Move each center that has no row onto the farthest row, and say if there was any."""
     errors, rescued = run.expiry, False
-    for cluster in range(len(run.centres)):
+    for cluster in range(len(run.centers)):
         if run.sums[len(run.queues), cluster, run.rows.shape[1]] > 0:
             continue
         farthest = 0
         for row in range(len(errors)):
             if not rescued:
-                errors[row] = one_to_one(run.rows, row, run.centres, run.labels[row])
+                errors[row] = one_to_one(run.rows, row, run.centers, run.labels[row])
             farthest = row if errors[row] > errors[farthest] else farthest
         for column in range(run.rows.shape[1]):
-            run.centres[cluster, column] = run.rows[farthest, column]
+            run.centers[cluster, column] = run.rows[farthest, column]
         for row in range(len(errors)):
-            errors[row] = min(errors[row], one_to_one(run.rows, row, run.centres, cluster))
+            errors[row] = min(errors[row], one_to_one(run.rows, row, run.centers, cluster))
         rescued = True
     if rescued:
         run.expiry.fill(0)
@@ -201,21 +201,21 @@ def _rescue_empty_clusters(run: Lloyd) -> bool:
 
 
 @stage
-def _move_centres(run: Lloyd) -> float:
-    """Move each centre to its rows' mean or mean direction. Return the sum of squared moves."""
+def _move_centers(run: Lloyd) -> float:
+    """Move each center to its rows' mean or mean direction. Return the sum of squared moves."""
     totals, n_columns, all_moves = run.sums[len(run.queues)], run.rows.shape[1], 0.0
-    for cluster in range(len(run.centres)):
+    for cluster in range(len(run.centers)):
         divisor, squared_move = totals[cluster, n_columns], 0.0
         if run.spherical:
             divisor = 0.0
             for column in range(n_columns):
                 divisor += totals[cluster, column] ** 2
             divisor = math.sqrt(divisor)
-        # Opposite directions have no mean, and their centre stays.
+        # Opposite directions have no mean, and their center stays.
         for column in range(n_columns if divisor > 1e-9 else 0):
             mean = totals[cluster, column] / divisor
-            squared_move += (mean - run.centres[cluster, column]) ** 2
-            run.centres[cluster, column] = mean
+            squared_move += (mean - run.centers[cluster, column]) ** 2
+            run.centers[cluster, column] = mean
         run.moves[cluster] = math.sqrt(squared_move)
         all_moves += squared_move
     return all_moves
@@ -242,7 +242,7 @@ def advance(run: Lloyd) -> bool:
     if status[LAST_PASS] or status[N_CHANGED] == 0:
         status[CONVERGED] |= status[N_CHANGED] == 0
         return True
-    status[CONVERGED] = _move_centres(run) <= run.tolerance
+    status[CONVERGED] = _move_centers(run) <= run.tolerance
     status[LAST_PASS] = status[CONVERGED] or status[N_ITER] >= run.max_iter
     _add_drift(run)
     return False
@@ -253,13 +253,13 @@ def finish(run: Lloyd) -> float:
     """Return the inertia. Settled means first lose the rounding that the running sums gathered."""
     if run.status[N_CHANGED] == 0 and not run.spherical:
         offsets, totals, n_columns = run.sums[0], run.sums[len(run.queues)], run.rows.shape[1]
-        add_offsets(run.rows, run.labels, run.centres, offsets)
-        for cluster in range(len(run.centres)):
+        add_offsets(run.rows, run.labels, run.centers, offsets)
+        for cluster in range(len(run.centers)):
             for column in range(n_columns):
-                run.centres[cluster, column] += (
+                run.centers[cluster, column] += (
                     offsets[cluster, column] / totals[cluster, n_columns]
                 )
-    squared_errors(run.rows, run.labels, run.centres, run.expiry)
+    squared_errors(run.rows, run.labels, run.centers, run.expiry)
     inertia = 0.0
     for error in run.expiry:
         inertia += error
@@ -281,7 +281,7 @@ def run_starts(run: Lloyd, starts: Floats, labels: Ints) -> tuple[int, float, in
                 assign_block(run, block)
             over = advance(run)
         inertia = finish(run)
-        _copy(run.centres, starts[number])
+        _copy(run.centers, starts[number])
         if inertia < best[1] * CLEARLY_LESS:
             best = number, inertia, run.status[N_ITER], run.status[CONVERGED]
             for row in range(len(labels)):
@@ -290,10 +290,10 @@ def run_starts(run: Lloyd, starts: Floats, labels: Ints) -> tuple[int, float, in
 
 
 @kernel(FLOATS_2D, FLOATS_3D, INTS, FLOATS)
-def nearest_centres(centres: Floats, panels: Floats, labels: Ints, errors: Floats) -> None:
-    """Write the nearest centre of every lane of the panels, and the squared distance to it."""
+def nearest_centers(centers: Floats, panels: Floats, labels: Ints, errors: Floats) -> None:
+    """Write the nearest center of every lane of the panels, and the squared distance to it."""
     for panel in range(len(panels)):
-        nearest, first, _ = two_nearest(centres, panels, panel)
+        nearest, first, _ = two_nearest(centers, panels, panel)
         simd.store(errors, panel * LANES, first)
         for lane in range(LANES):
             labels[panel * LANES + lane] = int(simd.lane_of(nearest, lane))

@@ -21,7 +21,7 @@ from app.core.kernels.compiler import (
     record,
     stage,
 )
-from app.core.kernels.map_tree import CENTRE, COUNT, HIGH, LOW, MAP_TREE, SQUARED_SIZE, MapTree
+from app.core.kernels.map_tree import CENTER, COUNT, HIGH, LOW, MAP_TREE, SQUARED_SIZE, MapTree
 from app.core.kernels.simd import LANES, Vector
 
 Triple = tuple[Vector, Vector, Vector]
@@ -47,9 +47,9 @@ EDGES = record(Edges, INTS, INDICES, SINGLES)
 def attract(
     edges: Edges, positions: Singles, plane: Singles, first: int, stop: int, pull: Singles
 ) -> None:
-    """Write the sum over each point's neighbours of p * q * (point - neighbour).
+    """Write the sum over each point's neighbors of p * q * (point - neighbor).
 
-    Fetching neighbours takes most of the time, so `plane` holds each x and y side by side.
+    Fetching neighbors takes most of the time, so `plane` holds each x and y side by side.
     """
     solid = len(positions) == 3
     xs, ys, zs = positions[0], positions[1], positions[len(positions) - 1]
@@ -73,10 +73,10 @@ def attract(
 
 @stage
 def _squared_gap(measures: Singles, leaf: int, node: int, axis: int) -> np.float32:
-    """Return how far a node's centre lies outside a leaf's box along one axis, squared."""
-    centre = measures[node, CENTRE + axis]
+    """Return how far a node's center lies outside a leaf's box along one axis, squared."""
+    center = measures[node, CENTER + axis]
     gap: np.float32 = max(
-        measures[leaf, LOW + axis] - centre, centre - measures[leaf, HIGH + axis], _ZERO
+        measures[leaf, LOW + axis] - center, center - measures[leaf, HIGH + axis], _ZERO
     )
     return gap * gap
 
@@ -115,12 +115,14 @@ def _walk(tree: MapTree, leaf: int, angle: float, solid: bool) -> tuple[Triple, 
     squared_angle = np.float32(angle * angle)
     node = 0
     while node < len(measures):
-        reach = _ONE + _squared_gap(measures, leaf, node, 0) + _squared_gap(measures, leaf, node, 1)
+        squared_distance = (
+            _ONE + _squared_gap(measures, leaf, node, 0) + _squared_gap(measures, leaf, node, 1)
+        )
         if solid:
-            reach += _squared_gap(measures, leaf, node, 2)
-        if measures[node, SQUARED_SIZE] < squared_angle * reach:
-            centre = measures[node, CENTRE], measures[node, CENTRE + 1], measures[node, CENTRE + 2]
-            push, q_sum = _push_from(centre, measures[node, COUNT], at, push, q_sum, solid)
+            squared_distance += _squared_gap(measures, leaf, node, 2)
+        if measures[node, SQUARED_SIZE] < squared_angle * squared_distance:
+            center = measures[node, CENTER], measures[node, CENTER + 1], measures[node, CENTER + 2]
+            push, q_sum = _push_from(center, measures[node, COUNT], at, push, q_sum, solid)
             node = tree.after[node]
             continue
         if measures[node, COUNT] <= LANES:

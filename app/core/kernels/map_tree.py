@@ -19,7 +19,7 @@ from app.core.kernels.simd import LANES
 from app.core.kernels.tiles import padded
 
 # The columns of `MapTree.measures`. The first three each take three: x, y and z.
-CENTRE, LOW, HIGH, COUNT, SQUARED_SIZE = 0, 3, 6, 9, 10
+CENTER, LOW, HIGH, COUNT, SQUARED_SIZE = 0, 3, 6, 9, 10
 
 
 class MapTree(NamedTuple):
@@ -104,7 +104,7 @@ def sort_points(tree: MapTree, positions: Singles) -> None:
 @stage
 def _measure_leaf(tree: MapTree, node: int, axis: int, count: int) -> None:
     values, used = simd.load(tree.slots, (axis, tree.start[node])), simd.first_lanes(count)
-    tree.measures[node, CENTRE + axis] = simd.total(simd.where(used, values, 0.0)) / count
+    tree.measures[node, CENTER + axis] = simd.total(simd.where(used, values, 0.0)) / count
     tree.measures[node, LOW + axis] = simd.least(simd.where(used, values, np.inf))
     tree.measures[node, HIGH + axis] = -simd.least(simd.where(used, 0.0 - values, np.inf))
 
@@ -112,16 +112,16 @@ def _measure_leaf(tree: MapTree, node: int, axis: int, count: int) -> None:
 @stage
 def _measure_parent(tree: MapTree, node: int, axis: int, count: int) -> None:
     measures, first, second = tree.measures, node + 1, tree.after[node + 1]
-    centre, low, high = CENTRE + axis, LOW + axis, HIGH + axis
-    step = (measures[second, centre] - measures[first, centre]) * measures[second, COUNT] / count
-    measures[node, centre] = measures[first, centre] + step
+    center, low, high = CENTER + axis, LOW + axis, HIGH + axis
+    step = (measures[second, center] - measures[first, center]) * measures[second, COUNT] / count
+    measures[node, center] = measures[first, center] + step
     measures[node, low] = min(measures[first, low], measures[second, low])
     measures[node, high] = max(measures[first, high], measures[second, high])
 
 
 @kernel(MAP_TREE, SINGLES_2D)
 def measure_nodes(tree: MapTree, positions: Singles) -> None:
-    """Find each node's centre of mass and bounding box, children first."""
+    """Find each node's center of mass and bounding box, children first."""
     for axis in range(len(positions)):
         for slot in range(len(tree.order)):
             tree.slots[axis, slot] = positions[axis, np.uint64(tree.order[slot])]

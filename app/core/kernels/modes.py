@@ -1,4 +1,4 @@
-"""Joining rows from the crowded places outward, and weighing each valley that is crossed."""
+"""Merging the modes of a density, densest edge first, and testing each valley between two."""
 
 import math
 
@@ -10,21 +10,21 @@ from app.core.kernels.spanning_tree import top_of
 _DEEPEST = 200.0
 
 
-SIZE, LEVEL, DISCOUNT, SHORES = range(4)
-"""An island's totals: its rows, their levels and their discounts, and the valleys left open."""
+SIZE, LEVEL, DISCOUNT, VALLEYS = range(4)
+"""A mode's totals: its rows, their levels and their discounts, and the valleys left open."""
 
 
 @stage
-def _evidence(level: float, totals: Floats, island: int, scale: int) -> float:
-    """The log-likelihood ratio that the island is more crowded than `scale` rows at `level`."""
-    size = totals[island, SIZE]
-    depth = min(max(level - totals[island, LEVEL] / size, 0.0), _DEEPEST)
+def _evidence(level: float, totals: Floats, mode: int, scale: int) -> float:
+    """The log-likelihood ratio that the mode is denser than `scale` rows at `level`."""
+    size = totals[mode, SIZE]
+    depth = min(max(level - totals[mode, LEVEL] / size, 0.0), _DEEPEST)
     both = size + scale
     return float(both * math.log((size + scale * math.exp(depth)) / both) - scale * depth)
 
 
 @kernel(INTS_2D, FLOATS, FLOATS, INT, INT, FLOAT, INTS, FLOATS_2D, FLOATS)
-def flood(
+def merge_modes(
     edges: Ints,
     levels: Floats,
     discounts: Floats,
@@ -37,13 +37,13 @@ def flood(
 ) -> None:
     """Join along the edges, lowest level first, except across evidence above the threshold.
 
-    Each row starts as its own parent, with its own totals, and ends with its island's top row as
-    its parent. Evidence is divided by the least discount of the edge and the two islands.
+    Each row starts as its own parent, with its own totals, and ends with its mode's root as
+    its parent. Evidence is divided by the least discount of the edge and the two modes.
     """
     for edge in range(len(edges)):
         first, second = top_of(parents, edges[edge, 0]), top_of(parents, edges[edge, 1])
-        # Two islands that have each kept a valley stay apart, wherever they meet.
-        if first == second or min(totals[first, SHORES], totals[second, SHORES]) > 0:
+        # Two modes that have each kept a valley stay apart, wherever they meet.
+        if first == second or min(totals[first, VALLEYS], totals[second, VALLEYS]) > 0:
             continue
         if min(totals[first, SIZE], totals[second, SIZE]) >= fewest_rows:
             evidence[edge] = min(
@@ -59,7 +59,7 @@ def flood(
             for column in range(totals.shape[1]):
                 totals[first, column] += totals[second, column]
         else:
-            totals[first, SHORES] += 1
-            totals[second, SHORES] += 1
+            totals[first, VALLEYS] += 1
+            totals[second, VALLEYS] += 1
     for row in range(len(parents)):
         parents[row] = top_of(parents, row)

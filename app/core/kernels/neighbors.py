@@ -1,4 +1,4 @@
-"""Exact nearest neighbours, and ranks, by looking at every pair."""
+"""Exact nearest neighbors, and ranks, by looking at every pair."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from app.core.kernels.tiles import PAIRS, TILE_COLUMNS, Pairs, fill_tile
 def _replace_farthest(
     distances: Floats, found: Ints, row: int, size: int, distance: float, other: int
 ) -> None:
-    """Put a neighbour at the top of the row's max-heap of this size, and let it sink."""
+    """Put a neighbor at the top of the row's max-heap of this size, and let it sink."""
     at = 0
     while 2 * at + 1 < size:
         left, right = 2 * at + 1, min(2 * at + 2, size - 1)
@@ -34,8 +34,8 @@ def _sort_heap(distances: Floats, found: Ints, row: int) -> None:
 
 
 @stage
-def _hide_non_neighbours(tile: Floats, line: int, row: int, left: int, right: int) -> None:
-    """A row is not its own neighbour, and neither is the padding."""
+def _hide_non_neighbors(tile: Floats, line: int, row: int, left: int, right: int) -> None:
+    """A row is not its own neighbor, and neither is the padding."""
     simd.store(tile, (line, right - left), simd.splat(np.inf))
     if left <= row < right:
         tile[line, row - left] = np.inf
@@ -52,9 +52,9 @@ def find_nearest(
     distances: Floats,
     found: Ints,
 ) -> None:
-    """Fill in the neighbours of rows `top:bottom`, nearest first. `distances` start infinite.
+    """Fill in the neighbors of rows `top:bottom`, nearest first. `distances` start infinite.
 
-    The neighbours are among the `n` rows in the panels, which may be the `same_rows` or others.
+    The neighbors are among the `n` rows in the panels, which may be the `same_rows` or others.
     Once a heap holds near rows, almost every vector of candidates fails one comparison.
     """
     count = found.shape[1]
@@ -63,7 +63,7 @@ def find_nearest(
         fill_tile(pairs, top, bottom, left, right, tile)
         for row in range(top, bottom):
             line = row - top
-            _hide_non_neighbours(tile, line, row if same_rows else -1, left, right)
+            _hide_non_neighbors(tile, line, row if same_rows else -1, left, right)
             for start in range(0, right - left, LANES):
                 candidates = simd.load(tile, (line, start))
                 while True:

@@ -1,4 +1,4 @@
-"""The width of each row's Gaussian, such that its neighbours' weights have a given perplexity."""
+"""The width of each row's Gaussian, such that its neighbors' weights have a given perplexity."""
 
 import math
 
@@ -11,7 +11,7 @@ _LONGEST_STEP = 3.0
 
 
 @stage
-def _weigh(squared: Floats, weights: Floats, row: int, precision: float) -> tuple[float, float]:
+def _rank(squared: Floats, weights: Floats, row: int, precision: float) -> tuple[float, float]:
     """Write the row's weights. Return their entropy, and its fall per unit of log precision."""
     total = mean = mean_square = 0.0
     for column in range(squared.shape[1]):
@@ -40,7 +40,7 @@ def calibrate(squared: Floats, perplexity: float, weights: Floats) -> None:
         guess = math.log(5 / max(extent, 1e-150))
         low, high = -math.inf, math.inf
         for _ in range(_MOST_STEPS):
-            entropy, fall = _weigh(squared, weights, row, math.exp(guess))
+            entropy, fall = _rank(squared, weights, row, math.exp(guess))
             excess = entropy - target
             if abs(excess) < _TOLERANCE:
                 break

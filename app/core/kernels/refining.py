@@ -21,19 +21,19 @@ from app.core.kernels.tiles import one_to_one
 
 
 @stage
-def _add_utilities(centres: Floats, panels: Floats, n_rows: int, utilities: Floats) -> None:
-    """Add to each centre how much the inertia would rise were it taken away."""
+def _add_utilities(centers: Floats, panels: Floats, n_rows: int, utilities: Floats) -> None:
+    """Add to each center how much the inertia would rise were it taken away."""
     for panel in range(len(panels)):
-        nearest, first, second = two_nearest(centres, panels, panel)
+        nearest, first, second = two_nearest(centers, panels, panel)
         for lane in range(min(LANES, n_rows - panel * LANES)):
             utilities[int(simd.lane_of(nearest, lane))] += simd.lane_of(second - first, lane)
 
 
 @stage
-def _nearest_kept(centres: Floats, kept: Flags, centre: int) -> int:
+def _nearest_kept(centers: Floats, kept: Flags, center: int) -> int:
     nearest, least = 0, np.inf
-    for other in range(len(centres)):
-        gap = one_to_one(centres, centre, centres, other)
+    for other in range(len(centers)):
+        gap = one_to_one(centers, center, centers, other)
         if kept[other] and gap < least:
             nearest, least = other, gap
     return nearest
@@ -41,20 +41,20 @@ def _nearest_kept(centres: Floats, kept: Flags, centre: int) -> int:
 
 @kernel(FLOATS_2D, FLOATS_3D, INT, INT, FLOATS, FLAGS)
 def drop_least_useful(
-    centres: Floats, panels: Floats, n_rows: int, count: int, utilities: Floats, kept: Flags
+    centers: Floats, panels: Floats, n_rows: int, count: int, utilities: Floats, kept: Flags
 ) -> None:
-    """Write which centres are kept. `utilities` starts as zeros.
+    """Write which centers are kept. `utilities` starts as zeros.
 
-    Two close centres each look useless, so dropping one protects its nearest neighbour.
+    Two close centers each look useless, so dropping one protects its nearest neighbor.
     """
-    _add_utilities(centres, panels, n_rows, utilities)
+    _add_utilities(centers, panels, n_rows, utilities)
     kept.fill(True)
     for _ in range(count):
         dropped = 0
-        for centre in range(len(centres)):
-            dropped = centre if utilities[centre] < utilities[dropped] else dropped
+        for center in range(len(centers)):
+            dropped = center if utilities[center] < utilities[dropped] else dropped
         kept[dropped] = False
-        utilities[dropped] = utilities[_nearest_kept(centres, kept, dropped)] = np.inf
+        utilities[dropped] = utilities[_nearest_kept(centers, kept, dropped)] = np.inf
 
 
 @kernel(FLOATS, INTS, FLOATS, INTS)
@@ -70,7 +70,7 @@ def draw_rows(errors: Floats, labels: Ints, targets: Floats, drawn: Ints) -> Non
 def move_single_rows(rows: Floats, labels: Ints, means: Floats, sizes: Ints) -> int:
     """Make one pass of Hartigan's method, and return how many rows moved.
 
-    A row pulls its own mean towards itself, so it may gain by leaving for a centre further off.
+    A row pulls its own mean towards itself, so it may gain by leaving for a center further off.
     Lloyd's iteration cannot see that, and in small clusters it matters.
     """
     n_moved = 0

@@ -1,7 +1,7 @@
 """Greedy k-means++ (Arthur and Vassilvitskii, 2007).
 
-Each new centre is the best of a few rows, drawn with odds in proportion to their squared
-distance from the centres so far.
+Each new center is the best of a few rows, drawn with odds in proportion to their squared
+distance from the centers so far.
 """
 
 import numpy as np
@@ -40,7 +40,7 @@ def _draw(odds: Floats, target: float) -> int:
 
 @stage
 def _try_candidates(candidates: Floats, count: int, panels: Floats, errors: Floats) -> None:
-    """Write in `errors[1 + c]` what `errors[0]` would become with candidate c as a centre."""
+    """Write in `errors[1 + c]` what `errors[0]` would become with candidate c as a center."""
     for panel in range(len(panels)):
         so_far = simd.load(errors, (0, panel * LANES))
         for first in range(0, count, 4):
@@ -52,16 +52,16 @@ def _try_candidates(candidates: Floats, count: int, panels: Floats, errors: Floa
 
 @stage
 def _seed(
-    rows: Floats, panels: Floats, draws: Floats, candidates: Floats, errors: Floats, centres: Floats
+    rows: Floats, panels: Floats, draws: Floats, candidates: Floats, errors: Floats, centers: Floats
 ) -> None:
     for row in range(len(rows)):
         errors[0, row] = np.inf
     inertia = np.inf
-    for centre in range(len(centres)):
-        count = draws.shape[1] if centre else 1
+    for center in range(len(centers)):
+        count = draws.shape[1] if center else 1
         for candidate in range(count):
-            draw = draws[centre, candidate]
-            row = _draw(errors[0], draw * inertia) if centre else int(draw * len(rows))
+            draw = draws[center, candidate]
+            row = _draw(errors[0], draw * inertia) if center else int(draw * len(rows))
             for column in range(rows.shape[1]):
                 candidates[candidate, column] = rows[row, column]
         _try_candidates(candidates, count, panels, errors)
@@ -73,7 +73,7 @@ def _seed(
             if left < inertia * CLEARLY_LESS:
                 best, inertia = candidate, left
         for column in range(rows.shape[1]):
-            centres[centre, column] = candidates[best, column]
+            centers[center, column] = candidates[best, column]
         for start in range(0, errors.shape[1], LANES):
             simd.store(errors, (0, start), simd.load(errors, (1 + best, start)))
 
@@ -82,7 +82,7 @@ def _seed(
 def seed_starts(
     rows: Floats, panels: Floats, draws: Floats, candidates: Floats, errors: Floats, starts: Floats
 ) -> None:
-    """Choose each start's centres. `draws[start, centre, candidate]` are uniform in [0, 1).
+    """Choose each start's centers. `draws[start, center, candidate]` are uniform in [0, 1).
 
     `errors` starts as zeros, with a row for each candidate (rounded up to four) and one more.
     """

@@ -1,4 +1,8 @@
-"""The landscape of the rows' density at several scales: its islands, and the valleys between."""
+"""The rows' density at several scales, from their nearest neighbors, and its modes.
+
+Modes are merged in order of density unless the valley between them is significant. This is merging
+by persistence (Chazal, Guibas, Oudot and Skraba, 2013), with a likelihood ratio for the depth.
+"""
 
 import functools
 import math
@@ -10,18 +14,18 @@ from app.core.arrays import Floats, Ints
 from app.core.cluster.linkage import shortest_edges
 from app.core.distances import pairs_of
 from app.core.groups import count_distinct, renumber
-from app.core.kernels.modes import flood
-from app.core.neighbors.search import Neighbours, nearest, nearest_among
+from app.core.kernels.modes import merge_modes
+from app.core.neighbors.search import Neighbors, nearest, nearest_among
 from app.core.parallel import spans
 from app.core.points import Points
 from app.core.progress import silent
 
 FEWEST_ROWS = 24
 SCALES = (2, 4, 8, 16, 32, 64)
-_ROWS_PER_NEIGHBOUR = 6
+_ROWS_PER_NEIGHBOR = 6
 _EDGES_PER_ROW = 5
-_FEWEST_ROWS_ON_AN_ISLAND = 8
-_LEAST_SHARE_ON_AN_ISLAND = 1 / 200
+_FEWEST_ROWS_IN_A_MODE = 8
+_LEAST_SHARE_IN_A_MODE = 1 / 200
 # In noise, the best valley's evidence stays under this times the log of the places to look.
 _CHANCE = 0.55
 # Chance valleys come in an unbroken run of sizes. Real ones stand this many times above the next.
@@ -37,8 +41,8 @@ _SHORTEST = 1e-12
 
 
 @dataclass(frozen=True)
-class Terrain:
-    """The relief at one scale. A level is the log of the room that `scale` rows take."""
+class DensityAtScale:
+    """The estimate at one scale. A level is the log of the volume that holds `scale` rows."""
 
     scale: int
     dimension: float
@@ -53,65 +57,65 @@ class Terrain:
     chance: float
     """The evidence that a valley can have by chance."""
 
-    def islands(self) -> Ints:
-        """Part the rows at the valleys that stand out both from chance and from the rest."""
+    def modes(self) -> Ints:
+        """Label the rows, splitting at the valleys that stand out from chance and from the rest."""
         valleys = self._valleys
         stands_out = (valleys >= self.chance) & (valleys >= _STEP * np.append(valleys[1:], 0))
         least = valleys[stands_out].min(initial=np.inf)
-        return self._flood(threshold=float(least) / math.sqrt(_STEP))[0]
+        return self._merge(threshold=float(least) / math.sqrt(_STEP))[0]
 
     def count_valleys(self) -> int:
         return int(np.count_nonzero(self._valleys >= self.chance))
 
     @functools.cached_property
     def _valleys(self) -> Floats:
-        evidence = self._flood(threshold=np.inf)[1]
+        evidence = self._merge(threshold=np.inf)[1]
         return np.sort(evidence[evidence > 0])[::-1]
 
-    def _flood(self, threshold: float) -> tuple[Ints, Floats]:
+    def _merge(self, threshold: float) -> tuple[Ints, Floats]:
         n = len(self.row_levels)
-        fewest = max(self.scale, _FEWEST_ROWS_ON_AN_ISLAND, int(n * _LEAST_SHARE_ON_AN_ISLAND))
+        fewest = max(self.scale, _FEWEST_ROWS_IN_A_MODE, int(n * _LEAST_SHARE_IN_A_MODE))
         tops, evidence = np.arange(n), np.zeros(len(self.edges))
         totals = np.column_stack([np.ones(n), self.row_levels, self.row_discounts, np.zeros(n)])
         edges = self.edges, self.edge_levels, self.edge_discounts
-        flood(*edges, self.scale, fewest, threshold, tops, totals, evidence)
+        merge_modes(*edges, self.scale, fewest, threshold, tops, totals, evidence)
         return renumber(tops)[0], evidence
 
 
 @dataclass(frozen=True)
-class Relief:
-    neighbours: Neighbours
-    terrains: list[Terrain]
+class DensityEstimate:
+    neighbors: Neighbors
+    by_scale: list[DensityAtScale]
     """From the finest scale to the coarsest."""
 
     @classmethod
-    def of(cls, points: Points, scales: list[int] | None = None) -> "Relief | None":
-        """Take Euclidean points. Too few have no relief."""
+    def of(cls, points: Points, scales: list[int] | None = None) -> "DensityEstimate | None":
+        """Take Euclidean points. Too few have no estimate."""
         n = len(points)
         if count_distinct(points.values, FEWEST_ROWS) < FEWEST_ROWS:
             return None
         usual = [scale for scale in SCALES if scale <= coarsest_scale(n)]
         scales = scales or usual
-        neighbours = nearest(points, max(*scales, *usual, 12))
-        radii = np.log(np.maximum(neighbours.distances, _SHORTEST))
-        edges = _edges(points, neighbours)
+        neighbors = nearest(points, max(*scales, *usual, 12))
+        radii = np.log(np.maximum(neighbors.distances, _SHORTEST))
+        edges = _edges(points, neighbors)
         # A gap between two rows shows halfway, however crowded each end is.
         middles = (points.values[edges[:, 0]] + points.values[edges[:, 1]]) / 2
         around = nearest_among(points, middles, max(*scales, *usual) + 1)
-        row_discounts = _discounts(points.values, neighbours.rows[:, : max(usual[-1], 12)])
+        row_discounts = _discounts(points.values, neighbors.rows[:, : max(usual[-1], 12)])
         edge_discounts = np.ones(len(edges))
         if row_discounts.max() > 1:
             edge_discounts = _discounts(points.values, around.rows[:, : usual[-1]])
-        roughness = _roughness(radii, neighbours, points.n_columns)
+        roughness = _roughness(radii, neighbors, points.n_columns)
 
-        def terrain(scale: int) -> Terrain:
+        def at_scale(scale: int) -> DensityAtScale:
             dimension = _dimension(radii, scale, points.n_columns)
             row_levels = dimension * radii[:, scale - 1]
             halfway = dimension * np.log(np.maximum(around.distances[:, scale], _SHORTEST))
             levels = np.maximum(row_levels[edges].max(axis=1), halfway)
             order = np.argsort(levels, kind="stable")
             chance = _CHANCE * math.log(n / scale) * roughness
-            return Terrain(
+            return DensityAtScale(
                 scale,
                 dimension,
                 row_levels,
@@ -122,24 +126,24 @@ class Relief:
                 chance,
             )
 
-        return cls(neighbours, [terrain(scale) for scale in scales])
+        return cls(neighbors, [at_scale(scale) for scale in scales])
 
 
 def coarsest_scale(n_rows: int) -> int:
-    return n_rows // _ROWS_PER_NEIGHBOUR
+    return n_rows // _ROWS_PER_NEIGHBOR
 
 
-def _edges(points: Points, neighbours: Neighbours) -> Ints:
+def _edges(points: Points, neighbors: Neighbors) -> Ints:
     n = len(points)
-    near = neighbours.rows[:, :_EDGES_PER_ROW].ravel()
-    to_neighbours = np.column_stack([np.repeat(np.arange(n), _EDGES_PER_ROW), near])
+    near = neighbors.rows[:, :_EDGES_PER_ROW].ravel()
+    to_neighbors = np.column_stack([np.repeat(np.arange(n), _EDGES_PER_ROW), near])
     connecting = shortest_edges(pairs_of(points, roots=False), silent)[0]
-    low, high = np.sort(np.vstack([to_neighbours, connecting]), axis=1).T
+    low, high = np.sort(np.vstack([to_neighbors, connecting]), axis=1).T
     return np.column_stack(np.divmod(np.unique(low * n + high), n))
 
 
 def _discounts(values: Floats, groups: Ints) -> Floats:
-    """Judge each group of rows by how many equal axes would share its variance as evenly."""
+    """Rate each group of rows by how many equal axes would share its variance as evenly."""
     dimensions = np.empty(len(groups))
     for start, stop in spans(len(groups), _EDGES_AT_ONCE):
         rows = values[groups[start:stop]]
@@ -157,8 +161,8 @@ def _dimension(radii: Floats, scale: int, n_columns: int) -> float:
     return min(max(math.log(2) / max(growth, 1e-9), 1), n_columns)
 
 
-def _roughness(radii: Floats, neighbours: Neighbours, n_columns: int) -> float:
+def _roughness(radii: Floats, neighbors: Neighbors, n_columns: int) -> float:
     """Rows that are spaced more evenly than at random have shallower valleys by chance."""
     levels = _dimension(radii, 8, n_columns) * radii[:, 3]
-    differences = levels[:, None] - levels[neighbours.rows[:, 8:12]]
+    differences = levels[:, None] - levels[neighbors.rows[:, 8:12]]
     return min(max(float(np.median(differences**2)) / _ROUGHNESS_OF_CHANCE, 0.1), 1)

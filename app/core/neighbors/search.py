@@ -18,25 +18,25 @@ _ROWS_PER_CORNER = 1_000
 
 
 @dataclass(frozen=True)
-class Neighbours:
+class Neighbors:
     """A row of each array for each point, nearest first."""
 
     rows: Ints
     distances: Floats
 
 
-def nearest(points: Points, count: int, progress: Progress = silent) -> Neighbours:
+def nearest(points: Points, count: int, progress: Progress = silent) -> Neighbors:
     if _suits_a_tree(points):
         return _by_tree(points.values, count)
     return _by_every_pair(points, None, count, progress)
 
 
-def nearest_among(points: Points, queries: Floats, count: int) -> Neighbours:
+def nearest_among(points: Points, queries: Floats, count: int) -> Neighbors:
     """Return the points that are nearest to other rows, given in the points' coordinates."""
     if _suits_a_tree(points) and len(queries) >= len(points):
         tree = KDTree(points.values)
         distances, rows = tree.query(queries, np.arange(count) + 1, workers=n_threads())
-        return Neighbours(rows, distances)
+        return Neighbors(rows, distances)
     return _by_every_pair(points, queries, count, silent)
 
 
@@ -46,7 +46,7 @@ def _suits_a_tree(points: Points) -> bool:
 
 def _by_every_pair(
     points: Points, queries: Floats | None, count: int, progress: Progress
-) -> Neighbours:
+) -> Neighbors:
     pairs = pairs_of(points, roots=False)
     if queries is not None:
         pairs = pairs._replace(rows=queries)
@@ -61,12 +61,12 @@ def _by_every_pair(
         progress,
         "finding neighbours",
     )
-    return Neighbours(rows, true_distances(distances, pairs, points))
+    return Neighbors(rows, true_distances(distances, pairs, points))
 
 
-def _by_tree(values: Floats, count: int) -> Neighbours:
+def _by_tree(values: Floats, count: int) -> Neighbors:
     distances, rows = KDTree(values).query(values, count + 1, workers=n_threads())
     # Among identical rows, a row may find itself at any place, or not at all.
     others = rows != np.arange(len(rows))[:, None]
     others[others.all(axis=1), -1] = False
-    return Neighbours(rows[others].reshape(-1, count), distances[others].reshape(-1, count))
+    return Neighbors(rows[others].reshape(-1, count), distances[others].reshape(-1, count))

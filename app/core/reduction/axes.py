@@ -1,4 +1,4 @@
-"""The principal axes of centred rows, in a form that does not depend on their order."""
+"""The principal axes of centered rows, in a form that does not depend on their order."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from app.core.arrays import Floats
 from app.core.parallel import blas_threads
-from app.core.reduction.centered import Centred
+from app.core.reduction.centered import Centered
 from app.core.reduction.eigen import largest_eigenpairs
 
 # Multiplying the matrix by itself squares its condition. Below this share of the largest, an
@@ -23,33 +23,33 @@ class Axes:
     """A unit row for each axis."""
 
 
-def principal_axes(centred: Centred, wanted: int | float) -> Axes:
+def principal_axes(centered: Centered, wanted: int | float) -> Axes:
     """Return a count of axes, or as many as hold a share of the variance.
 
     The answer does not depend on the order of the rows: signs, and the axes within a subspace of
     equal variance, follow from the columns.
     """
-    rough, vectors = largest_eigenpairs(centred, wanted if isinstance(wanted, int) else None)
+    rough, vectors = largest_eigenpairs(centered, wanted if isinstance(wanted, int) else None)
     squares = np.maximum(rough, 0)
     count = _count(squares, wanted)
     if squares[count - 1] <= _TRUSTED_SHARE * squares[0]:
-        with blas_threads(centred.rows.size * min(centred.rows.shape)):
-            squares, vectors = _by_svd(centred.dense())
+        with blas_threads(centered.rows.size * min(centered.rows.shape)):
+            squares, vectors = _by_svd(centered.dense())
         count = _count(squares, wanted)
-    elif not centred.is_tall:
+    elif not centered.is_tall:
         # These are eigenvectors of the Gram matrix, which weigh the rows.
-        vectors = centred.mix(
+        vectors = centered.mix(
             vectors[: np.count_nonzero(squares >= squares[count - 1] * (1 - _TIE))]
         )
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     return Axes(squares[:count], _with_fixed_signs(_settle_ties(squares, vectors, count)))
 
 
-def _by_svd(centred: Floats) -> tuple[Floats, Floats]:
+def _by_svd(centered: Floats) -> tuple[Floats, Floats]:
     # A tall matrix has the same axes as its triangular factor, which is far smaller.
-    small = np.linalg.qr(centred, mode="r") if len(centred) > centred.shape[1] else centred
+    small = np.linalg.qr(centered, mode="r") if len(centered) > centered.shape[1] else centered
     _, singular, directions = np.linalg.svd(small, full_matrices=False)
-    noise = singular[0] * np.finfo(np.float64).eps * 8 * np.sqrt(max(centred.shape))
+    noise = singular[0] * np.finfo(np.float64).eps * 8 * np.sqrt(max(centered.shape))
     return np.where(singular > noise, singular**2, 0), directions
 
 

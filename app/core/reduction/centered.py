@@ -1,4 +1,4 @@
-"""Products with centred rows, made without a centred copy."""
+"""Products with centered rows, made without a centered copy."""
 
 import functools
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ _THIN = 2 * LANES
 
 
 @dataclass(frozen=True)
-class Centred:
+class Centered:
     """Rows less their mean. They lie near it already, so subtracting it late loses nothing."""
 
     rows: Floats
@@ -27,7 +27,7 @@ class Centred:
     column_squares: Floats
 
     @classmethod
-    def of(cls, rows: Floats) -> "Centred":
+    def of(cls, rows: Floats) -> "Centered":
         return cls(rows, *column_moments(rows))
 
     @property

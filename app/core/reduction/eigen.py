@@ -9,7 +9,7 @@ from scipy import linalg
 from app.core.arrays import Floats
 from app.core.kernels.tiles import padded
 from app.core.parallel import blas_threads
-from app.core.reduction.centered import Centred
+from app.core.reduction.centered import Centered
 
 # Below this order, decomposing the whole product is as quick as anything.
 _SMALL = 400
@@ -23,7 +23,7 @@ _SPEEDING_UP = 1.6
 Eigenpairs = tuple[Floats, Floats]
 
 
-def largest_eigenpairs(matrix: Centred, count: int | None) -> Eigenpairs:
+def largest_eigenpairs(matrix: Centered, count: int | None) -> Eigenpairs:
     """Return falling eigenvalues of `matrix.product()`, and a row for each eigenvector.
 
     There are at least `count`, and with them any that tie with the last; or with `None`, all.
@@ -50,7 +50,7 @@ def _decompose(product: Floats, count: int | None = None) -> Eigenpairs:
     return values[::-1], vectors[:, ::-1].T
 
 
-def _block_lanczos(matrix: Centred, count: int) -> Eigenpairs | None:
+def _block_lanczos(matrix: Centered, count: int) -> Eigenpairs | None:
     """Grow a Krylov basis until the leading pairs are exact, with a rough value for the next.
 
     A spectrum with a gap needs a few passes over the rows, and a flat one dozens. This gives up,
@@ -87,7 +87,7 @@ def _block_lanczos(matrix: Centred, count: int) -> Eigenpairs | None:
     return None
 
 
-def _steps_worth_taking(matrix: Centred, width: int) -> int:
+def _steps_worth_taking(matrix: Centered, width: int) -> int:
     """Return how many steps take as long as forming the product and decomposing it."""
     order: int = min(matrix.rows.shape)
     # In passes over the rows with one vector, as measured.

@@ -10,7 +10,7 @@ from app.core.points import Points, directions
 from app.core.progress import Progress
 from app.core.reduction.axes import Axes, principal_axes
 from app.core.reduction.base import Embedding, Reducer
-from app.core.reduction.centered import Centred
+from app.core.reduction.centered import Centered
 from app.errors import InvalidRequestError, Notice, counted
 
 # A column's error is its variance less what is explained. Below this share, that is rounding.
@@ -66,8 +66,8 @@ class Pca(Reducer):
     def fit(self, points: Points, progress: Progress) -> PcaEmbedding:
         progress(0, "finding the components")
         n_rows, unit = len(points), points.unit
-        centred = Centred.of(points.values)
-        axes = principal_axes(centred, self.n_components or min(2, points.n_columns))
+        centered = Centered.of(points.values)
+        axes = principal_axes(centered, self.n_components or min(2, points.n_columns))
 
         has_variance = axes.squares > 0
         variances = axes.squares / (n_rows - 1)
@@ -76,10 +76,10 @@ class Pca(Reducer):
             divisors = np.where(has_variance, np.sqrt(variances), 1)
 
         forward = axes.directions * (has_variance / divisors)[:, None]
-        total = centred.column_squares.sum()
+        total = centered.column_squares.sum()
         ratios = np.minimum(axes.squares / total, 1).tolist() if total else [None] * len(variances)
         return PcaEmbedding(
-            coordinates=centred.project(forward).T,
+            coordinates=centered.project(forward).T,
             outputs={
                 "components": axes.directions,
                 "explained_variance": variances * unit**2,
@@ -88,22 +88,22 @@ class Pca(Reducer):
             resolved={"n_components": len(variances)},
             notices=[] if has_variance.all() else [_no_variance(int(has_variance.sum()))],
             projection=Projection(
-                points.restore(centred.mean),
+                points.inverse_transform(centered.mean),
                 forward / unit,
                 axes.directions * (divisors * unit)[:, None],
             ),
-            column_variances=centred.column_squares / (n_rows - 1) * unit**2,
-            column_errors=_residual_squares(centred, axes) / n_rows * unit**2,
+            column_variances=centered.column_squares / (n_rows - 1) * unit**2,
+            column_errors=_residual_squares(centered, axes) / n_rows * unit**2,
         )
 
 
-def _residual_squares(centred: Centred, axes: Axes) -> Floats:
-    squares = centred.column_squares
+def _residual_squares(centered: Centered, axes: Axes) -> Floats:
+    squares = centered.column_squares
     residual: Floats = squares - axes.squares @ np.square(axes.directions)
     doubtful = residual < _TRUSTED_REMAINDER * squares
     if doubtful.any():
-        rebuilt = centred.project(axes.directions).T @ axes.directions[:, doubtful]
-        errors = centred.rows[:, doubtful] - centred.mean[doubtful] - rebuilt
+        rebuilt = centered.project(axes.directions).T @ axes.directions[:, doubtful]
+        errors = centered.rows[:, doubtful] - centered.mean[doubtful] - rebuilt
         residual[doubtful] = np.einsum("ij,ij->j", errors, errors)
     return np.minimum(residual, squares)
 

@@ -12,8 +12,8 @@ from app.core.points import Metric, Points
 from app.core.progress import Progress, part_of
 from app.core.reduction.axes import principal_axes
 from app.core.reduction.base import Embedding, Reducer
-from app.core.reduction.centered import Centred
-from app.core.reduction.tsne_affinities import affinities, n_neighbours
+from app.core.reduction.centered import Centered
+from app.core.reduction.tsne_affinities import affinities, n_neighbors
 from app.core.reduction.tsne_descent import Descent
 from app.core.scores.trustworthiness import trustworthiness
 from app.errors import InvalidRequestError, counted
@@ -35,8 +35,8 @@ class Tsne(Reducer):
     random_state: int
 
     def memory(self, points: Points) -> int:
-        neighbours = n_neighbours(len(points), self._perplexity(points))
-        return 2 * points.values.nbytes + len(points) * (80 * neighbours + 1_000)
+        neighbors = n_neighbors(len(points), self._perplexity(points))
+        return 2 * points.values.nbytes + len(points) * (80 * neighbors + 1_000)
 
     def check(self, points: Points) -> None:
         require_rows(points, 3, "t-SNE")
@@ -90,9 +90,9 @@ class Tsne(Reducer):
         rng = np.random.default_rng(self.random_state)
         layout = rng.standard_normal((len(points), self.n_components))
         if init == "pca":
-            centred = Centred.of(Points.of(points.values, "euclidean").values)
+            centered = Centered.of(Points.of(points.values, "euclidean").values)
             count = min(self.n_components, *points.values.shape)
-            scores = centred.project(principal_axes(centred, count).directions).T
+            scores = centered.project(principal_axes(centered, count).directions).T
             # The noise that is left frees the dimensions that the data does not fill.
             layout *= 0.01
             layout[:, :count] += scores / scores[:, 0].std()

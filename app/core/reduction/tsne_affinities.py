@@ -1,4 +1,4 @@
-"""t-SNE's first stage: how strongly each pair of neighbours should attract."""
+"""t-SNE's first stage: how strongly each pair of neighbors should attract."""
 
 import numpy as np
 from scipy import sparse
@@ -12,14 +12,14 @@ from app.core.progress import Progress
 _COST_OF_A_WEIGHT = 1_000
 
 
-def n_neighbours(n_rows: int, perplexity: float) -> int:
+def n_neighbors(n_rows: int, perplexity: float) -> int:
     """Beyond three times the perplexity, the weights are negligible (van der Maaten, 2014)."""
     return min(n_rows - 1, int(3 * perplexity + 1))
 
 
 def affinities(points: Points, perplexity: float, progress: Progress) -> sparse.csr_array:
     """Return the symmetric joint probabilities, which sum to 1."""
-    n, count = len(points), n_neighbours(len(points), perplexity)
+    n, count = len(points), n_neighbors(len(points), perplexity)
     near = nearest(points, count, progress)
     squared, weights = np.square(near.distances), np.empty((n, count))
     parallel_map(

@@ -1,4 +1,4 @@
-"""t-SNE's second stage: moving the points until the map's neighbourhoods match the data's."""
+"""t-SNE's second stage: moving the points until the map's neighborhoods match the data's."""
 
 import numpy as np
 from scipy import sparse
@@ -23,13 +23,13 @@ class Descent:
 
     def __init__(self, affinities: sparse.csr_array, first_map: Floats) -> None:
         self._n_points, self._n_components = first_map.shape
-        # Numbered so that neighbours are close in memory, points are fetched from the cache.
+        # Numbered so that neighbors are close in memory, points are fetched from the cache.
         order = reverse_cuthill_mckee(affinities, symmetric_mode=True)
-        self._places, first_map = np.argsort(order), first_map[order]
+        self._positions_of_rows, first_map = np.argsort(order), first_map[order]
         affinities = affinities[order]
         self._edges = map_forces.Edges(
             affinities.indptr.astype(np.int64),
-            np.pad(self._places.astype(np.uint32)[affinities.indices], (0, LANES)),
+            np.pad(self._positions_of_rows.astype(np.uint32)[affinities.indices], (0, LANES)),
             np.pad(affinities.data, (0, LANES)),
         )
         # A line is a flat map whose second coordinates are all 0, and so feel no force.
@@ -56,7 +56,7 @@ class Descent:
         )
 
     def coordinates(self) -> Floats:
-        columns = self._positions[: self._n_components, self._places]
+        columns = self._positions[: self._n_components, self._positions_of_rows]
         coordinates = np.ascontiguousarray(columns.T, np.float64)
         coordinates -= coordinates.mean(axis=0)
         return coordinates

@@ -1,4 +1,4 @@
-"""UMAP (McInnes, Healy and Melville, 2018), by umap-learn on our exact neighbours."""
+"""UMAP (McInnes, Healy and Melville, 2018), by umap-learn on our exact neighbors."""
 
 import warnings
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from app.core.reduction.base import Embedding, Reducer
 from app.core.scores.trustworthiness import trustworthiness
 from app.errors import InvalidRequestError, counted
 
-_DEFAULT_NEIGHBOURS = 15
+_DEFAULT_NEIGHBORS = 15
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ class Umap(Reducer):
     random_state: int
 
     def memory(self, points: Points) -> int:
-        neighbours = min(self.n_neighbors or _DEFAULT_NEIGHBOURS, len(points))
-        per_row = 150 * neighbours + 150 * self.n_components + 1_000
+        neighbors = min(self.n_neighbors or _DEFAULT_NEIGHBORS, len(points))
+        per_row = 150 * neighbors + 150 * self.n_components + 1_000
         return 4 * points.values.nbytes + len(points) * per_row
 
     def check(self, points: Points) -> None:
@@ -53,28 +53,28 @@ class Umap(Reducer):
         import umap
 
         distinct = DistinctRows.of(points.values)
-        nodes = points.subset(distinct.first)
-        n_neighbors = self.n_neighbors or min(_DEFAULT_NEIGHBOURS, max(2, len(nodes) // 2))
-        neighbours = _neighbours(nodes, n_neighbors, part_of(progress, 0.1, 0.3))
+        nodes = points.subset(distinct.index)
+        n_neighbors = self.n_neighbors or min(_DEFAULT_NEIGHBORS, max(2, len(nodes) // 2))
+        neighbors = _neighbors(nodes, n_neighbors, part_of(progress, 0.1, 0.3))
         progress(0.3, "optimising")
         # It warns that it could not place new rows, which a saved model does without it.
         with warnings.catch_warnings(action="ignore"):
-            places: Floats = umap.UMAP(
+            coordinates: Floats = umap.UMAP(
                 n_neighbors=n_neighbors,
                 n_components=self.n_components,
                 min_dist=self.min_dist,
-                precomputed_knn=neighbours,
+                precomputed_knn=neighbors,
                 random_state=self.random_state,
                 n_jobs=n_threads(),
             ).fit_transform(nodes.values)
         progress(0.98, "scoring the map")
-        coordinates = places.astype(np.float64)[distinct.kind]
+        coordinates = coordinates.astype(np.float64)[distinct.inverse]
         outputs = {"trustworthiness": trustworthiness(points, coordinates, self.random_state)}
         return Embedding(coordinates, outputs, {"n_neighbors": n_neighbors}, notices=[])
 
 
-def _neighbours(nodes: Points, count: int, progress: Progress) -> tuple[Ints, Singles]:
-    """UMAP counts a row as its own first neighbour, and expects distances of about 1."""
+def _neighbors(nodes: Points, count: int, progress: Progress) -> tuple[Ints, Singles]:
+    """UMAP counts a row as its own first neighbor, and expects distances of about 1."""
     near = nearest(nodes, count - 1, progress)
     distances = np.minimum(near.distances / (np.median(near.distances) or 1), 1e6)
     return (

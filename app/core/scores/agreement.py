@@ -78,9 +78,9 @@ def _expected_mutual_information(classes: Ints, clusters: Ints) -> float:
     total = 0.0
     for a, class_repeats in zip(*np.unique(classes, return_counts=True), strict=True):
         mean = a * cluster_sizes / n
-        reach = _TAIL * (np.sqrt(mean) + 1)
-        low = np.maximum(np.maximum(a + cluster_sizes - n, 0), mean - reach).astype(np.int64)
-        high = np.minimum(np.minimum(a, cluster_sizes), mean + reach).astype(np.int64)
+        width = _TAIL * (np.sqrt(mean) + 1)
+        low = np.maximum(np.maximum(a + cluster_sizes - n, 0), mean - width).astype(np.int64)
+        high = np.minimum(np.minimum(a, cluster_sizes), mean + width).astype(np.int64)
         spans = high - low + 1
         pair = np.repeat(np.arange(len(spans)), spans)
         overlap = np.arange(len(pair)) - (np.cumsum(spans) - spans - low)[pair]

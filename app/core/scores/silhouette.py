@@ -126,6 +126,6 @@ def stratified_sample(labels: Ints, shuffled: Ints, sample_size: int) -> Ints:
     rank_in_cluster = np.arange(len(labels)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     taken = np.zeros(len(labels), np.bool_)
     taken[by_cluster[rank_in_cluster < least]] = True
-    room = max(0, sample_size - np.count_nonzero(taken))
-    taken[np.flatnonzero(~taken)[:room]] = True
+    n_left = max(0, sample_size - np.count_nonzero(taken))
+    taken[np.flatnonzero(~taken)[:n_left]] = True
     return np.sort(shuffled[taken])

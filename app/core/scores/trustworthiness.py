@@ -1,4 +1,4 @@
-"""Trustworthiness (Venna and Kaski, 2001): are a map's neighbours neighbours in the data?"""
+"""Trustworthiness (Venna and Kaski, 2001): are a map's neighbors neighbors in the data?"""
 
 import numpy as np
 
@@ -10,18 +10,18 @@ from app.core.neighbors.search import nearest
 from app.core.parallel import parallel_map
 from app.core.points import Points
 
-_NEIGHBOURS = 5
+_NEIGHBORS = 5
 _MOST_ROWS = 2_000
 _ROWS_AT_ONCE = 16
 
 
 def trustworthiness(points: Points, embedding: Floats, seed: int) -> float:
-    """Return the score for five neighbours, over a sample of the rows if they are many.
+    """Return the score for five neighbors, over a sample of the rows if they are many.
 
     A row tied with others takes the best of their ranks. There must be at least three rows.
     """
     n = len(points)
-    k = min(_NEIGHBOURS, (n - 1) // 2)
+    k = min(_NEIGHBORS, (n - 1) // 2)
     in_map = nearest(Points.of(embedding, "euclidean"), k).rows
     pairs = pairs_of(points, roots=False)
 

@@ -15,7 +15,7 @@ from app.core.sample import coordinates, draw
 from app.core.scores.stability import best_overlaps, resamples
 from app.core.selection import criteria
 from app.core.selection.criteria import Values
-from app.core.selection.sweep import Fits
+from app.core.selection.sweep import Sweep
 
 _REFITS = 10
 _MOST_ROWS_REFITTED = 2_000
@@ -24,18 +24,18 @@ _AS_STABLE = 0.005
 
 
 @dataclass(frozen=True)
-class Opinion:
+class CriterionScores:
     values: Values
     best_k: int | None
 
 
-def gap(fits: Fits, ks: range, seed: int, progress: Progress) -> Opinion:
+def gap(sweep: Sweep, ks: range, seed: int, progress: Progress) -> CriterionScores:
     """The log inertia's distance below that of even boxes (Tibshirani, Walther and Hastie, 2001).
 
     The least k within two standard errors of the greatest gap wins. The original rule stops at the
     first pause in the rise, and so misses groups that lie within families.
     """
-    rng, points = np.random.default_rng(seed), fits.points
+    rng, points = np.random.default_rng(seed), sweep.points
     rows = _rows(points, draw(len(points), max(_MOST_ROWS_REFITTED, 2 * ks[-1]), rng))
     mean = rows.mean(axis=0)
     axes = np.linalg.svd(rows - mean, full_matrices=False).Vh
@@ -44,11 +44,11 @@ def gap(fits: Fits, ks: range, seed: int, progress: Progress) -> Opinion:
     for number in range(_REFITS):
         box = rng.uniform(along.min(axis=0), along.max(axis=0), along.shape) @ axes + mean
         even = Points.of(squareform(pdist(box)) if points.is_matrix else box, points.metric)
-        refits = Fits(fits.method, even, ks[0], count_distinct(even.values, ks[-1]))
+        refits = Sweep(sweep.method, even, ks[0], count_distinct(even.values, ks[-1]))
         refits.extend_to(ks[-1], part_of(progress, number / _REFITS, (number + 1) / _REFITS))
         by_chance[number] = [refits.inertia.get(k, 0) / len(box) for k in ks]
 
-    own = np.array([fits.inertia[k] / points.unit**2 / len(points) for k in ks])
+    own = np.array([sweep.inertia[k] / points.unit**2 / len(points) for k in ks])
     with np.errstate(all="ignore"):
         gaps = np.log(by_chance).mean(axis=0) - np.log(own)
         errors = np.log(by_chance).std(axis=0) * math.sqrt(1 + 1 / _REFITS)
@@ -57,54 +57,54 @@ def gap(fits: Fits, ks: range, seed: int, progress: Progress) -> Opinion:
     }
     top = criteria.best_k("gap", values)
     if top is None:
-        return Opinion(values, None)
+        return CriterionScores(values, None)
     enough = gaps[ks.index(top)] - 2 * errors[ks.index(top)]
-    return Opinion(values, next(k for k in ks if gaps[ks.index(k)] >= enough))
+    return CriterionScores(values, next(k for k in ks if gaps[ks.index(k)] >= enough))
 
 
-def bic(fits: Fits, ks: range, seed: int, progress: Progress) -> Opinion:
+def bic(sweep: Sweep, ks: range, seed: int, progress: Progress) -> CriterionScores:
     """A mixture's own, or else that of round Gaussians of one width about the clusters' means."""
-    points = fits.points
+    points = sweep.points
     n = len(points)
     width = _rows(points, draw(n, _MOST_ROWS_REFITTED, np.random.default_rng(seed))).shape[1]
 
     def at(k: int) -> float | None:
-        clustering = fits.clusterings[k]
+        clustering = sweep.clusterings[k]
         if clustering.gaussians is not None:
             return clustering.number("bic")
-        if not fits.inertia[k]:
+        if not sweep.inertia[k]:
             return None
         sizes = np.bincount(clustering.labels)
-        spread = n * width * (math.log(2 * math.pi * fits.inertia[k]) - math.log(n * width) + 1)
+        spread = n * width * (math.log(2 * math.pi * sweep.inertia[k]) - math.log(n * width) + 1)
         return float(spread - 2 * sizes @ np.log(sizes / n) + k * (width + 1) * math.log(n))
 
     values = {k: at(k) for k in ks}
-    return Opinion(values, criteria.best_k("bic", values))
+    return CriterionScores(values, criteria.best_k("bic", values))
 
 
-def stability(fits: Fits, ks: range, seed: int, progress: Progress) -> Opinion:
+def stability(sweep: Sweep, ks: range, seed: int, progress: Progress) -> CriterionScores:
     """The clusters' mean overlap with their best matches in refits. The finest of the best wins."""
     pool = draw(
-        len(fits.points), max(_MOST_ROWS_REFITTED, 10 * ks[-1]), np.random.default_rng(seed)
+        len(sweep.points), max(_MOST_ROWS_REFITTED, 10 * ks[-1]), np.random.default_rng(seed)
     )
     overlaps: dict[int, list[float]] = {k: [] for k in ks}
     for number, kept in enumerate(resamples(len(pool), _REFITS, seed)):
         progress(number / _REFITS, "resampling")
         rows = pool[kept]
-        part = fits.points.subset(rows)
+        part = sweep.points.subset(rows)
         first, most = max(ks[0], 2), count_distinct(part.values, ks[-1])
         if most < first:
             continue
-        refits = Fits(fits.method, part, first, most)
+        refits = Sweep(sweep.method, part, first, most)
         refits.extend_to(most, silent)
         for k in refits.clusterings:
-            labels = fits.labels(k, rows)
+            labels = sweep.labels(k, rows)
             overlaps[k].append(best_overlaps(labels, refits.labels(k), k)[np.unique(labels)].mean())
 
     means = {k: float(np.mean(found)) for k, found in overlaps.items() if found}
     enough = max(means.values(), default=0) - _AS_STABLE
     finest = max((k for k, mean in means.items() if mean >= enough), default=None)
-    return Opinion({k: means.get(k) for k in ks}, finest)
+    return CriterionScores({k: means.get(k) for k in ks}, finest)
 
 
 def _rows(points: Points, numbers: Ints) -> Floats:
@@ -112,7 +112,7 @@ def _rows(points: Points, numbers: Ints) -> Floats:
     return coordinates(values) if points.is_matrix else values
 
 
-COSTLY: Mapping[str, Callable[[Fits, range, int, Progress], Opinion]] = {
+COSTLY: Mapping[str, Callable[[Sweep, range, int, Progress], CriterionScores]] = {
     "gap": gap,
     "bic": bic,
     "stability": stability,

@@ -1,8 +1,10 @@
-"""Scoring any clustering of the rows by the evidence for the pairs that it parts.
+"""Scoring any clustering of the rows by the evidence for the pairs that it separates.
 
-A witness is a partition that a test has found real. Two rows are shown to differ when two
-witnesses part them, or the clustering's own borders do. The score is the share of all pairs that
-the clustering parts with such evidence, less twice the share that it parts without.
+A reference partition is one that a test has found real: the modes of the density at one scale, or
+the components of a mixture that fits. There is evidence that two rows differ if two references
+separate them, as in consensus clustering (Fred and Jain, 2005), or if the border between their own
+clusters passes a test. The score is the share of all pairs that the clustering separates with such
+evidence, less twice the share that it separates without.
 """
 
 import functools
@@ -14,20 +16,21 @@ import numpy as np
 
 from app.core.arrays import Flags, Floats, Ints
 from app.core.groups import DistinctRows, renumber
-from app.core.neighbors.density_estimate import Relief
+from app.core.neighbors.density_estimate import DensityEstimate
 from app.core.points import Points
 from app.core.progress import Progress, part_of
 from app.core.sample import Sample, sample_size
-from app.core.selection import mixtures, separation
-from app.core.selection.tendency import is_bunched, is_even
+from app.core.selection import mixtures
+from app.core.selection.separation import has_enough_rows, separated_pairs
+from app.core.selection.tendency import has_tendency, is_uniform
 from app.errors import Notice
 
 Structure = Literal["clear", "weak", "none"]
 
-_WITNESSES_NEEDED = 2
-# At less, cutting across shapes can pay, by the many pairs that it happens to part rightly.
-_COST_OF_A_GUESS = 2
-_SHARE_SHOWN_WHEN_CLEAR = 0.95
+_VOTES_NEEDED = 2
+# At less, cutting across shapes can pay, by the many pairs that it happens to separate.
+_PENALTY = 2
+_SUPPORT_WHEN_CLEAR = 0.95
 # As a share of what the clustering would score if all its borders were shown.
 _LEAST_SCORE_TO_TRUST = 0.5
 # With this many columns, or too few rows to fill them, real groups seldom leave a gap that shows.
@@ -37,49 +40,49 @@ _CLUSTERS_TESTED = 3
 
 
 @dataclass(frozen=True)
-class Case:
-    """A clustering of the sample, and what its own borders show."""
+class Separation:
+    """A clustering of the sample, and which pairs of its clusters are truly separated."""
 
     labels: Ints
-    apart: Flags
+    separated: Flags
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Ranking:
     structure: Structure
     scores: list[float]
     best: int
-    """The position of the best case. It is the first on a tie, and with no structure."""
+    """The position of the best. It is the first on a tie, and where there is no structure."""
 
 
-class Judge:
+class Scorer:
     def __init__(self, points: Points, seed: int, progress: Progress) -> None:
         progress(0, "measuring density")
         self._seed = seed
         self.sample = Sample.of(points, seed)
-        self._relief = relief = Relief.of(self.sample.points)
-        terrains = relief.terrains if relief else []
-        found = {terrain.scale: terrain.islands() for terrain in terrains}
-        self.islands = {scale: labels for scale, labels in found.items() if labels.any()}
-        self.n_valleys = int(np.median([terrain.count_valleys() for terrain in terrains] or [0]))
+        self._density = density = DensityEstimate.of(self.sample.points)
+        by_scale = density.by_scale if density else []
+        found = {at_scale.scale: at_scale.modes() for at_scale in by_scale}
+        self.modes = {scale: labels for scale, labels in found.items() if labels.any()}
+        self.n_valleys = int(np.median([at_scale.count_valleys() for at_scale in by_scale] or [0]))
 
         self.mixture = None
-        if relief and self.sample.points.n_columns <= mixtures.MOST_COLUMNS:
+        if density and self.sample.points.n_columns <= mixtures.MOST_COLUMNS:
             self.mixture = mixtures.best_mixture(
-                self.sample.points, relief, seed, part_of(progress, 0.4, 1)
+                self.sample.points, density, seed, part_of(progress, 0.4, 1)
             )
-        self._witnesses = list(self.islands.values())
+        self._references = list(self.modes.values())
         # Neither one scale nor a mixture proves that there are clusters: skewed noise fools both.
-        self._proof = _Panel(self._witnesses, len(self.sample.rows))
-        if len(self._witnesses) == 1:
+        self._of_modes = _Consensus(self._references, len(self.sample.rows))
+        if len(self._references) == 1:
             # No other scale says otherwise.
-            self._witnesses *= _WITNESSES_NEEDED
+            self._references *= _VOTES_NEEDED
         if self.mixture and self.mixture.groups is not None and self.mixture.groups.any():
-            self._witnesses += [self.mixture.groups] * _WITNESSES_NEEDED
+            self._references += [self.mixture.groups] * _VOTES_NEEDED
 
     @staticmethod
     def memory(points: Points, k: int) -> int:
-        """Estimate the bytes that judging clusterings of up to k clusters needs."""
+        """Estimate the bytes that scoring clusterings of up to k clusters needs."""
         return Sample.memory(points) + 6 * 8 * k * (k + sample_size(points))
 
     @property
@@ -87,80 +90,82 @@ class Judge:
         n_rows, n_columns = self.sample.points.values.shape
         return bool(n_columns >= _MANY_COLUMNS or n_rows < _ROWS_ALONG_A_COLUMN**n_columns)
 
-    def case(self, labels: Ints) -> Case:
+    def separation(self, labels: Ints) -> Separation:
         """Take a label for each row of the sample."""
         labels = renumber(labels)[0]
-        return Case(labels, separation.apart(self.sample.points.values, labels, self._relief))
+        return Separation(labels, separated_pairs(self.sample.points.values, labels, self._density))
 
-    def weigh(self, cases: Sequence[Case], favourite: Case | None) -> Verdict:
-        """Where evidence is hard to come by, the favourite has the benefit of the doubt."""
-        proven = [self._proof.score(case) for case in cases]
-        if not (max(proven) > 0 or self._proof.parts_any or self._is_bunched):
-            return Verdict("none", proven, 0)
+    def rank(self, separations: Sequence[Separation], fallback: Separation | None) -> Ranking:
+        """Where evidence is hard to come by, the fallback counts as a reference itself."""
+        proven = [self._of_modes.score(separation) for separation in separations]
+        if not (max(proven) > 0 or self._of_modes.separates_any or self._has_tendency):
+            return Ranking("none", proven, 0)
         strict = self._strict
-        scores = [strict.score(case) for case in cases]
-        leader = cases[int(np.argmax(scores))]
+        scores = [strict.score(separation) for separation in separations]
+        leader = separations[int(np.argmax(scores))]
         is_doubtful = max(scores) <= _LEAST_SCORE_TO_TRUST * strict.shares(leader)[1]
-        if favourite and (is_doubtful or (self.is_sparse and self._may_replace(leader, favourite))):
-            witnesses = [*self._witnesses, *[favourite.labels] * _WITNESSES_NEEDED]
-            lenient = _Panel(witnesses, len(self.sample.rows))
-            scores = [lenient.score(case) for case in cases]
+        if fallback and (is_doubtful or (self.is_sparse and self._may_replace(leader, fallback))):
+            references = [*self._references, *[fallback.labels] * _VOTES_NEEDED]
+            lenient = _Consensus(references, len(self.sample.rows))
+            scores = [lenient.score(separation) for separation in separations]
         best = int(np.argmax(scores))
-        shown, parted = strict.shares(cases[best])
-        is_clear = shown > _SHARE_SHOWN_WHEN_CLEAR * parted
-        return Verdict("clear" if is_clear else "weak", scores, best)
+        supported, separated = strict.shares(separations[best])
+        is_clear = supported > _SUPPORT_WHEN_CLEAR * separated
+        return Ranking("clear" if is_clear else "weak", scores, best)
 
-    def _may_replace(self, leader: Case, favourite: Case) -> bool:
-        """A guess may not cut up proven clusters, if each of them is a single cloud."""
+    def _may_replace(self, leader: Separation, fallback: Separation) -> bool:
+        """The fallback may not split proven clusters, if each of them is unimodal."""
         sizes = np.bincount(leader.labels)
-        if len(favourite.apart) <= len(sizes):
+        if len(fallback.separated) <= len(sizes):
             return True
         largest = np.argsort(-sizes, kind="stable")[:_CLUSTERS_TESTED]
         parts = (self.sample.points.subset(leader.labels == cluster) for cluster in largest)
-        return any(is_bunched(part, self._seed) for part in parts)
+        return any(has_tendency(part, self._seed) for part in parts)
 
     def wants_more(self, best_k: int, k_max: int) -> bool:
         """Scores rise unevenly towards the true k, so a best near the edge may not be the last."""
         return max(best_k, self.n_valleys + 1) > 0.75 * k_max
 
     @functools.cached_property
-    def _strict(self) -> "_Panel":
-        return _Panel(self._witnesses, len(self.sample.rows))
+    def _strict(self) -> "_Consensus":
+        return _Consensus(self._references, len(self.sample.rows))
 
     @functools.cached_property
-    def _is_bunched(self) -> bool:
+    def _has_tendency(self) -> bool:
         if self.n_valleys > 1:
             return True
         points, seed = self.sample.points, self._seed
-        may_be_a_box = not self._witnesses and points.n_columns < _MANY_COLUMNS
-        return is_bunched(points, seed) and not (may_be_a_box and is_even(points, seed))
+        may_be_a_box = not self._references and points.n_columns < _MANY_COLUMNS
+        return has_tendency(points, seed) and not (may_be_a_box and is_uniform(points, seed))
 
 
-class _Panel:
-    """Witnesses. Rows on which they all agree are one cell."""
+class _Consensus:
+    """The votes of the reference partitions. Rows on which they all agree are one cell."""
 
-    def __init__(self, witnesses: Sequence[Ints], n_rows: int) -> None:
-        testimony = np.column_stack([np.zeros(n_rows), *witnesses])
-        self._cells = DistinctRows.of(testimony)
-        votes = sum(said != said[:, None] for said in testimony[self._cells.first].T)
-        self._differ: Floats = np.asarray(votes >= _WITNESSES_NEEDED, np.float64)
-        self.parts_any = bool(self._differ.any())
+    def __init__(self, references: Sequence[Ints], n_rows: int) -> None:
+        labellings = np.column_stack([np.zeros(n_rows), *references])
+        self._cells = DistinctRows.of(labellings)
+        votes = sum(labels != labels[:, None] for labels in labellings[self._cells.index].T)
+        self._differ: Floats = np.asarray(votes >= _VOTES_NEEDED, np.float64)
+        self.separates_any = bool(self._differ.any())
 
-    def score(self, case: Case) -> float:
-        shown, parted = self.shares(case)
+    def score(self, separation: Separation) -> float:
+        supported, separated = self.shares(separation)
         # Two clusterings that are one but for their numbering must tie.
-        return round(shown - _COST_OF_A_GUESS * (parted - shown), 12)
+        return round(supported - _PENALTY * (separated - supported), 12)
 
-    def shares(self, case: Case) -> tuple[float, float]:
-        """Return the shares of all pairs of rows that it parts with evidence, and at all."""
-        k, n_cells = len(case.apart), len(self._cells)
-        counts = np.bincount(case.labels * n_cells + self._cells.kind, minlength=k * n_cells)
-        matters = separation.has_enough_rows(np.bincount(case.labels))
-        table = counts.reshape(k, n_cells) * matters[:, None] / len(case.labels)
+    def shares(self, separation: Separation) -> tuple[float, float]:
+        """Return the shares of all pairs of rows that it separates with evidence, and at all."""
+        k, n_cells = len(separation.separated), len(self._cells)
+        counts = np.bincount(
+            separation.labels * n_cells + self._cells.inverse, minlength=k * n_cells
+        )
+        matters = has_enough_rows(np.bincount(separation.labels))
+        table = counts.reshape(k, n_cells) * matters[:, None] / len(separation.labels)
         pairs = np.outer(table.sum(axis=1), table.sum(axis=1))
-        shown = np.where(case.apart, pairs, table @ self._differ @ table.T)
+        supported = np.where(separation.separated, pairs, table @ self._differ @ table.T)
         between = ~np.eye(k, dtype=bool)
-        return float(shown[between].sum()), float(pairs[between].sum())
+        return float(supported[between].sum()), float(pairs[between].sum())
 
 
 def no_structure(n_clusters: int, name: str) -> Notice:

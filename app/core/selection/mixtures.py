@@ -11,7 +11,7 @@ from app.core.arrays import Floats, Ints
 from app.core.cluster.gaussian_mixture import GaussianMixture
 from app.core.cluster.gaussians import Gaussians
 from app.core.groups import count_distinct, renumber
-from app.core.neighbors.density_estimate import Relief
+from app.core.neighbors.density_estimate import DensityEstimate
 from app.core.points import Points
 from app.core.progress import Progress, silent
 from app.core.sample import draw
@@ -25,14 +25,14 @@ _ROWS_PER_COMPONENT = 10
 _PATIENCE = 4
 # A smaller gain in BIC is not "very strong" evidence (Kass and Raftery, 1995).
 _GAIN_WORTH_A_COMPONENT = 10
-# In nats per row, against the density that neighbours give. Far below 0, a component has
+# In nats per row, against the density that neighbors give. Far below 0, a component has
 # collapsed onto a flat or repeated set of values.
 _MISFIT = (-1.0, 0.1)
 # Pieces of an even patch or of a curve have lighter tails than a Gaussian, whose value is 1.
 _LEAST_KURTOSIS = 0.94
 # Components that share more of their rows than this are one cluster.
 _MOST_OVERLAP = 0.08
-_NEIGHBOUR = 4
+_NEIGHBOR = 4
 
 
 @dataclass(frozen=True)
@@ -43,16 +43,18 @@ class Mixture:
     """If the mixture describes the rows: the labels, with components that run together as one."""
 
 
-def best_mixture(points: Points, relief: Relief, seed: int, progress: Progress) -> Mixture:
+def best_mixture(
+    points: Points, density: DensityEstimate, seed: int, progress: Progress
+) -> Mixture:
     gaussians = _by_bic(points, seed, progress)
     odds = gaussians.log_odds(points.values)
     labels, order = renumber(odds.argmax(axis=1))
     groups = None
-    if _describes(points, gaussians, odds, relief):
+    if _describes(points, gaussians, odds, density):
         shares = softmax(odds, axis=1)[:, order]
         sizes = shares.sum(axis=0)
         joined = shares.T @ shares / np.minimum(sizes, sizes[:, None]) > _MOST_OVERLAP
-        joined |= is_shallow(labels, relief, on_curves_only=True)
+        joined |= is_shallow(labels, density, on_curves_only=True)
         groups = connected_components(joined, directed=False)[1].astype(np.int64)[labels]
     return Mixture(len(gaussians.means), labels, groups)
 
@@ -73,19 +75,21 @@ def _by_bic(points: Points, seed: int, progress: Progress) -> Gaussians:
     return fits[int(np.argmax(np.array(bics) <= min(bics) + _GAIN_WORTH_A_COMPONENT))]
 
 
-def _describes(points: Points, gaussians: Gaussians, odds: Floats, relief: Relief) -> bool:
+def _describes(
+    points: Points, gaussians: Gaussians, odds: Floats, density: DensityEstimate
+) -> bool:
     """Enough Gaussians can cover any shape, so check that each looks like one (Mardia, 1970)."""
     width = points.n_columns
     total = logsumexp(odds, axis=1)
     cross_entropy = width / 2 * math.log(2 * math.pi) - total.mean()
-    misfit = cross_entropy - _entropy(relief.neighbours.distances[:, _NEIGHBOUR - 1], width)
+    misfit = cross_entropy - _entropy(density.neighbors.distances[:, _NEIGHBOR - 1], width)
     squares = 2 * (gaussians.log_weights - odds)
     kurtosis = (np.exp(odds - total[:, None]) * squares**2).sum(axis=1).mean() / width / (width + 2)
     return bool(_MISFIT[0] < misfit < _MISFIT[1] and kurtosis >= _LEAST_KURTOSIS)
 
 
 def _entropy(radii: Floats, width: int) -> float:
-    """Estimate it from the distances to neighbours (Kozachenko and Leonenko, 1987)."""
+    """Estimate it from the distances to neighbors (Kozachenko and Leonenko, 1987)."""
     log_ball = width / 2 * math.log(math.pi) - gammaln(width / 2 + 1)
     log_radius = np.log(np.maximum(radii, 1e-12)).mean()
-    return float(digamma(len(radii)) - digamma(_NEIGHBOUR) + log_ball + width * log_radius)
+    return float(digamma(len(radii)) - digamma(_NEIGHBOR) + log_ball + width * log_radius)

@@ -10,10 +10,10 @@ from app.core.groups import count_distinct
 from app.core.points import Points
 from app.core.progress import Progress, part_of
 from app.core.selection import criteria
-from app.core.selection.costly import COSTLY, Opinion
-from app.core.selection.evidence import Judge, Structure, no_structure
+from app.core.selection.costly import COSTLY, CriterionScores
+from app.core.selection.evidence import Scorer, Structure, no_structure
 from app.core.selection.ranges import FIRST_RANGE, widening, widest_k
-from app.core.selection.sweep import Fits
+from app.core.selection.sweep import Sweep
 from app.errors import Notice
 
 _FIRST_RANGE_OF_ONE_CRITERION = 10
@@ -49,16 +49,16 @@ class Search:
         scored = min(len(points), max(self.sample_size or len(points), 2 * k_max))
         kept = n_fits * (labels + 8 * (4 * scored + k_max * points.n_columns))
         largest = replace(self.method, n_clusters=k_max + 1)  # type: ignore[call-arg]
-        deciding = 0 if self.criterion in criteria.ALWAYS else Judge.memory(points, k_max)
+        deciding = 0 if self.criterion in criteria.ALWAYS else Scorer.memory(points, k_max)
         return largest.memory(points) + kept + deciding
 
     def run(self, points: Points, progress: Progress) -> Selection:
         # The elbow ratio at each end of the range needs the inertia one step beyond it.
         distinct = count_distinct(points.values, self._widest(points) + 1)
-        fits = Fits(self.method, points, max(1, self.k_min - 1), distinct)
-        judge, first_range = None, _FIRST_RANGE_OF_ONE_CRITERION
+        sweep = Sweep(self.method, points, max(1, self.k_min - 1), distinct)
+        scorer, first_range = None, _FIRST_RANGE_OF_ONE_CRITERION
         if self.criterion == "consensus":
-            judge = Judge(points, self.random_state, part_of(progress, 0, 0.2))
+            scorer = Scorer(points, self.random_state, part_of(progress, 0, 0.2))
             first_range, progress = FIRST_RANGE, part_of(progress, 0.2, 1)
         widest = min(self._widest(points), distinct)
 
@@ -68,12 +68,12 @@ class Search:
             stage = progress if k_max == widest else part_of(progress, 0, 0.5)
             measured = 0.1 if self.criterion in ("gap", "stability") else 1
             new_ks = range(self.k_min + len(curve), k_max + 1)
-            curve |= self._measure(fits, new_ks, part_of(stage, 0, measured))
-            votes, structure = self._decide(fits, curve, judge, part_of(stage, measured, 1))
+            curve |= self._measure(sweep, new_ks, part_of(stage, 0, measured))
+            votes, structure = self._decide(sweep, curve, scorer, part_of(stage, measured, 1))
             best_k = votes[self.criterion] or self.k_min
             wants_more = best_k == k_max
-            if judge and structure != "none":
-                wants_more = judge.wants_more(best_k, k_max)
+            if scorer and structure != "none":
+                wants_more = scorer.wants_more(best_k, k_max)
             if not wants_more:
                 break
             progress = part_of(progress, 0.5, 1)
@@ -84,46 +84,46 @@ class Search:
             notices.append(Notice("best_k_at_edge", message))
         if structure == "none" and best_k > 1:
             notices.append(no_structure(best_k, "k_min"))
-        best = replace(fits.clusterings[best_k], labels=fits.labels(best_k))
+        best = replace(sweep.clusterings[best_k], labels=sweep.labels(best_k))
         return Selection(best_k, best, votes, curve, structure, notices)
 
     def _widest(self, points: Points) -> int:
         return self.k_max or widest_k(len(points), self.k_min)
 
-    def _measure(self, fits: Fits, ks: range, progress: Progress) -> Curve:
-        fits.extend_to(ks[-1] + 1, part_of(progress, 0, 0.7))
-        labels = {k: fits.clusterings[k].labels for k in ks}
+    def _measure(self, sweep: Sweep, ks: range, progress: Progress) -> Curve:
+        sweep.extend_to(ks[-1] + 1, part_of(progress, 0, 0.7))
+        labels = {k: sweep.clusterings[k].labels for k in ks}
         silhouettes = criteria.silhouettes(
-            fits.points, labels, self.sample_size, self.random_state, part_of(progress, 0.7, 1)
+            sweep.points, labels, self.sample_size, self.random_state, part_of(progress, 0.7, 1)
         )
         return {
             k: {
-                "inertia": fits.inertia[k],
-                "elbow_ratio": criteria.elbow_ratio(fits.inertia, k),
+                "inertia": sweep.inertia[k],
+                "elbow_ratio": criteria.elbow_ratio(sweep.inertia, k),
                 "silhouette": silhouettes.get(k),
-                "calinski_harabasz": fits.spreads[k].calinski_harabasz,
-                "davies_bouldin": fits.spreads[k].davies_bouldin,
+                "calinski_harabasz": sweep.spreads[k].calinski_harabasz,
+                "davies_bouldin": sweep.spreads[k].davies_bouldin,
             }
             for k in ks
         }
 
     def _decide(
-        self, fits: Fits, curve: Curve, judge: Judge | None, progress: Progress
+        self, sweep: Sweep, curve: Curve, scorer: Scorer | None, progress: Progress
     ) -> tuple[dict[str, int | None], Structure | None]:
         """Return each criterion's k. One that is not always computed is added to the curve."""
         votes = {
             name: criteria.best_k(name, {k: point[name] for k, point in curve.items()})
             for name in criteria.ALWAYS
         }
-        ks, opinion, structure = range(self.k_min, self.k_min + len(curve)), None, None
-        if judge:
-            opinion, structure = _consensus(judge, fits, ks, votes["silhouette"])
+        ks, scored, structure = range(self.k_min, self.k_min + len(curve)), None, None
+        if scorer:
+            scored, structure = _consensus(scorer, sweep, ks, votes["silhouette"])
         elif self.criterion in COSTLY:
-            opinion = COSTLY[self.criterion](fits, ks, self.random_state, progress)
-        if opinion:
-            votes[self.criterion] = opinion.best_k
+            scored = COSTLY[self.criterion](sweep, ks, self.random_state, progress)
+        if scored:
+            votes[self.criterion] = scored.best_k
             for k in ks:
-                curve[k][self.criterion] = opinion.values[k]
+                curve[k][self.criterion] = scored.values[k]
         # Where each cluster is copies of one row, these are infinitely good, and so have no value.
         for k, point in curve.items():
             if point["silhouette"] == 1:
@@ -132,12 +132,12 @@ class Search:
 
 
 def _consensus(
-    judge: Judge, fits: Fits, ks: range, favourite: int | None
-) -> tuple[Opinion, Structure]:
-    cases = {k: judge.case(fits.labels(k, judge.sample.rows)) for k in ks}
-    verdict = judge.weigh(list(cases.values()), cases[favourite] if favourite else None)
-    scores = dict(zip(ks, verdict.scores, strict=True))
-    return Opinion(scores, ks[verdict.best]), verdict.structure
+    scorer: Scorer, sweep: Sweep, ks: range, fallback: int | None
+) -> tuple[CriterionScores, Structure]:
+    separations = {k: scorer.separation(sweep.labels(k, scorer.sample.rows)) for k in ks}
+    ranking = scorer.rank(list(separations.values()), separations[fallback] if fallback else None)
+    scores = dict(zip(ks, ranking.scores, strict=True))
+    return CriterionScores(scores, ks[ranking.best]), ranking.structure
 
 
 def _undefined(curve: Curve) -> list[Notice]:

@@ -1,4 +1,4 @@
-"""Which borders between compact clusters are real, and which only cut one cloud in pieces."""
+"""Which borders between compact clusters are real, and which only split one mode."""
 
 import math
 
@@ -8,14 +8,14 @@ from scipy.spatial.distance import cdist
 
 from app.core.arrays import Flags, Floats, Ints
 from app.core.groups import group_means
-from app.core.neighbors.density_estimate import Relief
+from app.core.neighbors.density_estimate import DensityEstimate
 
-# The centres of two halves of an even slab lie this many of their deviations apart.
+# The centers of two halves of an even slab lie this many of their deviations apart.
 _HALVES_OF_A_SLAB = math.sqrt(12)
 _ENOUGH_EVIDENCE = 1.4
-# More rows would let any slight dip count, though a cloud's shape alone can make one.
+# More rows would let any slight dip count, though a cluster's shape alone can make one.
 _MOST_ROWS_THAT_COUNT = 60
-# A pass must be about half as dense as the core of the sparser cluster, or less.
+# A border must be about half as dense as the core of the sparser cluster, or less.
 _ENOUGH_DEPTH = 0.7
 _CORE = 0.25
 # In more dimensions the middle of a gap is near to many rows, and so does not look empty.
@@ -27,11 +27,11 @@ def has_enough_rows(sizes: Ints) -> Flags:
     return sizes >= min(max(int(sizes.sum()) // 10, 2), 5)
 
 
-def apart(rows: Floats, labels: Ints, relief: Relief | None) -> Flags:
-    """Say for each two clusters whether no chain of unreal borders joins them."""
+def separated_pairs(rows: Floats, labels: Ints, density: DensityEstimate | None) -> Flags:
+    """Say for each two clusters whether no chain of unproven borders joins them."""
     joined = ~(_evidence(rows, labels) >= _ENOUGH_EVIDENCE)
-    if relief is not None:
-        joined |= is_shallow(labels, relief)
+    if density is not None:
+        joined |= is_shallow(labels, density)
     counts = has_enough_rows(np.bincount(labels))
     _, groups = connected_components(joined & counts & counts[:, None], directed=False)
     differ: Flags = groups != groups[:, None]
@@ -39,9 +39,9 @@ def apart(rows: Floats, labels: Ints, relief: Relief | None) -> Flags:
 
 
 def _evidence(rows: Floats, labels: Ints) -> Floats:
-    """Measure each two clusters along the line through their centres."""
+    """Measure each two clusters along the line through their centers."""
     sizes = np.bincount(labels)
-    # Each row is left out of its own centre. Otherwise, in many columns, any split looks good.
+    # Each row is left out of its own center. Otherwise, in many columns, any split looks good.
     without_itself = sizes / np.maximum(sizes - 1, 1)
     margins = cdist(rows, group_means(rows, labels), "sqeuclidean")
     margins -= (margins[np.arange(len(rows)), labels] * without_itself[labels] ** 2)[:, None]
@@ -55,20 +55,20 @@ def _evidence(rows: Floats, labels: Ints) -> Floats:
     return evidence
 
 
-def is_shallow(labels: Ints, relief: Relief, *, on_curves_only: bool = False) -> Flags:
+def is_shallow(labels: Ints, density: DensityEstimate, *, on_curves_only: bool = False) -> Flags:
     """Say where a dense path crosses a border. Two arcs of a ring can look apart along a line."""
     sizes = np.bincount(labels)
     shallow = np.zeros((len(sizes), len(sizes)), bool)
-    if relief.terrains[:3][-1].dimension >= _MOST_DIMENSIONS_FOR_DEPTH:
+    if density.by_scale[:3][-1].dimension >= _MOST_DIMENSIONS_FOR_DEPTH:
         return shallow
     widest = min(max(float(np.median(sizes)) / 6, 4), 32)
-    terrain = [terrain for terrain in relief.terrains if terrain.scale <= widest][-1]
-    in_order = terrain.row_levels[np.lexsort([terrain.row_levels, labels])]
+    at_scale = [at_scale for at_scale in density.by_scale if at_scale.scale <= widest][-1]
+    in_order = at_scale.row_levels[np.lexsort([at_scale.row_levels, labels])]
     cores = in_order[np.cumsum(sizes) - sizes + (_CORE * sizes).astype(np.int64)]
-    ends = labels[terrain.edges]
-    of_clusters = np.bincount(labels, terrain.row_discounts) / sizes
-    discounts = np.minimum(terrain.edge_discounts, of_clusters[ends].min(axis=1))
-    is_path = terrain.edge_levels - cores[ends].max(axis=1) < _ENOUGH_DEPTH * discounts
+    ends = labels[at_scale.edges]
+    of_clusters = np.bincount(labels, at_scale.row_discounts) / sizes
+    discounts = np.minimum(at_scale.edge_discounts, of_clusters[ends].min(axis=1))
+    is_path = at_scale.edge_levels - cores[ends].max(axis=1) < _ENOUGH_DEPTH * discounts
     if on_curves_only:
         is_path &= discounts > 2
     shallow[tuple(ends[is_path].T)] = True

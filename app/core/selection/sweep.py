@@ -11,7 +11,7 @@ from app.core.progress import Progress
 from app.core.scores.dispersion import Dispersion, dispersion, inertia_of_distances
 
 
-class Fits:
+class Sweep:
     def __init__(self, method: SizedMethod, points: Points, first_k: int, distinct: int) -> None:
         self.method = method
         self.points = points

@@ -1,4 +1,7 @@
-"""Whether rows with no gap between them still bunch more than one cloud would."""
+"""Cluster tendency: whether k-means fits the rows better than it fits unimodal null data.
+
+The null data is a Gaussian copula with the same margins, as in SigClust (Liu and others, 2008).
+"""
 
 import numpy as np
 from scipy.special import ndtri
@@ -11,22 +14,22 @@ from app.core.sample import draw
 
 _MOST_ROWS = 1_500
 _FEWEST_ROWS = 20
-_CLOUDS = 12
+_NULL_SAMPLES = 12
 _KS = (2, 3, 4, 6, 9)
-# In the clouds' deviations. It is high since they imitate the rows only roughly.
+# In the nulls' deviations. It is high since they imitate the rows only roughly.
 _LEAST_DEVIATIONS = 6.5
 _LEAST_GAIN = 0.04
 
 
-def is_bunched(points: Points, seed: int) -> bool:
-    """Compare k-means on the rows and on single clouds with the same columns and correlations."""
+def has_tendency(points: Points, seed: int) -> bool:
+    """Compare k-means on the rows and on null data with the same columns and correlations."""
     rng = np.random.default_rng(seed)
     rows = points.values[draw(len(points), _MOST_ROWS, rng)]
     if count_distinct(rows, _FEWEST_ROWS) < _FEWEST_ROWS:
         return False
-    clouds = _clouds(rows, rng)
+    nulls = _null_samples(rows, rng)
     for view in _as_they_are, _standardised, _on_two_axes:
-        by_chance = np.array([_log_inertias(view(cloud), seed) for cloud in clouds])
+        by_chance = np.array([_log_inertias(view(null), seed) for null in nulls])
         gains = by_chance.mean(axis=0) - _log_inertias(view(rows), seed)
         needed = np.maximum(_LEAST_DEVIATIONS * by_chance.std(axis=0, ddof=1), _LEAST_GAIN)
         if (gains >= needed).any():
@@ -34,11 +37,13 @@ def is_bunched(points: Points, seed: int) -> bool:
     return False
 
 
-def is_even(points: Points, seed: int) -> bool:
-    """Say if k-means fares as in an even box. A tilted one has corners that the clouds lack."""
+def is_uniform(points: Points, seed: int) -> bool:
+    """Say if k-means fares as in a uniform box. A tilted one has corners that the nulls lack."""
     rng = np.random.default_rng(seed)
     rows = points.values[draw(len(points), _MOST_ROWS, rng)]
-    boxes = np.array([_log_inertias(_box(rows, rng), seed) for _ in range(_CLOUDS)])
+    boxes = np.array(
+        [_log_inertias(_uniform_sample(rows, rng), seed) for _ in range(_NULL_SAMPLES)]
+    )
     differences = np.abs(boxes.mean(axis=0) - _log_inertias(rows, seed))
     return bool((differences <= _LEAST_GAIN + 3 * boxes.std(axis=0, ddof=1)).all())
 
@@ -55,26 +60,26 @@ def _standardised(rows: Floats) -> Floats:
 
 def _on_two_axes(rows: Floats) -> Floats:
     """So would many columns of noise."""
-    centred = rows - rows.mean(axis=0)
-    coordinates: Floats = centred @ np.linalg.eigh(centred.T @ centred).eigenvectors[:, -2:]
+    centered = rows - rows.mean(axis=0)
+    coordinates: Floats = centered @ np.linalg.eigh(centered.T @ centered).eigenvectors[:, -2:]
     return coordinates
 
 
-def _clouds(rows: Floats, rng: np.random.Generator) -> list[Floats]:
+def _null_samples(rows: Floats, rng: np.random.Generator) -> list[Floats]:
     """Deal out each column's own values, in the order of a Gaussian of the same correlations."""
     n = len(rows)
     scores = ndtri((_ranks(rows) + 0.5) / n)
     shape = np.linalg.qr(scores, mode="r")
     in_order = np.sort(rows, axis=0)
-    clouds = []
-    for _ in range(_CLOUDS):
+    nulls = []
+    for _ in range(_NULL_SAMPLES):
         noise = rng.standard_normal((n, len(shape)))
         uncorrelated = np.linalg.qr(noise - noise.mean(axis=0)).Q
-        clouds.append(np.take_along_axis(in_order, _ranks(uncorrelated @ shape), axis=0))
-    return clouds
+        nulls.append(np.take_along_axis(in_order, _ranks(uncorrelated @ shape), axis=0))
+    return nulls
 
 
-def _box(rows: Floats, rng: np.random.Generator) -> Floats:
+def _uniform_sample(rows: Floats, rng: np.random.Generator) -> Floats:
     """Return as many rows, spread evenly, with the same variance along each principal axis."""
     lengths = np.linalg.svd(rows - rows.mean(axis=0), compute_uv=False)
     box = rng.random((len(rows), len(lengths)))

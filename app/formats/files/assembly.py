@@ -16,7 +16,7 @@ from app.formats.table import Table, Text
 
 _ROW_NAMES = "row_name"
 _BLOCK_CELLS = 100_000
-_ADVICE: dict[WarningCode, str] = {
+_HINTS: dict[WarningCode, str] = {
     "columns_renamed": "These columns repeated a name, and were given new ones: {}.",
     "empty_column": "These columns have no values, and are no features: {}.",
     "id_guessed": "By their names or their numbers, these columns are ids or codes, and so no "
@@ -147,4 +147,4 @@ def _side_by_side(columns: Sequence[Floats], n_rows: int) -> Floats:
 
 
 def _notice(code: WarningCode, names: Sequence[str]) -> list[Notice]:
-    return [Notice(code, _ADVICE[code].format(name_some(names)))] if names else []
+    return [Notice(code, _HINTS[code].format(name_some(names)))] if names else []

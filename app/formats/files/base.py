@@ -83,7 +83,7 @@ class Grid:
     format: Format
     titles: Sequence[str]
     columns: Sequence[Cells]
-    place: Callable[[int], str]
+    locate: Callable[[int], str]
     """Says where a row is in the file."""
     detected: Options
     """Its `decimal` is what the first rows show, if anything."""
@@ -137,8 +137,8 @@ def require_unpackable(n_bytes: int, limits: Limits) -> None:
 
 def require_fits(n_cells: int, n_bytes: int, limits: Limits, n_columns: int = 0) -> None:
     """Refuse a table by its declared size, before anything that large is allocated."""
-    way_out = "Send fewer rows or columns."
-    limits.require_cells(n_cells, "The file", way_out, at=["file"])
+    hint = "Send fewer rows or columns."
+    limits.require_cells(n_cells, "The file", hint, at=["file"])
     if n_columns > limits.columns:
         raise TooLargeError(
             f"The file has {n_columns:,} columns, which is over the limit of {limits.columns:,} "
@@ -146,4 +146,4 @@ def require_fits(n_cells: int, n_bytes: int, limits: Limits, n_columns: int = 0)
             at=["file"],
         )
     needed = n_bytes + _BYTES_PER_COLUMN * n_columns
-    limits.require_memory(needed, "Reading the file", way_out, at=["file"])
+    limits.require_memory(needed, "Reading the file", hint, at=["file"])

@@ -210,14 +210,14 @@ class _Reader:
     def _fault(self, column: _Examined, numbers: Numbers) -> str | None:
         _, words, codes = column
         if numbers.strays.any():
-            advice = "Correct it, list it in `na_values`, or name the column in `exclude`."
+            hint = "Correct it, list it in `na_values`, or name the column in `exclude`."
             if numbers.strays[0] and not self._grid.detected.header:
-                advice += " If this row names the columns, send header=true."
+                hint += " If this row names the columns, send header=true."
             first = codes[np.argmax(numbers.strays)]
             if words.is_number[first] and not words.units[first]:
-                advice = "Write all numbers with one decimal mark, and name it in `decimal`."
+                hint = "Write all numbers with one decimal mark, and name it in `decimal`."
             cell = self._cell(column, numbers.strays)
-            return f"{cell}, in a column of numbers. {advice}{self._grid.hint}"
+            return f"{cell}, in a column of numbers. {hint}{self._grid.hint}"
         if numbers.unit == "%":
             sizes = np.abs(numbers.values)
             if (bare := (words.units[codes] == 0) & (sizes > 0) & (sizes <= 1)).any():
@@ -230,7 +230,7 @@ class _Reader:
     def _cell(self, column: _Examined, among: Flags) -> str:
         row = int(np.argmax(among))
         held = quote(column.words.text[column.codes[row]].as_py())
-        return f"{self._grid.place(row)}, column {quote(column.source.name)} holds {held}"
+        return f"{self._grid.locate(row)}, column {quote(column.source.name)} holds {held}"
 
     def _note(self, source: _Source, message: str, example: str = "") -> None:
         self._noted.append((source.position, source.name, message, example))

@@ -9,7 +9,7 @@ from app.errors import InvalidRequestError
 from app.formats.files import dialect, footers, layout, numerals
 from app.formats.files.base import JUDGED_COLUMNS, Cells, Grid, Options, Row, require_fits
 from app.formats.files.layout import Layout
-from app.formats.files.lines import Body
+from app.formats.files.lines import DataLines
 from app.formats.files.numerals import Kind
 from app.limits import Limits
 
@@ -28,12 +28,12 @@ def split(text: str, options: Options, limits: Limits) -> Grid:
     titles, first_line = _titles(found), found.sample[0].number
     start = sum(map(len, islice(dialect.lines(text), first_line - 1)))
     content = text[start:end].encode(errors="replace")
-    body = Body(content, delimiter, first_line, len(titles), limits.threads)
-    n_cells = body.n_lines * body.width
+    data = DataLines(content, delimiter, first_line, len(titles), limits.threads)
+    n_cells = data.n_lines * data.width
     n_bytes = COPIES_OF_THE_TEXT * len(content) + _BYTES_PER_CELL * n_cells
-    require_fits(n_cells, n_bytes, limits, body.width)
+    require_fits(n_cells, n_bytes, limits, data.width)
 
-    columns, notices = body.split()
+    columns, notices = data.split()
     sample = (cell for row in found.sample for cell in row.cells[:JUDGED_COLUMNS])
     detected = Options(
         None if delimiter == dialect.NO_DELIMITER else delimiter,
@@ -45,7 +45,7 @@ def split(text: str, options: Options, limits: Limits) -> Grid:
         "csv",
         titles,
         list(map(Cells, columns)),
-        lambda row: body.place(row, len(columns[0])),
+        lambda row: data.locate(row, len(columns[0])),
         detected,
         [*found.notices, *layout.skipped_notices([*found.skipped, *below], "line"), *notices],
         found.n_index,

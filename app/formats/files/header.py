@@ -30,7 +30,7 @@ def kinds_of(rows: Sequence[Row], gaps: Collection[str] = ()) -> NDArray[np.int8
     return kinds
 
 
-class Survey:
+class HeaderDetector:
     """How each row compares with the later rows, which are taken to be data."""
 
     def __init__(self, rows: Sequence[Row], gaps: Collection[str] = ()) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from app.errors import Notice, counted, quote
 from app.formats.files import stacked_header
 from app.formats.files.base import Options, Row, no_rows
-from app.formats.files.header import Survey
+from app.formats.files.header import HeaderDetector
 
 _HEAD_ROWS = 100
 _FEWEST_HEAD_ROWS = 16
@@ -47,9 +47,9 @@ def find(rows: Sequence[Row], options: Options) -> Layout:
     """Return the layout of a file's `head`."""
     if not rows:
         raise no_rows()
-    header, survey = options.header, Survey(rows, options.na_values)
-    top = survey.top()
-    if header is not False and (stack := stacked_header.find(rows, survey, top)):
+    header, detector = options.header, HeaderDetector(rows, options.na_values)
+    top = detector.top()
+    if header is not False and (stack := stacked_header.find(rows, detector, top)):
         first, last = rows[stack.start], rows[stack.stop - 1]
         message = (
             f"Rows {first.number:,} to {last.number:,} were joined into one header, with names "
@@ -60,16 +60,16 @@ def find(rows: Sequence[Row], options: Options) -> Layout:
         return Layout(names, rows[stack.stop :], rows[: stack.start], [joined], stack.n_index)
     notices = []
     if header is None:
-        header = survey.names_columns(top)
-        is_certain = not any(rows[top].cells[: survey.left + 1]) and survey.is_series(top)
-        if header and survey.numbers[top] and not is_certain:
+        header = detector.names_columns(top)
+        is_certain = not any(rows[top].cells[: detector.left + 1]) and detector.is_series(top)
+        if header and detector.numbers[top] and not is_certain:
             message = (
                 "The first row holds numbers, but they look like the columns' names and were "
                 "taken as such. If they are data, send header=false."
             )
             notices.append(Notice("header_guessed", message))
     start = top + header
-    while header and start < len(rows) - 1 and survey.holds_units(start):
+    while header and start < len(rows) - 1 and detector.holds_units(start):
         start += 1
     if start == len(rows):
         raise no_rows()

@@ -23,7 +23,7 @@ _LARGEST_BLOCK = 2**31 - 1
 
 
 @dataclass(frozen=True)
-class Body:
+class DataLines:
     content: bytes
     """The lines in UTF-8."""
     delimiter: str
@@ -56,7 +56,7 @@ class Body:
         columns = self._split(content, len(content) + 1)
         return columns, _short_notices(short, self.width) + layout.empty_notices(empty, "line")
 
-    def place(self, row: int, n_rows: int) -> str:
+    def locate(self, row: int, n_rows: int) -> str:
         line = self.first_line + row if n_rows == self.n_lines else self._line_numbers[row]
         return f"Line {line:,}"
 

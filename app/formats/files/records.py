@@ -19,7 +19,7 @@ from app.formats.files.base import (
     require_fits,
     strings,
 )
-from app.formats.files.header import Survey
+from app.formats.files.header import HeaderDetector
 from app.formats.table import LARGEST_EXACT_INTEGER
 from app.limits import Limits
 
@@ -136,7 +136,11 @@ def _of_arrays(
     _require_fits(len(rows), width, limits)
     head = layout.head(Row(n, list(map(_as_text, row))) for n, row in enumerate(rows, 1))
     if header is None:
-        header = bool(head) and _Number not in map(type, rows[0]) and Survey(head).names_columns(0)
+        header = (
+            bool(head)
+            and _Number not in map(type, rows[0])
+            and HeaderDetector(head).names_columns(0)
+        )
     titles = strings(map(_as_text, rows[0])).to_pylist() if header else [""] * width
     return titles, [_cells(column) for column in zip(*rows[header:], strict=True)]
 

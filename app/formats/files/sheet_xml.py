@@ -25,7 +25,7 @@ _EMPTY_ROWS, _EMPTY_COLUMNS = 1_000, 100
 _OPENING = rb"""c\s(?:[^<>]*\s)?r=["']%b["'][^<>/]*>"""
 _FILLED_CELL = re.compile(b"[<:]" + _OPENING % rb"([A-Za-z]{1,7})(\d{1,12})")
 _WHOLE_CELL = re.compile(
-    rb"<(?:\w+:)?" + _OPENING % rb"(?P<place>\w+)" + rb"(?P<inside>.*?)</(?:\w+:)?c>", re.S
+    rb"<(?:\w+:)?" + _OPENING % rb"(?P<reference>\w+)" + rb"(?P<inside>.*?)</(?:\w+:)?c>", re.S
 )
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 _VALUE = re.compile(rb"<(?:\w+:)?(?:v|t)(?: [^<>]*)?>([^<]+)<")
@@ -35,7 +35,7 @@ _NEVER_CALCULATED = re.compile(rb"""fullCalcOnLoad=["'](?:1|true)""")
 
 @dataclass(frozen=True)
 class LeftOut:
-    """Cells, by their places, such as B7."""
+    """Cells, by their references, such as B7."""
 
     strays: list[str]
     formulas: list[str]
@@ -76,7 +76,7 @@ def _parts(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:
             yield sheet.get("name", ""), part
 
 
-def _places(xml: bytes) -> Iterator[list[tuple[bytes, bytes]]]:
+def _references(xml: bytes) -> Iterator[list[tuple[bytes, bytes]]]:
     """Yield the filled cells' letters and rows, a piece of the sheet at a time."""
     start = 0
     while start < len(xml):
@@ -89,9 +89,9 @@ def _strays(xml: bytes, limits: Limits) -> list[str]:
     """Return the cells far below or beside the rest, and refuse a sheet that is still too large."""
     letters: Counter[bytes] = Counter()
     digits: Counter[bytes] = Counter()
-    for places in _places(xml):
-        letters.update(column for column, _ in places)
-        digits.update(row for _, row in places)
+    for references in _references(xml):
+        letters.update(column for column, _ in references)
+        digits.update(row for _, row in references)
     columns = {_column_number(column): count for column, count in letters.items()}
     rows = {int(row): count for row, count in digits.items()}
     height, width = _extent(rows, _EMPTY_ROWS), _extent(columns, _EMPTY_COLUMNS)
@@ -101,8 +101,8 @@ def _strays(xml: bytes, limits: Limits) -> list[str]:
     outside = {column for column in letters if _column_number(column) > width}
     return [
         (column + row).decode()
-        for places in _places(xml)
-        for column, row in places
+        for references in _references(xml)
+        for column, row in references
         if column in outside or int(row) > height
     ]
 
@@ -131,10 +131,12 @@ def _unset_formulas(xml: bytes, *, zeros: bool) -> list[str]:
     for cell in _WHOLE_CELL.finditer(xml):
         if _FORMULA.search(cell["inside"]) and not _IS_TEXT.search(cell[0]):
             value = _VALUE.search(cell["inside"])
-            values[cell["place"].decode()] = value and value[1]
+            values[cell["reference"].decode()] = value and value[1]
     are_unset = zeros and set(values.values()) == {b"0"}
-    return [place for place, value in values.items() if are_unset or not value]
+    return [reference for reference, value in values.items() if are_unset or not value]
 
 
-def _without(xml: bytes, places: set[str]) -> bytes:
-    return _WHOLE_CELL.sub(lambda cell: b"" if cell["place"].decode() in places else cell[0], xml)
+def _without(xml: bytes, references: set[str]) -> bytes:
+    return _WHOLE_CELL.sub(
+        lambda cell: b"" if cell["reference"].decode() in references else cell[0], xml
+    )

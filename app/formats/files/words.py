@@ -102,9 +102,9 @@ class Words:
         return self.matching(numerals.PADDED_OR_LONG)
 
 
-def _spread(values: NDArray[Any], places: Flags, otherwise: object) -> NDArray[Any]:
-    spread = np.full(len(places), otherwise, values.dtype)
-    spread[places] = values
+def _spread(values: NDArray[Any], mask: Flags, otherwise: object) -> NDArray[Any]:
+    spread = np.full(len(mask), otherwise, values.dtype)
+    spread[mask] = values
     return spread
 
 

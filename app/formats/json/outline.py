@@ -39,8 +39,8 @@ def require_parsable(content: bytes, limits: Limits) -> None:
 
 
 def require_memory(n_bytes: int, limits: Limits) -> None:
-    way_out = (
+    hint = (
         "Send fewer rows, or upload them to /datasets. "
         "Arrays of numbers with no null take the least."
     )
-    limits.require_memory(n_bytes, "Reading the body", way_out, at=[])
+    limits.require_memory(n_bytes, "Reading the body", hint, at=[])

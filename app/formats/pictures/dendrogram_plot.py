@@ -115,25 +115,25 @@ def _cut_height(heights: Floats, n_clusters: int) -> float | None:
 def _draw_branches(
     axes: Axes, nodes: Nodes, merges: range, leaves: Sequence[int], cut: float | None
 ) -> None:
-    places = {leaf: float(place) for place, leaf in enumerate(leaves)}
+    positions = {leaf: float(position) for position, leaf in enumerate(leaves)}
     lines, colours = [], []
     for merge in merges:
-        places[merge] = sum(places[child] for child in nodes.children[merge]) / 2
+        positions[merge] = sum(positions[child] for child in nodes.children[merge]) / 2
         end = nodes.heights[merge]
         for child in nodes.children[merge]:
-            start, place, cluster = nodes.heights[child], places[child], nodes.clusters[child]
+            start, position, cluster = nodes.heights[child], positions[child], nodes.clusters[child]
             if cluster is not None and nodes.clusters[merge] is None:
                 parting = (start + end) / 2 if cut is None else cut
-                lines.append([(start, place), (parting, place)])
+                lines.append([(start, position), (parting, position)])
                 colours.append(colour_of(cluster))
-                axes.plot(parting, place, marker_of(cluster), color=colour_of(cluster), zorder=3)
+                axes.plot(parting, position, marker_of(cluster), color=colour_of(cluster), zorder=3)
                 start = parting
-            lines.append([(start, place), (end, place), (end, places[merge])])
+            lines.append([(start, position), (end, position), (end, positions[merge])])
             colours.append(_branch_colour(nodes.clusters[merge]))
     axes.add_collection(LineCollection(lines, colors=colours, linewidths=1.4), autolim=False)
-    for place, leaf in enumerate(leaves):
+    for position, leaf in enumerate(leaves):
         if nodes.children[leaf]:
-            xs, ys = (0, nodes.heights[leaf], 0), (place - 0.36, place, place + 0.36)
+            xs, ys = (0, nodes.heights[leaf], 0), (position - 0.36, position, position + 0.36)
             axes.fill(xs, ys, color=_branch_colour(nodes.clusters[leaf]), linewidth=0.6)
 
 

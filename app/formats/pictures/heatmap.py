@@ -77,9 +77,9 @@ def heatmap(
     key.spines[:].set_visible(False)
     lay_out(figure)
     # A key as high as a long table would be hard to read.
-    place = key.get_position()
-    height = place.height * min(1, 1.5 * KEY_HEIGHT / table_height)
-    key.set_position((place.x0, place.y1 - height, place.width, height))
+    position = key.get_position()
+    height = position.height * min(1, 1.5 * KEY_HEIGHT / table_height)
+    key.set_position((position.x0, position.y1 - height, position.width, height))
     _write_cells(axes, cells, mesh.to_rgba(values))
     return figure
 

@@ -37,12 +37,12 @@ def profiles(
         notes.append(f"The {len(columns)} most telling of {len(features):,} features are shown.")
     if len(rows) < len(cluster_ids):
         notes.append(f"The {len(rows)} most distinct of {len(cluster_ids):,} clusters are shown.")
-    reach = float(np.clip(np.abs(shown).max(), 1, MAX_EFFECT))
+    extent = float(np.clip(np.abs(shown).max(), 1, MAX_EFFECT))
     return heatmap(
         shown,
         [[_signed(effect) for effect in row] for row in shown],
         colour_map="RdBu_r",
-        limits=(-reach, reach),
+        limits=(-extent, extent),
         clusters=clusters,
         row_names=[name_of(cluster, names) for cluster in clusters],
         column_names=[features[column] for column in columns],

@@ -18,11 +18,11 @@ MAX_FULL_LABELS = 10
 LEGEND_ROWS = 32
 
 
-def anchor_of(members: Floats, centre: Floats | None) -> Floats:
+def anchor_of(members: Floats, center: Floats | None) -> Floats:
     """Return the member nearest the centre, which itself can lie outside a curved cluster."""
-    offsets = np.abs(members - (np.median(members, axis=0) if centre is None else centre))
-    reach = offsets.max(axis=0)
-    member: Floats = members[(offsets / np.where(reach > 0, reach, 1)).sum(axis=1).argmin()]
+    offsets = np.abs(members - (np.median(members, axis=0) if center is None else center))
+    extent = offsets.max(axis=0)
+    member: Floats = members[(offsets / np.where(extent > 0, extent, 1)).sum(axis=1).argmin()]
     return member
 
 

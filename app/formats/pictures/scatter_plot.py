@@ -45,7 +45,7 @@ def scatter(
     groups = np.zeros(len(points), dtype=np.int64) if labels is None else labels
     clusters, counts = np.unique(groups[groups != NOISE], return_counts=True)
     sizes = {int(clusters[i]): int(counts[i]) for i in greatest(counts, MAX_CLUSTERS)}
-    centres = {
+    centers = {
         c: np.append(at, 0) if is_strip else at for c, at in (centroids or {}).items() if c in sizes
     }
 
@@ -54,7 +54,7 @@ def scatter(
         notes.append(f"A random {MAX_POINTS:,} are drawn.")
     if len(clusters) > len(sizes):
         notes.append(f"The {len(sizes)} largest of {len(clusters):,} groups are named.")
-    if centres:
+    if centers:
         notes.append("Outlined shapes are centroids.")
     if is_strip:
         notes.append("Height is random, to keep points apart.")
@@ -75,9 +75,9 @@ def scatter(
     if labels is None:
         return figure
 
-    for cluster, centre in centres.items():
+    for cluster, center in centers.items():
         axes.plot(
-            *centre,
+            *center,
             marker=marker_of(cluster),
             markersize=11 if len(sizes) <= MAX_FULL_LABELS else 6,
             color=colour_of(cluster),
@@ -87,8 +87,8 @@ def scatter(
     n_noise = int(np.count_nonzero(labels == NOISE))
     draw_legend(axes, sizes | ({NOISE: n_noise} if n_noise else {}), names)
     lay_out(figure)
-    anchors = {c: anchor_of(points[labels == c], centres.get(c)) for c in sizes}
-    label_clusters(axes, anchors, names, keep_clear=centres.values())
+    anchors = {c: anchor_of(points[labels == c], centers.get(c)) for c in sizes}
+    label_clusters(axes, anchors, names, keep_clear=centers.values())
     return figure
 
 

@@ -12,25 +12,25 @@ from pydantic import TypeAdapter, ValidationError
 
 class Parameter:
     def __init__(
-        self, place: Literal["query", "header"], name: str, kind: Any, description: str
+        self, location: Literal["query", "header"], name: str, kind: Any, description: str
     ) -> None:
-        self._place, self._name = place, name
+        self._location, self._name = location, name
         self._adapter: TypeAdapter[Any] = TypeAdapter(kind | None)
         schema = self._adapter.json_schema() | {"description": description, "title": name.title()}
         self.documented = {
             "name": name,
-            "in": place,
+            "in": location,
             "required": False,
             "schema": schema,
             "description": description,
         }
 
     def read(self, request: Request) -> Any:
-        given = request.query_params if self._place == "query" else request.headers
+        given = request.query_params if self._location == "query" else request.headers
         if (text := given.get(self._name)) is None:
             return None
         try:
             return self._adapter.validate_python(text)
         except ValidationError as error:
-            fault = {**error.errors()[0], "loc": (self._place, self._name)}
+            fault = {**error.errors()[0], "loc": (self._location, self._name)}
             raise RequestValidationError([fault]) from None

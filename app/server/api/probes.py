@@ -23,7 +23,7 @@ async def health() -> Probe:
     responses=problems.documented(503),
 )
 async def ready(request: Request) -> Probe:
-    await runtime_of(request).checkup.require_ready()
+    await runtime_of(request).health.require_ready()
     return Probe(status="ok", version=__version__)
 
 
@@ -33,5 +33,5 @@ async def ready(request: Request) -> Probe:
     response_class=PlainTextResponse,
 )
 async def metrics(request: Request) -> Response:
-    await runtime_of(request).checkup.measure_queue()
+    await runtime_of(request).health.measure_queue()
     return Response(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -54,8 +54,8 @@ def install(app: FastAPI) -> None:
     @app.exception_handler(RequestValidationError)
     async def bad_parameter(_: Request, error: RequestValidationError) -> Response:
         fault = error.errors()[0]
-        place, name = fault["loc"][:2]
-        return _response(InvalidRequestError(f"The {place} parameter {name}: {fault['msg']}."))
+        location, name = fault["loc"][:2]
+        return _response(InvalidRequestError(f"The {location} parameter {name}: {fault['msg']}."))
 
     @app.exception_handler(HTTPException)
     async def no_route(request: Request, error: HTTPException) -> Response:

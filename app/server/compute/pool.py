@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from app.errors import BusyError, TimedOutError
 from app.server import metrics
-from app.server.compute import advice
+from app.server.compute import hints
 from app.server.compute.handle import Child, OnProgress
 from app.server.compute.messages import Reply, Task
 from app.settings import Settings
@@ -65,7 +65,7 @@ class Pool:
         except TimeoutError:
             raise BusyError(
                 f"No computing process came free within {self._settings.max_wait_s:g} s "
-                f"(COVEY_MAX_WAIT_S). {advice.when_busy(task)}"
+                f"(COVEY_MAX_WAIT_S). {hints.when_busy(task)}"
             ) from None
 
     async def _attempt(
@@ -78,7 +78,7 @@ class Pool:
         except TimeoutError:
             raise TimedOutError(
                 f"The work was stopped after {self._timeout_s:g} s ({self._timeout_setting}). "
-                f"{advice.when_timed_out(task)}"
+                f"{hints.when_timed_out(task)}"
             ) from None
         finally:
             if reply is None:

@@ -39,7 +39,7 @@ def choose(plan: Plan, wanted: Plot | None) -> Plot:
         return "silhouette"
     if available and wanted in (None, *available):
         return wanted or available[0]
-    way_out = f"This request can draw {', '.join(available)}." if available else "Use format=csv."
+    hint = f"This request can draw {', '.join(available)}." if available else "Use format=csv."
     raise InvalidRequestError(
-        f"The {wanted or 'scatter'} plot needs {_NEEDS[wanted or 'scatter']}. {way_out}"
+        f"The {wanted or 'scatter'} plot needs {_NEEDS[wanted or 'scatter']}. {hint}"
     )

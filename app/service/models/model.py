@@ -36,14 +36,14 @@ class Model:
         with np.errstate(all="ignore"):
             placed = values
             if not isinstance(self.placer, Projection):
-                placed = np.ascontiguousarray(self.placer.anchors.place(values))
+                placed = np.ascontiguousarray(self.placer.anchors.transform(values))
         usable = (np.abs(placed) <= LARGEST_VALUE).all(axis=1)
         if not usable.all():
             row = int(np.argmin(usable))
             fault = "is too far from the fitted rows to measure"
             if not isinstance(self.placer, Projection) and self.placer.anchors.metric == "cosine":
                 fault = "is all zeros, so it has no direction and no cosine"
-            raise InvalidRequestError(f"Row {row} {fault}. Remove it.", at=table.place(row))
+            raise InvalidRequestError(f"Row {row} {fault}. Remove it.", at=table.path(row))
         return placed, notices
 
 

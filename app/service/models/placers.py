@@ -15,7 +15,7 @@ from app.core.points import Points
 _INLIERS = 0.99
 # In the points' unit. A fitted row sent again lands this close to itself, or closer.
 _ROUNDING = 1e-12
-_NEIGHBOURS_ON_A_MAP = 10
+_NEIGHBORS_ON_A_MAP = 10
 _ROWS_AT_ONCE = 4_096
 
 
@@ -29,7 +29,7 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Classifier:
-    """A row takes the cluster of its nearest anchor (a centre, or a member), or likeliest one."""
+    """A row takes the cluster of its nearest anchor (a center, or a member), or likeliest one."""
 
     anchors: Points
     clusters: Ints
@@ -40,7 +40,7 @@ class Classifier:
     """And further than this, noise."""
     gaussians: Gaussians | None
     exceptions: Floats
-    """Fitted rows that the rule would label otherwise: noise, and ties between two centres."""
+    """Fitted rows that the rule would label otherwise: noise, and ties between two centers."""
     exception_clusters: Ints
 
     @classmethod
@@ -53,11 +53,11 @@ class Classifier:
             odd = np.flatnonzero(found != labels)
         else:
             distinct = DistinctRows.of(points.values)
-            is_anchor = (labels[distinct.first] != NOISE) | (labels.max() == NOISE)
-            members, odd = distinct.first[is_anchor], distinct.first[~is_anchor]
+            is_anchor = (labels[distinct.index] != NOISE) | (labels.max() == NOISE)
+            members, odd = distinct.index[is_anchor], distinct.index[~is_anchor]
             anchors, clusters, distances = points.subset(members), labels[members], np.zeros(1)
             if len(distinct) > 1:
-                distances = nearest(points.subset(distinct.first), 1).distances[distinct.kind, 0]
+                distances = nearest(points.subset(distinct.index), 1).distances[distinct.inverse, 0]
         return cls(
             anchors,
             clusters,
@@ -100,16 +100,16 @@ class Map:
     coordinates: Floats
 
     def transform(self, values: Floats) -> Floats:
-        """Put each row among its neighbours' places, leaving the map as it is.
+        """Put each row among its neighbors' places, leaving the map as it is.
 
-        A plain mean of neighbours from two islands would fall in the sea between. So the most
-        central neighbour is found first, and the others count by their nearness to it on the map.
+        A plain mean of neighbors from two islands would fall in the sea between. So the most
+        central neighbor is found first, and the others count by their nearness to it on the map.
         """
         parts = spans(len(values), _ROWS_AT_ONCE)
         return np.vstack([self._place(values[start:stop]) for start, stop in parts])
 
     def _place(self, values: Floats) -> Floats:
-        found = nearest_among(self.anchors, values, min(_NEIGHBOURS_ON_A_MAP, len(self.anchors)))
+        found = nearest_among(self.anchors, values, min(_NEIGHBORS_ON_A_MAP, len(self.anchors)))
         distances = np.maximum(found.distances, _ROUNDING**2)
         weights = np.square(distances[:, :1] / distances)
         places = self.coordinates[found.rows]

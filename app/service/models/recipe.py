@@ -38,7 +38,7 @@ class Recipe:
             raise InvalidRequestError(
                 f"The model needs columns that the data lacks: {name_some(absent)}. Columns match "
                 "by name, so send rows as objects, or add `columns`.",
-                at=table.place(),
+                at=table.path(),
             )
         raw, notices = self.encoding.apply(table)
         gaps.require_moderate(raw, self.encoding, table)

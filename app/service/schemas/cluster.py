@@ -11,8 +11,8 @@ from app.service.schemas.request_type import RequestType
 
 NClusters = Annotated[Count, Field(description="The number of clusters to make.")]
 Starts = Annotated[int, Field(ge=1, le=1_000)]
-Centres = Annotated[list[Annotated[list[float], StopAtFirstFault]], StopAtFirstFault]
-CentreMetric = Annotated[
+Centers = Annotated[list[Annotated[list[float], StopAtFirstFault]], StopAtFirstFault]
+CenterMetric = Annotated[
     Literal["euclidean", "cosine"],
     Field(description="With `cosine`, rows are compared by direction, whatever their length."),
 ]
@@ -38,7 +38,7 @@ class KMeansRequest(BaseClusterRequest):
 
     method: Literal["kmeans"] = Field("kmeans", description="The method.")
     n_clusters: NClusters
-    init: Literal["k-means++", "random"] | Centres = Field(
+    init: Literal["k-means++", "random"] | Centers = Field(
         "k-means++",
         description="How to choose the starting centres, or the centres, in the data's units.",
     )
@@ -64,7 +64,7 @@ class KMeansRequest(BaseClusterRequest):
         description="Stop when the centres' squared shift is at most this times the columns' mean "
         "variance.",
     )
-    metric: CentreMetric = "euclidean"
+    metric: CenterMetric = "euclidean"
 
 
 class MiniBatchKMeansRequest(BaseClusterRequest):
@@ -75,7 +75,7 @@ class MiniBatchKMeansRequest(BaseClusterRequest):
     batch_size: int = Field(1024, ge=1, le=10_000_000, description="The rows drawn for each step.")
     n_init: Starts = Field(3, description="The number of starts tried on a sample of the rows.")
     max_iter: Count = Field(100, description="The most passes over the data.")
-    metric: CentreMetric = "euclidean"
+    metric: CenterMetric = "euclidean"
 
 
 class AffinityPropagationRequest(BaseClusterRequest):
@@ -121,7 +121,7 @@ class SpectralRequest(BaseClusterRequest):
         description="For `rbf`, whose weights are exp(-gamma * distance²). "
         "Default: from the distances between neighbours.",
     )
-    metric: CentreMetric = "euclidean"
+    metric: CenterMetric = "euclidean"
 
 
 class AgglomerativeRequest(BaseClusterRequest):
@@ -162,7 +162,7 @@ class GaussianMixtureRequest(BaseClusterRequest):
         le=1e6,
         description="Added to each cluster's variances, as a share of each column's spread².",
     )
-    metric: CentreMetric = "euclidean"
+    metric: CenterMetric = "euclidean"
 
 
 class DbscanRequest(BaseClusterRequest):
@@ -210,7 +210,7 @@ class ValleysRequest(BaseClusterRequest):
         description="The rows that measure density. Fewer see narrower gaps, and more see through "
         "noise. Default: 16, or fewer on few rows.",
     )
-    metric: CentreMetric = "euclidean"
+    metric: CenterMetric = "euclidean"
 
 
 class AutoRequest(BaseClusterRequest):
@@ -220,7 +220,7 @@ class AutoRequest(BaseClusterRequest):
     n_clusters: Count | None = Field(
         None, description="The number of clusters to make. Default: what the evidence favours."
     )
-    metric: CentreMetric = "euclidean"
+    metric: CenterMetric = "euclidean"
 
 
 CLUSTER_REQUEST = RequestType(

@@ -47,54 +47,54 @@ def explain(
             at=["method"],
         )
 
-    by_place: dict[Path, list[ErrorDetails]] = {}
+    by_path: dict[Path, list[ErrorDetails]] = {}
     for detail in details[: MAX_FAULTS * 10]:
         steps = detail["loc"][1:] if kind.by_method else detail["loc"]
-        by_place.setdefault(_place(steps, document), []).append(detail)
+        by_path.setdefault(_path(steps, document), []).append(detail)
     faults = [
-        Fault(pointer(place), _word(place, by_place[place], kind, document))
-        for place in _deepest(by_place)[:MAX_FAULTS]
+        Fault(pointer(path), _word(path, by_path[path], kind, document))
+        for path in _deepest(by_path)[:MAX_FAULTS]
     ]
     others = " See `errors` for more." if len(faults) > 1 else ""
     return InvalidRequestError(faults[0].detail + others, faults=faults)
 
 
-def _place(steps: Path, document: dict[str, Any]) -> Path:
+def _path(steps: Path, document: dict[str, Any]) -> Path:
     """Return the steps that lead through the document, less the names of unions' members."""
-    place = [steps[0]]
+    path = [steps[0]]
     node: Any = document.get(str(steps[0]))
     for step in steps[1:]:
         if isinstance(step, int) or (isinstance(node, dict) and step in node):
             node = node[step]
-            place.append(step)
-    return tuple(place)
+            path.append(step)
+    return tuple(path)
 
 
-def _deepest(places: Iterable[Path]) -> list[Path]:
+def _deepest(paths: Iterable[Path]) -> list[Path]:
     """Drop "should be a string" from a union whose list member got as far as a bad element."""
-    places = list(places)
-    outer = {place[:depth] for place in places for depth in range(len(place))}
-    return [place for place in places if place not in outer]
+    paths = list(paths)
+    outer = {path[:depth] for path in paths for depth in range(len(path))}
+    return [path for path in paths if path not in outer]
 
 
 def _word(
-    place: Path, details: list[ErrorDetails], kind: RequestType, document: dict[str, Any]
+    path: Path, details: list[ErrorDetails], kind: RequestType, document: dict[str, Any]
 ) -> str:
     first = details[0]
     if first["type"] == "extra_forbidden":
-        return _unknown_field(str(place[0]), kind, document)
+        return _unknown_field(str(path[0]), kind, document)
     if first["type"] == "missing":
-        return f"{_name(place)} is required. Add it to the body."
+        return f"{_name(path)} is required. Add it to the body."
     if any(detail["type"] == "too_short" for detail in details):
-        return f"{_name(place)} is empty. Give at least one row."
+        return f"{_name(path)} is empty. Give at least one row."
     if any(detail["type"] == "string_pattern_mismatch" for detail in details):
         return (
-            f"{_name(place)} should be up to 100 letters (A to Z), digits, dots, dashes and "
+            f"{_name(path)} should be up to 100 letters (A to Z), digits, dots, dashes and "
             "underscores, starting with a letter or a digit."
         )
     wanted = dict.fromkeys(detail["msg"].removeprefix(_SHOULD_BE) for detail in details)
     options = " or ".join(_PLAINER_TYPES.get(words, words) for words in wanted)
-    return f"{_name(place)} should be {options}, but is {_describe(first['input'])}."
+    return f"{_name(path)} should be {options}, but is {_describe(first['input'])}."
 
 
 def _unknown_field(name: str, kind: RequestType, document: dict[str, Any]) -> str:
@@ -114,14 +114,14 @@ def no_such_field(name: str, valid: list[str]) -> str:
     return f"There is no field {quote(name)}. {hint}"
 
 
-def _name(place: Path) -> str:
-    match place:
+def _name(path: Path) -> str:
+    match path:
         case ("data", row):
             return f"Row {row}"
         case ("data", row, column):
             return f"Row {row}, column {quote(column)}"
         case _:
-            return f"`{place[0]}{''.join(f'[{quote(step)}]' for step in place[1:])}`"
+            return f"`{path[0]}{''.join(f'[{quote(step)}]' for step in path[1:])}`"
 
 
 def _describe(value: object) -> str:

@@ -20,13 +20,13 @@ from tests.support.samples import (
 VARIANTS = [{}, {"init": "random"}, {"restarts": "average"}, {"method": "minibatch_kmeans"}]
 
 
-def lloyd_by_definition(rows, centres, max_iter):
+def lloyd_by_definition(rows, centers, max_iter):
     """Return the labels, or None if a cluster empties, where libraries go their own ways."""
     for _ in range(max_iter + 1):
-        labels = cdist(rows, centres).argmin(axis=1)
-        if len(set(labels)) < len(centres):
+        labels = cdist(rows, centers).argmin(axis=1)
+        if len(set(labels)) < len(centers):
             return None
-        centres = [rows[labels == c].mean(axis=0) for c in range(len(centres))]
+        centers = [rows[labels == c].mean(axis=0) for c in range(len(centers))]
     return labels
 
 
@@ -92,9 +92,9 @@ def test_a_few_rows_reach_the_exact_optimum(covey, rows, k):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_refining_finds_every_one_of_many_groups_from_a_poor_start(covey, seed):
-    centres = np.array(list(itertools.product(range(7), range(7)))) * 10
+    centers = np.array(list(itertools.product(range(7), range(7)))) * 10
     groups = np.arange(980) % 49
-    rows = centres[groups] + np.random.default_rng(seed).standard_normal((980, 2))
+    rows = centers[groups] + np.random.default_rng(seed).standard_normal((980, 2))
     body = {"data": rows, "n_clusters": 49, "init": "random", "n_init": 1, "scores": False}
     assert covey.cluster(**body)["labels"] == groups.tolist()
     assert covey.cluster(**body, refine=False)["labels"] != groups.tolist()
@@ -118,7 +118,7 @@ def test_mini_batches_are_as_good_as_scikit_learns(covey):
     assert np.mean(ratios) < 1.02
 
 
-def test_averaging_matches_the_centres_of_the_starts_first(covey):
+def test_averaging_matches_the_centers_of_the_starts_first(covey):
     rows, groups = blobs(1, 200, 6, 4, spread=0.1)
     result = covey.cluster(data=rows, n_clusters=4, restarts="average", n_init=20)
     labels = np.array(in_order_of_appearance(groups))
@@ -131,13 +131,13 @@ def test_averaging_differs_from_the_best_when_the_starts_disagree(covey):
     assert covey.cluster(**body, restarts="average")["inertia"] > covey.cluster(**body)["inertia"]
 
 
-def test_given_centres_are_in_the_callers_units(covey):
+def test_given_centers_are_in_the_callers_units(covey):
     rows = SIX * [1, 1000] + 5000
     result = covey.cluster(data=rows, n_clusters=2, init=rows[[0, 3]], scale="standard", max_iter=1)
     np.testing.assert_allclose(result["centroids"], [rows[:3].mean(axis=0), rows[3:].mean(axis=0)])
 
 
-def test_centres_that_win_no_row_are_moved(covey):
+def test_centers_that_win_no_row_are_moved(covey):
     assert covey.cluster(data=SIX, n_clusters=2, init=[[99, 99]] * 2)["labels"] == TWO_TRIOS
 
 

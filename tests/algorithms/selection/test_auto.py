@@ -111,8 +111,8 @@ def test_more_clusters_than_rows_are_refused(covey):
 def test_groups_that_touch_are_not_cut_at_stray_gaps(covey):
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(5), [80, 40, 35, 23, 22])
-    centres = np.array([[0, 0], [1.2, 1.3], [1.2, -1.3], [-1.2, 1.2], [-1.2, -1.2]])
-    rows = centres[groups] + np.where(groups, 0.35, 0.25)[:, None] * rng.standard_normal((200, 2))
+    centers = np.array([[0, 0], [1.2, 1.3], [1.2, -1.3], [-1.2, 1.2], [-1.2, -1.2]])
+    rows = centers[groups] + np.where(groups, 0.35, 0.25)[:, None] * rng.standard_normal((200, 2))
     assert covey.select_k(data=rows)["best_k"] == 5
     assert adjusted_rand_score(groups, covey.cluster(data=rows, method="auto")["labels"]) > 0.9
 

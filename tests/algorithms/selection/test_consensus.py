@@ -49,8 +49,8 @@ def test_no_structure_above_k_min_is_a_warning(covey):
     ("criterion", "k_max"), [("consensus", None), ("gap", 8), ("bic", 8), ("stability", 8)]
 )
 def test_groups_within_families_are_counted(covey, criterion, k_max):
-    centres = [[home + x, y] for home in (0, 200) for x, y in ((0, 0), (10, 0), (5, 9))]
-    rows = np.repeat(centres, 30, axis=0) + 0.5 * np.random.default_rng(0).standard_normal((180, 2))
+    centers = [[home + x, y] for home in (0, 200) for x, y in ((0, 0), (10, 0), (5, 9))]
+    rows = np.repeat(centers, 30, axis=0) + 0.5 * np.random.default_rng(0).standard_normal((180, 2))
     assert covey.select_k(data=rows, criterion=criterion, k_max=k_max)["best_k"] == 6
 
 
@@ -71,8 +71,8 @@ def test_groups_that_touch_in_many_columns_are_weak(covey):
 
 
 def test_the_range_widens_to_many_groups(covey):
-    centres = 10 * np.array(list(itertools.product(range(5), range(6))))
-    rows = np.repeat(centres, 30, axis=0) + np.random.default_rng(0).standard_normal((900, 2))
+    centers = 10 * np.array(list(itertools.product(range(5), range(6))))
+    rows = np.repeat(centers, 30, axis=0) + np.random.default_rng(0).standard_normal((900, 2))
     result = covey.select_k(data=rows)
     assert (result["best_k"], result["parameters"]["k_max"]) == (30, 40)
 
