@@ -9,7 +9,7 @@ import sys
 
 from app import __version__
 from app.server import logs
-from app.server.compute.handle import start_fork_server
+from app.server.compute.fork_server import start_fork_server
 from app.settings import Settings
 
 # Every child imports this module as its `__main__`, so the commands import what they need.

@@ -1,14 +1,14 @@
-"""What can go wrong, in the words that a caller gets: errors, and warnings on a result."""
+"""What can go wrong, in the words that a caller gets: each error's status and code."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
+
+from app.core.errors import shorten
 
 MAX_FAULTS = 10
 _MAX_FAULT_BYTES = 1_500
-_MAX_QUOTED_CHARACTERS = 40
-_MAX_LISTED_NAMES = 8
 
 # Written out because `http.HTTPStatus` words some of these differently in each Python.
 _TITLES = {
@@ -25,47 +25,6 @@ _TITLES = {
     503: "Service Unavailable",
     504: "Gateway Timeout",
 }
-
-WarningCode = Literal[
-    "all_noise",
-    "array_flattened",
-    "best_k_at_edge",
-    "columns_left_out",
-    "columns_renamed",
-    "constant_column",
-    "damping_raised",
-    "decimal_differs",
-    "dominant_column",
-    "empty_column",
-    "gaps_filled",
-    "graph_disconnected",
-    "header_guessed",
-    "id_guessed",
-    "infinite_values",
-    "mixed_column",
-    "na_is_text",
-    "no_structure",
-    "no_variance",
-    "noise_left_out",
-    "not_converged",
-    "null_labels_skipped",
-    "other_sheets",
-    "rows_dropped",
-    "rows_skipped",
-    "short_rows",
-    "split_by_code",
-    "undefined_score",
-    "units_removed",
-    "unseen_category",
-]
-
-
-@dataclass(frozen=True)
-class Notice:
-    """A warning that travels with a result."""
-
-    code: WarningCode
-    message: str
 
 
 @dataclass(frozen=True)
@@ -88,6 +47,10 @@ class CoveyError(Exception):
         super().__init__(detail)
         self.detail = detail
         self.faults = list(faults) if at is None else [Fault(pointer(at), detail)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A child sends its refusal to the server, and some subclasses take no `detail`."""
+        return Exception.__new__, (type(self), self.detail), vars(self)
 
     def problem(self) -> dict[str, Any]:
         faults = [vars(fault) for fault in self.faults[:MAX_FAULTS]]
@@ -193,32 +156,16 @@ class UnavailableError(CoveyError):
     status, code = 503, "unavailable"
 
 
+class StorageFailedError(UnavailableError):
+    def __init__(self) -> None:
+        super().__init__("Covey cannot use its storage. Try again later.")
+
+
 class TimedOutError(CoveyError):
     status, code = 504, "timed_out"
 
 
 def pointer(path: Sequence[str | int]) -> str:
     """Return the JSON pointer (RFC 6901) to a place in the request's body."""
-    steps = (_shorten(str(step)).replace("~", "~0").replace("/", "~1") for step in path)
+    steps = (shorten(str(step)).replace("~", "~0").replace("/", "~1") for step in path)
     return "/".join(["#", *steps])
-
-
-def quote(value: object) -> str:
-    """Return a caller's value as short JSON, fit for a message."""
-    return json.dumps(_shorten(value) if isinstance(value, str) else value, ensure_ascii=False)
-
-
-def name_some(names: Sequence[str]) -> str:
-    """Return the first few of a caller's names, and a count of the rest."""
-    listed = ", ".join(quote(name) for name in names[:_MAX_LISTED_NAMES])
-    rest = len(names) - _MAX_LISTED_NAMES
-    return f"{listed} and {rest:,} more" if rest > 0 else listed
-
-
-def counted(count: int, noun: str) -> str:
-    """Return "1 row" or "1,200 rows"."""
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
-def _shorten(text: str) -> str:
-    return text if len(text) <= _MAX_QUOTED_CHARACTERS else text[:_MAX_QUOTED_CHARACTERS] + "…"

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from app.service.actions import Endpoint
+from app.service.endpoints import Endpoint
 
 COVEY = "Covey"
 SCIKIT_LEARN = "scikit-learn"
@@ -40,9 +40,8 @@ def blobs(n_rows: int, n_columns: int, n_groups: int, reach: float = 3) -> tuple
 
 def covey(endpoint: Endpoint, **body: Any) -> Any:
     """Call the service layer as a child does once it has decoded a body."""
-    from app.core.progress import silent
     from app.server.compute import tasks
-    from app.service.schemas.requests import REQUEST_TYPES, validate
+    from app.service import pipeline
     from app.settings import Settings
 
     global _context
@@ -50,9 +49,7 @@ def covey(endpoint: Endpoint, **body: Any) -> Any:
         folder = Path(tempfile.gettempdir()) / "covey-benchmarks"
         settings = Settings(data_dir=folder, max_cells=10**10, memory_limit_mb=10**6)
         _context = tasks.prepare_process(settings)
-    service = tasks.SERVICES[endpoint]
-    plan = service.check(validate(REQUEST_TYPES[endpoint], body), _context)
-    return service.run(plan, _context, silent)
+    return pipeline.run(pipeline.plan(endpoint, body, _context))
 
 
 _context = None

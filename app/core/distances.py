@@ -2,29 +2,32 @@
 
 import numpy as np
 
-from app.core.arrays import Floats
 from app.core.kernels import tiles
+from app.core.kernels.compiler import address_of
 from app.core.kernels.tiles import Pairs
+from app.core.metrics import METRICS
 from app.core.parallel import parallel_map, spans
 from app.core.points import Points
+from app.core.types import Floats
+
+_TILE_FUNCTIONS = {
+    metric: address_of(
+        tiles.look_up if metric.is_matrix else tiles.tile_function(metric.accumulate)
+    )
+    for metric in METRICS.values()
+}
 
 
 def pairs_of(points: Points, *, roots: bool) -> Pairs:
     """Where only their order matters, Euclidean distances can do without `roots`."""
-    if points.is_matrix:
-        return Pairs(tiles.LOOKUP, points.values, np.empty((0, 0, 0)))
-    kind = tiles.MANHATTAN if points.metric == "manhattan" else tiles.SQUARED
-    if points.metric == "euclidean" and roots:
-        kind = tiles.EUCLIDEAN
-    return Pairs(kind, points.values, points.panels)
+    metric = points.metric
+    panels = np.empty((0, 0, 0)) if metric.is_matrix else points.panels
+    return Pairs(_TILE_FUNCTIONS[metric], roots and metric.needs_root, points.values, panels)
 
 
-def true_distances(raw: Floats, pairs: Pairs, points: Points) -> Floats:
+def true_distances(found: Floats, pairs: Pairs, points: Points) -> Floats:
     """Return what a kernel found as distances in the points' metric and unit."""
-    if points.metric == "cosine":
-        # Between unit rows, the squared distance is twice the cosine distance.
-        return raw / 2
-    return np.sqrt(raw) if pairs.kind == tiles.SQUARED else raw
+    return found if pairs.roots else points.metric.finish(found)
 
 
 def cost_per_pair(pairs: Pairs) -> int:
@@ -34,7 +37,7 @@ def cost_per_pair(pairs: Pairs) -> int:
 def squared_distances(points: Points) -> Floats:
     """Return the squared Euclidean distances, in rows padded to whole vectors."""
     n, width = len(points), tiles.padded(len(points))
-    pairs = Pairs(tiles.SQUARED, points.values, points.panels)
+    pairs = pairs_of(points, roots=False)
     matrix = tiles.aligned_zeros(width, width)
     parallel_map(
         lambda span: tiles.fill_tile(pairs, *span, 0, n, matrix[span[0] :]),

@@ -1,46 +1,62 @@
 """What every method can do, whether it clusters or reduces."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
-from typing import Generic, Self, TypeVar
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, TypeVar
 
-from app.core.points import Metric, Points
-from app.core.progress import Progress
-from app.errors import InvalidRequestError, counted
+from app.core.errors import Notice, ParameterError, TooFewRowsError, counted
+from app.core.metrics import WITH_MEAN
+from app.core.metrics.base import Metric
+from app.core.points import Points
+from app.core.types import Progress, silent
 
-Fit = TypeVar("Fit")
+Fit = TypeVar("Fit", bound="Fitted", covariant=True)
 
 
 @dataclass(frozen=True)
-class Algorithm(ABC, Generic[Fit]):
-    """A method's parameters, and what can be done with them."""
+class Estimator(ABC, Generic[Fit]):
+    """A method's parameters. A default of None is taken from the data."""
 
-    @classmethod
-    def of(cls, options: object) -> Self:
-        """Take each parameter from the attribute of its name."""
-        return cls(**{field.name: getattr(options, field.name) for field in fields(cls)})
+    metrics: ClassVar[Collection[Metric]] = WITH_MEAN
+    """Those that it can honour."""
 
-    @property
-    def space(self) -> Metric:
-        """The metric of the points that the method takes: its `metric`, if it has one."""
-        return getattr(self, "metric", "euclidean")
+    def check(self, points: Points) -> None:
+        """Refuse, quickly, what a fit could not do."""
+        if points.metric not in self.metrics:
+            names = ", ".join(metric.name for metric in self.metrics)
+            message = f"{type(self).__name__} cannot use {points.metric.name}. Use one of {names}."
+            raise ParameterError(message, "metric")
+        self._check(points)
+
+    def fit(self, points: Points, progress: Progress = silent) -> Fit:
+        self.check(points)
+        return self._fit(points, progress)
 
     @abstractmethod
     def memory(self, points: Points) -> int:
         """Estimate the bytes that a fit and its result need beyond the points."""
 
-    @abstractmethod
-    def check(self, points: Points) -> None:
-        """Refuse, quickly, what a fit could not do."""
+    def _check(self, points: Points) -> None:
+        """Raise `ParameterError` or `TooFewRowsError` for what this method alone cannot do."""
 
     @abstractmethod
-    def fit(self, points: Points, progress: Progress) -> Fit: ...
+    def _fit(self, points: Points, progress: Progress) -> Fit: ...
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A fitted model. A subclass adds what its method alone reports, under the API's names."""
+
+    method: Estimator[Any]
+    """With the defaults that it took from the data."""
+    points: Points
+    notices: Sequence[Notice] = field(default=(), kw_only=True)
 
 
 def require_rows(points: Points, least: int, method: str) -> None:
     if len(points) < least:
-        raise InvalidRequestError(
+        raise TooFewRowsError(
             f"{method} needs at least {least} rows, but the data has "
-            f"{counted(len(points), 'row')}. Send more.",
-            at=["data"],
+            f"{counted(len(points), 'row')}. Send more."
         )

@@ -5,8 +5,9 @@ depend on the number of threads. The threads sleep when idle, unlike OpenMP's, s
 compute at the same time share the cores fairly.
 """
 
+import collections
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
@@ -14,8 +15,7 @@ from typing import TypeVar
 import scipy.linalg  # noqa: F401 (loads SciPy's own BLAS, for the controller to find)
 from threadpoolctl import ThreadpoolController
 
-from app.core.arrays import Floats
-from app.core.progress import Progress, silent
+from app.core.types import Floats, Progress, silent
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -87,7 +87,8 @@ def parallel_map(
         try:
             drain_inside(progress)
         finally:
-            _exhaust(waiting)
+            # After an error, leave the helpers nothing more to start.
+            collections.deque(waiting, maxlen=0)
             for helper in helping:
                 if not helper.cancel():
                     helper.result()
@@ -106,9 +107,3 @@ def over_rows(work: Callable[[slice], Result], matrix: Floats) -> list[Result]:
 def spans(count: int, size: int) -> list[tuple[int, int]]:
     """Cut `range(count)` into pieces of this size, as (start, stop)."""
     return [(start, min(start + size, count)) for start in range(0, count, size)]
-
-
-def _exhaust(waiting: Iterator[int]) -> None:
-    """After an error, leave the helpers nothing more to start."""
-    for _ in waiting:
-        pass

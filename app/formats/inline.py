@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from app.core.arrays import Floats
-from app.errors import InvalidRequestError, counted, quote
-from app.formats.table import LARGEST_EXACT_INTEGER, Name, Table, number_as_text
+from app.core.errors import counted, quote
+from app.core.preprocessing.columns import number_as_text
+from app.core.types import Floats
+from app.errors import InvalidRequestError
+from app.formats.table import LARGEST_EXACT_INTEGER, Name, Table
 from app.limits import Limits
 
 _KINDS = {float: "numbers", int: "numbers", str: "text", bool: "booleans", list: "lists"}

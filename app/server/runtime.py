@@ -5,21 +5,22 @@ import gc
 import logging
 import resource
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from app.errors import DiskFullError
-from app.server.compute.messages import NOT_QUICK, Reply, Task
+from app.server.compute.messages import Answer, Check, ChooseMode, Describe, Run, Task
 from app.server.compute.pool import Pool, PoolName
 from app.server.health import HealthCheck
-from app.server.jobs import engine
+from app.server.jobs import engine, janitor
 from app.server.jobs.database import DATABASE_ERRORS, Database
 from app.server.jobs.heartbeat import Heartbeat
-from app.server.jobs.janitor import Janitor
+from app.server.jobs.periodic import Periodic
 from app.server.jobs.queue import JobQueue
 from app.server.jobs.runner import Runner
+from app.server.jobs.scheduler import Scheduler
 from app.server.jobs.watcher import JobWatcher
-from app.service.actions import ModelUse
+from app.service.context import NotQuickError
 from app.settings import Settings
 from app.storage.models import ModelStore
 from app.storage.store import STORAGE_ERRORS, Store
@@ -46,13 +47,13 @@ class Runtime:
     pools: dict[PoolName, Pool]
     health: HealthCheck
 
-    async def perform(self, task: Task) -> Reply:
+    async def perform(self, task: Task[Answer]) -> Answer:
         """Have a child answer a caller. No check, and no small prediction, waits behind a fit."""
-        is_check = task.action in ("choose_mode", "check", "describe")
-        if (is_check or isinstance(task.action, ModelUse)) and isinstance(task.body, bytes):
-            reply = await self.pools["quick"].perform(replace(task, quick=True))
-            if reply != NOT_QUICK:
-                return reply
+        is_check = isinstance(task.action, ChooseMode | Check | Describe)
+        is_prediction = isinstance(task.action, Run) and not task.analysis
+        if (is_check or is_prediction) and isinstance(task.body, bytes):
+            with suppress(NotQuickError):
+                return await self.pools["quick"].perform(replace(task, quick=True))
         return await self.pools["checks" if is_check else "sync"].perform(task)
 
 
@@ -89,9 +90,14 @@ async def running(settings: Settings, *, api: bool, worker: bool) -> AsyncIterat
         )
 
         jobs, models = JobQueue(settings, database, store), ModelStore(store, settings)
-        janitor = Janitor(settings, database, jobs, runner, store, models, workspace, is_alive)
-        janitor.start()
-        stack.push_async_callback(asyncio.to_thread, janitor.stop)
+        scheduler = Scheduler(settings, database, runner, workspace.id, is_alive)
+        chores = Periodic(
+            [
+                *scheduler.rounds(),
+                *janitor.rounds(settings, database, jobs, store, models, workspace),
+            ]
+        )
+        stack.push_async_callback(asyncio.to_thread, chores.stop)
 
         # The collector would hold up the event loop, and the exit, to walk the libraries' objects.
         gc.freeze()

@@ -1,193 +1,127 @@
 """POST /cluster."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
-
 import numpy as np
 
-from app.core.arrays import Ints
-from app.core.cluster.affinity_propagation import AffinityPropagation
-from app.core.cluster.base import NOISE, Clustering, Method
-from app.core.cluster.gaussian_mixture import GaussianMixture
-from app.core.cluster.kmeans import KMeans
-from app.core.points import Points
-from app.core.progress import Progress, part_of
+from app.core.cluster.base import Clusterer
+from app.core.cluster.gaussian_mixture import MixtureClustering
+from app.core.cluster.predictor import NOISE
 from app.core.scores.stability import stability
-from app.errors import InvalidRequestError, counted
-from app.service import inputs, labelling, methods, profiles, room
-from app.service.codes import deciding_codes
+from app.core.selection.auto import AutoClustering
+from app.core.selection.discrete import split_by_code
+from app.core.types import Ints, Progress, part_of
+from app.errors import InvalidRequestError
+from app.formats.table import Table
+from app.service import labelling, profiles
 from app.service.context import Context
-from app.service.features import Features
-from app.service.labelling import Labelling
+from app.service.data import BYTES_PER_RESULT_NUMBER, Data
 from app.service.models import saving
-from app.service.models.model import Model
-from app.service.models.numbering import carry_over
-from app.service.models.placers import Classifier
-from app.service.models.recipe import Recipe
-from app.service.results import common_fields
+from app.service.plan import Plan, own_fields, resolved_by
+from app.service.registry import CLUSTERERS, METHODS
 from app.service.schemas.cluster import BaseClusterRequest
-from app.service.schemas.clustering import ClusterResult
+from app.service.schemas.clustering import Candidate, ClusterResult
 from app.service.scoring import Scorecard
 
 
-@dataclass(frozen=True)
-class Plan:
+class ClusterPlan(Plan):
     request: BaseClusterRequest
-    chosen: Features
-    points: Points
-    method: Method
-    truth: Labelling | None
+    data: Data
 
+    def __init__(self, request: BaseClusterRequest, table: Table, context: Context) -> None:
+        self.request, self.table, self._context = request, table, context
+        self.method = METHODS[request.method]
+        if "silhouette_samples" in request.include and not request.scores:
+            message = '`silhouette_samples` is a score. Remove it, or remove "scores": false.'
+            raise InvalidRequestError(message, at=["include"])
+        if "probabilities" in request.include and "probabilities" not in self.method.extras:
+            names = " or ".join(each.name for each in CLUSTERERS if "probabilities" in each.extras)
+            message = f"Only method {names} has `probabilities`. Use it, or remove them."
+            raise InvalidRequestError(message, at=["include"])
+        if request.labels_true is not None:
+            self.truth = labelling.read(request.labels_true, table, "labels_true")
+        self.data = data = Data(request, table, context)
+        if "profiles" in request.include:
+            profiles.check(data)
+        if request.save_as is not None:
+            saving.check(data)
+        self._estimator: Clusterer = self.method.build(request).for_features(data.features)
+        data.require_memory(self._estimator.memory, f"Method {request.method}")
+        self._estimator.check(data.points)
+        if "probabilities" in request.include:
+            needed = BYTES_PER_RESULT_NUMBER * len(data.points) * vars(request)["n_clusters"]
+            data.require_memory(lambda _: needed, "`probabilities`", "Leave them out of `include`.")
 
-def check(request: BaseClusterRequest, context: Context) -> Plan:
-    if "silhouette_samples" in request.include and not request.scores:
-        raise InvalidRequestError(
-            '`silhouette_samples` is a score. Remove it, or remove "scores": false.', at=["include"]
+    def run(self, progress: Progress) -> ClusterResult:
+        request, data, estimator = self.request, self.data, self._estimator
+        fitted, scored = (0.04, 0.05) if "stability" in request.include else (0.8, 1)
+        fit = estimator.fit(data.points, part_of(progress, 0, fitted))
+        notices, optional = list(fit.notices), own_fields(fit, ClusterResult)
+        resolved = resolved_by(fit, estimator)
+        if isinstance(fit, AutoClustering):
+            estimator = fit.ranked[0][0].method
+            optional["candidates"] = _candidates(fit)
+            notices += split_by_code(data.features, fit.labels)
+        if "exemplars" in optional:
+            optional["exemplars"] = data.features.table_rows(optional["exemplars"])
+
+        card = self._score(fit.labels, part_of(progress, fitted, scored))
+        if "silhouette_samples" in request.include:
+            optional["silhouette_samples"] = card.silhouettes
+        if "probabilities" in request.include and isinstance(fit, MixtureClustering):
+            optional["probabilities"] = data.for_all_rows(fit.probabilities())
+        if "stability" in request.include:
+            seed, resampling = request.random_state, part_of(progress, scored, 1)
+            optional["stability"] = stability(estimator, data.points, fit.labels, seed, resampling)
+            if None in optional["stability"]:
+                card.undefined(["stability"], "no resample could be fitted", "Send more rows.")
+
+        common = self.common(len(fit.labels), [*notices, *card.notices], **resolved)
+        sizes = np.bincount(fit.labels - NOISE)[1:]
+        ids = np.arange(len(sizes))
+        if request.save_as is not None:
+            optional["model"], ids = saving.save(request.save_as, fit, data, common, self._context)
+        if "profiles" in request.include:
+            optional["profiles"] = profiles.describe(data, fit.labels, ids.tolist())
+        return ClusterResult(
+            kind="cluster",
+            method=request.method,
+            labels=data.for_all_rows(np.append(ids, NOISE)[fit.labels]),
+            n_clusters=len(sizes),
+            cluster_ids=ids,
+            sizes=sizes,
+            centroids=data.centroids(fit),
+            scores=card.scores if request.scores else None,
+            **common,
+            **optional,
         )
-    if "probabilities" in request.include and request.method != "gaussian_mixture":
-        raise InvalidRequestError(
-            "Only method gaussian_mixture has `probabilities`. Use it, or remove them.",
-            at=["include"],
-        )
-    table = inputs.required_table(request, context)
-    truth = None
-    if request.labels_true is not None:
-        truth = labelling.read(request.labels_true, table, "labels_true")
-    method = methods.named_by(request)
-    chosen, points = inputs.prepare(
-        request, table, method.space, context.limits, request.labels_true
-    )
-    if "profiles" in request.include:
-        profiles.check(points)
-    if request.save_as is not None:
-        saving.check(points)
-    method = _for_prepared_rows(method, chosen)
-    methods.check(request.method, method, points, chosen, context.limits)
-    if "probabilities" in request.include and isinstance(method, GaussianMixture):
-        needed = room.BYTES_PER_RESULT_NUMBER * len(points) * method.n_clusters
-        hint = "Leave them out of `include`."
-        room.require(needed, context.limits, chosen, work="`probabilities`", hint=hint)
-    return Plan(request, chosen, points, method, truth)
 
-
-def run(plan: Plan, context: Context, progress: Progress) -> ClusterResult:
-    request, chosen, points = plan.request, plan.chosen, plan.points
-    fitted, scored = (0.04, 0.05) if "stability" in request.include else (0.8, 1)
-    clustering = plan.method.fit(points, part_of(progress, 0, fitted))
-    labels, sizes = clustering.labels, np.bincount(clustering.labels - NOISE)[1:]
-    card = _score(plan, labels, part_of(progress, fitted, scored))
-    parts = _included(plan, clustering, card, part_of(progress, scored, 1))
-    codes = deciding_codes(chosen, labels) if "structure" in clustering.outputs else []
-    fields: dict[str, Any] = common_fields(
-        request,
-        chosen,
-        n_samples=len(labels),
-        resolved=clustering.resolved,
-        notices=[*clustering.notices, *codes, *card.notices],
-    )
-    fields |= {"kind": "cluster", "method": request.method}
-
-    ids = np.arange(len(sizes))
-    if request.save_as is not None:
-        version, ids = _save(request.save_as, plan, clustering, fields, context)
-        fields["model"] = {"name": request.save_as, "version": version}
-    fields |= {
-        "labels": chosen.for_all_rows(np.append(ids, NOISE)[labels]),
-        "n_clusters": len(sizes),
-        "cluster_ids": ids,
-        "sizes": sizes,
-        "centroids": methods.centroids(clustering, points, chosen),
-        "scores": card.scores if request.scores else None,
-        **clustering.outputs,
-        **parts,
-    }
-    if "exemplars" in fields:
-        fields["exemplars"] = chosen.table_rows(fields["exemplars"])
-    if "profiles" in request.include:
-        fields["profiles"] = profiles.describe(chosen, points, labels, ids.tolist())
-    return ClusterResult(**fields)
-
-
-def _included(
-    plan: Plan, clustering: Clustering, card: Scorecard, progress: Progress
-) -> dict[str, object]:
-    request, points = plan.request, plan.points
-    parts = {}
-    if "silhouette_samples" in request.include:
-        parts["silhouette_samples"] = card.silhouettes
-    if "probabilities" in request.include and clustering.gaussians is not None:
-        probabilities = clustering.gaussians.probabilities(points.values)
-        parts["probabilities"] = plan.chosen.for_all_rows(probabilities)
-    if "stability" in request.include:
-        method = clustering.found_by or plan.method
-        overlaps = stability(method, points, clustering.labels, request.random_state, progress)
-        if None in overlaps:
-            card.undefined(["stability"], "no resample could be fitted", "Send more rows.")
-        parts["stability"] = overlaps
-    return parts
-
-
-def _score(plan: Plan, labels: Ints, progress: Progress) -> Scorecard:
-    request, card = plan.request, Scorecard()
-    if not request.scores:
+    def _score(self, labels: Ints, progress: Progress) -> Scorecard:
+        card = Scorecard()
+        if not self.request.scores:
+            return card
+        if self.truth is not None:
+            truth = self.data.features.of_kept_rows(self.truth.codes)
+            card.note_nulls(truth)
+            # Noise counts as one more group.
+            card.compare(labels - NOISE, truth)
+        if n_noise := int(np.count_nonzero(labels == NOISE)):
+            card.note_noise(
+                n_noise, "Compare scores only between results with about as much noise."
+            )
+        card.measure(self.request, self.data, labels, progress)
         return card
-    if plan.truth is not None:
-        truth = plan.chosen.of_kept_rows(plan.truth.codes)
-        card.note_nulls(truth)
-        # Noise counts as one more group.
-        card.compare(labels - NOISE, truth)
-    if n_noise := int(np.count_nonzero(labels == NOISE)):
-        card.note_noise(n_noise, "Compare scores only between results with about as much noise.")
-    card.measure(
-        plan.chosen,
-        plan.points,
-        labels,
-        sample_size=request.sample_size,
-        per_row="silhouette_samples" in request.include,
-        seed=request.random_state,
-        progress=progress,
-    )
-    return card
 
 
-def _save(
-    name: str, plan: Plan, clustering: Clustering, fields: dict[str, Any], context: Context
-) -> tuple[int, Ints]:
-    recipe = Recipe.of(plan.chosen, plan.request.missing)
-    classifier = Classifier.of(plan.points, clustering)
-
-    def build(previous: Model | None, next_id: int) -> Model:
-        return Model(
-            recipe, classifier, carry_over(previous, plan.chosen, clustering.labels, next_id)
+def _candidates(fit: AutoClustering) -> list[Candidate]:
+    names = {method.estimator: method.name for method in CLUSTERERS}
+    shown = [
+        Candidate(
+            method=names[type(each.method)],
+            parameters=each.parameters,
+            n_clusters=each.n_clusters,
+            score=score,
         )
-
-    return saving.save(name, build, plan.chosen.table, fields, context)
-
-
-def _for_prepared_rows(method: Method, chosen: Features) -> Method:
-    """Bring the parameters that speak of the caller's rows or units into line with the points."""
-    if isinstance(method, KMeans) and not isinstance(method.init, str):
-        return replace(method, init=_prepared_centers(method.init, chosen))
-    if isinstance(method, AffinityPropagation) and isinstance(method.preference, Sequence):
-        if len(method.preference) != chosen.table.n_rows:
-            raise InvalidRequestError(
-                f"`preference` has {counted(len(method.preference), 'value')}, but the data has "
-                f"{counted(chosen.table.n_rows, 'row')}. Give one for each row, or one for all.",
-                at=["preference"],
-            )
-        return replace(method, preference=chosen.of_kept_rows(np.array(method.preference)).tolist())
-    return method
-
-
-def _prepared_centers(centers: Any, chosen: Features) -> Any:
-    for number, center in enumerate(centers):
-        if len(center) != len(chosen.names):
-            raise InvalidRequestError(
-                f"Centre {number} has {counted(len(center), 'value')}, but the data has "
-                f"{counted(len(chosen.names), 'feature')}. Give a value for each.",
-                at=["init", number],
-            )
-    with np.errstate(over="ignore", invalid="ignore"):
-        scaled = chosen.scaling.apply(np.array(centers, np.float64).reshape(-1, len(chosen.names)))
-        return chosen.projection.apply(scaled) if chosen.projection else scaled
+        for each, score in fit.ranked
+    ]
+    # The others were counted on a sample of the rows.
+    shown[0].n_clusters = int(fit.labels.max()) + 1
+    return shown

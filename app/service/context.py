@@ -20,6 +20,8 @@ class Context:
     models: ModelStore
     job: JobFiles | None = None
     quick: bool = False
+    dry_run: bool = False
+    """Whether the method will not be run, so that the `pca` step need not be fitted."""
 
     def require_quick_to_read(self, key: str) -> None:
         if self.quick and self.store.size(key) > LARGE_PAYLOAD:

@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from app.core.arrays import Floats
+from app.core.types import Floats
 from app.formats import builtin, files
 from app.formats.payload import Payload, read
 from app.formats.table import LARGEST_EXACT_INTEGER, Table
-from app.service.actions import Upload
 from app.service.context import Context
-from app.service.schemas import form
-from app.service.schemas.datasets import Dataset
+from app.service.schemas.datasets import Dataset, read_form
 from app.storage import datasets, table_file
 
 _PREVIEW_ROWS = 5
@@ -22,13 +20,13 @@ _PREVIEW_COLUMNS = 1_000
 _LONGEST_PREVIEW_CELL = 5_000
 
 
-def create(upload: Upload, body: Payload, context: Context) -> bytes:
-    """Store the uploaded table, and return its description as JSON."""
-    fields, filename = form.decode(read(body), upload.content_type)
+def create(dataset_id: str, body: Payload, content_type: str, context: Context) -> bytes:
+    """Store the table in a multipart form, and return its description as JSON."""
+    fields, filename = read_form(read(body), content_type)
     options = fields.model_dump(exclude={"file", "ttl_s"}, exclude_none=True)
     reading = files.read(fields.file, files.Options(**options), context.limits)
     table = replace(reading.table, read_with=options)
-    stored = datasets.files(upload.dataset_id)
+    stored = datasets.files(dataset_id)
     context.store.require_room(len(fields.file))
     table_file.save(context.store, stored.table, table)
     context.store.put(stored.original, fields.file)
@@ -36,7 +34,7 @@ def create(upload: Upload, body: Payload, context: Context) -> bytes:
     now = datetime.now(UTC)
     dataset = _describe(
         table,
-        id=upload.dataset_id,
+        id=dataset_id,
         filename=filename,
         created_at=now,
         expires_at=now + timedelta(seconds=fields.ttl_s) if fields.ttl_s else None,

@@ -3,32 +3,29 @@
 A wrong guess costs little: a job that overstays is moved to the other queue.
 """
 
-from app.service.schemas.base import DataRequest
+from app.service.registry import METHODS
+from app.service.schemas.base import RowsRequest
 from app.service.schemas.evaluate import DEFAULT_SAMPLE_SIZE
 
 _MOST_CELLS = 2_000_000
 # Most methods compare every row with every other.
 _MOST_ROWS_IN_PAIRS = 1_500
-_LINEAR_METHODS = ("kmeans", "minibatch_kmeans", "pca", None)
 # The limits above allow for this much of each field.
 _USUAL = {"max_iter": 1_000, "n_init": 10, "n_clusters": 20, "k_max": 20}
 _FITS_IN_A_SEARCH = 10
 
 
-def is_short(request: DataRequest, n_rows: int, n_columns: int) -> bool:
+def is_short(request: RowsRequest, n_rows: int, n_columns: int) -> bool:
     given, factor = vars(request), 1.0
     for field, usual in _USUAL.items():
         factor *= max(1, (given.get(field) or 0) / usual)
-    method, included = given.get("method"), given.get("include", ())
-    refits = "criterion" in given or "stability" in included
-    # UMAP's first use compiles for minutes.
-    if (
-        method == "umap"
-        or factor * (_FITS_IN_A_SEARCH if refits else 1) * n_rows * n_columns > _MOST_CELLS
-    ):
+    cost = METHODS[given["method"]].cost if "method" in given else "linear"
+    included = given.get("include", ())
+    n_fits = _FITS_IN_A_SEARCH if "criterion" in given or "stability" in included else 1
+    if cost == "minutes" or factor * n_fits * n_rows * n_columns > _MOST_CELLS:
         return False
     # The silhouette compares every pair of the rows that it takes.
     sample_size = None if "silhouette_samples" in included else given.get("sample_size", 1)
     if min(n_rows, sample_size or n_rows) > 2 * DEFAULT_SAMPLE_SIZE:
         return False
-    return method in _LINEAR_METHODS or factor * n_rows <= _MOST_ROWS_IN_PAIRS
+    return cost == "linear" or factor * n_rows <= _MOST_ROWS_IN_PAIRS

@@ -1,122 +1,96 @@
 """POST /evaluate."""
 
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from app.core.arrays import Flags
-from app.core.groups import renumber
-from app.core.points import Points
-from app.core.progress import Progress
-from app.core.scores.contingency import Contingency
-from app.errors import InvalidRequestError, TooLargeError, quote
+from app.core.errors import quote
+from app.core.scores.agreement import Contingency
+from app.core.statistics import renumber
+from app.core.types import Flags, Ints, Progress
+from app.errors import InvalidRequestError, TooLargeError
 from app.formats.table import Table
-from app.service import inputs, labelling, profiles
+from app.service import labelling, profiles
 from app.service.context import Context
-from app.service.features import Features
+from app.service.data import Data, label_columns
 from app.service.labelling import Labelling
-from app.service.results import common_fields
+from app.service.plan import Plan
 from app.service.schemas.evaluate import EvaluateRequest, EvaluateResult
 from app.service.scoring import Scorecard
 
 
-@dataclass(frozen=True)
-class Plan:
+class EvaluatePlan(Plan):
     request: EvaluateRequest
     labels: Labelling
-    truth: Labelling | None
-    data: tuple[Features, Points] | None
 
+    def __init__(self, request: EvaluateRequest, table: Table | None, context: Context) -> None:
+        self.request, self.table = request, table
+        self.labels = labelling.read(request.labels, table, "labels")
+        if request.labels_true is not None:
+            self.truth = labelling.read(request.labels_true, table, "labels_true")
+            lengths = len(self.truth.codes), len(self.labels.codes)
+            labelling.require_length("labels_true", *lengths, "`labels`")
+        if table is not None and not _holds_only_labels(table, request):
+            self.data = Data(request, table, context)
 
-def check(request: EvaluateRequest, context: Context) -> Plan:
-    limits = context.limits
-    table = inputs.optional_table(request, context)
-    labels = labelling.read(request.labels, table, "labels")
-    truth = None
-    if request.labels_true is not None:
-        truth = labelling.read(request.labels_true, table, "labels_true")
-        labelling.require_length("labels_true", len(truth.codes), len(labels.codes), "`labels`")
-    data = None
-    if table is not None and not _holds_only_labels(table, request):
-        data = inputs.prepare(
-            request, table, request.metric, limits, request.labels, request.labels_true
-        )
+        if self.truth is None and self.data is None:
+            raise InvalidRequestError(
+                "There is nothing to score the labels against. Add `labels_true`, `data`, or both.",
+                at=["labels_true"],
+            )
+        for part in ("silhouette_samples", "profiles"):
+            if part in request.include and self.data is None:
+                raise InvalidRequestError(f"`{part}` needs the rows. Add `data`.", at=["include"])
+        if "profiles" in request.include and self.data:
+            profiles.check(self.data)
+        if "contingency" in request.include:
+            _require_small_contingency(self.labels, self.truth)
 
-    if truth is None and data is None:
-        raise InvalidRequestError(
-            "There is nothing to score the labels against. Add `labels_true`, `data`, or both.",
-            at=["labels_true"],
-        )
-    for part in ("silhouette_samples", "profiles"):
-        if part in request.include and data is None:
-            raise InvalidRequestError(f"`{part}` needs the rows. Add `data`.", at=["include"])
-    if "profiles" in request.include and data is not None:
-        profiles.check(data[1])
-    if "contingency" in request.include:
-        _require_small_contingency(labels, truth)
-    return Plan(request, labels, truth, data)
+    def run(self, progress: Progress) -> EvaluateResult:
+        card, codes = Scorecard(), self._kept(self.labels)
+        optional: dict[str, Any] = {}
+        card.note_nulls(codes, *([self._kept(self.truth)] if self.truth else []))
+        if self.truth:
+            table = card.compare(codes, self._kept(self.truth))
+            if "contingency" in self.request.include:
+                classes, clusters = self.truth.names, self.labels.names
+                counts = table.dense(len(classes), len(clusters)).tolist()
+                optional["contingency"] = {
+                    "labels_true": classes,
+                    "labels": clusters,
+                    "counts": counts,
+                }
+        if self.data:
+            scored = self._rows_to_score(codes, card)
+            labels = np.full(len(scored), -1)
+            labels[scored], old = renumber(codes[scored])
+            card.measure(self.request, self.data, labels, progress)
+            if "silhouette_samples" in self.request.include:
+                optional["silhouette_samples"] = card.silhouettes
+            if "profiles" in self.request.include:
+                names = [self.labels.names[code] for code in old.tolist()]
+                optional["profiles"] = profiles.describe(self.data, labels, names)
+        common = self.common(len(codes), card.notices)
+        return EvaluateResult(kind="evaluate", scores=card.scores, **common, **optional)
 
+    def _kept(self, labels: Labelling) -> Ints:
+        return self.data.features.of_kept_rows(labels.codes) if self.data else labels.codes
 
-def run(plan: Plan, context: Context, progress: Progress) -> EvaluateResult:
-    chosen = plan.data[0] if plan.data else None
-    labels, truth = (
-        _of_kept_rows(plan.labels, chosen),
-        plan.truth and _of_kept_rows(plan.truth, chosen),
-    )
-    card = Scorecard()
-    card.note_nulls(*(given.codes for given in (labels, truth) if given is not None))
-    parts: dict[str, Any] = {}
-    if truth is not None:
-        table = card.compare(labels.codes, truth.codes)
-        if "contingency" in plan.request.include:
-            parts["contingency"] = _contingency(table, labels, truth)
-    if plan.data is not None:
-        parts |= _on_data(plan.request, *plan.data, labels, card, progress)
-    common = common_fields(
-        plan.request, chosen, n_samples=len(labels.codes), resolved={}, notices=card.notices
-    )
-    return EvaluateResult(kind="evaluate", scores=card.scores, **common, **parts)
-
-
-def _of_kept_rows(labels: Labelling, chosen: Features | None) -> Labelling:
-    return replace(labels, codes=chosen.of_kept_rows(labels.codes)) if chosen else labels
-
-
-def _on_data(
-    request: EvaluateRequest,
-    chosen: Features,
-    points: Points,
-    labels: Labelling,
-    card: Scorecard,
-    progress: Progress,
-) -> dict[str, Any]:
-    """Add the scores on the data to the card, and return the parts that were asked for."""
-    scored = _rows_to_score(request, labels, card)
-    dense, codes = renumber(labels.codes[scored])
-    clusters = np.full(len(scored), -1)
-    clusters[scored] = dense
-    card.measure(
-        chosen,
-        points,
-        clusters,
-        sample_size=request.sample_size,
-        per_row="silhouette_samples" in request.include,
-        seed=request.random_state,
-        progress=progress,
-    )
-    parts: dict[str, Any] = {}
-    if "silhouette_samples" in request.include:
-        parts["silhouette_samples"] = card.silhouettes
-    if "profiles" in request.include:
-        names = [labels.names[code] for code in codes.tolist()]
-        parts["profiles"] = profiles.describe(chosen, points, clusters, names)
-    return parts
+    def _rows_to_score(self, codes: Ints, card: Scorecard) -> Flags:
+        scored: Flags = codes >= 0
+        if (label := self.request.noise_label) is not None and label in self.labels.names:
+            noise = codes == self.labels.names.index(label)
+            scored &= ~noise
+            hint = f'They are labelled {quote(label)}; "noise_label": null scores them.'
+            card.note_noise(int(noise.sum()), hint)
+        return scored
 
 
 def _holds_only_labels(table: Table, request: EvaluateRequest) -> bool:
-    labels = inputs.named_columns(request.labels, request.labels_true)
-    return request.features is None and set(table.names) <= {*labels, table.id_column}
+    return request.features is None and set(table.names) <= {
+        *label_columns(request),
+        table.id_column,
+    }
 
 
 def _require_small_contingency(labels: Labelling, truth: Labelling | None) -> None:
@@ -128,18 +102,3 @@ def _require_small_contingency(labels: Labelling, truth: Labelling | None) -> No
             f"the limit of {Contingency.MOST_DENSE_CELLS:,} cells. Leave `contingency` out.",
             at=["include"],
         )
-
-
-def _contingency(table: Contingency, labels: Labelling, truth: Labelling) -> dict[str, Any]:
-    counts = table.dense(len(truth.names), len(labels.names))
-    return {"labels_true": truth.names, "labels": labels.names, "counts": counts.tolist()}
-
-
-def _rows_to_score(request: EvaluateRequest, labels: Labelling, card: Scorecard) -> Flags:
-    scored: Flags = labels.codes >= 0
-    if request.noise_label in labels.names:
-        noise = labels.codes == labels.names.index(request.noise_label)
-        scored &= ~noise
-        hint = f'They are labelled {quote(request.noise_label)}; "noise_label": null scores them.'
-        card.note_noise(int(noise.sum()), hint)
-    return scored

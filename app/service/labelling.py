@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.core.arrays import Ints
-from app.errors import InvalidRequestError, counted, quote
+from app.core.errors import counted, quote
+from app.core.types import Ints
+from app.errors import InvalidRequestError
 from app.formats.table import LARGEST_EXACT_INTEGER, Name, Table
-from app.service.selection import require_column
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def _column(table: Table | None, name: str, field: str) -> Sequence[Name | None]
             f"`{field}` names a column, but there is no data. Add the data, or list the labels.",
             at=[field],
         )
-    require_column(table, name, [field])
+    table.require(name, field)
     if name in table.texts:
         return table.as_text(name)
     if name in table.vectors:

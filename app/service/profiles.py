@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from app.core.arrays import Ints
-from app.core.points import Points
+from app.core.errors import counted
 from app.core.scores.profiles import contrasts, typical_rows
-from app.errors import InvalidRequestError, counted
+from app.core.types import Ints
 from app.formats.table import Name
-from app.service.features import Features
+from app.service.data import Data
+from app.service.schemas.evaluate import Profile, ProfileFeature
 
 _FEATURES_LISTED = 5
 _FEATURES_IN_WORDS = 3
@@ -20,21 +19,16 @@ _EXAMPLES = 5
 _NOTABLE_EFFECT = 0.3
 
 
-def check(points: Points) -> None:
-    if points.is_matrix:
-        raise InvalidRequestError(
-            "A precomputed matrix has no columns to profile. Send the rows.", at=["include"]
-        )
+def check(data: Data) -> None:
+    data.require_columns("profile", "", "include")
 
 
-def describe(
-    chosen: Features, points: Points, labels: Ints, clusters: Sequence[Name]
-) -> list[dict[str, Any]]:
+def describe(data: Data, labels: Ints, clusters: Sequence[Name]) -> list[Profile]:
     """Profile `clusters`, which `labels` count from 0. Shares and means are of all the rows."""
-    rows = np.flatnonzero(labels >= 0)
+    rows, encoder = np.flatnonzero(labels >= 0), data.features.preprocessor.encoder
     if not len(rows):
         return []
-    found, values, n_rows = contrasts(chosen.raw, labels), points.values, len(labels)
+    found, values, n_rows = contrasts(data.features.raw, labels), data.points.values, len(labels)
     if len(rows) < n_rows:
         values, labels = values[rows], labels[rows]
     sizes = np.bincount(labels).tolist()
@@ -42,41 +36,35 @@ def describe(
     for number, typical in enumerate(typical_rows(values, labels, _EXAMPLES)):
         telling = np.argsort(-np.abs(found.effects[number]), kind="stable")[:_FEATURES_LISTED]
         features = [
-            {
-                "feature": chosen.names[feature],
-                "mean": float(found.means[number, feature]),
-                "overall_mean": float(found.overall_means[feature]),
-                "effect": float(found.effects[number, feature]),
-            }
+            ProfileFeature(
+                feature=encoder.names[feature],
+                mean=found.means[number, feature],
+                overall_mean=found.overall_means[feature],
+                effect=found.effects[number, feature],
+            )
             for feature in telling.tolist()
         ]
-        traits = _traits(features, chosen.encoding.indicators[telling].tolist())
+        traits = [
+            _trait(feature, is_indicator)
+            for feature, is_indicator in zip(features, encoder.indicators[telling], strict=True)
+            if abs(feature.effect) >= _NOTABLE_EFFECT
+        ]
+        words = ", ".join(traits[:_FEATURES_IN_WORDS]) or "close to the average in every column"
         size = sizes[number]
         profiles.append(
-            {
-                "cluster": clusters[number],
-                "size": size,
-                "summary": f"{counted(size, 'row')} ({_percent(size / n_rows)}): {traits}.",
-                "features": features,
-                "examples": [chosen.row_name(row) for row in rows[typical].tolist()],
-            }
+            Profile(
+                cluster=clusters[number],
+                size=size,
+                summary=f"{counted(size, 'row')} ({_percent(size / n_rows)}): {words}.",
+                features=features,
+                examples=[data.row_name(row) for row in rows[typical].tolist()],
+            )
         )
     return profiles
 
 
-def _traits(features: Sequence[dict[str, Any]], are_indicators: Sequence[bool]) -> str:
-    traits = [
-        _trait(is_indicator=is_indicator, **feature)
-        for feature, is_indicator in zip(features, are_indicators, strict=True)
-        if abs(feature["effect"]) >= _NOTABLE_EFFECT
-    ]
-    return ", ".join(traits[:_FEATURES_IN_WORDS]) or "close to the average in every column"
-
-
-def _trait(
-    feature: str, mean: float, overall_mean: float, effect: float, is_indicator: bool
-) -> str:
-    name = " ".join(feature.split())
+def _trait(feature: ProfileFeature, is_indicator: bool) -> str:
+    name, mean, overall_mean = " ".join(feature.feature.split()), feature.mean, feature.overall_mean
     if is_indicator:
         return f"{name} in {_percent(mean)} (overall {_percent(overall_mean)})"
     # Two digits of the difference, so that years or timestamps do not read as equal.
@@ -85,7 +73,7 @@ def _trait(
         f"{value:z,.{max(decimals, 0)}f}" if -12 < decimals < 7 else f"{value:.4g}"
         for value in (mean, overall_mean)
     )
-    return f"{'high' if effect > 0 else 'low'} {name} ({own}, overall {overall})"
+    return f"{'high' if feature.effect > 0 else 'low'} {name} ({own}, overall {overall})"
 
 
 def _percent(share: float) -> str:

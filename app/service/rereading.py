@@ -8,14 +8,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from app.core.preprocessing.encoder import ColumnEncoder
 from app.formats import files
 from app.formats.files.numerals import Kind, kind_of
 from app.formats.table import Table
 from app.service.context import Context
-from app.service.encoding import Source
 
 
-def as_a_model_knows(table: Table, sources: Sequence[Source], key: str, context: Context) -> Table:
+def as_a_model_knows(
+    table: Table, sources: Sequence[ColumnEncoder], key: str, context: Context
+) -> Table:
     """`key` is where the upload's own bytes are."""
     present = set(table.names)
     wanted = {
@@ -42,7 +44,7 @@ def ids_as_typed(
     return cells
 
 
-def _may_differ(table: Table, source: Source) -> bool:
+def _may_differ(table: Table, source: ColumnEncoder) -> bool:
     if source.categories is None:
         return source.is_number and any(table.texts.get(source.name, ()))
     if source.name not in table.texts:

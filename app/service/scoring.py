@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, fields
 
 import numpy as np
 
-from app.core.arrays import Ints
+from app.core.errors import Notice, counted
 from app.core.points import Points
-from app.core.progress import Progress
-from app.core.scores.agreement import Agreement, agreement
-from app.core.scores.contingency import Contingency
+from app.core.scores.agreement import Agreement, Contingency, agreement
 from app.core.scores.dispersion import dispersion
 from app.core.scores.silhouette import has_silhouette, mean_silhouettes, silhouette_samples
-from app.errors import Notice, counted
-from app.service.features import Features
+from app.core.types import Ints, Progress
+from app.service.data import Data
+from app.service.schemas.cluster import BaseClusterRequest
+from app.service.schemas.evaluate import EvaluateRequest
 
 _DATA_SCORES = ("silhouette", "calinski_harabasz", "davies_bouldin")
 # About five seconds on two cores.
@@ -44,20 +44,17 @@ class Scorecard:
 
     def measure(
         self,
-        chosen: Features,
-        points: Points,
+        request: BaseClusterRequest | EvaluateRequest,
+        data: Data,
         labels: Ints,
-        *,
-        sample_size: int | None,
-        per_row: bool,
-        seed: int,
         progress: Progress,
     ) -> None:
         """Add the scores on the data. `labels` run from 0 with no gaps, and -1 is left out."""
+        sample_size, per_row = request.sample_size, "silhouette_samples" in request.include
         scored = labels >= 0
-        points, labels = points.subset(scored), labels[scored]
+        points, labels = data.points.subset(scored), labels[scored]
         self.scores.update(dict.fromkeys(_DATA_SCORES), silhouette_rows=0)
-        if points.metric in ("adjacency", "similarity"):
+        if not points.metric.is_distance:
             self.undefined(_DATA_SCORES, "affinities are not distances", "Use /evaluate with rows.")
             return
         if not has_silhouette(labels):
@@ -80,18 +77,17 @@ class Scorecard:
             )
         elif per_row:
             [values] = silhouette_samples(points, [labels], progress)
-            self.silhouettes = chosen.for_all_rows(values, scored)
+            self.silhouettes = data.for_all_rows(values, scored)
             self.scores.update(silhouette=float(values.mean()), silhouette_rows=len(labels))
         else:
+            seed = request.random_state
             [(mean, n_rows)] = mean_silhouettes(points, [labels], sample_size, seed, progress)
             self.scores.update(silhouette=mean, silhouette_rows=n_rows)
 
-        if points.is_matrix:
+        if points.metric.is_matrix:
             self.undefined(_DATA_SCORES[1:], "distances have no centroids", "Send the rows.")
             return
-        flat = (
-            Points.of(chosen.values[scored], "euclidean") if points.metric == "cosine" else points
-        )
+        flat = Points.of(data.features.values[scored]) if points.metric.is_spherical else points
         spread = dispersion(flat.values, labels, in_pairs=in_pairs)
         self.scores.update(
             calinski_harabasz=spread.calinski_harabasz, davies_bouldin=spread.davies_bouldin

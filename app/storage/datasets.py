@@ -15,7 +15,8 @@ from datetime import datetime
 
 import msgspec
 
-from app.errors import NotFoundError, UnknownCursorError, quote
+from app.core.errors import quote
+from app.errors import NotFoundError, UnknownCursorError
 from app.storage import archive
 from app.storage.store import Store
 

@@ -6,12 +6,13 @@ lifted when its holder dies, however that happens.
 
 import fcntl
 import logging
-import time
+import operator
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 import psycopg
+import tenacity
 
 from app.errors import BusyError
 from app.settings import Settings
@@ -30,7 +31,11 @@ def hold(name: str, settings: Settings, patience_s: float) -> Iterator[None]:
     """While the database is away this goes on without the lock, as the storage may still work."""
     # In lower case, since some disks take two spellings for one folder.
     number = zlib.crc32(name.lower().encode()) >> 1
-    deadline, pause = time.monotonic() + patience_s, _FIRST_PAUSE_S
+    until_taken = tenacity.Retrying(
+        retry=tenacity.retry_if_result(operator.not_),
+        stop=tenacity.stop_after_delay(patience_s),
+        wait=tenacity.wait_exponential(_FIRST_PAUSE_S, _LONGEST_PAUSE_S, exp_base=1.1),
+    )
     with ExitStack() as held:
         try:
             take = (
@@ -38,11 +43,11 @@ def hold(name: str, settings: Settings, patience_s: float) -> Iterator[None]:
                 if settings.database_url
                 else _in_file(number, settings, held)
             )
-            while not take():
-                if time.monotonic() > deadline:
-                    raise BusyError(f"Others kept the {name} busy for {patience_s:g} s. Try again.")
-                time.sleep(pause)
-                pause = min(pause * 1.1, _LONGEST_PAUSE_S)
+            until_taken(take)
+        except tenacity.RetryError:
+            raise BusyError(
+                f"Others kept the {name} busy for {patience_s:g} s. Try again."
+            ) from None
         except psycopg.OperationalError:
             _log.warning("The database is away, so a lock could not be taken")
         yield

@@ -22,7 +22,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from app.errors import NotFoundError, UnavailableError, quote
+from app.core.errors import quote
+from app.errors import NotFoundError, UnavailableError
 from app.settings import Settings
 from app.storage import archive, locks
 from app.storage.store import Store

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from app.core.arrays import Floats
+from app.core.types import Floats
 from app.errors import UnavailableError
 from app.formats.table import Table
 from app.storage import archive

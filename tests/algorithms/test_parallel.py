@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn import metrics
 from sklearn.cluster import KMeans
 
-from app.core.neighbors.search import nearest
+from app.core.neighbors.graph import kneighbors_graph
 from app.core.points import Points
 from tests.support.harness import Service
 from tests.support.samples import blobs, in_order_of_appearance
@@ -56,10 +56,12 @@ def test_a_silhouette_over_many_blocks_is_scikit_learns(covey):
 
 @pytest.mark.parametrize("n_columns", [1, 9], ids=["by tree", "by every pair"])
 def test_neighbors_among_duplicates_and_ties_are_the_nearest(n_columns):
-    points = Points.of(np.round(ROWS[:2_100, :n_columns] / 8) + 1.7e9, "euclidean")
-    found = nearest(points, 12)
+    points = Points.of(np.round(ROWS[:2_100, :n_columns] / 8) + 1.7e9)
+    found = kneighbors_graph(points, 12)
     distances = cdist(points.values, points.values)
     np.fill_diagonal(distances, np.inf)
     np.testing.assert_allclose(found.distances, np.sort(distances)[:, :12])
-    np.testing.assert_allclose(found.distances, np.take_along_axis(distances, found.rows, axis=1))
-    assert all(len(set(rows)) == 12 for rows in found.rows)
+    np.testing.assert_allclose(
+        found.distances, np.take_along_axis(distances, found.indices, axis=1)
+    )
+    assert all(len(set(rows)) == 12 for rows in found.indices)

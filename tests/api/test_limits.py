@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from app.service.actions import JSON
+from app.server.compute.messages import JSON
 from tests.support.harness import ENDLESS, SIX, TWO_TRIOS, Service, eventually, has_ended, problem
 from tests.support.uploads import parquet, upload, xlsx
 

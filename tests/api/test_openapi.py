@@ -49,7 +49,7 @@ def test_each_example_succeeds_and_fits_its_schemas(covey, path, body):
 @pytest.mark.parametrize("endpoint", ["cluster", "reduce"])
 def test_each_method_has_an_example(endpoint):
     shown = {example["value"].get("method") for example in EXAMPLES[endpoint].values()}
-    assert shown >= REQUEST_TYPES[endpoint].by_method.keys()
+    assert shown >= REQUEST_TYPES[endpoint].models.keys()
 
 
 def test_every_field_and_parameter_is_described():

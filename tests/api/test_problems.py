@@ -6,11 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.errors import CoveyError, WarningCode
+from app.errors import CoveyError
 from app.server.api.examples import EXAMPLES
-from app.service.actions import Plot
+from app.service.endpoints import Plot
 from app.service.schemas.requests import REQUEST_TYPES
 from tests.support.harness import ROOT, SIX, pointers, problem
+from tests.support.manual import warning_codes_in_source
 
 PATHS = ["/reduce", "/cluster", "/evaluate", "/select-k"]
 
@@ -148,7 +149,7 @@ def changed_example(data, endpoint):
         body |= {"data": rows, **data.draw(preparations)}
         for field in {"labels", "labels_true"} & body.keys():
             body[field] = [[0, 1, -1, 0, None][number % 5] for number in range(len(rows))]
-    models = REQUEST_TYPES[endpoint].models
+    models = REQUEST_TYPES[endpoint].models.values()
     fields = sorted({name for model in models for name in model.model_fields})
     return body | data.draw(st.dictionaries(st.sampled_from(fields), values, max_size=1))
 
@@ -183,9 +184,9 @@ def test_no_use_of_a_model_gives_a_500(covey, endpoint, route, data, rows):
 
 def test_the_manual_lists_every_code():
     listed = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "errors.md").read_text()))
-    assert {error.code for error in CoveyError.__subclasses__()} | set(
-        get_args(WarningCode)
-    ) <= listed
+    assert {
+        error.code for error in CoveyError.__subclasses__()
+    } | warning_codes_in_source() <= listed
 
 
 @pytest.mark.parametrize(

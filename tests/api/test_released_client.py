@@ -10,13 +10,12 @@ import json
 import subprocess
 import sys
 from pathlib import Path
-from typing import get_args
 
 import jsonschema
 import pytest
 
-from app.errors import WarningCode
 from tests.support.harness import ROOT, SIX, TWO_TRIOS
+from tests.support.manual import warning_codes_in_source
 from tests.support.uploads import xlsx
 
 RELEASED = json.loads(
@@ -92,7 +91,7 @@ def test_it_reads_results_jobs_models_and_predictions(released, call):
 def test_every_warning_code_is_one_that_it_knows():
     """A new code may be sent only to a request that uses a new field. None is yet."""
     known = RELEASED["components"]["schemas"]["ResultWarning"]["properties"]["code"]["enum"]
-    assert set(get_args(WarningCode)) == set(known)
+    assert warning_codes_in_source() == set(known)
 
 
 def test_todays_document_is_open_to_additions():

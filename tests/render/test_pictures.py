@@ -8,7 +8,14 @@ from matplotlib.colors import to_hex
 from matplotlib.image import imread
 from scipy.cluster import hierarchy
 
-from app.formats import pictures
+from app.formats.pictures import (
+    curves,
+    dendrogram_plot,
+    heatmaps,
+    scatter_plot,
+    silhouette_plot,
+    style,
+)
 from app.formats.pictures.colours import colour_of, marker_of
 
 AWKWARD = ["$x^$ & <b>", "_hidden", "客户分群", "a\x00b\nc\ud800\uffff\u202e", "W" * 500]
@@ -17,7 +24,7 @@ CLUSTERS = [0, 3, 4, 17, 1000]
 
 
 def texts(figure):
-    return texts_in(pictures.encode(figure, "svg"))
+    return texts_in(style.encode(figure, "svg"))
 
 
 def texts_in(svg):
@@ -30,13 +37,13 @@ def has(lines, part):
 
 def scatter(points, labels, **options):
     defaults = {"names": {}, "axis_names": ["x", "y"], "title": "Rows"}
-    return pictures.scatter(points, labels, **defaults | options)
+    return scatter_plot.scatter(points, labels, **defaults | options)
 
 
 def dendrogram(tree, labels):
     names = [f"Row {row}" for row in range(len(labels))]
     tree = np.array(tree, dtype=float).reshape(-1, 4)
-    return pictures.dendrogram(tree, np.array(labels), row_names=names, title="Tree")
+    return dendrogram_plot.dendrogram(tree, np.array(labels), row_names=names, title="Tree")
 
 
 @pytest.fixture(scope="module")
@@ -48,12 +55,12 @@ def figures():
     table = np.eye(5, dtype=np.int64)
     return {
         "scatter": scatter(points, labels, axis_names=AWKWARD[3:], **shared),
-        "silhouette": pictures.silhouette(np.linspace(-0.2, 1, 10), labels, **shared),
-        "profiles": pictures.profiles(
+        "silhouette": silhouette_plot.silhouette(np.linspace(-0.2, 1, 10), labels, **shared),
+        "profiles": heatmaps.profiles(
             table * 1.5, cluster_ids=CLUSTERS, features=AWKWARD, **shared
         ),
-        "contingency": pictures.contingency(table, cluster_ids=CLUSTERS, classes=AWKWARD, **shared),
-        "dendrogram": pictures.dendrogram(
+        "contingency": heatmaps.contingency(table, cluster_ids=CLUSTERS, classes=AWKWARD, **shared),
+        "dendrogram": dendrogram_plot.dendrogram(
             hierarchy.linkage(points), labels, row_names=AWKWARD * 2, title=shared["title"]
         ),
     }
@@ -61,7 +68,7 @@ def figures():
 
 @pytest.mark.parametrize("plot", ["scatter", "silhouette", "profiles", "contingency", "dendrogram"])
 def test_names_stay_text_and_a_cluster_keeps_its_colour(figures, plot):
-    svg = pictures.encode(figures[plot], "svg")
+    svg = style.encode(figures[plot], "svg")
     lines = [line for line in texts_in(svg) if not line.startswith(" ".join(SHOWN))]
     for name in [*SHOWN, "W…W"]:
         assert has(lines, name)
@@ -90,17 +97,17 @@ def test_fifty_clusters_differ_in_colour_and_neighbors_in_shape():
 def test_the_same_input_gives_the_same_bytes_whatever_the_settings(image_format):
     rows = np.arange(9.0)[:, None], np.arange(9) % 2
     figure = scatter(*rows, title="客户")
-    first = pictures.encode(figure, image_format)
-    assert pictures.encode(figure, image_format) == first
+    first = style.encode(figure, image_format)
+    assert style.encode(figure, image_format) == first
     with matplotlib.rc_context({"font.size": 30, "text.usetex": True}):
-        assert pictures.encode(scatter(*rows, title="客户"), image_format) == first
+        assert style.encode(scatter(*rows, title="客户"), image_format) == first
     assert b"dc:date" not in first
 
 
 @pytest.mark.parametrize(("offset", "spread"), [(0, 1e100), (0, 1e-100), (1.7e9, 1), (5, 0)])
 def test_points_of_any_magnitude_are_visible(offset, spread):
     figure = scatter(offset + spread * np.array([[0.0, 1], [1, 0]]), None)
-    image = imread(io.BytesIO(pictures.encode(figure, "png")))
+    image = imread(io.BytesIO(style.encode(figure, "png")))
     _, blue_columns = np.nonzero(image[..., 2] - image[..., 0] > 0.4)
     assert image.shape[1] == 1500
     assert (np.ptp(blue_columns) > 1000) == (spread > 0)
@@ -109,7 +116,7 @@ def test_points_of_any_magnitude_are_visible(offset, spread):
 def test_a_scatter_of_many_rows_and_clusters_stays_small():
     random = np.random.default_rng(0)
     figure = scatter(random.uniform(size=(100_000, 2)), np.arange(100_000) % 1000)
-    svg = pictures.encode(figure, "svg")
+    svg = style.encode(figure, "svg")
     assert len(svg) < 2_000_000
     assert has(texts_in(svg), "60 largest of 1,000")
 
@@ -145,7 +152,7 @@ def test_a_long_chain_collapses_to_its_top():
 
 def test_the_mean_silhouette_leaves_out_noise():
     values, labels = np.array([0.2, 0.6, -1, np.nan]), np.array([0, 0, -1, 0])
-    assert "Mean 0.400" in texts(pictures.silhouette(values, labels, names={}, title="Fit"))
+    assert "Mean 0.400" in texts(silhouette_plot.silhouette(values, labels, names={}, title="Fit"))
 
 
 def test_profiles_keep_the_strongest_feature_of_a_faint_cluster():
@@ -153,7 +160,7 @@ def test_profiles_keep_the_strongest_feature_of_a_faint_cluster():
     effects[0, :100], effects[1, 2500], effects[1, 7] = 2, -0.3, np.nan
     features = [f"x{column}" for column in range(3000)]
     lines = texts(
-        pictures.profiles(effects, cluster_ids=[0, 1], names={}, features=features, title="Means")
+        heatmaps.profiles(effects, cluster_ids=[0, 1], names={}, features=features, title="Means")
     )
     assert {"x2500", "\N{MINUS SIGN}0.3"} <= set(lines)
     assert has(lines, "16 most telling of 3,000")
@@ -161,7 +168,7 @@ def test_profiles_keep_the_strongest_feature_of_a_faint_cluster():
 
 def test_a_contingency_table_writes_each_count_under_its_class():
     counts = np.array([[1, 30], [20, 2], [0, 4]])
-    axes = pictures.contingency(
+    axes = heatmaps.contingency(
         counts, classes=["a", "b", "c"], cluster_ids=[5, -1], names={}, title="Classes"
     ).axes[0]
     cells = {text.get_position(): text.get_text() for text in axes.texts}
@@ -175,12 +182,12 @@ def test_a_contingency_table_writes_each_count_under_its_class():
 
 @pytest.mark.parametrize(("n", "line"), [(1, "100.0%"), (4096, "50% in 2,048 components")])
 def test_a_scree_plot_of_one_component_or_thousands(n, line):
-    assert line in texts(pictures.scree(np.full(n, 1 / n), title="Variance"))
+    assert line in texts(curves.scree(np.full(n, 1 / n), title="Variance"))
 
 
 @pytest.mark.parametrize("values", [[None, 0.7, 0.5], [None] * 3])
 def test_an_elbow_marks_the_chosen_k_and_skips_undefined_values(values):
-    figure = pictures.elbow(
+    figure = curves.elbow(
         [1, 2, 3], [9e200, 2e200, 0], best_k=2, criterion="gap", criterion_values=values, title="k"
     )
     lines = texts(figure)

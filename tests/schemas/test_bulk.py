@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from app.formats.json.document import parse
 from app.formats.payload import LARGE_PAYLOAD
-from app.service.schemas.requests import decode
+from app.service.schemas.requests import validate
 from app.settings import Settings
 
 ROWS = "[[1,2],[3.5,-4e-1],[5,6]]"
@@ -73,7 +74,7 @@ def test_every_digit_survives_the_chunks(tmp_path, shape, indent):
     rows = rng.standard_normal(shape) * 10.0 ** rng.integers(-300, 300, shape)
     body = tmp_path / "body.json"
     body.write_text(json.dumps({"data": rows.tolist(), "whiten": True}, indent=indent))
-    request = decode("reduce", body, Settings().limits())
+    request = validate("reduce", parse(body, Settings().limits()))
     assert isinstance(request.data, np.ndarray)
     assert np.array_equal(request.data, rows)
     assert request.whiten
@@ -82,6 +83,6 @@ def test_every_digit_survives_the_chunks(tmp_path, shape, indent):
 def test_labels_that_only_fit_in_memory_as_an_array_are_read(tmp_path):
     body = tmp_path / "body.json"
     body.write_text('{"labels_true":[0],"labels":[' + ",".join("01" * 500_000) + "]}")
-    request = decode("evaluate", body, Settings(memory_limit_mb=70).limits())
+    request = validate("evaluate", parse(body, Settings(memory_limit_mb=70).limits()))
     assert isinstance(request.labels, np.ndarray)
     assert request.labels.sum() == 500_000

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from app.errors import CoveyError
 from app.formats.json import bulk
-from app.service.schemas.requests import decode
+from app.formats.json.document import parse
+from app.service.schemas.requests import validate
 from app.settings import Settings
 
 LIMITS = Settings().limits()
@@ -53,7 +54,7 @@ def bodies(draw):
 
 def meaning(body):
     try:
-        request = decode("evaluate", body, LIMITS)
+        request = validate("evaluate", parse(body, LIMITS))
     except CoveyError as error:
         return error.problem()
     return {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in vars(request).items()}

@@ -1,7 +1,7 @@
 import pytest
 
 from app.service.duration import is_short
-from app.service.schemas.requests import REQUEST_TYPES, validate
+from app.service.schemas.requests import validate
 
 
 @pytest.mark.parametrize(
@@ -20,4 +20,4 @@ from app.service.schemas.requests import REQUEST_TYPES, validate
     ],
 )
 def test_only_work_of_a_few_seconds_is_short(endpoint, body, shape, short):
-    assert is_short(validate(REQUEST_TYPES[endpoint], body), *shape) == short
+    assert is_short(validate(endpoint, body), *shape) == short

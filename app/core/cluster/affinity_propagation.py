@@ -3,20 +3,22 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints
-from app.core.cluster.base import Clustering, Method, unless_converged
+from app.core.cluster.base import Clusterer, Clustering, unless_converged
+from app.core.cluster.predictor import Predictor
 from app.core.distances import squared_distances
-from app.core.groups import DistinctRows, renumber
+from app.core.errors import Notice, ParameterError, counted
 from app.core.kernels.messages import pass_messages
 from app.core.kernels.tiles import aligned_zeros, padded
+from app.core.metrics import EUCLIDEAN, SIMILARITY
 from app.core.parallel import parallel_map, spans
-from app.core.points import Metric, Points
-from app.core.progress import Progress, part_of
-from app.errors import Notice
+from app.core.points import Points
+from app.core.preprocessing.features import Features
+from app.core.statistics import DistinctRows, renumber
+from app.core.types import Floats, Ints, Progress, part_of
 
 _DAMPINGS = (0.5, 0.7, 0.9)
 # Far more than rounding, so that it outlives the sums, and far less than any real difference.
@@ -36,38 +38,55 @@ class _Run:
 
 
 @dataclass(frozen=True)
-class AffinityPropagation(Method):
-    damping: float | None
-    preference: float | Sequence[float] | None
-    max_iter: int
-    convergence_iter: int
-    affinity: Literal["euclidean", "precomputed"]
-    random_state: int
+class ExemplarClustering(Clustering):
+    exemplars: Ints
+    """The row that stands for each cluster."""
+    n_iter: int
+    converged: bool
 
-    @property
-    def space(self) -> Metric:
-        return "similarity" if self.affinity == "precomputed" else "euclidean"
+    def predictor(self) -> Predictor:
+        return Predictor.of_centers(self.points, self.labels, self.points.values[self.exemplars])
+
+
+@dataclass(frozen=True)
+class AffinityPropagation(Clusterer):
+    metrics = EUCLIDEAN, SIMILARITY
+
+    damping: float | None = None
+    preference: float | Sequence[float] | None = None
+    max_iter: int = 200
+    convergence_iter: int = 15
+    random_state: int = 0
 
     def memory(self, points: Points) -> int:
         return 8 * 3 * len(points) ** 2
 
-    def check(self, points: Points) -> None:
-        """Any points will do."""
+    def for_features(self, features: Features) -> Self:
+        n_rows = features.table.n_rows
+        if isinstance(self.preference, Sequence) and len(self.preference) != n_rows:
+            raise ParameterError(
+                f"`preference` has {counted(len(self.preference), 'value')}, but the data has "
+                f"{counted(n_rows, 'row')}. Give one for each row, or one for all.",
+                "preference",
+            )
+        return self if features.kept is None else self.for_rows(features.kept)
 
     def for_rows(self, rows: Ints) -> Self:
         if not isinstance(self.preference, Sequence):
             return self
         return replace(self, preference=np.array(self.preference)[rows].tolist())
 
-    def fit(self, points: Points, progress: Progress) -> Clustering:
-        unit = points.unit if points.is_matrix else points.unit**2
+    def _fit(self, points: Points, progress: Progress) -> Clustering:
+        unit = points.unit if points.metric.is_matrix else points.unit**2
         similarity = _similarities(points)
-        preference = np.median(similarity) * unit if self.preference is None else self.preference
+        preference = (
+            float(np.median(similarity)) * unit if self.preference is None else self.preference
+        )
         with np.errstate(over="ignore"):
             preferences = np.broadcast_to(np.divide(preference, unit), len(points))
         preferences = preferences.clip(-_EXTREME_PREFERENCE, _EXTREME_PREFERENCE)
 
-        distinct = DistinctRows.of(points.values)
+        distinct = points.distinct
         candidates = _most_preferred_copies(distinct, preferences)
         similarity = _padded(_merge_identical(similarity, distinct, candidates))
         np.fill_diagonal(similarity, preferences[candidates])
@@ -83,23 +102,16 @@ class AffinityPropagation(Method):
 
         exemplars = _most_central_members(similarity, run.exemplars)
         labels, old = renumber(_follow(similarity, exemplars)[distinct.inverse])
-        outputs = {
-            "exemplars": candidates[exemplars[old]],
-            "n_iter": run.n_iter,
-            "converged": run.converged,
-        }
         notices = unless_converged(run.converged, self.max_iter)
         if run.converged and attempt > 0:
             message = (
                 f"The messages oscillated, so damping was raised. Pass {damping} to save time."
             )
             notices.append(Notice("damping_raised", message))
-        resolved = {"damping": damping} | (
-            {"preference": preference} if self.preference is None else {}
-        )
-        anchors = points.values[candidates[exemplars[old]]]
-        return Clustering(
-            labels, exemplars=anchors, outputs=outputs, resolved=resolved, notices=notices
+        method = replace(self, damping=damping, preference=preference)
+        rows = candidates[exemplars[old]]
+        return ExemplarClustering(
+            method, points, labels, rows, run.n_iter, run.converged, notices=notices
         )
 
     def _run(self, similarity: Floats, damping: float, progress: Progress) -> _Run:
@@ -143,7 +155,7 @@ def _evidence_by_round(similarity: Floats, damping: float) -> Iterator[Floats]:
 
 
 def _similarities(points: Points) -> Floats:
-    if points.is_matrix:
+    if points.metric.is_matrix:
         return points.values
     squared = squared_distances(points)
     return np.negative(squared, out=squared)[:, : len(points)]

@@ -6,48 +6,55 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.core.arrays import Floats
 from app.core.cluster import linkage
-from app.core.cluster.base import Clustering, SizedMethod, require_distinct_rows
+from app.core.cluster.base import Clustering, SizedClusterer
 from app.core.cluster.linkage import Linkage, build_tree, cut
-from app.core.points import Metric, Points
-from app.core.progress import Progress, silent
-from app.errors import InvalidRequestError
+from app.core.errors import ParameterError
+from app.core.metrics import EUCLIDEAN, METRICS
+from app.core.points import Points
+from app.core.types import Floats, Progress, silent
 
 
 @dataclass(frozen=True)
-class Agglomerative(SizedMethod):
-    n_clusters: int | None
-    distance_threshold: float | None
-    linkage: Linkage
-    metric: Metric
+class AgglomerativeClustering(Clustering):
+    linkage_matrix: Floats
+
+
+@dataclass(frozen=True)
+class Agglomerative(SizedClusterer):
+    metrics = tuple(METRICS.values())
+
+    n_clusters: int | None = None
+    distance_threshold: float | None = None
+    linkage: Linkage = "ward"
 
     def memory(self, points: Points) -> int:
         return linkage.memory(points, self.linkage)
 
-    def check(self, points: Points) -> None:
+    def _check(self, points: Points) -> None:
         if (self.n_clusters is None) == (self.distance_threshold is None):
-            raise InvalidRequestError(
+            raise ParameterError(
                 "Say where to cut the tree with one of `n_clusters` and `distance_threshold`.",
-                at=["n_clusters"],
+                "n_clusters",
             )
-        if self.linkage in ("ward", "centroid") and self.metric != "euclidean":
-            raise InvalidRequestError(
+        if self.linkage in ("ward", "centroid") and points.metric is not EUCLIDEAN:
+            raise ParameterError(
                 f"{self.linkage.title()} linkage measures between centroids, so it needs Euclidean "
-                f"rows. For metric {self.metric}, set `linkage` to average, complete or single.",
-                at=["linkage"],
+                f"rows. For metric {points.metric.name}, set `linkage` to average, complete or "
+                "single.",
+                "linkage",
             )
-        require_distinct_rows(points, self.n_clusters or 1)
+        super()._check(points)
 
-    def fit(self, points: Points, progress: Progress) -> Clustering:
+    def _fit(self, points: Points, progress: Progress) -> Clustering:
         tree = build_tree(points, self.linkage, progress)
         tree[:, 2] *= points.unit
         n_clusters = self.n_clusters or self._clusters_at_threshold(tree)
-        return Clustering(cut(tree, n_clusters), outputs={"linkage_matrix": tree})
+        return AgglomerativeClustering(self, points, cut(tree, n_clusters), tree)
 
     def sweep(self, points: Points, first_k: int) -> Iterator[Clustering]:
         tree = build_tree(points, self.linkage, silent)
-        return (Clustering(cut(tree, k)) for k in itertools.count(first_k))
+        return (Clustering(self, points, cut(tree, k)) for k in itertools.count(first_k))
 
     def _clusters_at_threshold(self, tree: Floats) -> int:
         # A lower merge after a higher one builds on it, so it is not made either.

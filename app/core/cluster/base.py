@@ -1,79 +1,97 @@
 """What every clustering method takes and gives."""
 
-from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Self
 
-from app.core.arrays import Floats, Ints
-from app.core.cluster.gaussians import Gaussians
-from app.core.estimator import Algorithm
-from app.core.groups import count_distinct
-from app.core.points import Points
-from app.errors import InvalidRequestError, Notice, counted
+import numpy as np
 
-NOISE = -1
+from app.core.cluster.predictor import NOISE, Predictor
+from app.core.errors import Notice, ParameterError, counted
+from app.core.estimator import Estimator, Fitted
+from app.core.points import Points
+from app.core.preprocessing.features import Features
+from app.core.statistics import count_distinct, group_means
+from app.core.types import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Clustering:
+class Clustering(Fitted):
+    """Clusters of any shape. A new row takes the cluster of the nearest fitted row."""
+
     labels: Ints
     """Numbered from 0 in order of first appearance. Identical rows share a label. Noise is -1."""
-    centers: Floats | None = None
-    """In the points' coordinates, where the method has centers of its own."""
-    exemplars: Floats | None = None
-    """Likewise, where each row went to its nearest exemplar."""
-    outputs: Mapping[str, object] = field(default_factory=dict)
-    """What this method alone reports, under the result's names."""
-    resolved: Mapping[str, object] = field(default_factory=dict)
-    """The parameters whose default came from the data."""
-    notices: Sequence[Notice] = ()
-    gaussians: Gaussians | None = None
-    """Where each row went to its most probable component of a mixture."""
-    horizon: float | None = None
-    """Where the method has noise: a new row further than this from every cluster is noise."""
-    found_by: "Method | None" = None
-    """Where the method chose among others, the one that it chose."""
 
-    def number(self, name: str) -> float:
-        """Return an output that is a number."""
-        value = self.outputs[name]
-        assert isinstance(value, float)
-        return value
+    def predictor(self) -> Predictor:
+        return Predictor.of_members(self.points, self.labels)
 
-    @property
-    def anchors(self) -> Floats | None:
-        """A point for each cluster, if rows belong to the nearest of those."""
-        return self.exemplars if self.centers is None else self.centers
+    def centroids(self, features: Features) -> Floats:
+        """Return each cluster's center in the units of the features."""
+        clustered = self.labels != NOISE
+        rows = features.raw if clustered.all() else features.raw[clustered]
+        return group_means(rows, self.labels[clustered])
 
 
 @dataclass(frozen=True)
-class Method(Algorithm[Clustering]):
+class CenterClustering(Clustering):
+    """Clusters that each have a center. A new row takes the nearest."""
+
+    centers: Floats
+    """In the points' coordinates."""
+
+    def predictor(self) -> Predictor:
+        return Predictor.of_centers(self.points, self.labels, self.centers)
+
+    def centroids(self, features: Features) -> Floats:
+        # A projection has lost part of each row, which the mean of the rows themselves still has.
+        if features.preprocessor.projection:
+            return super().centroids(features)
+        if not self.points.metric.is_spherical:
+            return features.preprocessor.inverse_transform(
+                self.points.inverse_transform(self.centers)
+            )
+        # A direction has no length of its own, so it takes the mean length of its rows.
+        lengths = group_means(np.linalg.norm(features.values, axis=1, keepdims=True), self.labels)
+        return features.preprocessor.inverse_transform(self.centers * lengths)
+
+
+@dataclass(frozen=True)
+class Clusterer(Estimator[Clustering]):
+    def for_features(self, features: Features) -> Self:
+        """Return the method with what it was told in the table's rows or units preprocessed too."""
+        return self
+
     def for_rows(self, rows: Ints) -> Self:
         """Return the method as it applies to only these rows of the points."""
         return self
 
 
 @dataclass(frozen=True)
-class SizedMethod(Method):
+class SizedClusterer(Clusterer):
     """A method that can be told how many clusters to make."""
 
-    @abstractmethod
+    n_clusters: int | None
+
     def sweep(self, points: Points, first_k: int) -> Iterator[Clustering]:
-        """Yield a clustering for each k from `first_k` up, sharing what work can be shared.
+        """Yield a clustering for each k from `first_k` up. A method may share work among them.
 
         The caller stops at the number of distinct rows, or before.
         """
+        return (replace(self, n_clusters=k).fit(points) for k in itertools.count(first_k))
+
+    def _check(self, points: Points) -> None:
+        require_distinct_rows(points, self.n_clusters or 1)
 
 
 def require_distinct_rows(points: Points, n_clusters: int, name: str = "n_clusters") -> None:
     distinct = count_distinct(points.values, n_clusters)
     if distinct < n_clusters:
-        noun = "distinct direction" if points.metric == "cosine" else "distinct row"
-        raise InvalidRequestError(
+        noun = "distinct direction" if points.metric.is_spherical else "distinct row"
+        raise ParameterError(
             f"Cannot make {n_clusters} clusters from {counted(distinct, noun)}. "
             f"Lower {name} to {distinct} or less.",
-            at=[name],
+            name,
         )
 
 

@@ -8,8 +8,8 @@ from scipy import linalg, sparse
 from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh, lobpcg, splu
 
-from app.core.arrays import Floats
 from app.core.cluster.graphs import Graph
+from app.core.types import Floats
 
 _DENSE_UP_TO = 300
 _TOLERANCE = 1e-6

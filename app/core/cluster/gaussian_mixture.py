@@ -4,23 +4,21 @@ The steps are scikit-learn's. Its variances are differences of large sums, which
 a tight cluster far from the rest, so these are summed from each component's own mean.
 """
 
-import itertools
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints
-from app.core.cluster.base import Clustering, SizedMethod, require_distinct_rows, unless_converged
+from app.core.cluster.base import CenterClustering, Clustering, SizedClusterer, unless_converged
 from app.core.cluster.gaussians import Gaussians
 from app.core.cluster.kmeans import KMeans
+from app.core.cluster.predictor import Predictor
 from app.core.estimator import require_rows
-from app.core.groups import DistinctRows, renumber
 from app.core.parallel import blas_threads
-from app.core.points import Metric, Points
-from app.core.progress import Progress, silent
+from app.core.points import Points
+from app.core.statistics import renumber
+from app.core.types import Floats, Ints, Progress
 
 CovarianceType = Literal["full", "tied", "diag", "spherical"]
 
@@ -31,7 +29,7 @@ _ROUNDING = 1e-14
 
 
 @dataclass(frozen=True)
-class _Fit:
+class _Run:
     gaussians: Gaussians
     log_likelihood: float
     """The mean over the rows."""
@@ -40,14 +38,27 @@ class _Fit:
 
 
 @dataclass(frozen=True)
-class GaussianMixture(SizedMethod):
+class MixtureClustering(CenterClustering):
+    gaussians: Gaussians
+    bic: float
+    n_iter: int
+    converged: bool
+
+    def probabilities(self) -> Floats:
+        return self.gaussians.probabilities(self.points.values)
+
+    def predictor(self) -> Predictor:
+        return Predictor.of_centers(self.points, self.labels, self.centers, self.gaussians)
+
+
+@dataclass(frozen=True)
+class GaussianMixture(SizedClusterer):
     n_clusters: int
     covariance_type: CovarianceType = "full"
     n_init: int = 1
     max_iter: int = 100
     tol: float = 1e-3
     reg_covar: float = 1e-6
-    metric: Metric = "euclidean"
     random_state: int = 0
 
     def memory(self, points: Points) -> int:
@@ -56,11 +67,11 @@ class GaussianMixture(SizedMethod):
         fitting = 5 * points.values.nbytes + 8 * (6 * k * len(points) + 8 * shapes)
         return fitting + KMeans(k).memory(points)
 
-    def check(self, points: Points) -> None:
-        require_distinct_rows(points, self.n_clusters)
+    def _check(self, points: Points) -> None:
+        super()._check(points)
         require_rows(points, 2, "A mixture")
 
-    def fit(self, points: Points, progress: Progress) -> Clustering:
+    def _fit(self, points: Points, progress: Progress) -> Clustering:
         units, best = self._units(points), None
         for number in range(self.n_init):
             progress(number / self.n_init, "fitting the mixture")
@@ -73,18 +84,11 @@ class GaussianMixture(SizedMethod):
 
         labels, order = renumber(_labels(points, best.gaussians))
         gaussians = best.gaussians.reordered(order)
-        outputs = {
-            "bic": self._bic(points, best.log_likelihood),
-            "n_iter": best.n_iter,
-            "converged": best.converged,
-        }
+        outcome = self._bic(points, best.log_likelihood), best.n_iter, best.converged
         notices = unless_converged(best.converged, self.max_iter)
-        return Clustering(
-            labels, gaussians.means, outputs=outputs, notices=notices, gaussians=gaussians
+        return MixtureClustering(
+            self, points, labels, gaussians.means, gaussians, *outcome, notices=notices
         )
-
-    def sweep(self, points: Points, first_k: int) -> Iterator[Clustering]:
-        return (replace(self, n_clusters=k).fit(points, silent) for k in itertools.count(first_k))
 
     def _units(self, points: Points) -> Floats:
         """Measured in each column's own spread, `reg_covar` means the same in any unit."""
@@ -99,7 +103,7 @@ class GaussianMixture(SizedMethod):
             kmeans = replace(kmeans, init="random", n_init=1, refine=False, max_iter=1)
         return kmeans.partition(points).labels
 
-    def _iterate(self, rows: Floats, labels: Ints, units: Floats) -> _Fit:
+    def _iterate(self, rows: Floats, labels: Ints, units: Floats) -> _Run:
         shares = (labels == np.arange(self.n_clusters)[:, None]).astype(np.float64)
         gaussians = self._maximise(rows, shares, units)
         shares, likelihood = _expect(rows, gaussians)
@@ -110,7 +114,7 @@ class GaussianMixture(SizedMethod):
             n_iter += 1
             gaussians = self._maximise(rows, shares, units)
             shares, likelihood = _expect(rows, gaussians)
-        return _Fit(gaussians, likelihood, n_iter, converged)
+        return _Run(gaussians, likelihood, n_iter, converged)
 
     def _maximise(self, rows: Floats, shares: Floats, units: Floats) -> Gaussians:
         """Return the likeliest Gaussians, given each component's share of each row."""
@@ -170,11 +174,10 @@ def _expect(rows: Floats, gaussians: Gaussians) -> tuple[Floats, float]:
 
 def _labels(points: Points, gaussians: Gaussians) -> Ints:
     """Return each row's most probable component. One that wins no row takes its likeliest."""
-    distinct = DistinctRows.of(points.values)
-    odds = gaussians.log_odds(points.values[distinct.index])
+    odds = gaussians.log_odds(points.unique().values)
     labels, k = odds.argmax(axis=1), odds.shape[1]
     for empty in np.flatnonzero(np.bincount(labels, minlength=k) == 0):
         can_leave = np.bincount(labels, minlength=k)[labels] > 1
         labels[np.where(can_leave, odds[:, empty] - odds.max(axis=1), -np.inf).argmax()] = empty
-    labelled: Ints = labels[distinct.inverse]
+    labelled: Ints = labels[points.distinct.inverse]
     return labelled

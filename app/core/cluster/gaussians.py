@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from app.core.arrays import Floats, Ints
+from app.core.types import Floats, Ints
 
 
 @dataclass(frozen=True)

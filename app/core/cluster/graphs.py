@@ -8,10 +8,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
-from app.core.arrays import Floats, Ints
-from app.core.groups import DistinctRows, renumber
-from app.core.neighbors.search import Neighbors, nearest
+from app.core.neighbors.graph import NeighborGraph
 from app.core.points import Points
+from app.core.statistics import renumber
+from app.core.types import Floats, Ints
 
 Affinity = Literal["adaptive", "nearest_neighbors", "rbf", "precomputed"]
 
@@ -55,53 +55,33 @@ def default_neighbors(n_nodes: int) -> int:
     return min(10, max(2, n_nodes // 3))
 
 
-def adaptive(nodes: Points, n_neighbors: int) -> Graph:
+def adaptive(near: NeighborGraph) -> Graph:
     """Join neighbors, with weights scaled by how far apart rows lie in that region."""
-    near = _nearest(nodes, n_neighbors)
     scales = near.distances[:, :_SCALE_NEIGHBOR].max(axis=1, initial=1e-150)
     with np.errstate(over="ignore"):
-        weights = np.exp(-(near.distances**2) / (scales[:, None] * scales[near.rows]))
-    directed = _directed(near, np.maximum(weights, _LEAST_ADAPTIVE_WEIGHT))
+        weights = np.exp(-(near.distances**2) / (scales[:, None] * scales[near.indices]))
+    directed = near.to_sparse(np.maximum(weights, _LEAST_ADAPTIVE_WEIGHT))
     mutual, either = directed.minimum(directed.T), directed.maximum(directed.T)
     return Graph.of(mutual + _ONE_WAY_SHARE * either)
 
 
-def nearest_neighbors(nodes: Points, n_neighbors: int) -> Graph:
-    """scikit-learn's graph: a row is its own first neighbor, and a one-way edge weighs half."""
-    near = _nearest(nodes, n_neighbors - 1)
-    directed = _directed(near, np.ones(near.rows.shape))
+def connectivity(near: NeighborGraph) -> Graph:
+    """scikit-learn's graph, in which a one-way edge weighs half."""
+    directed = near.to_sparse(np.ones(near.indices.shape))
     return Graph.of((directed + directed.T) / 2)
 
 
-def default_gamma(nodes: Points) -> float:
+def default_gamma(near: NeighborGraph) -> float:
     """Return the gamma at which a typical row's last neighbor has a weight of 1/e."""
-    near = _nearest(nodes, default_neighbors(len(nodes)))
-    squared_radius = np.mean(near.distances.max(axis=1, initial=0) ** 2)
-    return 1 / float(squared_radius) if squared_radius > 0 else 1.0
+    return 1 / (float(np.mean(near.radii**2)) or 1)
 
 
-def rbf(nodes: Points, distinct: DistinctRows, gamma: float) -> Graph:
+def rbf(nodes: Points, copies: Ints, gamma: float) -> Graph:
     with np.errstate(over="ignore"):
         weights = np.exp(-gamma * cdist(nodes.values, nodes.values, "sqeuclidean"))
-    return of_matrix(weights, distinct)
+    return of_matrix(weights, copies)
 
 
-def of_matrix(weights: Floats, distinct: DistinctRows) -> Graph:
+def of_matrix(weights: Floats, copies: Ints) -> Graph:
     """Return the graph of a matrix between nodes. A row's edge to itself is not counted."""
-    copies = distinct.counts
-    pairs = np.outer(copies, copies) - np.diag(copies)
-    return Graph.of(weights * pairs)
-
-
-def _nearest(nodes: Points, count: int) -> Neighbors:
-    count = min(count, len(nodes) - 1)
-    if count == 0:
-        return Neighbors(np.empty((1, 0), np.int64), np.empty((1, 0)))
-    # Between unit rows, Euclidean distance ranks as cosine does, and its square is twice it.
-    return nearest(Points(nodes.values, "euclidean", nodes.origin, nodes.unit), count)
-
-
-def _directed(near: Neighbors, weights: Floats) -> sparse.csr_array:
-    n_nodes, count = near.rows.shape
-    starts = np.arange(n_nodes + 1) * count
-    return sparse.csr_array((weights.ravel(), near.rows.ravel(), starts), shape=(n_nodes, n_nodes))
+    return Graph.of(weights * (np.outer(copies, copies) - np.diag(copies)))

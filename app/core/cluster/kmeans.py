@@ -1,25 +1,30 @@
-"""k-means: several starts, of which the best is refined."""
+"""k-means (Lloyd, 1982): several starts, of which the best is refined."""
 
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from app.core.arrays import Floats
-from app.core.cluster.base import Clustering, SizedMethod, require_distinct_rows, unless_converged
+from app.core.cluster.base import (
+    CenterClustering,
+    Clusterer,
+    Clustering,
+    SizedClusterer,
+    unless_converged,
+)
 from app.core.cluster.lloyd import Partition, assign, kmeans_plusplus, lloyd, onto_sphere
 from app.core.cluster.refinement import better_centers
-from app.core.groups import count_distinct, renumber
+from app.core.errors import ParameterError, counted
 from app.core.kernels.lloyd import CLEARLY_LESS
 from app.core.parallel import n_threads
-from app.core.points import Metric, Points
-from app.core.progress import Progress, part_of, silent
-from app.core.sample import draw
-from app.errors import InvalidRequestError, counted
+from app.core.points import Points
+from app.core.preprocessing.features import Features
+from app.core.statistics import count_distinct, renumber
+from app.core.types import Floats, Progress, part_of, silent
 
 _DEFAULT_STARTS = 10
 # Where a pass takes more multiplications than this, refining does more for its time than starts.
@@ -33,7 +38,21 @@ _FARTHEST_CENTER = 1e15
 
 
 @dataclass(frozen=True)
-class KMeans(SizedMethod):
+class KMeansClustering(CenterClustering):
+    inertia: float
+    n_iter: int
+    converged: bool
+
+    @classmethod
+    def of(cls, method: Clusterer, points: Points, found: Partition, max_iter: int) -> Self:
+        labels, old = renumber(found.labels)
+        outcome = found.inertia * points.unit**2, found.n_iter, found.converged
+        notices = unless_converged(found.converged, max_iter)
+        return cls(method, points, labels, found.centers[old], *outcome, notices=notices)
+
+
+@dataclass(frozen=True)
+class KMeans(SizedClusterer):
     n_clusters: int
     init: Literal["k-means++", "random"] | Floats = "k-means++"
     n_init: int | None = None
@@ -41,7 +60,6 @@ class KMeans(SizedMethod):
     refine: bool | None = None
     max_iter: int = 300
     tol: float = 1e-4
-    metric: Metric = "euclidean"
     random_state: int = 0
 
     def _n_starts(self, points: Points) -> int:
@@ -62,21 +80,33 @@ class KMeans(SizedMethod):
         centers = (self._n_starts(points) + 16) * k * points.n_columns
         return points.values.nbytes + 8 * (per_row * len(points) + centers + matching)
 
-    def check(self, points: Points) -> None:
-        require_distinct_rows(points, self.n_clusters)
+    def for_features(self, features: Features) -> Self:
+        if isinstance(self.init, str):
+            return self
+        width = len(features.names)
+        for number, center in enumerate(self.init):
+            if len(center) != width:
+                message = (
+                    f"Centre {number} has {counted(len(center), 'value')}, but the data has "
+                    f"{counted(width, 'feature')}. Give a value for each."
+                )
+                raise ParameterError(message, "init", number)
+        centers = np.array(self.init, np.float64).reshape(-1, width)
+        return replace(self, init=features.preprocessor.transform_features(centers))
+
+    def _check(self, points: Points) -> None:
+        super()._check(points)
         if not isinstance(self.init, str):
             self._check_centers(points, self.init)
 
-    def fit(self, points: Points, progress: Progress) -> Clustering:
-        partition = self.partition(points, progress)
-        return as_clustering(
-            partition, points, self.max_iter, n_init=self._n_starts(points), refine=self._refines
-        )
+    def _fit(self, points: Points, progress: Progress) -> Clustering:
+        method = replace(self, n_init=self._n_starts(points), refine=self._refines)
+        return KMeansClustering.of(method, points, self.partition(points, progress), self.max_iter)
 
     def sweep(self, points: Points, first_k: int) -> Iterator[Clustering]:
         rng = np.random.default_rng(self.random_state)
         is_large = len(points) > 2 * _SAMPLE_FOR_A_SWEEP
-        sample = points.subset(draw(len(points), _SAMPLE_FOR_A_SWEEP, rng)) if is_large else None
+        sample = points.sample(_SAMPLE_FOR_A_SWEEP, rng) if is_large else None
 
         def partition_at(k: int) -> Partition:
             method = replace(self, n_clusters=k)
@@ -120,36 +150,22 @@ class KMeans(SizedMethod):
 
     def _check_centers(self, points: Points, centers: Floats) -> None:
         if len(centers) != self.n_clusters:
-            raise InvalidRequestError(
-                f"`init` has {counted(len(centers), 'center')}, but `n_clusters` is "
+            raise ParameterError(
+                f"`init` has {counted(len(centers), 'centre')}, but `n_clusters` is "
                 f"{self.n_clusters}. Give one centre for each cluster.",
-                at=["init"],
+                "init",
             )
         if self._n_starts(points) > 1:
-            raise InvalidRequestError(
-                "Every start from given centres ends the same. Remove `n_init`.", at=["n_init"]
+            raise ParameterError(
+                "Every start from given centres ends the same. Remove `n_init`.", "n_init"
             )
-        with np.errstate(all="ignore"):
-            usable = (np.abs(points.transform(centers)) <= _FARTHEST_CENTER).all(axis=1)
+        usable = (np.abs(points.transform(centers)) <= _FARTHEST_CENTER).all(axis=1)
         if not usable.all():
             number = int(np.argmin(usable))
-            fault = "has no direction" if self.metric == "cosine" else "is too far from the data"
-            raise InvalidRequestError(
-                f"Centre {number} {fault}. Give one that is like the rows.", at=["init", number]
+            fault = "has no direction" if points.metric.is_spherical else "is too far from the data"
+            raise ParameterError(
+                f"Centre {number} {fault}. Give one that is like the rows.", "init", number
             )
-
-
-def as_clustering(
-    partition: Partition, points: Points, max_iter: int, **resolved: object
-) -> Clustering:
-    labels, old = renumber(partition.labels)
-    outputs = {
-        "inertia": partition.inertia * points.unit**2,
-        "n_iter": partition.n_iter,
-        "converged": partition.converged,
-    }
-    notices = unless_converged(partition.converged, max_iter)
-    return Clustering(labels, partition.centers[old], None, outputs, resolved, notices)
 
 
 def falling_inertia(
@@ -167,7 +183,7 @@ def falling_inertia(
             # The repeated center wins no row, so it is moved to the farthest.
             one_more = assign(points, np.vstack([previous.centers, previous.centers[-1]]))
             current = lloyd(points, one_more.centers[None], KMeans.max_iter, tolerance=0)
-        yield replace(as_clustering(current, points, KMeans.max_iter), notices=())
+        yield replace(KMeansClustering.of(KMeans(k), points, current, KMeans.max_iter), notices=())
         previous = current
 
 

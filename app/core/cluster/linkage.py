@@ -4,16 +4,15 @@ from typing import Literal
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints
 from app.core.distances import cost_per_pair, pairs_of, true_distances
-from app.core.groups import renumber
 from app.core.kernels import merging, spanning_tree, tiles
 from app.core.kernels.merging import Slots
 from app.core.kernels.simd import LANES
 from app.core.kernels.tiles import Pairs, padded
 from app.core.parallel import parallel_map, spans
 from app.core.points import Points
-from app.core.progress import Progress, part_of
+from app.core.statistics import renumber
+from app.core.types import Floats, Ints, Progress, part_of
 
 Linkage = Literal["ward", "single", "complete", "average", "centroid"]
 
@@ -63,7 +62,7 @@ def cut(tree: Floats, n_clusters: int) -> Ints:
 
 
 def _needs_matrix(points: Points, linkage: Linkage) -> bool:
-    return points.is_matrix or linkage in ("complete", "average")
+    return points.metric.is_matrix or linkage in ("complete", "average")
 
 
 def _empty_slots(count: int) -> Slots:
@@ -122,7 +121,7 @@ def _packed(centroids: Pairs, slots: Slots, spare: int) -> tuple[Pairs, Slots]:
     packed.bounds[:count] = slots.bounds[living]
     packed.partners[:count] = new_slot[slots.partners[living]]
     rows = centroids.rows[np.pad(living, (0, spare))]
-    return Pairs(centroids.kind, rows, tiles.to_panels(rows)), packed
+    return centroids._replace(rows=rows, panels=tiles.to_panels(rows)), packed
 
 
 def _merge_along_spanning_tree(pairs: Pairs, tree: Floats, progress: Progress) -> None:
@@ -136,8 +135,9 @@ def shortest_edges(pairs: Pairs, progress: Progress) -> tuple[Ints, Floats]:
     n, n_edges = len(pairs.rows), len(pairs.rows) - 1
     pairs = pairs._replace(panels=tiles.to_panels(pairs.rows))
     rows, gaps, links = np.arange(n), np.full(padded(n), np.inf), np.zeros(padded(n))
+    tile = tiles.aligned_zeros(1, padded(n))
     for start, stop in spans(n_edges, _MERGES_BETWEEN_REPORTS):
         _report_merges(progress, start / n_edges)
-        spanning_tree.grow_tree(pairs, rows, gaps, links, n_edges - start, n_edges - stop)
+        spanning_tree.grow_tree(pairs, rows, gaps, links, tile, n_edges - start, n_edges - stop)
     order = np.argsort(gaps[:n_edges], kind="stable")
     return np.column_stack([rows[order], links[order].astype(np.int64)]), gaps[order]

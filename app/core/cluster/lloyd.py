@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints
 from app.core.kernels import lloyd as kernels
 from app.core.kernels.seeding import seed_starts
 from app.core.kernels.simd import LANES
 from app.core.kernels.tiles import aligned_zeros, padded
 from app.core.parallel import parallel_map, spans, would_spread
 from app.core.points import Points
-from app.core.progress import Progress, part_of, silent
+from app.core.types import Floats, Ints, Progress, part_of, silent
 
 _FEWEST_ROWS_IN_A_BLOCK = 4_096
 _MOST_BLOCKS = 32
@@ -114,7 +113,7 @@ def _new_run(points: Points, k: int, max_iter: int, tolerance: float) -> kernels
     return kernels.Lloyd(
         rows=points.values,
         centers=np.empty((k, n_columns)),
-        spherical=points.metric == "cosine",
+        spherical=points.metric.is_spherical,
         max_iter=max_iter,
         tolerance=float(tolerance),
         status=np.empty(4, np.int64),
@@ -130,6 +129,6 @@ def _new_run(points: Points, k: int, max_iter: int, tolerance: float) -> kernels
 
 def onto_sphere(centers: Floats, points: Points) -> Floats:
     """Under cosine, return centers at unit length. One with no direction takes the first row's."""
-    if points.metric != "cosine":
+    if not points.metric.is_spherical:
         return centers
     return points.transform(np.where(centers.any(axis=1, keepdims=True), centers, points.values[0]))

@@ -6,38 +6,33 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints
-from app.core.cluster.base import Clustering, SizedMethod, require_distinct_rows
-from app.core.cluster.kmeans import as_clustering, falling_inertia
+from app.core.cluster.base import Clustering, SizedClusterer
+from app.core.cluster.kmeans import KMeansClustering, falling_inertia
 from app.core.cluster.lloyd import Partition, assign, kmeans_plusplus, onto_sphere
 from app.core.kernels.columns import add_offsets
 from app.core.kernels.lloyd import nearest_centers
 from app.core.kernels.tiles import padded
-from app.core.points import Metric, Points
-from app.core.progress import Progress, silent
+from app.core.points import Points
+from app.core.types import Floats, Ints, Progress, silent
 
 _BATCHES_WITHOUT_GAIN = 10
 _BATCHES_IN_THE_SEEDING_SAMPLE = 3
 
 
 @dataclass(frozen=True)
-class MiniBatchKMeans(SizedMethod):
+class MiniBatchKMeans(SizedClusterer):
     n_clusters: int
-    batch_size: int
-    n_init: int
-    max_iter: int
-    metric: Metric
-    random_state: int
+    batch_size: int = 1_024
+    n_init: int = 3
+    max_iter: int = 100
+    random_state: int = 0
 
     def memory(self, points: Points) -> int:
         sample = self._sample_size(points)
         return 8 * (8 * len(points) + 2 * sample * (points.n_columns + 8))
 
-    def check(self, points: Points) -> None:
-        require_distinct_rows(points, self.n_clusters)
-
-    def fit(self, points: Points, progress: Progress) -> Clustering:
-        return as_clustering(self._partition(points, progress), points, self.max_iter)
+    def _fit(self, points: Points, progress: Progress) -> Clustering:
+        return KMeansClustering.of(self, points, self._partition(points, progress), self.max_iter)
 
     def sweep(self, points: Points, first_k: int) -> Iterator[Clustering]:
         def partition_at(k: int) -> Partition:

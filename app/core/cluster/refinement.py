@@ -3,14 +3,12 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from app.core.arrays import Floats, Ints
 from app.core.cluster.lloyd import Partition, assign, lloyd, onto_sphere
-from app.core.groups import DistinctRows, count_distinct, group_means, squared_errors
 from app.core.kernels import refining
 from app.core.kernels.lloyd import CLEARLY_LESS
 from app.core.points import Points
-from app.core.progress import Progress
-from app.core.sample import draw
+from app.core.statistics import count_distinct, group_means, squared_errors
+from app.core.types import Floats, Ints, Progress
 
 _EXACT_UP_TO = 16
 _FIRST_BREATH = 5
@@ -33,7 +31,7 @@ def better_centers(
     k = len(start.centers)
     enough = max(_FEWEST_ROWS_IN_A_SAMPLE, _SAMPLE_PER_CENTER * k)
     if len(points) > 4 * enough:
-        sample = points.subset(draw(len(points), enough, rng))
+        sample = points.sample(enough, rng)
         if count_distinct(sample.values, k) == k:
             return better_centers(sample, assign(sample, start.centers), rng, progress)
     depth = min(k // 2, max(_FIRST_BREATH, k // 10))
@@ -101,9 +99,9 @@ def _with_fewer(points: Points, centers: Floats, count: int) -> Floats:
 
 def _optimum(points: Points, k: int) -> Ints:
     """Return the best of all partitions, by dynamic programming over sets of distinct rows."""
-    distinct = DistinctRows.of(points.values)
+    distinct = points.distinct
     least = np.empty((k, 2 ** len(distinct)))
-    least[0] = _inertia_of_every_set(points.subset(distinct.index), distinct.counts)
+    least[0] = _inertia_of_every_set(points.unique(), distinct.counts)
     firsts = np.zeros(least.shape, np.int64)
     refining.best_partitions(least, firsts)
 
@@ -124,6 +122,6 @@ def _inertia_of_every_set(points: Points, copies: Ints) -> Floats:
         later = to_each_row[1:]
         to_each_row = np.hstack([later, later + weighted[row + 1 :, [row]]])
     sizes[0] = 1
-    if points.metric == "cosine":
+    if points.metric.is_spherical:
         return 2 * spreads / (sizes + np.sqrt(np.maximum(sizes**2 - spreads, 0)))
     return spreads / sizes

@@ -2,8 +2,8 @@
 
 import math
 
-from app.core.arrays import Floats, Ints
-from app.core.kernels.compiler import FLOAT, FLOATS, FLOATS_2D, INTS, kernel
+from app.core.kernels.compiler import kernel, reordering_kernel
+from app.core.types import Floats, Floats2D, Ints
 
 # Adding and taking away this rounds off differences whose squares would underflow, and -0.0.
 _FLOOR = 2.0**-400
@@ -11,8 +11,8 @@ _FLOOR = 2.0**-400
 _HARMFUL_SHIFT = 1e5
 
 
-@kernel(FLOATS_2D, FLOATS, FLOATS)
-def find_bounds(rows: Floats, low: Floats, high: Floats) -> None:
+@kernel
+def find_bounds(rows: Floats2D, low: Floats, high: Floats) -> None:
     """Write each column's bounds. A NaN makes its upper bound infinite."""
     low.fill(math.inf)
     high.fill(-math.inf)
@@ -24,8 +24,8 @@ def find_bounds(rows: Floats, low: Floats, high: Floats) -> None:
             high[column] = value if value > most else most
 
 
-@kernel(FLOATS_2D, FLOATS_2D)
-def add_powers(rows: Floats, sums: Floats) -> None:
+@kernel
+def add_powers(rows: Floats2D, sums: Floats2D) -> None:
     """Add each column's values to `sums[0]`, and their squares to `sums[1]`."""
     for row in range(len(rows)):
         for column in range(rows.shape[1]):
@@ -33,8 +33,8 @@ def add_powers(rows: Floats, sums: Floats) -> None:
             sums[1, column] += rows[row, column] ** 2
 
 
-@kernel(FLOATS_2D, FLOATS)
-def find_origin(in_order: Floats, origin: Floats) -> None:
+@kernel
+def find_origin(in_order: Floats2D, origin: Floats) -> None:
     """Write each sorted column's middle value, or 0 if taking that away would round off others."""
     for column in range(len(origin)):
         origin[column] = middle = in_order[len(in_order) // 2, column]
@@ -43,15 +43,15 @@ def find_origin(in_order: Floats, origin: Floats) -> None:
                 origin[column] = 0
 
 
-@kernel(FLOATS_2D, FLOATS, FLOAT, FLOATS_2D)
-def shift_and_scale(rows: Floats, origin: Floats, factor: float, result: Floats) -> None:
+@kernel
+def shift_and_scale(rows: Floats2D, origin: Floats, factor: float, result: Floats2D) -> None:
     for row in range(len(rows)):
         for column in range(rows.shape[1]):
             result[row, column] = ((rows[row, column] - origin[column]) * factor + _FLOOR) - _FLOOR
 
 
-@kernel(FLOATS_2D, INTS, FLOATS_2D, FLOATS_2D)
-def add_offsets(rows: Floats, labels: Ints, anchors: Floats, sums: Floats) -> None:
+@kernel
+def add_offsets(rows: Floats2D, labels: Ints, anchors: Floats2D, sums: Floats2D) -> None:
     """Add to each group's sum how far its rows lie from the group's anchor."""
     for row in range(len(rows)):
         group = labels[row]
@@ -59,8 +59,10 @@ def add_offsets(rows: Floats, labels: Ints, anchors: Floats, sums: Floats) -> No
             sums[group, column] += rows[row, column] - anchors[group, column]
 
 
-@kernel(FLOATS_2D, INTS, INTS, FLOATS_2D, FLOATS_2D)
-def find_means(rows: Floats, labels: Ints, sizes: Ints, offsets: Floats, means: Floats) -> None:
+@kernel
+def find_means(
+    rows: Floats2D, labels: Ints, sizes: Ints, offsets: Floats2D, means: Floats2D
+) -> None:
     """Sum each group as offsets from its first row, which is exact for copies.
 
     `sizes` and `offsets` start as zeros.
@@ -76,8 +78,8 @@ def find_means(rows: Floats, labels: Ints, sizes: Ints, offsets: Floats, means: 
             means[group, column] += offsets[group, column] / sizes[group]
 
 
-@kernel(FLOATS_2D, INTS, FLOATS_2D, FLOATS, any_order=True)
-def squared_errors(rows: Floats, labels: Ints, centers: Floats, errors: Floats) -> None:
+@reordering_kernel
+def squared_errors(rows: Floats2D, labels: Ints, centers: Floats2D, errors: Floats) -> None:
     """Write each row's squared distance from its group's center."""
     for row in range(len(rows)):
         group, total = labels[row], 0.0
@@ -86,7 +88,7 @@ def squared_errors(rows: Floats, labels: Ints, centers: Floats, errors: Floats) 
         errors[row] = total
 
 
-@kernel(INTS, INTS, INTS)
+@kernel
 def number_by_appearance(labels: Ints, new_of_old: Ints, renumbered: Ints) -> int:
     """Return the number of groups. `new_of_old` starts as -1 for every label."""
     n_groups = 0

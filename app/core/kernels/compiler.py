@@ -5,14 +5,18 @@ can wait for a compile, and an array of the wrong type is an error rather than a
 """
 
 import fcntl
+import functools
 import hashlib
 import logging
 import os
 from collections.abc import Callable
+from inspect import signature
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args
 
 import numba
+import numpy as np
+from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,7 +31,8 @@ def _cache_folder() -> Path:
     in_tree = _HERE / "__pycache__" if os.access(_HERE, os.W_OK) else None
     base = os.environ.get("NUMBA_CACHE_DIR") or in_tree or Path.home() / ".cache" / "covey"
     # Numba notices a change to a kernel's own file, but not to the files that it calls into.
-    sources = b"".join(file.read_bytes() for file in sorted(_HERE.glob("*.py")))
+    files = *_HERE.glob("*.py"), *_HERE.with_name("metrics").glob("*.py")
+    sources = b"".join(file.read_bytes() for file in sorted(files))
     folder = Path(base) / f"kernels-{hashlib.sha256(sources).hexdigest()[:16]}"
     folder.mkdir(parents=True, exist_ok=True)
     return folder
@@ -49,53 +54,67 @@ _CACHE = _cache_folder()
 _announcer = _Announcer()
 
 
-def kernel(*arguments: object, any_order: bool = False) -> Callable[[Function], Function]:
-    """Compile a function that Python calls, for arguments of these Numba types.
+def kernel(function: Function, fastmath: set[str] | bool = False) -> Function:
+    """Compile a function that Python calls, for the types that its arguments are annotated with."""
+    arguments = tuple(
+        _numba_type(each.annotation) for each in signature(function).parameters.values()
+    )
+    compile_now = numba.njit([arguments], cache=True, fastmath=fastmath, **_OPTIONS)
+    usual_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
+    try:
+        # Processes that start together compile once between them.
+        with (
+            (_CACHE / "lock").open("w") as lock,
+            numba.core.event.install_listener("numba:compile", _announcer),
+        ):
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            return cast(Function, compile_now(function))
+    finally:
+        numba.config.CACHE_DIR = usual_cache
 
-    With `any_order`, the compiler may reorder its sums, and so vectorise them.
-    """
-    options = {
-        "cache": True,
-        "fastmath": {"reassoc", "contract"} if any_order else False,
-        **_OPTIONS,
-    }
 
-    def compile_now(function: Function) -> Function:
-        usual_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
-        try:
-            # Processes that start together compile once between them.
-            with (
-                (_CACHE / "lock").open("w") as lock,
-                numba.core.event.install_listener("numba:compile", _announcer),
-            ):
-                fcntl.flock(lock, fcntl.LOCK_EX)
-                return cast(Function, numba.njit([arguments], **options)(function))
-        finally:
-            numba.config.CACHE_DIR = usual_cache
+def reordering_kernel(function: Function) -> Function:
+    """The compiler may reorder this kernel's sums, and so vectorise them."""
+    return kernel(function, {"reassoc", "contract"})
 
-    return compile_now
+
+def _numba_type(hint: Any) -> Any:
+    if hasattr(hint, "_fields"):
+        parts = [_numba_type(part) for part in hint.__annotations__.values()]
+        return numba.types.BaseTuple.from_types(parts, hint)
+    if hint in (int, float, bool):
+        return numba.from_dtype(np.dtype(hint))
+    _, dtype, n_dimensions = get_args(hint)
+    return numba.types.Array(numba.from_dtype(np.dtype(dtype)), n_dimensions, "C")
 
 
 def stage(function: Function) -> Function:
     """Mark a function that only kernels call. It is compiled into each of them."""
-    options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
-    return cast(Function, numba.njit(**options)(function))
+    return cast(
+        Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    )
 
 
-INT = numba.int64
-FLOAT = numba.float64
-FLAG = numba.boolean
-FLAGS = numba.boolean[::1]
-INTS = numba.int64[::1]
-INTS_2D = numba.int64[:, ::1]
-FLOATS = numba.float64[::1]
-FLOATS_2D = numba.float64[:, ::1]
-FLOATS_3D = numba.float64[:, :, ::1]
-SINGLES = numba.float32[::1]
-SINGLES_2D = numba.float32[:, ::1]
-INDICES = numba.uint32[::1]
+@functools.cache
+def stage_argument(function: Function) -> Function:
+    """Let a stage take a plain function as an argument. Passing a stage would defeat the cache."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
-def record(kind: type, *fields: object) -> object:
-    """Return the Numba type of a `NamedTuple` with fields of these types."""
-    return numba.types.BaseTuple.from_types(fields, kind)
+def address_of(compiled: Any) -> int:
+    """Return where a kernel's machine code is, for `call`."""
+    [result] = compiled.overloads.values()
+    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def call(_: Any, address: Any, arguments: Any) -> Any:
+    """From a kernel, call another that is chosen at run time. It must take exactly these types."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        convention, kinds, void = context.call_conv, list(arguments), numba.types.none
+        kind = convention.get_function_type(void, kinds).as_pointer()
+        unpacked = numba.core.cgutils.unpack_tuple(builder, values[1])
+        convention.call_function(builder, builder.inttoptr(values[0], kind), void, kinds, unpacked)
+
+    return numba.types.none(address, arguments), emit

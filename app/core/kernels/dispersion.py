@@ -2,16 +2,16 @@
 
 import math
 
-from app.core.arrays import Floats, Ints
-from app.core.kernels.compiler import FLOATS, FLOATS_2D, INTS, kernel
+from app.core.kernels.compiler import kernel, reordering_kernel
 from app.core.kernels.tiles import one_to_one
+from app.core.types import Floats, Floats2D, Ints
 
 # Two means of the same value differ by about this share of their clusters' radii.
 _ROUNDING = 1e-14
 
 
-@kernel(FLOATS_2D, INTS)
-def between_squares(centroids: Floats, sizes: Ints) -> float:
+@kernel
+def between_squares(centroids: Floats2D, sizes: Ints) -> float:
     """Return the rows' sum of squares about their mean, were each at its cluster's centroid."""
     total, n_rows = 0.0, sizes.sum()
     for column in range(centroids.shape[1]):
@@ -24,8 +24,8 @@ def between_squares(centroids: Floats, sizes: Ints) -> float:
     return total
 
 
-@kernel(FLOATS_2D, FLOATS, any_order=True)
-def davies_bouldin(centroids: Floats, radii: Floats) -> float:
+@reordering_kernel
+def davies_bouldin(centroids: Floats2D, radii: Floats) -> float:
     """Return the mean of each cluster's worst overlap, or infinity if two share a centroid."""
     total = 0.0
     for one in range(len(centroids)):

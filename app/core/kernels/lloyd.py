@@ -14,24 +14,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints
 from app.core.kernels import simd
 from app.core.kernels.columns import add_offsets, squared_errors
-from app.core.kernels.compiler import (
-    FLAG,
-    FLOAT,
-    FLOATS,
-    FLOATS_2D,
-    FLOATS_3D,
-    INT,
-    INTS,
-    INTS_2D,
-    kernel,
-    record,
-    stage,
-)
+from app.core.kernels.compiler import kernel, stage
 from app.core.kernels.simd import LANES, Vector
 from app.core.kernels.tiles import SQUARED, four_to_panel, one_to_one, put_in_panel
+from app.core.types import Floats, Floats2D, Floats3D, Ints, Ints2D
 
 # The entries of `Lloyd.status`.
 N_ITER, N_CHANGED, CONVERGED, LAST_PASS = range(4)
@@ -44,8 +32,8 @@ _CAUTION = 1 + 1e-9
 class Lloyd(NamedTuple):
     """The state of one run. Cluster k, one past the last, holds the rows not yet assigned."""
 
-    rows: Floats
-    centers: Floats
+    rows: Floats2D
+    centers: Floats2D
     spherical: bool
     max_iter: int
     tolerance: float
@@ -54,29 +42,12 @@ class Lloyd(NamedTuple):
     expiry: Floats
     drift: Floats
     moves: Floats
-    sums: Floats
+    sums: Floats3D
     """A cluster's sum of rows and then its count: each block's changes, and last the totals."""
-    queues: Ints
+    queues: Ints2D
     """For each block, the rows waiting to be measured, and last how many changed their label."""
-    panels: Floats
+    panels: Floats3D
 
-
-_LLOYD = record(
-    Lloyd,
-    FLOATS_2D,
-    FLOATS_2D,
-    FLAG,
-    INT,
-    FLOAT,
-    INTS,
-    INTS,
-    FLOATS,
-    FLOATS,
-    FLOATS,
-    FLOATS_3D,
-    INTS_2D,
-    FLOATS_3D,
-)
 
 Ranking = tuple[Vector, Vector, Vector]
 
@@ -91,8 +62,8 @@ def _copy(source: Floats, target: Floats) -> None:
 @stage
 def _rank(ranking: Ranking, squared: Vector, center: int) -> Ranking:
     nearest, first, second = ranking
-    second = simd.minimum(second, simd.maximum(first, squared))
-    return simd.where(squared < first, center, nearest), simd.minimum(squared, first), second
+    second = min(second, max(first, squared))
+    return simd.where(squared < first, center, nearest), min(squared, first), second
 
 
 @stage
@@ -135,8 +106,8 @@ def _measure(run: Lloyd, block: int, start: int, count: int) -> None:
             _transfer(run, block, row, run.labels[row], np.int64(label))
 
 
-@kernel(_LLOYD, FLOATS_2D)
-def begin(run: Lloyd, centers: Floats) -> None:
+@kernel
+def begin(run: Lloyd, centers: Floats2D) -> None:
     _copy(centers, run.centers)
     run.labels.fill(len(centers))
     run.expiry.fill(0)
@@ -146,7 +117,7 @@ def begin(run: Lloyd, centers: Floats) -> None:
     run.status[LAST_PASS] = run.max_iter == 0
 
 
-@kernel(_LLOYD, INT)
+@kernel
 def assign_block(run: Lloyd, block: int) -> None:
     n_rows, n_blocks, queue = len(run.rows), len(run.queues), run.queues[block]
     stop, capacity = (block + 1) * n_rows // n_blocks, len(queue) - 1
@@ -231,7 +202,7 @@ def _add_drift(run: Lloyd) -> None:
         run.drift[cluster] = (run.drift[cluster] + move + others) * _CAUTION
 
 
-@kernel(_LLOYD)
+@kernel
 def advance(run: Lloyd) -> bool:
     """Follow an assignment of all blocks. Say if the run is over, by scikit-learn's rules."""
     status = run.status
@@ -248,7 +219,7 @@ def advance(run: Lloyd) -> bool:
     return False
 
 
-@kernel(_LLOYD)
+@kernel
 def finish(run: Lloyd) -> float:
     """Return the inertia. Settled means first lose the rounding that the running sums gathered."""
     if run.status[N_CHANGED] == 0 and not run.spherical:
@@ -266,8 +237,8 @@ def finish(run: Lloyd) -> float:
     return inertia
 
 
-@kernel(_LLOYD, FLOATS_3D, INTS)
-def run_starts(run: Lloyd, starts: Floats, labels: Ints) -> tuple[int, float, int, int]:
+@kernel
+def run_starts(run: Lloyd, starts: Floats3D, labels: Ints) -> tuple[int, float, int, int]:
     """Run each start to its end on this thread, and overwrite it with where it ended.
 
     Writes the best one's labels, and returns its number, inertia, iterations and convergence.
@@ -289,8 +260,8 @@ def run_starts(run: Lloyd, starts: Floats, labels: Ints) -> tuple[int, float, in
     return best
 
 
-@kernel(FLOATS_2D, FLOATS_3D, INTS, FLOATS)
-def nearest_centers(centers: Floats, panels: Floats, labels: Ints, errors: Floats) -> None:
+@kernel
+def nearest_centers(centers: Floats2D, panels: Floats3D, labels: Ints, errors: Floats) -> None:
     """Write the nearest center of every lane of the panels, and the squared distance to it."""
     for panel in range(len(panels)):
         nearest, first, _ = two_nearest(centers, panels, panel)

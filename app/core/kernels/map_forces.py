@@ -7,22 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.core.arrays import Floats, Indices, Ints, Singles
 from app.core.kernels import simd
-from app.core.kernels.compiler import (
-    FLOAT,
-    FLOATS,
-    INDICES,
-    INT,
-    INTS,
-    SINGLES,
-    SINGLES_2D,
-    kernel,
-    record,
-    stage,
-)
-from app.core.kernels.map_tree import CENTER, COUNT, HIGH, LOW, MAP_TREE, SQUARED_SIZE, MapTree
+from app.core.kernels.compiler import kernel, stage
+from app.core.kernels.map_tree import CENTER, COUNT, HIGH, LOW, SQUARED_SIZE, MapTree
 from app.core.kernels.simd import LANES, Vector
+from app.core.types import Floats, Indices, Ints, Singles, Singles2D
 
 Triple = tuple[Vector, Vector, Vector]
 
@@ -40,12 +29,9 @@ class Edges(NamedTuple):
     weights: Singles
 
 
-EDGES = record(Edges, INTS, INDICES, SINGLES)
-
-
-@kernel(EDGES, SINGLES_2D, SINGLES_2D, INT, INT, SINGLES_2D)
+@kernel
 def attract(
-    edges: Edges, positions: Singles, plane: Singles, first: int, stop: int, pull: Singles
+    edges: Edges, positions: Singles2D, plane: Singles2D, first: int, stop: int, pull: Singles2D
 ) -> None:
     """Write the sum over each point's neighbors of p * q * (point - neighbor).
 
@@ -133,9 +119,9 @@ def _walk(tree: MapTree, leaf: int, angle: float, solid: bool) -> tuple[Triple, 
     return push, q_sum
 
 
-@kernel(MAP_TREE, FLOAT, INT, INT, SINGLES_2D, FLOATS)
+@kernel
 def repel(
-    tree: MapTree, angle: float, first: int, stop: int, push: Singles, q_sums: Floats
+    tree: MapTree, angle: float, first: int, stop: int, push: Singles2D, q_sums: Floats
 ) -> None:
     """For these leaves, write each slot's sum of q² * (point - other) and each leaf's of q."""
     for number in range(first, stop):
@@ -153,9 +139,9 @@ def repel(
         q_sums[number] = simd.total(simd.where(simd.first_lanes(count), q_sum - _ONE, _ZERO))
 
 
-@kernel(MAP_TREE, SINGLES_2D, FLOAT, SINGLES_2D, FLOAT)
+@kernel
 def combine(
-    tree: MapTree, push: Singles, q_total: float, pull: Singles, exaggeration: float
+    tree: MapTree, push: Singles2D, q_total: float, pull: Singles2D, exaggeration: float
 ) -> None:
     """Turn `pull` into the gradient of the divergence."""
     attraction, repulsion = np.float32(4 * exaggeration), np.float32(4 / q_total)
@@ -165,14 +151,14 @@ def combine(
             pull[axis, point] = attraction * pull[axis, point] - repulsion * push[axis, slot]
 
 
-@kernel(SINGLES_2D, FLOAT, FLOAT, SINGLES_2D, SINGLES_2D, SINGLES_2D)
+@kernel
 def descend(
-    gradient: Singles,
+    gradient: Singles2D,
     rate: float,
     momentum: float,
-    gains: Singles,
-    velocity: Singles,
-    positions: Singles,
+    gains: Singles2D,
+    velocity: Singles2D,
+    positions: Singles2D,
 ) -> None:
     """Take one step. A coordinate's gain grows while it keeps its direction (Jacobs, 1988)."""
     for axis in range(len(positions)):
@@ -183,11 +169,9 @@ def descend(
                 simd.load(gains, at),
                 simd.load(velocity, at),
             )
-            gain = simd.maximum(
-                simd.where(slope * step < _ZERO, gain + 0.2, gain * 0.8), _LEAST_GAIN
-            )
+            gain = max(simd.where(slope * step < _ZERO, gain + 0.2, gain * 0.8), _LEAST_GAIN)
             step = momentum * step - rate * gain * slope
-            step = simd.maximum(simd.minimum(step, _LONGEST_STEP), -_LONGEST_STEP)
+            step = max(min(step, _LONGEST_STEP), -_LONGEST_STEP)
             simd.store(gains, at, gain)
             simd.store(velocity, at, step)
             simd.store(positions, at, simd.load(positions, at) + step)

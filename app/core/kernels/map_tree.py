@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.core.arrays import Ints, Singles
 from app.core.kernels import simd
-from app.core.kernels.compiler import INTS, SINGLES_2D, kernel, record, stage
+from app.core.kernels.compiler import kernel, stage
 from app.core.kernels.simd import LANES
 from app.core.kernels.tiles import padded
+from app.core.types import Ints, Singles, Singles2D
 
 # The columns of `MapTree.measures`. The first three each take three: x, y and z.
 CENTER, LOW, HIGH, COUNT, SQUARED_SIZE = 0, 3, 6, 9, 10
@@ -25,16 +25,13 @@ CENTER, LOW, HIGH, COUNT, SQUARED_SIZE = 0, 3, 6, 9, 10
 class MapTree(NamedTuple):
     order: Ints
     """The point in each slot."""
-    slots: Singles
+    slots: Singles2D
     """The coordinates by slot, a row for each axis."""
     start: Ints
     stop: Ints
     after: Ints
     leaves: Ints
-    measures: Singles
-
-
-MAP_TREE = record(MapTree, INTS, SINGLES_2D, INTS, INTS, INTS, INTS, SINGLES_2D)
+    measures: Singles2D
 
 
 def new_tree(n_points: int, n_axes: int) -> MapTree:
@@ -92,8 +89,8 @@ def _partition(keys: Singles, order: Ints, start: int, middle: int, stop: int) -
             last = down
 
 
-@kernel(MAP_TREE, SINGLES_2D)
-def sort_points(tree: MapTree, positions: Singles) -> None:
+@kernel
+def sort_points(tree: MapTree, positions: Singles2D) -> None:
     for node in range(len(tree.start)):
         start, stop = tree.start[node], tree.stop[node]
         if stop - start > LANES:
@@ -119,8 +116,8 @@ def _measure_parent(tree: MapTree, node: int, axis: int, count: int) -> None:
     measures[node, high] = max(measures[first, high], measures[second, high])
 
 
-@kernel(MAP_TREE, SINGLES_2D)
-def measure_nodes(tree: MapTree, positions: Singles) -> None:
+@kernel
+def measure_nodes(tree: MapTree, positions: Singles2D) -> None:
     """Find each node's center of mass and bounding box, children first."""
     for axis in range(len(positions)):
         for slot in range(len(tree.order)):

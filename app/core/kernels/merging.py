@@ -12,12 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints
 from app.core.kernels import simd
-from app.core.kernels.compiler import FLAG, FLOATS, FLOATS_2D, INT, INTS, kernel, record, stage
+from app.core.kernels.compiler import kernel, stage
 from app.core.kernels.simd import LANES
 from app.core.kernels.tiles import (
-    PAIRS,
     SQUARED,
     TILE_COLUMNS,
     Pairs,
@@ -27,6 +25,7 @@ from app.core.kernels.tiles import (
     put_in_panel,
     whole_panels,
 )
+from app.core.types import Floats, Floats2D, Ints
 
 SINGLE, COMPLETE, AVERAGE = range(3)
 _LOOKAHEAD = 32
@@ -44,9 +43,6 @@ class Slots(NamedTuple):
     scratch: Floats
 
 
-_SLOTS = record(Slots, INTS, FLOATS, FLOATS, INTS, FLOATS)
-
-
 @stage
 def _cell(first: int, second: int) -> int:
     """Return the place of a pair in the lower triangle, stored row by row."""
@@ -54,9 +50,9 @@ def _cell(first: int, second: int) -> int:
     return (row * (row - 1) >> 1) + min(first, second)
 
 
-@kernel(PAIRS, _SLOTS, INT, INT, FLOATS_2D, FLOATS)
+@kernel
 def find_partners(
-    pairs: Pairs, slots: Slots, top: int, bottom: int, tile: Floats, matrix: Floats
+    pairs: Pairs, slots: Slots, top: int, bottom: int, tile: Floats2D, matrix: Floats
 ) -> None:
     """Find the first partners of rows `top:bottom`. Fill their part of the matrix, if any."""
     for left in range(0, bottom, TILE_COLUMNS):
@@ -103,9 +99,9 @@ def _look_among_centroids(centroids: Pairs, slots: Slots, slot: int, ward: bool)
     _take_nearest(slots, slot)
 
 
-@kernel(PAIRS, _SLOTS, FLAG, INT, FLOATS_2D, INT, INT)
+@kernel
 def merge_centroids(
-    centroids: Pairs, slots: Slots, ward: bool, n_used: int, tree: Floats, start: int, stop: int
+    centroids: Pairs, slots: Slots, ward: bool, n_used: int, tree: Floats2D, start: int, stop: int
 ) -> None:
     """Make merges `start:stop`, with squared heights. Each new cluster takes a new, last slot."""
     rows, merge = centroids.rows, start
@@ -159,9 +155,9 @@ def _update_distances(
             matrix[cell] = max(one, two) if rule == COMPLETE else min(one, two)
 
 
-@kernel(FLOATS, _SLOTS, INT, INTS, FLOATS_2D, INT, INT)
+@kernel
 def merge_by_matrix(
-    matrix: Floats, slots: Slots, rule: int, living: Ints, tree: Floats, start: int, stop: int
+    matrix: Floats, slots: Slots, rule: int, living: Ints, tree: Floats2D, start: int, stop: int
 ) -> None:
     """Make merges `start:stop`. `living` starts with the slots in use, in order."""
     n_rows, merge = len(tree) + 1, start

@@ -7,10 +7,10 @@ on to its new responsibilities. Rows are padded to whole vectors, and the paddin
 
 import numpy as np
 
-from app.core.arrays import Floats
 from app.core.kernels import simd
-from app.core.kernels.compiler import FLOAT, FLOATS, FLOATS_2D, INT, kernel, stage
+from app.core.kernels.compiler import kernel, stage
 from app.core.kernels.simd import LANES
+from app.core.types import Floats, Floats2D
 
 
 @stage
@@ -19,10 +19,8 @@ def _update_availability(
 ) -> None:
     own = damping * availability[row] + (1 - damping) * (support[row] - responsibility[row])
     for start in range(0, len(support), LANES):
-        from_others = simd.load(support, start) - simd.maximum(
-            simd.load(responsibility, start), 0.0
-        )
-        update = simd.minimum(from_others, 0.0)
+        from_others = simd.load(support, start) - max(simd.load(responsibility, start), 0.0)
+        update = min(from_others, 0.0)
         simd.store(
             availability, start, damping * simd.load(availability, start) + (1 - damping) * update
         )
@@ -38,8 +36,8 @@ def _two_best_offers(similarity: Floats, availability: Floats) -> tuple[int, flo
         offers = simd.load(similarity, start) + simd.load(availability, start)
         starts = simd.where(first < offers, start, starts)
         first, second = (
-            simd.maximum(first, offers),
-            simd.maximum(second, simd.minimum(first, offers)),
+            max(first, offers),
+            max(second, min(first, offers)),
         )
     best, runner_up = 0, -np.inf
     for lane in range(1, LANES):
@@ -49,11 +47,11 @@ def _two_best_offers(similarity: Floats, availability: Floats) -> tuple[int, flo
     return int(simd.lane_of(starts, best)) + best, simd.lane_of(first, best), runner_up
 
 
-@kernel(FLOATS_2D, FLOATS_2D, FLOATS_2D, FLOATS, FLOAT, INT, INT, FLOATS)
+@kernel
 def pass_messages(
-    similarity: Floats,
-    responsibility: Floats,
-    availability: Floats,
+    similarity: Floats2D,
+    responsibility: Floats2D,
+    availability: Floats2D,
     support: Floats,
     damping: float,
     top: int,
@@ -75,6 +73,6 @@ def pass_messages(
             simd.store(sent, start, damping * simd.load(sent, start) + (1 - damping) * update)
         sent[best] = to_best
         for start in range(0, len(support), LANES):
-            positive = simd.maximum(simd.load(sent, start), 0.0)
+            positive = max(simd.load(sent, start), 0.0)
             simd.store(new_support, start, simd.load(new_support, start) + positive)
         new_support[row] += min(sent[row], 0.0)

@@ -2,9 +2,9 @@
 
 import math
 
-from app.core.arrays import Floats, Ints
-from app.core.kernels.compiler import FLOAT, FLOATS, FLOATS_2D, INT, INTS, INTS_2D, kernel, stage
+from app.core.kernels.compiler import kernel, stage
 from app.core.kernels.spanning_tree import top_of
+from app.core.types import Floats, Floats2D, Ints, Ints2D
 
 # Beyond this, exp overflows, and the valley is beyond doubt anyway.
 _DEEPEST = 200.0
@@ -23,16 +23,16 @@ def _evidence(level: float, totals: Floats, mode: int, scale: int) -> float:
     return float(both * math.log((size + scale * math.exp(depth)) / both) - scale * depth)
 
 
-@kernel(INTS_2D, FLOATS, FLOATS, INT, INT, FLOAT, INTS, FLOATS_2D, FLOATS)
+@kernel
 def merge_modes(
-    edges: Ints,
+    edges: Ints2D,
     levels: Floats,
     discounts: Floats,
     scale: int,
     fewest_rows: int,
     threshold: float,
     parents: Ints,
-    totals: Floats,
+    totals: Floats2D,
     evidence: Floats,
 ) -> None:
     """Join along the edges, lowest level first, except across evidence above the threshold.

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints
 from app.core.kernels import simd
-from app.core.kernels.compiler import FLAG, FLOATS_2D, INT, INTS_2D, kernel, stage
+from app.core.kernels.compiler import kernel, stage
 from app.core.kernels.simd import LANES
-from app.core.kernels.tiles import PAIRS, TILE_COLUMNS, Pairs, fill_tile
+from app.core.kernels.tiles import TILE_COLUMNS, Pairs, fill_tile
+from app.core.types import Floats, Floats2D, Ints, Ints2D
 
 
 @stage
@@ -41,16 +41,16 @@ def _hide_non_neighbors(tile: Floats, line: int, row: int, left: int, right: int
         tile[line, row - left] = np.inf
 
 
-@kernel(PAIRS, INT, FLAG, INT, INT, FLOATS_2D, FLOATS_2D, INTS_2D)
+@kernel
 def find_nearest(
     pairs: Pairs,
     n: int,
     same_rows: bool,
     top: int,
     bottom: int,
-    tile: Floats,
-    distances: Floats,
-    found: Ints,
+    tile: Floats2D,
+    distances: Floats2D,
+    found: Ints2D,
 ) -> None:
     """Fill in the neighbors of rows `top:bottom`, nearest first. `distances` start infinite.
 
@@ -79,8 +79,10 @@ def find_nearest(
         _sort_heap(distances, found, row)
 
 
-@kernel(FLOATS_2D, INT, INT, FLOATS_2D, INTS_2D)
-def count_nearer(distances: Floats, n_lines: int, width: int, limits: Floats, counts: Ints) -> None:
+@kernel
+def count_nearer(
+    distances: Floats2D, n_lines: int, width: int, limits: Floats2D, counts: Ints2D
+) -> None:
     """For each line and each of its limits, count the line's distances that are below it."""
     for line in range(n_lines):
         for which in range(limits.shape[1]):

@@ -2,8 +2,8 @@
 
 import math
 
-from app.core.arrays import Floats
-from app.core.kernels.compiler import FLOAT, FLOATS_2D, kernel, stage
+from app.core.kernels.compiler import kernel, stage
+from app.core.types import Floats, Floats2D
 
 _TOLERANCE = 1e-5
 _MOST_STEPS = 100
@@ -27,8 +27,8 @@ def _rank(squared: Floats, weights: Floats, row: int, precision: float) -> tuple
     return math.log(total) + mean, mean_square - mean * mean
 
 
-@kernel(FLOATS_2D, FLOAT, FLOATS_2D)
-def calibrate(squared: Floats, perplexity: float, weights: Floats) -> None:
+@kernel
+def calibrate(squared: Floats2D, perplexity: float, weights: Floats2D) -> None:
     """Weigh rising squared distances, by Newton's method on the log of the precision.
 
     A step that leaves the bracket is replaced by bisection. Ties can put the perplexity out of

@@ -2,22 +2,12 @@
 
 import numpy as np
 
-from app.core.arrays import Flags, Floats, Ints
 from app.core.kernels import simd
-from app.core.kernels.compiler import (
-    FLAGS,
-    FLOATS,
-    FLOATS_2D,
-    FLOATS_3D,
-    INT,
-    INTS,
-    INTS_2D,
-    kernel,
-    stage,
-)
+from app.core.kernels.compiler import kernel, reordering_kernel, stage
 from app.core.kernels.lloyd import CLEARLY_LESS, two_nearest
 from app.core.kernels.simd import LANES
 from app.core.kernels.tiles import one_to_one
+from app.core.types import Flags, Floats, Floats2D, Floats3D, Ints, Ints2D
 
 
 @stage
@@ -39,9 +29,9 @@ def _nearest_kept(centers: Floats, kept: Flags, center: int) -> int:
     return nearest
 
 
-@kernel(FLOATS_2D, FLOATS_3D, INT, INT, FLOATS, FLAGS)
+@kernel
 def drop_least_useful(
-    centers: Floats, panels: Floats, n_rows: int, count: int, utilities: Floats, kept: Flags
+    centers: Floats2D, panels: Floats3D, n_rows: int, count: int, utilities: Floats, kept: Flags
 ) -> None:
     """Write which centers are kept. `utilities` starts as zeros.
 
@@ -57,7 +47,7 @@ def drop_least_useful(
         utilities[dropped] = utilities[_nearest_kept(centers, kept, dropped)] = np.inf
 
 
-@kernel(FLOATS, INTS, FLOATS, INTS)
+@kernel
 def draw_rows(errors: Floats, labels: Ints, targets: Floats, drawn: Ints) -> None:
     """For each cluster, write the row at which the running sum of its errors passes its target."""
     for row in range(len(labels)):
@@ -66,8 +56,8 @@ def draw_rows(errors: Floats, labels: Ints, targets: Floats, drawn: Ints) -> Non
         targets[labels[row]] -= errors[row]
 
 
-@kernel(FLOATS_2D, INTS, FLOATS_2D, INTS, any_order=True)
-def move_single_rows(rows: Floats, labels: Ints, means: Floats, sizes: Ints) -> int:
+@reordering_kernel
+def move_single_rows(rows: Floats2D, labels: Ints, means: Floats2D, sizes: Ints) -> int:
     """Make one pass of Hartigan's method, and return how many rows moved.
 
     A row pulls its own mean towards itself, so it may gain by leaving for a center further off.
@@ -95,8 +85,8 @@ def move_single_rows(rows: Floats, labels: Ints, means: Floats, sizes: Ints) -> 
     return n_moved
 
 
-@kernel(FLOATS_2D, INTS_2D)
-def best_partitions(least: Floats, firsts: Ints) -> None:
+@kernel
+def best_partitions(least: Floats2D, firsts: Ints2D) -> None:
     """Find the least cost of cutting each set of rows, a bit mask, into 2, 3, … clusters.
 
     `least[0]` holds each set's cost as one cluster. `firsts[j, s]` gets the cluster that holds the

@@ -6,12 +6,12 @@ distance from the centers so far.
 
 import numpy as np
 
-from app.core.arrays import Floats
 from app.core.kernels import simd
-from app.core.kernels.compiler import FLOATS_2D, FLOATS_3D, kernel, stage
+from app.core.kernels.compiler import kernel, stage
 from app.core.kernels.lloyd import CLEARLY_LESS
 from app.core.kernels.simd import LANES
 from app.core.kernels.tiles import SQUARED, four_to_panel
+from app.core.types import Floats, Floats2D, Floats3D
 
 
 @stage
@@ -47,7 +47,7 @@ def _try_candidates(candidates: Floats, count: int, panels: Floats, errors: Floa
             squared = four_to_panel(SQUARED, candidates, first, count, panels, panel)
             for offset in range(4):
                 at = 1 + first + offset, panel * LANES
-                simd.store(errors, at, simd.minimum(so_far, squared[offset]))
+                simd.store(errors, at, min(so_far, squared[offset]))
 
 
 @stage
@@ -78,9 +78,14 @@ def _seed(
             simd.store(errors, (0, start), simd.load(errors, (1 + best, start)))
 
 
-@kernel(FLOATS_2D, FLOATS_3D, FLOATS_3D, FLOATS_2D, FLOATS_2D, FLOATS_3D)
+@kernel
 def seed_starts(
-    rows: Floats, panels: Floats, draws: Floats, candidates: Floats, errors: Floats, starts: Floats
+    rows: Floats2D,
+    panels: Floats3D,
+    draws: Floats3D,
+    candidates: Floats2D,
+    errors: Floats2D,
+    starts: Floats3D,
 ) -> None:
     """Choose each start's centers. `draws[start, center, candidate]` are uniform in [0, 1).
 

@@ -7,28 +7,25 @@ distances are summed once, and that sum is added to its cluster in each labellin
 import math
 from typing import NamedTuple
 
-from app.core.arrays import Floats, Ints
 from app.core.kernels import simd
-from app.core.kernels.compiler import FLAG, FLOATS_2D, INT, INTS, INTS_2D, kernel, record, stage
+from app.core.kernels.compiler import kernel, stage
 from app.core.kernels.simd import LANES
-from app.core.kernels.tiles import PAIRS, TILE_COLUMNS, TILE_ROWS, Pairs, fill_tile
+from app.core.kernels.tiles import TILE_COLUMNS, TILE_ROWS, Pairs, fill_tile
+from app.core.types import Floats, Floats2D, Ints, Ints2D
 
 
 class Runs(NamedTuple):
     ends: Ints
     """For each row, where its run stops."""
-    clusters: Ints
+    clusters: Ints2D
     """For each labelling and row, its cluster, numbered across all labellings."""
     sizes: Ints
     firsts: Ints
     """Each labelling's first cluster, and then the number of clusters in all."""
 
 
-_RUNS = record(Runs, INTS, INTS_2D, INTS, INTS)
-
-
-@kernel(INTS_2D, INTS, INTS)
-def find_runs(clusters: Ints, ends: Ints, firsts: Ints) -> None:
+@kernel
+def find_runs(clusters: Ints2D, ends: Ints, firsts: Ints) -> None:
     """Take sorted labellings, number their clusters across them all, and write the rest."""
     n_rows = len(ends)
     ends[-1] = n_rows
@@ -82,7 +79,7 @@ def _add_across(runs: Runs, tile: Floats, left: int, right: int, sums: Floats, a
         start = stop
 
 
-@kernel(PAIRS, _RUNS, INT, INT, INT, INT, FLAG, FLOATS_2D, FLOATS_2D, INT)
+@kernel
 def add_distances(
     pairs: Pairs,
     runs: Runs,
@@ -91,8 +88,8 @@ def add_distances(
     first_column: int,
     last_column: int,
     both_ways: bool,
-    tile: Floats,
-    sums: Floats,
+    tile: Floats2D,
+    sums: Floats2D,
     offset: int,
 ) -> None:
     """Add a block of distances to `sums[cluster, column - offset]`, and if asked its mirror too."""
@@ -106,8 +103,10 @@ def add_distances(
                 _add_across(runs, tile, left, right, sums, top - offset)
 
 
-@kernel(_RUNS, FLOATS_2D, INT, INT, FLOATS_2D)
-def silhouettes_from_sums(runs: Runs, sums: Floats, start: int, stop: int, result: Floats) -> None:
+@kernel
+def silhouettes_from_sums(
+    runs: Runs, sums: Floats2D, start: int, stop: int, result: Floats2D
+) -> None:
     """Write `result[labelling, start:stop]`. The sums' first column is row `start`."""
     for labelling in range(len(runs.clusters)):
         for row in range(start, stop):

@@ -233,14 +233,14 @@ def _sum_lanes(builder: Any, v: Any) -> Any:
 
 
 sqrt = _unary(lambda builder, v: _call(builder, "sqrt", v.type, v))
-absolute = _unary(lambda builder, v: _call(builder, "fabs", v.type, v))
+_absolute = _unary(lambda builder, v: _call(builder, "fabs", v.type, v))
 total = _unary(_sum_lanes, reduces=True)
 least = _unary(
     lambda builder, v: _call(builder, "vector.reduce.fmin", v.type.element, v, flags=["nnan"]),
     reduces=True,
 )
-minimum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
-maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+_minimum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+_maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
 for _symbol, _operation in [
     (operator.add, _arithmetic("fadd")),
@@ -250,5 +250,12 @@ for _symbol, _operation in [
     (operator.truediv, _arithmetic("fdiv")),
     (operator.lt, _comparison("<")),
     (operator.eq, _comparison("==")),
+    (min, _minimum),
+    (max, _maximum),
 ]:
     _define(_symbol, _operation)
+
+
+@overload(abs, jit_options={"forceinline": True})
+def _abs_of_a_vector(vector):  # type: ignore[no-untyped-def]
+    return (lambda vector: _absolute(vector)) if isinstance(vector, _VectorType) else None

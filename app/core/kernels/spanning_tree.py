@@ -1,22 +1,15 @@
 """Single linkage in linear memory: Prim's minimum spanning tree, and its edges as merges."""
 
-from app.core.arrays import Floats, Ints
 from app.core.kernels import simd
-from app.core.kernels.compiler import FLOATS, FLOATS_2D, INT, INTS, kernel, stage
+from app.core.kernels.compiler import kernel, stage
 from app.core.kernels.simd import LANES
-from app.core.kernels.tiles import (
-    PAIRS,
-    Pairs,
-    first_least,
-    one_to_panel,
-    put_in_panel,
-    whole_panels,
-)
+from app.core.kernels.tiles import Pairs, fill_tile, first_least, put_in_panel
+from app.core.types import Floats, Floats2D, Ints
 
 
-@kernel(PAIRS, INTS, FLOATS, FLOATS, INT, INT)
+@kernel
 def grow_tree(
-    pairs: Pairs, rows: Ints, gaps: Floats, links: Floats, most: int, fewest: int
+    pairs: Pairs, rows: Ints, gaps: Floats, links: Floats, tile: Floats2D, most: int, fewest: int
 ) -> None:
     """Join rows to the tree, while the number outside it falls from `most` to `fewest`.
 
@@ -26,13 +19,12 @@ def grow_tree(
     """
     for outside in range(most, fewest, -1):
         newest = rows[outside]
-        for panel in range(whole_panels(outside)):
-            start = panel * LANES
-            distances = one_to_panel(pairs.kind, pairs.rows, newest, pairs.panels, panel)
-            old = simd.load(gaps, start)
+        fill_tile(pairs, newest, newest + 1, 0, outside, tile)
+        for start in range(0, outside, LANES):
+            distances, old = simd.load(tile, (0, start)), simd.load(gaps, start)
             distances = simd.where(simd.first_lanes(outside - start), distances, old)
             simd.store(links, start, simd.where(distances < old, newest, simd.load(links, start)))
-            simd.store(gaps, start, simd.minimum(distances, old))
+            simd.store(gaps, start, min(distances, old))
         nearest, last = first_least(gaps, outside), outside - 1
         rows[nearest], rows[last] = rows[last], rows[nearest]
         gaps[nearest], gaps[last] = gaps[last], gaps[nearest]
@@ -48,8 +40,8 @@ def top_of(parents: Ints, node: int) -> int:
     return node
 
 
-@kernel(FLOATS_2D, INTS)
-def edges_to_merges(tree: Floats, parents: Ints) -> None:
+@kernel
+def edges_to_merges(tree: Floats2D, parents: Ints) -> None:
     """Turn edges between rows, shortest first, into merges. Each node starts as its own parent."""
     n_rows = len(tree) + 1
     for merge in range(len(tree)):

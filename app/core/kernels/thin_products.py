@@ -4,16 +4,16 @@ BLAS copies the large side into its own layout first, which for so thin a produc
 than the arithmetic. These read it once, where it lies.
 """
 
-from app.core.arrays import Floats
 from app.core.kernels import simd
-from app.core.kernels.compiler import FLOATS_2D, kernel
+from app.core.kernels.compiler import kernel
+from app.core.types import Floats2D
 
 # The rows whose terms are summed in registers before memory is touched.
 _DEPTH = 8
 
 
-@kernel(FLOATS_2D, FLOATS_2D, FLOATS_2D)
-def multiply(rows: Floats, thin: Floats, result: Floats) -> None:
+@kernel
+def multiply(rows: Floats2D, thin: Floats2D, result: Floats2D) -> None:
     """Write `rows @ thin`."""
     last = len(rows) - 1
     for first in range(0, len(rows), 4):
@@ -27,8 +27,8 @@ def multiply(rows: Floats, thin: Floats, result: Floats) -> None:
             simd.store(result, (row, 0), sums)
 
 
-@kernel(FLOATS_2D, FLOATS_2D, FLOATS_2D)
-def add_transposed_product(rows: Floats, thin: Floats, result: Floats) -> None:
+@kernel
+def add_transposed_product(rows: Floats2D, thin: Floats2D, result: Floats2D) -> None:
     """Add `rows.T @ thin` to the result."""
     whole = len(rows) - len(rows) % _DEPTH
     for first in range(0, whole, _DEPTH):

@@ -6,17 +6,21 @@ tight cluster far from the origin; and with the sums held in registers, this is 
 One side is laid out in panels: `panels[p, c]` is column `c` of the `LANES` rows of panel `p`.
 """
 
+import functools
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from app.core.arrays import Floats
 from app.core.kernels import simd
-from app.core.kernels.compiler import FLOATS, FLOATS_2D, FLOATS_3D, INT, kernel, record, stage
+from app.core.kernels.compiler import call, kernel, stage, stage_argument
 from app.core.kernels.simd import LANES, Vector
+from app.core.metrics.base import Metric
+from app.core.types import Floats, Floats2D, Floats3D
 
-SQUARED, EUCLIDEAN, MANHATTAN, LOOKUP = range(4)
+Accumulate = Callable[[Vector, Vector], Vector]
+SQUARED = stage_argument(Metric.accumulate)
 
 # A tile and the panels behind it stay in the level-2 cache.
 TILE_ROWS = 64
@@ -24,14 +28,14 @@ TILE_COLUMNS = 256
 
 
 class Pairs(NamedTuple):
-    """The distances among some rows. With `LOOKUP`, the rows are the distances."""
+    """The distances among some rows."""
 
-    kind: int
-    rows: Floats
-    panels: Floats
-
-
-PAIRS = record(Pairs, INT, FLOATS_2D, FLOATS_3D)
+    function: int
+    """The address of the metric's tile function."""
+    roots: bool
+    """Whether to take the square root of what the metric adds up."""
+    rows: Floats2D
+    panels: Floats3D
 
 
 @stage
@@ -53,20 +57,13 @@ def first_least(values: Floats, count: int) -> int:
     least = simd.splat(np.inf)
     for start in range(0, count, LANES):
         used = simd.where(simd.first_lanes(count - start), simd.load(values, start), np.inf)
-        least = simd.minimum(least, used)
+        least = min(least, used)
     target = simd.least(least)
     for start in range(0, count, LANES):
         lane: int = simd.first_lane(simd.load(values, start) == target)
         if lane < LANES:
             return start + lane
     return 0
-
-
-@stage
-def _add_term(kind: int, sums: Vector, difference: Vector) -> Vector:
-    if kind == MANHATTAN:
-        return sums + simd.absolute(difference)
-    return sums + difference * difference
 
 
 @stage
@@ -79,17 +76,17 @@ def one_to_one(rows: Floats, row: int, others: Floats, other: int) -> float:
 
 
 @stage
-def one_to_panel(kind: int, rows: Floats, row: int, panels: Floats, panel: int) -> Vector:
+def one_to_panel(add: Accumulate, rows: Floats, row: int, panels: Floats, panel: int) -> Vector:
     """Return the distances from a row to those of a panel, with no root taken."""
     sums = simd.splat(0.0)
     for column in range(rows.shape[1]):
-        sums = _add_term(kind, sums, simd.load(panels, (panel, column, 0)) - rows[row, column])
+        sums = add(sums, simd.load(panels, (panel, column, 0)) - rows[row, column])
     return sums
 
 
 @stage
 def four_to_panel(
-    kind: int, rows: Floats, first: int, stop: int, panels: Floats, panel: int
+    add: Accumulate, rows: Floats, first: int, stop: int, panels: Floats, panel: int
 ) -> tuple[Vector, Vector, Vector, Vector]:
     """As `one_to_panel` for four rows, which share each load. From `stop` on, the last repeats."""
     second, third, fourth = (
@@ -100,49 +97,65 @@ def four_to_panel(
     a = b = c = d = simd.splat(0.0)
     for column in range(rows.shape[1]):
         values = simd.load(panels, (panel, column, 0))
-        a = _add_term(kind, a, values - rows[first, column])
-        b = _add_term(kind, b, values - rows[second, column])
-        c = _add_term(kind, c, values - rows[third, column])
-        d = _add_term(kind, d, values - rows[fourth, column])
+        a = add(a, values - rows[first, column])
+        b = add(b, values - rows[second, column])
+        c = add(c, values - rows[third, column])
+        d = add(d, values - rows[fourth, column])
     return a, b, c, d
 
 
-@kernel(PAIRS, INT, INT, INT, INT, FLOATS_2D)
-def fill_tile(pairs: Pairs, top: int, bottom: int, left: int, right: int, tile: Floats) -> None:
+@kernel
+def fill_tile(pairs: Pairs, top: int, bottom: int, left: int, right: int, tile: Floats2D) -> None:
     """Write the distances from rows `top:bottom` to rows `left:right` into the tile's corner.
 
-    `left` is a multiple of `LANES`. What follows, up to a multiple of 4 rows and of `LANES`
-    columns, is overwritten with finite numbers of no meaning.
+    `left` is a multiple of `LANES`. What follows, up to a multiple of `LANES` columns and, unless
+    there is one row, of 4 rows, is overwritten with finite numbers of no meaning.
     """
-    kind, rows, panels = pairs
-    if kind == LOOKUP:
-        for row in range(top, bottom):
-            for column in range(left, right):
-                tile[row - top, column - left] = rows[row, column]
-        return
-    for panel in range(left // LANES, whole_panels(right)):
-        column = panel * LANES - left
-        for row in range(top, bottom, 4):
-            # Two calls, so that each is compiled with its kind fixed.
-            if kind == MANHATTAN:
-                a, b, c, d = four_to_panel(MANHATTAN, rows, row, bottom, panels, panel)
-            else:
-                a, b, c, d = four_to_panel(SQUARED, rows, row, bottom, panels, panel)
-            if kind == EUCLIDEAN:
-                a, b, c, d = simd.sqrt(a), simd.sqrt(b), simd.sqrt(c), simd.sqrt(d)
-            simd.store(tile, (row - top, column), a)
-            simd.store(tile, (row - top + 1, column), b)
-            simd.store(tile, (row - top + 2, column), c)
-            simd.store(tile, (row - top + 3, column), d)
+    call(pairs.function, (pairs, top, bottom, left, right, tile))
 
 
-@kernel(FLOATS_2D, FLOATS_3D)
-def _fill_panels(rows: Floats, panels: Floats) -> None:
+@kernel
+def look_up(pairs: Pairs, top: int, bottom: int, left: int, right: int, tile: Floats2D) -> None:
+    """The tile function of rows that are themselves the distances."""
+    for row in range(top, bottom):
+        for column in range(left, right):
+            tile[row - top, column - left] = pairs.rows[row, column]
+
+
+@functools.cache
+def tile_function(accumulate: Accumulate) -> Callable[..., None]:
+    """Compile the tile function of a metric."""
+    add = stage_argument(accumulate)
+
+    def fill(pairs: Pairs, top: int, bottom: int, left: int, right: int, tile: Floats2D) -> None:
+        _, roots, rows, panels = pairs
+        for panel in range(left // LANES, whole_panels(right)):
+            column = panel * LANES - left
+            if bottom - top == 1:
+                a = one_to_panel(add, rows, top, panels, panel)
+                simd.store(tile, (0, column), simd.sqrt(a) if roots else a)
+                continue
+            for row in range(top, bottom, 4):
+                a, b, c, d = four_to_panel(add, rows, row, bottom, panels, panel)
+                if roots:
+                    a, b, c, d = simd.sqrt(a), simd.sqrt(b), simd.sqrt(c), simd.sqrt(d)
+                simd.store(tile, (row - top, column), a)
+                simd.store(tile, (row - top + 1, column), b)
+                simd.store(tile, (row - top + 2, column), c)
+                simd.store(tile, (row - top + 3, column), d)
+
+    # Numba names the machine code and its cache file after the function.
+    fill.__qualname__ = accumulate.__qualname__
+    return kernel(fill)
+
+
+@kernel
+def _fill_panels(rows: Floats2D, panels: Floats3D) -> None:
     for row in range(len(rows)):
         put_in_panel(panels, row, rows, row)
 
 
-@kernel(FLOATS)
+@kernel
 def _first_on_a_line(values: Floats) -> int:
     """Python takes longer to tell an array's address than to make the array."""
     return -int(values.ctypes.data) % 64 // 8

@@ -10,15 +10,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints
 from app.core.cluster.linkage import shortest_edges
 from app.core.distances import pairs_of
-from app.core.groups import count_distinct, renumber
 from app.core.kernels.modes import merge_modes
-from app.core.neighbors.search import Neighbors, nearest, nearest_among
+from app.core.neighbors.graph import NeighborGraph, kneighbors, kneighbors_graph
 from app.core.parallel import spans
 from app.core.points import Points
-from app.core.progress import silent
+from app.core.statistics import count_distinct, renumber
+from app.core.types import Floats, Ints, silent
 
 FEWEST_ROWS = 24
 SCALES = (2, 4, 8, 16, 32, 64)
@@ -84,7 +83,7 @@ class DensityAtScale:
 
 @dataclass(frozen=True)
 class DensityEstimate:
-    neighbors: Neighbors
+    graph: NeighborGraph
     by_scale: list[DensityAtScale]
     """From the finest scale to the coarsest."""
 
@@ -96,17 +95,17 @@ class DensityEstimate:
             return None
         usual = [scale for scale in SCALES if scale <= coarsest_scale(n)]
         scales = scales or usual
-        neighbors = nearest(points, max(*scales, *usual, 12))
-        radii = np.log(np.maximum(neighbors.distances, _SHORTEST))
-        edges = _edges(points, neighbors)
+        graph = kneighbors_graph(points, max(*scales, *usual, 12))
+        radii = np.log(np.maximum(graph.distances, _SHORTEST))
+        edges = _edges(points, graph)
         # A gap between two rows shows halfway, however crowded each end is.
         middles = (points.values[edges[:, 0]] + points.values[edges[:, 1]]) / 2
-        around = nearest_among(points, middles, max(*scales, *usual) + 1)
-        row_discounts = _discounts(points.values, neighbors.rows[:, : max(usual[-1], 12)])
+        around = kneighbors(points, middles, max(*scales, *usual) + 1)
+        row_discounts = _discounts(points.values, graph.indices[:, : max(usual[-1], 12)])
         edge_discounts = np.ones(len(edges))
         if row_discounts.max() > 1:
-            edge_discounts = _discounts(points.values, around.rows[:, : usual[-1]])
-        roughness = _roughness(radii, neighbors, points.n_columns)
+            edge_discounts = _discounts(points.values, around.indices[:, : usual[-1]])
+        roughness = _roughness(radii, graph, points.n_columns)
 
         def at_scale(scale: int) -> DensityAtScale:
             dimension = _dimension(radii, scale, points.n_columns)
@@ -126,16 +125,16 @@ class DensityEstimate:
                 chance,
             )
 
-        return cls(neighbors, [at_scale(scale) for scale in scales])
+        return cls(graph, [at_scale(scale) for scale in scales])
 
 
 def coarsest_scale(n_rows: int) -> int:
     return n_rows // _ROWS_PER_NEIGHBOR
 
 
-def _edges(points: Points, neighbors: Neighbors) -> Ints:
+def _edges(points: Points, graph: NeighborGraph) -> Ints:
     n = len(points)
-    near = neighbors.rows[:, :_EDGES_PER_ROW].ravel()
+    near = graph.indices[:, :_EDGES_PER_ROW].ravel()
     to_neighbors = np.column_stack([np.repeat(np.arange(n), _EDGES_PER_ROW), near])
     connecting = shortest_edges(pairs_of(points, roots=False), silent)[0]
     low, high = np.sort(np.vstack([to_neighbors, connecting]), axis=1).T
@@ -161,8 +160,8 @@ def _dimension(radii: Floats, scale: int, n_columns: int) -> float:
     return min(max(math.log(2) / max(growth, 1e-9), 1), n_columns)
 
 
-def _roughness(radii: Floats, neighbors: Neighbors, n_columns: int) -> float:
+def _roughness(radii: Floats, graph: NeighborGraph, n_columns: int) -> float:
     """Rows that are spaced more evenly than at random have shallower valleys by chance."""
     levels = _dimension(radii, 8, n_columns) * radii[:, 3]
-    differences = levels[:, None] - levels[neighbors.rows[:, 8:12]]
+    differences = levels[:, None] - levels[graph.indices[:, 8:12]]
     return min(max(float(np.median(differences**2)) / _ROUGHNESS_OF_CHANCE, 0.1), 1)

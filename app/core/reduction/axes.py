@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import eigh
 
-from app.core.arrays import Floats
 from app.core.parallel import blas_threads
 from app.core.reduction.centered import Centered
 from app.core.reduction.eigen import largest_eigenpairs
+from app.core.types import Floats
 
 # Multiplying the matrix by itself squares its condition. Below this share of the largest, an
 # eigenvalue has lost half its digits, and the slower SVD is used.
@@ -43,6 +44,12 @@ def principal_axes(centered: Centered, wanted: int | float) -> Axes:
         )
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     return Axes(squares[:count], _with_fixed_signs(_settle_ties(squares, vectors, count)))
+
+
+def principal_components(rows: Floats, count: int) -> Floats:
+    """Return the coordinates of rows that lie near the origin, along their first axes."""
+    centered = Centered.of(np.ascontiguousarray(rows))
+    return centered.project(principal_axes(centered, count).directions).T
 
 
 def _by_svd(centered: Floats) -> tuple[Floats, Floats]:
@@ -105,3 +112,14 @@ def _with_fixed_signs(directions: Floats) -> Floats:
 
 def _first_largest(values: Floats) -> int:
     return int(np.argmax(values >= values.max() * (1 - _TIE)))
+
+
+def classical_mds(distances: Floats, most_columns: int) -> Floats:
+    """Return rows at about these distances, along their principal axes (Torgerson, 1952)."""
+    products = -np.square(distances) / 2
+    products -= products.mean(axis=0)
+    products -= products.mean(axis=1, keepdims=True)
+    spreads, axes = eigh(products)
+    kept = np.flatnonzero(spreads >= 1e-9 * spreads[-1])[-most_columns:]
+    rows: Floats = axes[:, kept] * np.sqrt(np.maximum(spreads[kept], 0))
+    return rows

@@ -1,21 +1,18 @@
 """What every method of reduction takes and gives."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from app.core.arrays import Floats
-from app.core.estimator import Algorithm
-from app.errors import Notice
+from app.core.estimator import Estimator, Fitted
+from app.core.reduction.transformers import NeighborMap, Projection
+from app.core.types import Floats
 
 
 @dataclass(frozen=True)
-class Embedding:
+class Embedding(Fitted):
     coordinates: Floats
-    outputs: Mapping[str, object]
-    """What this method alone reports, under the result's names."""
-    resolved: Mapping[str, object]
-    """The parameters whose default came from the data."""
-    notices: Sequence[Notice]
+
+    def transformer(self) -> NeighborMap | Projection:
+        return NeighborMap(self.points, self.coordinates)
 
 
-Reducer = Algorithm[Embedding]
+Reducer = Estimator[Embedding]

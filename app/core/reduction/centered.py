@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.core.arrays import Floats
 from app.core.kernels import thin_products
 from app.core.kernels.simd import LANES
 from app.core.kernels.tiles import aligned_zeros
-from app.core.moments import column_moments
 from app.core.parallel import blas_threads, over_rows, spans
+from app.core.statistics import column_moments
+from app.core.types import Floats
 
 # Above this many columns, BLAS's own threads do well, and a sum for each slice would be large.
 _NARROW = 256

@@ -6,10 +6,10 @@ import math
 import numpy as np
 from scipy import linalg
 
-from app.core.arrays import Floats
 from app.core.kernels.tiles import padded
 from app.core.parallel import blas_threads
 from app.core.reduction.centered import Centered
+from app.core.types import Floats
 
 # Below this order, decomposing the whole product is as quick as anything.
 _SMALL = 400

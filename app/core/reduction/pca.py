@@ -1,51 +1,44 @@
-"""Principal component analysis."""
+"""Principal component analysis (Pearson, 1901)."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.core.arrays import Floats
-from app.core.estimator import require_rows
-from app.core.points import Points, directions
-from app.core.progress import Progress
+from app.core.errors import Notice, ParameterError, counted
+from app.core.estimator import Estimator, require_rows
+from app.core.metrics import EUCLIDEAN
+from app.core.points import Points
 from app.core.reduction.axes import Axes, principal_axes
-from app.core.reduction.base import Embedding, Reducer
+from app.core.reduction.base import Embedding
 from app.core.reduction.centered import Centered
-from app.errors import InvalidRequestError, Notice, counted
+from app.core.reduction.transformers import Projection
+from app.core.types import Floats, Progress
 
 # A column's error is its variance less what is explained. Below this share, that is rounding.
 _TRUSTED_REMAINDER = 1e-7
 
 
 @dataclass(frozen=True)
-class Projection:
-    """From rows to their coordinates and back. Each matrix has a row for each component."""
-
-    mean: Floats
-    forward: Floats
-    backward: Floats
-    of_directions: bool = False
-    """Whether rows are first brought to unit length."""
-
-    def apply(self, rows: Floats) -> Floats:
-        return ((directions(rows) if self.of_directions else rows) - self.mean) @ self.forward.T
-
-    def undo(self, coordinates: Floats) -> Floats:
-        return coordinates @ self.backward + self.mean
-
-
-@dataclass(frozen=True)
 class PcaEmbedding(Embedding):
+    components: Floats
+    explained_variance: Floats
+    explained_variance_ratio: Sequence[float | None]
     projection: Projection
     column_variances: Floats
     column_errors: Floats
     """Each column's mean squared error of reconstruction."""
 
+    def transformer(self) -> Projection:
+        return self.projection
+
 
 @dataclass(frozen=True)
-class Pca(Reducer):
-    n_components: int | float | None
-    whiten: bool
+class Pca(Estimator[PcaEmbedding]):
+    metrics = (EUCLIDEAN,)
+
+    n_components: int | float | None = None
+    whiten: bool = False
 
     def memory(self, points: Points) -> int:
         rank = min(len(points), points.n_columns)
@@ -53,17 +46,10 @@ class Pca(Reducer):
         result = 70 * count * (len(points) + points.n_columns)
         return 3 * points.values.nbytes + 8 * 5 * rank**2 + result
 
-    def check(self, points: Points, name: str = "n_components") -> None:
-        require_rows(points, 2, "PCA")
-        most = min(points.values.shape)
-        if (self.n_components or 0) > most:
-            raise InvalidRequestError(
-                f"Cannot find {self.n_components} components in {counted(len(points), 'row')} of "
-                f"{counted(points.n_columns, 'column')}. Lower {name} to {most} or less.",
-                at=[name],
-            )
+    def _check(self, points: Points) -> None:
+        require_components(points, self.n_components, "n_components")
 
-    def fit(self, points: Points, progress: Progress) -> PcaEmbedding:
+    def _fit(self, points: Points, progress: Progress) -> PcaEmbedding:
         progress(0, "finding the components")
         n_rows, unit = len(points), points.unit
         centered = Centered.of(points.values)
@@ -79,13 +65,12 @@ class Pca(Reducer):
         total = centered.column_squares.sum()
         ratios = np.minimum(axes.squares / total, 1).tolist() if total else [None] * len(variances)
         return PcaEmbedding(
+            replace(self, n_components=len(variances)),
+            points,
             coordinates=centered.project(forward).T,
-            outputs={
-                "components": axes.directions,
-                "explained_variance": variances * unit**2,
-                "explained_variance_ratio": ratios,
-            },
-            resolved={"n_components": len(variances)},
+            components=axes.directions,
+            explained_variance=variances * unit**2,
+            explained_variance_ratio=ratios,
             notices=[] if has_variance.all() else [_no_variance(int(has_variance.sum()))],
             projection=Projection(
                 points.inverse_transform(centered.mean),
@@ -94,6 +79,16 @@ class Pca(Reducer):
             ),
             column_variances=centered.column_squares / (n_rows - 1) * unit**2,
             column_errors=_residual_squares(centered, axes) / n_rows * unit**2,
+        )
+
+
+def require_components(points: Points, wanted: float | None, name: str) -> None:
+    require_rows(points, 2, "PCA")
+    if (wanted or 0) > (most := min(points.values.shape)):
+        raise ParameterError(
+            f"Cannot find {wanted} components in {counted(len(points), 'row')} of "
+            f"{counted(points.n_columns, 'column')}. Lower {name} to {most} or less.",
+            name,
         )
 
 

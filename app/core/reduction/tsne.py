@@ -1,75 +1,87 @@
 """t-SNE (van der Maaten and Hinton, 2008)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from scipy import sparse
 
-from app.core.arrays import Floats
+from app.core.errors import ParameterError, TooFewRowsError, counted
 from app.core.estimator import require_rows
-from app.core.groups import count_distinct
-from app.core.points import Metric, Points
-from app.core.progress import Progress, part_of
-from app.core.reduction.axes import principal_axes
+from app.core.kernels.perplexity import calibrate
+from app.core.metrics import METRICS
+from app.core.neighbors.graph import NeighborGraph, kneighbors_graph
+from app.core.parallel import parallel_map, spans
+from app.core.points import Points
+from app.core.reduction.axes import principal_components
 from app.core.reduction.base import Embedding, Reducer
-from app.core.reduction.centered import Centered
-from app.core.reduction.tsne_affinities import affinities, n_neighbors
 from app.core.reduction.tsne_descent import Descent
 from app.core.scores.trustworthiness import trustworthiness
-from app.errors import InvalidRequestError, counted
+from app.core.statistics import count_distinct
+from app.core.types import Floats, Progress, part_of
 
 _FIRST_SPREAD = 1e-4
 _EXAGGERATED_ITERATIONS = 250
 _SHARE_OF_AFFINITIES = 0.2
+_COST_OF_A_WEIGHT = 1_000
+
+
+@dataclass(frozen=True)
+class TsneEmbedding(Embedding):
+    kl_divergence: float
+    n_iter: int
+    trustworthiness: float
 
 
 @dataclass(frozen=True)
 class Tsne(Reducer):
-    n_components: int
-    perplexity: float | None
-    max_iter: int
-    learning_rate: float | Literal["auto"]
-    early_exaggeration: float
-    init: Literal["pca", "random"] | None
-    metric: Metric
-    random_state: int
+    metrics = tuple(METRICS.values())
+
+    n_components: int = 2
+    perplexity: float | None = None
+    max_iter: int = 1_000
+    learning_rate: float | Literal["auto"] = "auto"
+    early_exaggeration: float = 12
+    init: Literal["pca", "random"] | None = None
+    random_state: int = 0
 
     def memory(self, points: Points) -> int:
-        neighbors = n_neighbors(len(points), self._perplexity(points))
+        neighbors = min(len(points) - 1, _n_neighbors(self._perplexity(points)))
         return 2 * points.values.nbytes + len(points) * (80 * neighbors + 1_000)
 
-    def check(self, points: Points) -> None:
+    def _check(self, points: Points) -> None:
         require_rows(points, 3, "t-SNE")
         if self._perplexity(points) >= len(points):
-            raise InvalidRequestError(
+            raise ParameterError(
                 f"A perplexity of {self.perplexity:g} needs more than that many rows, but the data "
                 f"has {counted(len(points), 'row')}. Lower it, or leave it out.",
-                at=["perplexity"],
+                "perplexity",
             )
-        if self.init == "pca" and points.is_matrix:
-            raise InvalidRequestError(
-                "Precomputed distances have no principal components. Remove `init`.", at=["init"]
+        if self.init == "pca" and points.metric.is_matrix:
+            raise ParameterError(
+                "Precomputed distances have no principal components. Remove `init`.", "init"
             )
         if count_distinct(points.values, 2) < 2:
-            raise InvalidRequestError(
-                "All rows are the same, so there is nothing to map. Send rows that differ.",
-                at=["data"],
+            raise TooFewRowsError(
+                "All rows are the same, so there is nothing to map. Send rows that differ."
             )
 
-    def fit(self, points: Points, progress: Progress) -> Embedding:
+    def _fit(self, points: Points, progress: Progress) -> Embedding:
         perplexity = self._perplexity(points)
-        init = self.init or ("random" if points.is_matrix else "pca")
+        init = self.init or ("random" if points.metric.is_matrix else "pca")
         measuring = part_of(progress, 0, _SHARE_OF_AFFINITIES)
-        descent = Descent(affinities(points, perplexity, measuring), self._first_map(points, init))
+        joint = _affinities(
+            kneighbors_graph(points, _n_neighbors(perplexity), measuring), perplexity
+        )
+        descent = Descent(joint, self._first_map(points, init))
         self._optimise(descent, len(points), part_of(progress, _SHARE_OF_AFFINITIES, 0.98))
         progress(0.98, "scoring the map")
         coordinates = descent.coordinates()
-        outputs = {
-            "kl_divergence": descent.divergence(),
-            "n_iter": self.max_iter,
-            "trustworthiness": trustworthiness(points, coordinates, self.random_state),
-        }
-        return Embedding(coordinates, outputs, {"perplexity": perplexity, "init": init}, notices=[])
+        trust = trustworthiness(points, coordinates, self.random_state)
+        method = replace(self, perplexity=perplexity, init=init)
+        return TsneEmbedding(
+            method, points, coordinates, descent.divergence(), self.max_iter, trust
+        )
 
     def _optimise(self, descent: Descent, n_rows: int, progress: Progress) -> None:
         exaggerated = min(_EXAGGERATED_ITERATIONS, self.max_iter // 3)
@@ -90,10 +102,26 @@ class Tsne(Reducer):
         rng = np.random.default_rng(self.random_state)
         layout = rng.standard_normal((len(points), self.n_components))
         if init == "pca":
-            centered = Centered.of(Points.of(points.values, "euclidean").values)
             count = min(self.n_components, *points.values.shape)
-            scores = centered.project(principal_axes(centered, count).directions).T
+            scores = principal_components(Points.of(points.values).values, count)
             # The noise that is left frees the dimensions that the data does not fill.
             layout *= 0.01
             layout[:, :count] += scores / scores[:, 0].std()
         return layout * _FIRST_SPREAD
+
+
+def _n_neighbors(perplexity: float) -> int:
+    """Beyond three times the perplexity, the weights are negligible (van der Maaten, 2014)."""
+    return int(3 * perplexity + 1)
+
+
+def _affinities(graph: NeighborGraph, perplexity: float) -> sparse.csr_array:
+    """Return the symmetric joint probabilities, which sum to 1."""
+    squared, weights = np.square(graph.distances), np.empty(graph.distances.shape)
+    parallel_map(
+        lambda span: calibrate(squared[slice(*span)], perplexity, weights[slice(*span)]),
+        spans(len(weights), 256),
+        weights.size * _COST_OF_A_WEIGHT,
+    )
+    directed = graph.to_sparse((weights / (2 * len(weights))).astype(np.float32))
+    return directed + directed.T

@@ -1,14 +1,14 @@
-"""t-SNE's second stage: moving the points until the map's neighborhoods match the data's."""
+"""t-SNE's gradient descent: moving the points until the map's neighborhoods match the data's."""
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from app.core.arrays import Floats
 from app.core.kernels import map_forces, map_tree
 from app.core.kernels.simd import LANES
 from app.core.kernels.tiles import padded
 from app.core.parallel import n_threads, parallel_map, spans
+from app.core.types import Floats
 
 # A node is summed as one point if its diagonal is under this share of its distance.
 _ANGLE = 0.7

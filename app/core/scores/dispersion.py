@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints
-from app.core.groups import group_means, squared_errors
 from app.core.kernels.dispersion import between_squares, davies_bouldin
+from app.core.statistics import group_means, squared_errors
+from app.core.types import Floats, Ints
 
 
 @dataclass(frozen=True)

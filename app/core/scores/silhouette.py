@@ -4,14 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints
 from app.core.distances import cost_per_pair, pairs_of
 from app.core.kernels import tiles
 from app.core.kernels.silhouette import Runs, add_distances, find_runs, silhouettes_from_sums
 from app.core.kernels.tiles import Pairs
 from app.core.parallel import parallel_map, spans
 from app.core.points import Points
-from app.core.progress import Progress, part_of
+from app.core.types import Floats, Ints, Progress, part_of
 
 # Fewer rows than this say little about the mean distance to a cluster.
 _ROWS_FOR_A_SMALL_CLUSTER = 20

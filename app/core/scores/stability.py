@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints
-from app.core.cluster.base import NOISE, Method
-from app.core.points import Points
-from app.core.progress import Progress, silent
-from app.core.sample import draw
-from app.core.scores.contingency import Contingency
-from app.errors import InvalidRequestError
+from app.core.cluster.base import Clusterer
+from app.core.cluster.predictor import NOISE
+from app.core.errors import CoreError
+from app.core.points import Points, draw
+from app.core.scores.agreement import Contingency
+from app.core.types import Floats, Ints, Progress
 
 _RESAMPLES = 20
 # With much fewer, a method with a fixed radius would see different data, not a sample of it.
@@ -21,18 +20,16 @@ def resamples(n_rows: int, count: int, seed: int) -> list[Ints]:
 
 
 def stability(
-    method: Method, points: Points, labels: Ints, seed: int, progress: Progress
+    method: Clusterer, points: Points, labels: Ints, seed: int, progress: Progress
 ) -> list[float | None]:
     """Return each cluster's mean overlap with its best match, or None if no refit could see it."""
     k = int(labels.max()) + 1
     totals, trials = np.zeros(k), np.zeros(k)
     for done, rows in enumerate(resamples(len(points), _RESAMPLES, seed)):
         progress(done / _RESAMPLES, "resampling")
-        part, refit = points.subset(rows), method.for_rows(rows)
         try:
-            refit.check(part)
-            again = refit.fit(part, silent).labels
-        except InvalidRequestError:
+            again = method.for_rows(rows).fit(points.subset(rows)).labels
+        except CoreError:
             # These rows are too few for the parameters.
             continue
         totals += best_overlaps(labels[rows], again, k)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints
 from app.core.distances import cost_per_pair, pairs_of
 from app.core.kernels import tiles
 from app.core.kernels.neighbors import count_nearer
-from app.core.neighbors.search import nearest
+from app.core.neighbors.graph import kneighbors_graph
 from app.core.parallel import parallel_map
 from app.core.points import Points
+from app.core.types import Floats, Ints
 
 _NEIGHBORS = 5
 _MOST_ROWS = 2_000
@@ -22,7 +22,7 @@ def trustworthiness(points: Points, embedding: Floats, seed: int) -> float:
     """
     n = len(points)
     k = min(_NEIGHBORS, (n - 1) // 2)
-    in_map = nearest(Points.of(embedding, "euclidean"), k).rows
+    in_map = kneighbors_graph(Points.of(embedding), k).indices
     pairs = pairs_of(points, roots=False)
 
     def excess_rank(rows: Ints) -> int:

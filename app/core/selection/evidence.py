@@ -14,16 +14,15 @@ from typing import Literal
 
 import numpy as np
 
-from app.core.arrays import Flags, Floats, Ints
-from app.core.groups import DistinctRows, renumber
+from app.core.errors import Notice
 from app.core.neighbors.density_estimate import DensityEstimate
+from app.core.neighbors.sample import Sample, sample_size
 from app.core.points import Points
-from app.core.progress import Progress, part_of
-from app.core.sample import Sample, sample_size
 from app.core.selection import mixtures
 from app.core.selection.separation import has_enough_rows, separated_pairs
 from app.core.selection.tendency import has_tendency, is_uniform
-from app.errors import Notice
+from app.core.statistics import DistinctRows, renumber
+from app.core.types import Flags, Floats, Ints, Progress, part_of
 
 Structure = Literal["clear", "weak", "none"]
 

@@ -7,15 +7,13 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.special import digamma, gammaln, logsumexp, softmax
 
-from app.core.arrays import Floats, Ints
-from app.core.cluster.gaussian_mixture import GaussianMixture
+from app.core.cluster.gaussian_mixture import GaussianMixture, MixtureClustering
 from app.core.cluster.gaussians import Gaussians
-from app.core.groups import count_distinct, renumber
 from app.core.neighbors.density_estimate import DensityEstimate
 from app.core.points import Points
-from app.core.progress import Progress, silent
-from app.core.sample import draw
 from app.core.selection.separation import is_shallow
+from app.core.statistics import count_distinct, renumber
+from app.core.types import Floats, Ints, Progress
 
 # In more columns, neither the shapes nor the density that checks them can be measured well.
 MOST_COLUMNS = 8
@@ -60,16 +58,16 @@ def best_mixture(
 
 
 def _by_bic(points: Points, seed: int, progress: Progress) -> Gaussians:
-    part = points.subset(draw(len(points), _MOST_ROWS, np.random.default_rng(seed)))
+    part = points.sample(_MOST_ROWS, np.random.default_rng(seed))
     most = count_distinct(part.values, min(_MOST_COMPONENTS, len(part) // _ROWS_PER_COMPONENT))
     fits: list[Gaussians] = []
     bics: list[float] = []
     for k in range(1, most + 1):
         progress(k / (most + 1), "fitting mixtures")
-        fit = GaussianMixture(k, random_state=seed).fit(part, silent)
-        assert fit.gaussians is not None
+        fit = GaussianMixture(k, random_state=seed).fit(part)
+        assert isinstance(fit, MixtureClustering)
         fits.append(fit.gaussians)
-        bics.append(fit.number("bic"))
+        bics.append(fit.bic)
         if k > np.argmin(bics) + _PATIENCE:
             break
     return fits[int(np.argmax(np.array(bics) <= min(bics) + _GAIN_WORTH_A_COMPONENT))]
@@ -82,7 +80,7 @@ def _describes(
     width = points.n_columns
     total = logsumexp(odds, axis=1)
     cross_entropy = width / 2 * math.log(2 * math.pi) - total.mean()
-    misfit = cross_entropy - _entropy(density.neighbors.distances[:, _NEIGHBOR - 1], width)
+    misfit = cross_entropy - _entropy(density.graph.distances[:, _NEIGHBOR - 1], width)
     squares = 2 * (gaussians.log_weights - odds)
     kurtosis = (np.exp(odds - total[:, None]) * squares**2).sum(axis=1).mean() / width / (width + 2)
     return bool(_MISFIT[0] < misfit < _MISFIT[1] and kurtosis >= _LEAST_KURTOSIS)

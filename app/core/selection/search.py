@@ -5,16 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.core.cluster.base import Clustering, SizedMethod
-from app.core.groups import count_distinct
+from app.core.cluster.base import Clustering, SizedClusterer, require_distinct_rows
+from app.core.errors import Notice
 from app.core.points import Points
-from app.core.progress import Progress, part_of
 from app.core.selection import criteria
-from app.core.selection.costly import COSTLY, CriterionScores
+from app.core.selection.criteria import COSTLY, CriterionScores
 from app.core.selection.evidence import Scorer, Structure, no_structure
-from app.core.selection.ranges import FIRST_RANGE, widening, widest_k
-from app.core.selection.sweep import Sweep
-from app.errors import Notice
+from app.core.selection.sweep import FIRST_RANGE, Sweep, widening, widest_k
+from app.core.statistics import count_distinct
+from app.core.types import Progress, part_of, silent
 
 _FIRST_RANGE_OF_ONE_CRITERION = 10
 _UNBOUNDED = ("calinski_harabasz", "gap", "bic")
@@ -35,12 +34,12 @@ class Selection:
 
 @dataclass(frozen=True)
 class Search:
-    method: SizedMethod
-    k_min: int
-    k_max: int | None
-    criterion: str
-    sample_size: int | None
-    random_state: int
+    method: SizedClusterer
+    k_min: int = 1
+    k_max: int | None = None
+    criterion: str = "consensus"
+    sample_size: int | None = 10_000
+    random_state: int = 0
 
     def memory(self, points: Points) -> int:
         k_max = self._widest(points)
@@ -48,11 +47,15 @@ class Search:
         labels = np.min_scalar_type(k_max + 1).itemsize * len(points)
         scored = min(len(points), max(self.sample_size or len(points), 2 * k_max))
         kept = n_fits * (labels + 8 * (4 * scored + k_max * points.n_columns))
-        largest = replace(self.method, n_clusters=k_max + 1)  # type: ignore[call-arg]
+        largest = replace(self.method, n_clusters=k_max + 1)
         deciding = 0 if self.criterion in criteria.ALWAYS else Scorer.memory(points, k_max)
         return largest.memory(points) + kept + deciding
 
-    def run(self, points: Points, progress: Progress) -> Selection:
+    def check(self, points: Points) -> None:
+        require_distinct_rows(points, self.k_min, "k_min")
+        require_distinct_rows(points, self.k_max or 1, "k_max")
+
+    def run(self, points: Points, progress: Progress = silent) -> Selection:
         # The elbow ratio at each end of the range needs the inertia one step beyond it.
         distinct = count_distinct(points.values, self._widest(points) + 1)
         sweep = Sweep(self.method, points, max(1, self.k_min - 1), distinct)

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
-from app.core.arrays import Flags, Floats, Ints
-from app.core.groups import group_means
 from app.core.neighbors.density_estimate import DensityEstimate
+from app.core.statistics import group_means
+from app.core.types import Flags, Floats, Ints
 
 # The centers of two halves of an even slab lie this many of their deviations apart.
 _HALVES_OF_A_SLAB = math.sqrt(12)

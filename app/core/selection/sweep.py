@@ -1,18 +1,22 @@
-"""One method's clusterings at each k, made as they are needed."""
+"""One method's clusterings at each k, and the range of k where the caller sets no end to it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from app.core.arrays import Ints
-from app.core.cluster.base import Clustering, SizedMethod
+from app.core.cluster.base import Clustering, SizedClusterer
+from app.core.cluster.kmeans import KMeansClustering
 from app.core.points import Points
-from app.core.progress import Progress
 from app.core.scores.dispersion import Dispersion, dispersion, inertia_of_distances
+from app.core.types import Ints, Progress
+
+FIRST_RANGE = 20
+WIDEST_RANGE = 80
 
 
 class Sweep:
-    def __init__(self, method: SizedMethod, points: Points, first_k: int, distinct: int) -> None:
+    def __init__(self, method: SizedClusterer, points: Points, first_k: int, distinct: int) -> None:
         self.method = method
         self.points = points
         self.clusterings: dict[int, Clustering] = {}
@@ -34,8 +38,8 @@ class Sweep:
             self.clusterings[k] = replace(clustering, labels=narrow)
             self.spreads[k] = self._spread(clustering)
             self.inertia[k] = (
-                clustering.number("inertia")
-                if "inertia" in clustering.outputs
+                clustering.inertia
+                if isinstance(clustering, KMeansClustering)
                 else self.spreads[k].inertia * self.points.unit**2
             )
 
@@ -43,8 +47,21 @@ class Sweep:
         return self.clusterings[k].labels[rows].astype(np.int64)
 
     def _spread(self, clustering: Clustering) -> Dispersion:
-        if self.points.is_matrix:
+        if self.points.metric.is_matrix:
             return Dispersion(
                 inertia_of_distances(self.points.values, clustering.labels), None, None
             )
         return dispersion(self.points.values, clustering.labels)
+
+
+def widest_k(n_rows: int, k_min: int = 1) -> int:
+    """Past half the rows, most clusters are single rows and the criteria mean little."""
+    return max(k_min, min(k_min + WIDEST_RANGE - 1, max(2, n_rows // 2)))
+
+
+def widening(first: int, widest: int) -> Iterator[int]:
+    """Yield the last k of each round, which doubles up to the widest."""
+    while first < widest:
+        yield first
+        first *= 2
+    yield widest

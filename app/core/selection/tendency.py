@@ -6,11 +6,10 @@ The null data is a Gaussian copula with the same margins, as in SigClust (Liu an
 import numpy as np
 from scipy.special import ndtri
 
-from app.core.arrays import Floats, Ints
 from app.core.cluster.kmeans import KMeans
-from app.core.groups import count_distinct
 from app.core.points import Points
-from app.core.sample import draw
+from app.core.statistics import count_distinct
+from app.core.types import Floats, Ints
 
 _MOST_ROWS = 1_500
 _FEWEST_ROWS = 20
@@ -24,7 +23,7 @@ _LEAST_GAIN = 0.04
 def has_tendency(points: Points, seed: int) -> bool:
     """Compare k-means on the rows and on null data with the same columns and correlations."""
     rng = np.random.default_rng(seed)
-    rows = points.values[draw(len(points), _MOST_ROWS, rng)]
+    rows = points.sample(_MOST_ROWS, rng).values
     if count_distinct(rows, _FEWEST_ROWS) < _FEWEST_ROWS:
         return False
     nulls = _null_samples(rows, rng)
@@ -40,7 +39,7 @@ def has_tendency(points: Points, seed: int) -> bool:
 def is_uniform(points: Points, seed: int) -> bool:
     """Say if k-means fares as in a uniform box. A tilted one has corners that the nulls lack."""
     rng = np.random.default_rng(seed)
-    rows = points.values[draw(len(points), _MOST_ROWS, rng)]
+    rows = points.sample(_MOST_ROWS, rng).values
     boxes = np.array(
         [_log_inertias(_uniform_sample(rows, rng), seed) for _ in range(_NULL_SAMPLES)]
     )
@@ -93,7 +92,7 @@ def _ranks(rows: Floats) -> Ints:
 
 
 def _log_inertias(rows: Floats, seed: int) -> Floats:
-    points = Points.of(rows, "euclidean")
+    points = Points.of(rows)
     most = count_distinct(points.values, max(_KS))
     fits = (KMeans(min(k, most), n_init=3, refine=False, random_state=seed) for k in _KS)
     inertias = np.array([fit.partition(points).inertia for fit in fits])

@@ -8,15 +8,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.core.arrays import Floats
-from app.errors import Notice, WarningCode, name_some
+from app.core.errors import Notice, name_some
+from app.core.preprocessing.columns import Text
+from app.core.types import Floats
 from app.formats.files import identifiers
 from app.formats.files.base import Column, Options, no_rows
-from app.formats.table import Table, Text
+from app.formats.table import Table
 
 _ROW_NAMES = "row_name"
 _BLOCK_CELLS = 100_000
-_HINTS: dict[WarningCode, str] = {
+_HINTS = {
     "columns_renamed": "These columns repeated a name, and were given new ones: {}.",
     "empty_column": "These columns have no values, and are no features: {}.",
     "id_guessed": "By their names or their numbers, these columns are ids or codes, and so no "
@@ -93,7 +94,8 @@ def _table(names: Sequence[str], columns: Sequence[Column]) -> Table:
             faults[name] = column.fault
     matrix = _side_by_side(list(numbers.values()), len(columns[0].values))
     units = {name: column.unit for name, column in zip(names, columns, strict=True) if column.unit}
-    return Table(matrix, list(numbers), names, "dataset", texts, vectors, spellings, faults, units)
+    table = Table(matrix, list(numbers), names, "dataset", units, texts=texts, vectors=vectors)
+    return replace(table, spellings=spellings, faults=faults)
 
 
 def clear_infinities(table: Table) -> list[Notice]:
@@ -146,5 +148,5 @@ def _side_by_side(columns: Sequence[Floats], n_rows: int) -> Floats:
     return matrix
 
 
-def _notice(code: WarningCode, names: Sequence[str]) -> list[Notice]:
+def _notice(code: str, names: Sequence[str]) -> list[Notice]:
     return [Notice(code, _HINTS[code].format(name_some(names)))] if names else []

@@ -8,9 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.core.arrays import Floats
-from app.errors import InvalidRequestError, Notice, TooLargeError
-from app.formats.table import Table, Text, number_as_text
+from app.core.errors import Notice
+from app.core.preprocessing.columns import Text, number_as_text
+from app.core.types import Floats
+from app.errors import InvalidRequestError, TooLargeError
+from app.formats.table import Table
 from app.limits import MB, Limits
 
 Mark = Literal[".", ","]

@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from app.core.arrays import Flags, Floats, Ints
+from app.core.preprocessing.columns import Text
+from app.core.types import Flags, Floats, Ints
 from app.formats.files import numerals
 from app.formats.files.base import Mark
 from app.formats.files.words import Words
-from app.formats.table import Text
 
 Categories = Collection[str | None]
 

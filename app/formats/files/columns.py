@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.core.arrays import Flags, Ints
-from app.errors import Notice, WarningCode, name_some, quote
+from app.core.errors import Notice, name_some, quote
+from app.core.types import Flags, Ints
 from app.formats.files import cell_values, identifiers, numerals
 from app.formats.files.assembly import distinct_names
 from app.formats.files.base import Cells, Column, Grid, Mark, Options, refusal
@@ -38,7 +38,7 @@ _MIXED = (
     "To use one as numbers, empty the cells that are not, or list their words in `na_values`."
 )
 _ODD_CELLS = "Stored, but a request that uses them as numbers is refused: {}."
-_CODES: dict[str, WarningCode] = {
+_CODES: dict[str, str] = {
     _UNITS: "units_removed",
     _MARKS: "units_removed",
     _OTHER_DECIMAL: "decimal_differs",
@@ -145,7 +145,7 @@ class _Reader:
         for _, name, message, example in sorted(self._noted):
             names.setdefault(message, []).append(name)
             examples.setdefault(message, example)
-        by_code: dict[WarningCode, list[str]] = {}
+        by_code: dict[str, list[str]] = {}
         for message in names:
             worded = f"{message.format(name_some(names[message]))} {examples[message]}"
             by_code.setdefault(_CODES[message], []).append(worded.strip())

@@ -13,7 +13,8 @@ from itertools import islice
 import chardet
 import clevercsv
 
-from app.errors import InvalidRequestError, quote
+from app.core.errors import quote
+from app.errors import InvalidRequestError
 from app.formats.files.base import JUDGED_COLUMNS, Mark, Row, refusal
 from app.formats.files.numerals import Kind, kind_of
 

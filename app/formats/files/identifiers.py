@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from app.core.arrays import Floats
+from app.core.preprocessing.columns import Text
+from app.core.types import Floats
 from app.formats.files.base import Column
 from app.formats.files.numerals import Kind, kind_of
-from app.formats.table import LARGEST_EXACT_INTEGER, Name, Text
+from app.formats.table import LARGEST_EXACT_INTEGER, Name
 
 _SURE_ID = re.compile(r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*)|.*[a-z]I[dD]")
 _ID = re.compile(rf"{_SURE_ID.pattern}|(?i:row[\W_]?names?|index|no\.?|nr\.?|#|unnamed: 0)")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from app.errors import Notice, counted, quote
+from app.core.errors import Notice, counted, quote
 from app.formats.files import stacked_header
 from app.formats.files.base import Options, Row, no_rows
 from app.formats.files.header import HeaderDetector

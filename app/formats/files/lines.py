@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from app.errors import Notice, counted, quote
+from app.core.errors import Notice, counted, quote
 from app.formats.files import dialect, layout
 from app.formats.files.base import Row, no_rows, refusal
 from app.limits import MB

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
-from app.core.arrays import Floats
-from app.errors import Notice, quote
+from app.core.errors import Notice, quote
+from app.core.types import Floats
 from app.formats.files import assembly
 from app.formats.files.base import Column, Options, Reading, no_rows, refusal, require_fits, strings
 from app.formats.table import LARGEST_EXACT_INTEGER, Table

@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.core.arrays import Flags, Floats
+from app.core.types import Flags, Floats
 from app.formats.files.base import Mark
 
 TEXT_GAPS = frozenset(

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from app.errors import Notice, name_some
+from app.core.errors import Notice, name_some
 from app.formats.files import assembly, cell_values, numerals
 from app.formats.files.base import (
     Column,

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from app.errors import counted
+from app.core.errors import counted
 from app.formats.files import layout
 from app.formats.files.base import (
     Cells,

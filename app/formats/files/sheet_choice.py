@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from app.errors import name_some, quote
+from app.core.errors import name_some, quote
 from app.formats.files.base import Row, refusal
 from app.formats.files.header import kinds_of
 from app.formats.files.numerals import Kind

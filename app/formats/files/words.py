@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from app.core.arrays import Flags, Floats, Ints
+from app.core.types import Flags, Floats, Ints
 from app.formats.files import numerals
 from app.formats.files.base import Mark
 

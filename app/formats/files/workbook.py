@@ -10,11 +10,12 @@ from xml.etree.ElementTree import ParseError
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from app.errors import InvalidRequestError, Notice, counted, name_some, quote
+from app.core.errors import Notice, counted, name_some, quote
+from app.core.preprocessing.columns import number_as_text
+from app.errors import InvalidRequestError
 from app.formats.files import footers, layout, numerals, sheet_choice, sheet_xml
 from app.formats.files.base import Cells, Grid, Options, Row, no_rows, refusal, strings
 from app.formats.files.sheet_xml import LeftOut
-from app.formats.table import number_as_text
 from app.limits import Limits
 
 Values = list[list[object]]

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.transforms import offset_copy
 
-from app.core.arrays import Floats, Ints
-from app.core.cluster.base import NOISE
+from app.core.cluster.predictor import NOISE
+from app.core.types import Floats, Ints
 from app.formats.pictures.colours import colour_of, marker_of
 from app.formats.pictures.style import SMALL_SIZE
 from app.formats.pictures.text import fit

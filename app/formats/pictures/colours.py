@@ -2,7 +2,7 @@
 
 from matplotlib.colors import to_hex, to_rgb
 
-from app.core.cluster.base import NOISE
+from app.core.cluster.predictor import NOISE
 
 INK = "#1f2933"
 MUTED = "#5c6773"

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from app.core.arrays import Floats, Ints
-from app.errors import counted
+from app.core.errors import counted
+from app.core.types import Floats, Ints
 from app.formats.pictures.colours import MUTED, colour_of, marker_of
 from app.formats.pictures.style import SMALL_SIZE, mark, page, picture, write_margin
 from app.formats.pictures.text import fit

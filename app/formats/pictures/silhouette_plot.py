@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from app.core.arrays import Floats, Ints
-from app.core.cluster.base import NOISE
-from app.errors import counted
+from app.core.cluster.predictor import NOISE
+from app.core.errors import counted
+from app.core.types import Floats, Ints
 from app.formats.pictures.clusters import MAX_CLUSTERS, greatest, name_of, name_rows
 from app.formats.pictures.colours import MUTED, colour_of
 from app.formats.pictures.style import mark, page, picture, write_margin

@@ -3,26 +3,26 @@
 from asyncio import to_thread
 from typing import Annotated, Any
 
-import msgspec
 from fastapi import FastAPI, Request, Response
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from app.formats.payload import read
 from app.server.api import problems
 from app.server.api.bodies import received, respond
-from app.server.api.context import ask_child, runtime_of
+from app.server.api.context import Parameter, ask_child, runtime_of
 from app.server.api.examples import EXAMPLES
 from app.server.api.openapi import json_body
-from app.server.api.parameter import Parameter
-from app.server.compute.messages import Reply, Task
+from app.server.compute.messages import JSON, Action, Answer, Check, ChooseMode, Run, Task
 from app.server.jobs.queue import make_ticket
-from app.service.actions import JSON, Action, Checked, Endpoint, Mode
-from app.service.schemas.clustering import ClusterResult
-from app.service.schemas.evaluate import EvaluateResult
+from app.service.endpoints import Endpoint, Mode
+from app.service.registry import CLUSTERERS, REDUCERS
 from app.service.schemas.jobs import Job
-from app.service.schemas.reduce import ReduceResult
-from app.service.schemas.select_k import SelectKResult
+from app.service.schemas.requests import RESULT_TYPES
 
+_WITH_BACKGROUND_METHODS = {
+    endpoint
+    for endpoint, methods in (("cluster", CLUSTERERS), ("reduce", REDUCERS))
+    if any(method.mode == "async" for method in methods)
+}
 _MODE = Parameter(
     "query",
     "mode",
@@ -48,51 +48,50 @@ async def _analyse(request: Request, endpoint: Endpoint) -> Response:
     runtime, mode, key = runtime_of(request), _MODE.read(request), _KEY.read(request)
     async with received(request) as (body, overflow):
 
-        async def ask(action: Action) -> Reply:
-            return await ask_child(request, Task(action, endpoint, body, overflow))
+        async def ask(action: Action[Answer]) -> Answer:
+            return await ask_child(request, Task(action, body, overflow))
 
-        # Only /reduce has methods that default to a job, and only a child reads a body.
-        if mode is None and endpoint == "reduce" and (await ask("choose_mode")).body == b"async":
-            mode = "async"
+        # Only a child reads a body, so it is asked only where the method can matter.
+        if mode is None and endpoint in _WITH_BACKGROUND_METHODS:
+            mode = await ask(ChooseMode())
         if mode != "async":
-            return respond(await ask("run"))
+            return respond(await ask(Run(endpoint)))
 
         ticket = await to_thread(make_ticket, endpoint, body, key)
         job = await to_thread(runtime.jobs.find_earlier, ticket)
         if job is None:
-            verdict = await ask("check")
-            if not verdict.ok:
-                return respond(verdict)
-            checked = msgspec.json.decode(read(verdict.body), type=Checked)
+            checked = await ask(Check(endpoint))
             job = await to_thread(runtime.jobs.submit, ticket, body, checked)
         location = request.url_for("get_job", id=job.id).path
         return Response(job.model_dump_json(), 202, {"Location": location}, JSON)
 
 
-def _add_route(
-    app: FastAPI, path: str, endpoint: Endpoint, result: type[BaseModel], summary: str
-) -> None:
+def _add_route(app: FastAPI, endpoint: Endpoint, summary: str) -> None:
     async def handle(request: Request) -> Response:
         return await _analyse(request, endpoint)
 
     parameters = {"parameters": [_MODE.documented, _KEY.documented]}
     app.add_api_route(
-        path,
+        path_of(endpoint),
         handle,
         methods=["POST"],
         name=endpoint,
         tags=["Analyses"],
         summary=summary,
-        response_model=result,
+        response_model=RESULT_TYPES[endpoint],
         response_description="The result.",
         responses={202: _ACCEPTED, **problems.documented(400, 404, 408, 413, 415, 422, 503, 504)},
         openapi_extra=parameters | json_body(endpoint, EXAMPLES[endpoint]),
     )
 
 
+def path_of(endpoint: Endpoint) -> str:
+    return f"/{endpoint.replace('_', '-')}"
+
+
 def install(app: FastAPI) -> None:
     """Put the routes on the app itself, which finds them sooner than those of a router."""
-    _add_route(app, "/cluster", "cluster", ClusterResult, "Put the rows into clusters")
-    _add_route(app, "/reduce", "reduce", ReduceResult, "Give each row a few coordinates")
-    _add_route(app, "/evaluate", "evaluate", EvaluateResult, "Score a clustering")
-    _add_route(app, "/select-k", "select_k", SelectKResult, "Choose the number of clusters")
+    _add_route(app, "cluster", "Put the rows into clusters")
+    _add_route(app, "reduce", "Give each row a few coordinates")
+    _add_route(app, "evaluate", "Score a clustering")
+    _add_route(app, "select_k", "Choose the number of clusters")

@@ -8,31 +8,28 @@ from typing import BinaryIO
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 
+from app.core.errors import quote
 from app.errors import (
     BodyTimedOutError,
     BodyTooLargeError,
     BusyError,
     DiskFullError,
     UnsupportedMediaTypeError,
-    quote,
 )
 from app.formats.payload import LARGE_PAYLOAD, Payload
 from app.limits import MB
 from app.server.api.budget import Budget, Claim
 from app.server.api.context import ask_child, runtime_of
-from app.server.compute.messages import Reply, Task
-from app.service.actions import JSON, Action, Endpoint
+from app.server.compute.messages import JSON, Action, Reply, Task
 
 FORM = "multipart/form-data"
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
 
 
-async def answer(
-    request: Request, action: Action, endpoint: Endpoint, media_type: str = JSON
-) -> Response:
+async def answer(request: Request, action: Action[Reply], media_type: str = JSON) -> Response:
     """Hand the request's body to a child, and respond with its reply."""
     async with received(request, media_type) as (body, overflow):
-        return respond(await ask_child(request, Task(action, endpoint, body, overflow)))
+        return respond(await ask_child(request, Task(action, body, overflow)))
 
 
 @asynccontextmanager

@@ -1,13 +1,15 @@
-"""What routes share: the runtime, a list's parameters, and asking a child."""
+"""What routes share: the runtime, their parameters, and asking a child."""
 
 import asyncio
 from collections.abc import Awaitable
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import Query, Request
+from fastapi.exceptions import RequestValidationError
+from pydantic import TypeAdapter, ValidationError
 from starlette.requests import ClientDisconnect
 
-from app.server.compute.messages import Reply, Task
+from app.server.compute.messages import Task
 from app.server.runtime import Runtime
 
 T = TypeVar("T")
@@ -22,7 +24,7 @@ def runtime_of(request: Request) -> Runtime:
     return runtime
 
 
-async def ask_child(request: Request, task: Task) -> Reply:
+async def ask_child(request: Request, task: Task[T]) -> T:
     return await unless_caller_leaves(request, runtime_of(request).perform(task))
 
 
@@ -43,3 +45,34 @@ async def unless_caller_leaves(request: Request, work: Awaitable[T]) -> T:
                 watcher.cancel()
     except TimeoutError:
         raise ClientDisconnect from None
+
+
+class Parameter:
+    """An optional parameter that a route reads for itself.
+
+    FastAPI inspects a parameter's type on every call, which is a twentieth of a small analysis.
+    """
+
+    def __init__(
+        self, location: Literal["query", "header"], name: str, kind: Any, description: str
+    ) -> None:
+        self._location, self._name = location, name
+        self._adapter: TypeAdapter[Any] = TypeAdapter(kind | None)
+        schema = self._adapter.json_schema() | {"description": description, "title": name.title()}
+        self.documented = {
+            "name": name,
+            "in": location,
+            "required": False,
+            "schema": schema,
+            "description": description,
+        }
+
+    def read(self, request: Request) -> Any:
+        given = request.query_params if self._location == "query" else request.headers
+        if (text := given.get(self._name)) is None:
+            return None
+        try:
+            return self._adapter.validate_python(text)
+        except ValidationError as error:
+            fault = {**error.errors()[0], "loc": (self._location, self._name)}
+            raise RequestValidationError([fault]) from None

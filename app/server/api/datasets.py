@@ -11,8 +11,7 @@ from app.errors import NotFoundError
 from app.server.api import problems
 from app.server.api.bodies import FORM, answer, respond
 from app.server.api.context import DEFAULT_LIMIT, Cursor, Limit, ask_child, runtime_of
-from app.server.compute.messages import Reply, Task
-from app.service.actions import Upload
+from app.server.compute.messages import Describe, Reply, Task, Upload
 from app.service.schemas.datasets import Dataset, DatasetPage, DatasetSummary, UploadForm
 from app.storage import datasets
 from app.storage.datasets import BUILT_INS
@@ -61,7 +60,7 @@ def _form_schema() -> dict[str, Any]:
 async def create_dataset(request: Request) -> Response:
     dataset_id = datasets.new_id()
     upload = Upload(dataset_id, request.headers.get("content-type", ""))
-    response = await answer(request, upload, "datasets", FORM)
+    response = await answer(request, upload, FORM)
     if response.status_code == 200:
         response.status_code = 201
         response.headers["Location"] = request.url_for("get_dataset", id=dataset_id).path
@@ -87,9 +86,9 @@ def list_datasets(
 async def get_dataset(request: Request, dataset_id: DatasetId) -> Response:
     runtime = runtime_of(request)
     if dataset_id not in BUILT_INS:
-        return respond(Reply(200, await to_thread(datasets.describe, runtime.store, dataset_id)))
+        return respond(Reply(await to_thread(datasets.describe, runtime.store, dataset_id)))
     with runtime.workspace.scratch() as overflow:
-        task = Task("describe", "datasets", dataset_id.encode(), str(overflow))
+        task = Task(Describe(dataset_id), b"", str(overflow))
         return respond(await ask_child(request, task))
 
 

@@ -1,8 +1,10 @@
 """The named examples in Swagger UI. Each succeeds as it stands."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from app.service.actions import Endpoint
+from app.service.endpoints import Endpoint
+from app.service.registry import CLUSTERERS, REDUCERS, Method
 
 _POINTS = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 10], [10, 9]]
 _TWO_TRIANGLES = [
@@ -59,16 +61,10 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
             include=["profiles"],
             save_as="iris",
         ),
-        "minibatch_kmeans": _example(
-            "Mini-batch k-means", dataset="digits", method="minibatch_kmeans", n_clusters=10
-        ),
         "affinity_propagation": _example(
             "Affinity propagation, which finds the number of clusters",
             data=_POINTS,
             method="affinity_propagation",
-        ),
-        "spectral": _example(
-            "Spectral clustering of rows", dataset="iris", method="spectral", n_clusters=3
         ),
         "spectral_graph": _example(
             "Spectral clustering of a graph, from its adjacency matrix",
@@ -97,7 +93,6 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
             method="dbscan",
         ),
         "hdbscan": _example("HDBSCAN", dataset="iris", method="hdbscan", min_cluster_size=10),
-        "valleys": _example("Density valleys", dataset="iris", method="valleys"),
     },
     "reduce": {
         "pca": _example("PCA of Iris", dataset="iris", method="pca", n_components=2),
@@ -118,7 +113,6 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
             dataset="iris",
             method="tsne",
         ),
-        "umap": _example("UMAP, as a job", dataset="iris", method="umap"),
     },
     "evaluate": {
         "both": _example(
@@ -142,9 +136,6 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
         "elbow_ratio": _example(
             "By the elbow ratio", dataset="digits", k_min=2, k_max=15, criterion="elbow_ratio"
         ),
-        "minibatch_kmeans": _example(
-            "With mini-batch k-means", dataset="iris", method="minibatch_kmeans"
-        ),
         "agglomerative": _example(
             "By the silhouettes of a tree's cuts",
             dataset="iris",
@@ -152,12 +143,25 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
             linkage="average",
             criterion="silhouette",
         ),
-        "spectral": _example("With spectral clustering", dataset="iris", method="spectral"),
         "gaussian_mixture": _example(
             "By a mixture's BIC", dataset="iris", method="gaussian_mixture", criterion="bic"
         ),
     },
 }
+
+
+def _add_plain_examples(endpoint: Endpoint, methods: Iterable[Method]) -> None:
+    """Every method has an example under its own name."""
+    for method in methods:
+        k = method.schema.model_fields.get("n_clusters")
+        told = {"n_clusters": 3} if endpoint == "cluster" and k and k.is_required() else {}
+        example = _example(f"Iris, by {method.title}", dataset="iris", method=method.name, **told)
+        EXAMPLES[endpoint].setdefault(method.name, example)
+
+
+_add_plain_examples("cluster", CLUSTERERS)
+_add_plain_examples("reduce", REDUCERS)
+_add_plain_examples("select_k", (method for method in CLUSTERERS if method.select_k))
 
 NEW_ROWS = {
     "flower": _example(

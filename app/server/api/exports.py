@@ -7,14 +7,16 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from app.errors import InvalidRequestError
 from app.server.api import problems
+from app.server.api.analyses import path_of
 from app.server.api.bodies import answer, respond
 from app.server.api.context import ask_child, runtime_of
 from app.server.api.examples import EXAMPLES
 from app.server.api.jobs import JobId, Wait, awaited
 from app.server.api.openapi import json_body
-from app.server.compute.messages import Task
+from app.server.compute.messages import MEDIA_TYPES, Export, Task
 from app.server.jobs import record
-from app.service.actions import MEDIA_TYPES, Endpoint, Export, ExportFormat, Plot
+from app.service.endpoints import Endpoint, ExportFormat, Plot
+from app.service.schemas.requests import RESULT_TYPES
 
 router = APIRouter(tags=["Exports"])
 
@@ -36,35 +38,33 @@ async def _wanted(
     plot: Annotated[
         Plot | None, Query(description="The picture to draw. Each endpoint has a fitting default.")
     ] = None,
-) -> Export:
+) -> tuple[ExportFormat, Plot | None]:
     if export_format == "csv" and plot is not None:
         raise InvalidRequestError("A plot is not a table. Use format=png or svg, or remove `plot`.")
-    return Export(export_format or ("png" if plot else "csv"), plot)
+    return export_format or ("png" if plot else "csv"), plot
 
 
-Wanted = Annotated[Export, Depends(_wanted)]
+Wanted = Annotated[tuple[ExportFormat, Plot | None], Depends(_wanted)]
 
 
-def _add_route(path: str, endpoint: Endpoint) -> None:
+def _add_route(endpoint: Endpoint) -> None:
     async def handle(request: Request, export: Wanted) -> Response:
-        return await answer(request, export, endpoint)
+        return await answer(request, Export(endpoint, *export))
 
     router.add_api_route(
-        f"{path}/export",
+        f"{path_of(endpoint)}/export",
         handle,
         methods=["POST"],
         name=f"export_{endpoint}",
-        summary=f"Run {path}, and get a table or a picture",
+        summary=f"Run {path_of(endpoint)}, and get a table or a picture",
         response_class=Response,
         responses=_EXPORTED | problems.documented(400, 404, 408, 413, 415, 422, 503, 504),
         openapi_extra=json_body(endpoint, EXAMPLES[endpoint]),
     )
 
 
-_add_route("/cluster", "cluster")
-_add_route("/reduce", "reduce")
-_add_route("/evaluate", "evaluate")
-_add_route("/select-k", "select_k")
+for _endpoint in RESULT_TYPES:
+    _add_route(_endpoint)
 
 
 @router.get(
@@ -78,9 +78,9 @@ async def export_job(request: Request, job_id: JobId, export: Wanted, wait: Wait
     found = await awaited(request, job_id, wait)
     with scratch() as request_file, scratch() as result_file, scratch() as overflow:
         result = await to_thread(runtime.jobs.result, found, result_file)
-        if not result.ok:
+        if found.job.error:
             return respond(result)
         ticket, body = found.ticket, await to_thread(runtime.jobs.request, found, request_file)
-        of_result = Export(export.format, export.plot, result.body)
-        task = Task(of_result, ticket["endpoint"], body, str(overflow), record.files(ticket))
+        of_result = Export(ticket["endpoint"], *export, result.body)
+        task = Task(of_result, body, str(overflow), record.files(ticket))
         return respond(await ask_child(request, task))

@@ -1,6 +1,8 @@
 """Routes for watching, stopping and collecting jobs."""
 
 import asyncio
+import functools
+import operator
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Request, Response
@@ -9,11 +11,8 @@ from app.server.api import problems
 from app.server.api.bodies import respond
 from app.server.api.context import DEFAULT_LIMIT, Cursor, Limit, runtime_of, unless_caller_leaves
 from app.server.jobs.record import Record
-from app.service.schemas.clustering import ClusterResult
-from app.service.schemas.evaluate import EvaluateResult
 from app.service.schemas.jobs import Job, JobPage, JobStatus
-from app.service.schemas.reduce import ReduceResult
-from app.service.schemas.select_k import SelectKResult
+from app.service.schemas.requests import RESULT_TYPES
 
 router = APIRouter(prefix="/jobs", tags=["Jobs"], responses=problems.documented(422, 503))
 
@@ -45,7 +44,7 @@ async def get_job(request: Request, job_id: JobId, wait: Wait = 0) -> Job:
 @router.get(
     "/{id}/result",
     summary="Get a job's result",
-    response_model=ClusterResult | ReduceResult | EvaluateResult | SelectKResult,
+    response_model=functools.reduce(operator.or_, RESULT_TYPES.values()),
     response_description="What `mode=sync` would have answered. So is a failed job's error.",
     responses=problems.documented(404, 409, 504),
 )

@@ -14,7 +14,8 @@ from app.server.api.bodies import answer
 from app.server.api.context import DEFAULT_LIMIT, Cursor, Limit, runtime_of
 from app.server.api.examples import NEW_ROWS
 from app.server.api.openapi import json_body
-from app.service.actions import ModelUse
+from app.server.compute.messages import Run
+from app.service.endpoints import ModelUse
 from app.service.schemas.models import ModelDescription, ModelPage, PredictResult, TransformResult
 from app.storage.models import History, ModelStore
 
@@ -59,7 +60,7 @@ def _add_route(
     route: Literal["predict", "transform"], result: type[BaseModel], summary: str
 ) -> None:
     async def handle(request: Request, name: ModelName, version: VersionNumber = None) -> Response:
-        return await answer(request, ModelUse(route, name, version), "new_rows")
+        return await answer(request, Run(ModelUse(route, name, version)))
 
     router.add_api_route(
         f"/{{name}}/{route}",

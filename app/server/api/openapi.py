@@ -8,7 +8,8 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaV
 from pydantic_core import core_schema, to_json
 
 from app.server.api import access, problems
-from app.service.actions import JSON, Endpoint
+from app.server.compute.messages import JSON
+from app.service.endpoints import Endpoint
 from app.service.schemas.problem import Problem
 from app.service.schemas.requests import REQUEST_TYPES
 

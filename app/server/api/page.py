@@ -1,11 +1,15 @@
 """The explorer page: static files, which need no key and are not in the OpenAPI document."""
 
+import json
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
+
+from app.service.registry import CLUSTERERS
+from app.service.schemas.cluster import BaseClusterRequest
 
 _FOLDER = Path(__file__).parents[1] / "web"
 # So that no browser mixes one release's scripts with another's.
@@ -22,8 +26,24 @@ class _Files(StaticFiles):
 
 def install(app: FastAPI) -> None:
     app.add_route("/", _index, include_in_schema=False)
+    app.add_route("/static/methods.js", _methods, include_in_schema=False)
     app.mount("/static", _Files(directory=_FOLDER / "static"))
 
 
 async def _index(_: Request) -> Response:
     return FileResponse(_FOLDER / "index.html", headers=_HEADERS | _ALWAYS_ASK)
+
+
+async def _methods(_: Request) -> Response:
+    """The registry's clustering methods, as a module that the page imports."""
+    methods = {}
+    for method in CLUSTERERS:
+        name, _colon, hint = (method.schema.__doc__ or method.title).partition(": ")
+        methods[method.name] = {
+            "name": name,
+            "hint": hint[:1].upper() + hint[1:],
+            "fields": [*method.schema.model_fields.keys() - BaseClusterRequest.model_fields.keys()],
+            "selectsK": method.select_k,
+        }
+    script = f"export const METHODS = {json.dumps(methods)};\n"
+    return Response(script, media_type="text/javascript", headers=_ALWAYS_ASK)

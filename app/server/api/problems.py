@@ -8,18 +8,17 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from app.core.errors import quote
 from app.errors import (
     CoveyError,
     InvalidRequestError,
     MethodNotAllowedError,
     NotFoundError,
     UnavailableError,
-    quote,
 )
 from app.server.api.bodies import respond
-from app.server.compute.messages import Reply
+from app.server.compute.messages import PROBLEM_JSON, Reply
 from app.server.jobs.database import DATABASE_ERRORS
-from app.service.actions import PROBLEM_JSON
 from app.storage.store import STORAGE_ERRORS
 
 _log = logging.getLogger(__name__)

@@ -31,8 +31,7 @@ def main(channel: socket.socket, settings: Settings) -> None:
         while True:
             task, request_id = wire.receive(inbox)
             logs.request_id.set(request_id)
-            reply = tasks.perform(task, context, _ProgressSender(channel))
-            channel.sendall(wire.pack(reply))
+            channel.sendall(wire.pack(tasks.perform(task, context, _ProgressSender(channel))))
 
 
 def _die_with_the_server() -> None:

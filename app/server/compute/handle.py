@@ -2,37 +2,25 @@
 
 import asyncio
 import contextlib
-import multiprocessing
-import os
 import socket
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from multiprocessing import forkserver
+from typing import Any
 
 import psutil
 
 from app.errors import CrashedError
 from app.server import logs
 from app.server.compute import child, wire
+from app.server.compute.fork_server import CONTEXT
 from app.server.compute.memory import MemoryWatch
-from app.server.compute.messages import ProgressReport, Reply, Task
+from app.server.compute.messages import ProgressReport, Task
 from app.settings import Settings
 
 OnProgress = Callable[[ProgressReport], None]
 
-# Children are forked from a process that has imported everything and computed nothing, so
-# one starts in milliseconds, and none inherits a running thread pool.
-_context = multiprocessing.get_context("forkserver")
-_context.set_forkserver_preload(["app.server.compute.preload"])
 # Starting a process blocks, and `multiprocessing` does not expect two starts at once.
 _starter = ThreadPoolExecutor(max_workers=1, thread_name_prefix="child-starter")
-
-
-def start_fork_server() -> None:
-    """Let its imports begin beside the caller's own. The first child starts it otherwise."""
-    # It is started with `python -c`, and would import an `app` from the working folder.
-    os.environ["PYTHONSAFEPATH"] = "1"
-    forkserver.ensure_running()
 
 
 class Child:
@@ -61,17 +49,17 @@ class Child:
             raise
         return cls(process, inbox, outbox, settings.limits().memory)
 
-    async def perform(self, task: Task, on_progress: OnProgress | None) -> Reply | None:
-        """Return the reply, or None if the child had died while idle and never saw the task."""
+    async def perform(self, task: Task[Any], on_progress: OnProgress | None) -> Any:
+        """Return what the child sent, or None if it had died while idle and never saw the task."""
         if self._inbox.at_eof() or self._outbox.is_closing():
             return None
         self._outbox.write(wire.pack((task, logs.request_id.get())))
         with MemoryWatch(self._process, self._memory_limit):
             return await self._reply(on_progress)
 
-    async def _reply(self, on_progress: OnProgress | None) -> Reply | None:
+    async def _reply(self, on_progress: OnProgress | None) -> Any:
         try:
-            while not isinstance(message := await wire.receive_async(self._inbox), Reply):
+            while isinstance(message := await wire.receive_async(self._inbox), ProgressReport):
                 if on_progress is not None:
                     on_progress(message)
         except ConnectionError:
@@ -92,7 +80,7 @@ class Child:
 
 def _fork(channel: socket.socket, settings: Settings) -> psutil.Process:
     with channel:
-        process = _context.Process(target=child.main, args=(channel, settings), daemon=True)
+        process = CONTEXT.Process(target=child.main, args=(channel, settings), daemon=True)
         process.start()
     # Unlike a bare pid, psutil's handle never signals a later process of the same number.
     return psutil.Process(process.pid)

@@ -3,13 +3,12 @@
 import asyncio
 import logging
 import time
-from typing import Literal, Self
+from typing import Any, Literal, Self, cast
 
 from app.errors import BusyError, TimedOutError
 from app.server import metrics
-from app.server.compute import hints
 from app.server.compute.handle import Child, OnProgress
-from app.server.compute.messages import Reply, Task
+from app.server.compute.messages import Answer, Reply, Task
 from app.settings import Settings
 
 _log = logging.getLogger(__name__)
@@ -49,14 +48,16 @@ class Pool:
         for child in self._children:
             child.kill()
 
-    async def perform(self, task: Task, on_progress: OnProgress | None = None) -> Reply:
-        """Have a child answer the task. Cancelling this call kills the child."""
-        reply = None
-        while reply is None:
-            reply = await self._attempt(await self._take(task), task, on_progress)
-        return reply
+    async def perform(self, task: Task[Answer], on_progress: OnProgress | None = None) -> Answer:
+        """Have a child answer the task, or raise its error. Cancelling this kills the child."""
+        answer = None
+        while answer is None:
+            answer = await self._attempt(await self._take(task), task, on_progress)
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
 
-    async def _take(self, task: Task) -> Child:
+    async def _take(self, task: Task[Any]) -> Child:
         if not self._idle.empty():
             return self._idle.get_nowait()
         try:
@@ -65,12 +66,12 @@ class Pool:
         except TimeoutError:
             raise BusyError(
                 f"No computing process came free within {self._settings.max_wait_s:g} s "
-                f"(COVEY_MAX_WAIT_S). {hints.when_busy(task)}"
+                f"(COVEY_MAX_WAIT_S). {task.hint_when_busy()}"
             ) from None
 
     async def _attempt(
-        self, child: Child, task: Task, on_progress: OnProgress | None
-    ) -> Reply | None:
+        self, child: Child, task: Task[Answer], on_progress: OnProgress | None
+    ) -> Answer | Exception | None:
         reply, started = None, time.perf_counter()
         try:
             async with asyncio.timeout(self._timeout_s):
@@ -78,17 +79,17 @@ class Pool:
         except TimeoutError:
             raise TimedOutError(
                 f"The work was stopped after {self._timeout_s:g} s ({self._timeout_setting}). "
-                f"{hints.when_timed_out(task)}"
+                f"{task.hint_when_timed_out()}"
             ) from None
         finally:
             if reply is None:
                 self._replace(child)
             else:
                 self._idle.put_nowait(child)
-        if reply is not None and reply.method is not None:
+        if isinstance(reply, Reply) and task.analysis:
             seconds = time.perf_counter() - started
-            metrics.COMPUTATION_SECONDS.labels(task.endpoint, reply.method).observe(seconds)
-        return reply
+            metrics.COMPUTATION_SECONDS.labels(task.analysis, reply.method).observe(seconds)
+        return cast("Answer | Exception | None", reply)
 
     def _replace(self, child: Child) -> None:
         child.kill()

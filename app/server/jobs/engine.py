@@ -18,7 +18,7 @@ _WORKFLOW = "job"
 _APPLICATION_VERSION = "1"
 # Every restart in the middle of a job uses one up.
 _RECOVERY_ATTEMPTS = 10
-# DBOS polls even with every slot taken. The janitor has it look more often while one is free.
+# DBOS polls even with every slot taken. The scheduler has it look more often while one is free.
 _POLL_INTERVAL_S = 2
 _WAIT_FOR_A_MIGRATION_S = 300
 _WITHDRAWALS = (

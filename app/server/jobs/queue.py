@@ -14,6 +14,7 @@ from pathlib import Path
 from dbos import WorkflowStatus
 from dbos import error as dbos_error
 
+from app.core.errors import quote
 from app.errors import (
     DatasetGoneError,
     JobCancelledError,
@@ -21,16 +22,15 @@ from app.errors import (
     KeyReusedError,
     NotFoundError,
     QueueFullError,
-    quote,
 )
 from app.formats.payload import Payload, size
 from app.server import logs, metrics
-from app.server.compute.messages import Reply
+from app.server.compute.messages import PROBLEM_JSON, Checked, Reply
 from app.server.jobs import engine, record
 from app.server.jobs.database import Database
 from app.server.jobs.listing import Position, newest_first
 from app.server.jobs.record import Record, Ticket
-from app.service.actions import PROBLEM_JSON, Checked, Endpoint
+from app.service.endpoints import Endpoint
 from app.service.schemas.jobs import Job, JobPage, JobStatus
 from app.settings import Settings
 from app.storage import job_files, locks
@@ -114,14 +114,14 @@ class JobQueue:
         """Return what the request would have been answered without a queue."""
         job = found.job
         if job.error is not None:
-            return Reply(job.error.status, job.error.model_dump_json().encode(), PROBLEM_JSON)
+            return Reply(job.error.model_dump_json().encode(), PROBLEM_JSON, job.error.status)
         if job.status == "cancelled":
             raise JobCancelledError
         if job.status != "succeeded":
             raise JobUnfinishedError(
                 f"The job is still {job.status}. Ask again, with ?wait=60 to wait for its end."
             )
-        return Reply(200, self._file(job.id, record.files(found.ticket).result, overflow))
+        return Reply(self._file(job.id, record.files(found.ticket).result, overflow))
 
     def request(self, found: Record, overflow: Path) -> Payload:
         return self._file(found.job.id, record.files(found.ticket).request, overflow)

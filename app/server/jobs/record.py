@@ -12,7 +12,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 from dbos import WorkflowStatus
 
 from app.errors import CrashedError, UnavailableError
-from app.service.actions import Endpoint
+from app.service.endpoints import Endpoint
 from app.service.schemas.jobs import Job, JobProgress, JobStatus
 from app.service.schemas.problem import Problem
 from app.storage.datasets import DatasetFiles

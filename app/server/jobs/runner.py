@@ -3,17 +3,18 @@
 import asyncio
 import concurrent.futures
 import contextlib
-import json
+import functools
 import logging
 import math
 import time
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from app.errors import BusyError, CoveyError, CrashedError, JobCancelledError
-from app.formats.payload import read
+import tenacity
+
+from app.errors import BusyError, CoveyError, CrashedError, JobCancelledError, StorageFailedError
 from app.server import logs, metrics
-from app.server.compute.messages import STORAGE_FAILED, ProgressReport, Reply, Task
+from app.server.compute.messages import ProgressReport, Reply, Run, Task
 from app.server.compute.pool import Pool
 from app.server.jobs import engine, record
 from app.server.jobs.database import DATABASE_ERRORS, Database
@@ -65,35 +66,35 @@ class Runner:
         self.running[ticket["submission"]] = self._queue_of(ticket)
         logs.request_id.set(ticket["request_id"])
         try:
-            reply = self._run(ticket)
+            error = self._run(ticket)
         except Exception:
             self._require_wanted(ticket)
             _log.exception("A job could not be run", extra=logs.fields(job_id=ticket["id"]))
-            reply = Reply.refusing(record.FILES_LOST)
+            error = record.FILES_LOST
         finally:
             self.running.pop(ticket["submission"], None)
             self.last_ended = time.monotonic()
-        problem = None if reply.ok else json.loads(read(reply.body))
+        problem = error.problem() if error else None
         outcome = "failed" if problem else "succeeded"
         metrics.JOB_OUTCOMES.labels(outcome).inc()
         facts = logs.fields(job_id=ticket["id"], outcome=outcome, code=problem and problem["code"])
         _log.info("Job ended", extra=facts)
         return Outcome(finished_at=time.time(), problem=problem)
 
-    def _run(self, ticket: Ticket) -> Reply:
+    def _run(self, ticket: Ticket) -> CoveyError | None:
         files = record.files(ticket)
         with self._workspace.scratch() as request, self._workspace.scratch() as result:
             body = self._patiently(ticket, lambda: self._store.get(files.request, request))
-            task = Task("run", ticket["endpoint"], body, str(result), files)
+            task = Task(Run(ticket["endpoint"]), body, str(result), files)
             reply = self._patiently(ticket, lambda: self._compute(ticket, task))
-            if reply.ok:
+            if isinstance(reply, Reply):
                 self._patiently(ticket, lambda: self._store.put(files.result, reply.body))
                 if self._standing(ticket) == "withdrawn":
                     self._store.delete(files.result)
                     raise _LeaveUnfinished
-            elif reply.status == JobCancelledError.status:
+                return None
+            if isinstance(reply, JobCancelledError):
                 # It was kept from saving by a caller, whose server may have died just then.
-                self._require_wanted(ticket)
                 with contextlib.suppress(*DATABASE_ERRORS):
                     self._database.client.cancel_workflow(ticket["id"])
                 raise _LeaveUnfinished
@@ -101,37 +102,36 @@ class Runner:
 
     def _patiently(self, ticket: Ticket, use_storage: Callable[[], T]) -> T:
         """Ride out a short failure of the storage, rather than fail a job that was accepted."""
-        deadline = math.inf
-        while True:
-            try:
-                return use_storage()
-            except STORAGE_ERRORS as error:
-                if isinstance(error, FileNotFoundError) or time.monotonic() > deadline:
-                    raise
-            deadline = min(deadline, time.monotonic() + _STORAGE_PATIENCE_S)
-            time.sleep(_STORAGE_PAUSE_S)
-            self._require_wanted(ticket)
+        # Counted from the first failure, since the work before it may have taken hours.
+        deadline = functools.cache(lambda: time.monotonic() + _STORAGE_PATIENCE_S)
+        return tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type((*STORAGE_ERRORS, StorageFailedError))
+            & tenacity.retry_if_not_exception_type(FileNotFoundError),
+            stop=lambda _: time.monotonic() > deadline(),
+            wait=tenacity.wait_fixed(_STORAGE_PAUSE_S),
+            before_sleep=lambda _: self._require_wanted(ticket),
+            reraise=True,
+        )(use_storage)
 
-    def _compute(self, ticket: Ticket, task: Task) -> Reply:
+    def _compute(self, ticket: Ticket, task: Task[Reply]) -> Reply | CoveyError:
         attempts_left = _ATTEMPTS
         while True:
             self._require_wanted(ticket)
             try:
-                reply = self._watch(ticket, task)
-                if reply == STORAGE_FAILED:
-                    raise OSError("The job's child could not use the storage")
-                return reply
+                return self._watch(ticket, task)
+            except StorageFailedError:
+                raise
             except BusyError:
                 continue
             except CoveyError as error:
                 self._require_wanted(ticket)
                 attempts_left -= 1
                 if not (isinstance(error, CrashedError) and attempts_left):
-                    return Reply.refusing(error)
+                    return error
                 job = logs.fields(job_id=ticket["id"])
                 _log.warning("A job's computing process died; starting again", extra=job)
 
-    def _watch(self, ticket: Ticket, task: Task) -> Reply:
+    def _watch(self, ticket: Ticket, task: Task[Reply]) -> Reply:
         """Wait for the child's reply, and kill the child if the job stops being wanted.
 
         The limits are kept by the event loop, so they hold while the database stalls us.

@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 
 from app.errors import InvalidRequestError
-from app.service import cluster, evaluate, reduce, select_k
-from app.service.actions import Plot
-from app.service.export.scene import Plan, data_of, truth_of
+from app.service.cluster import ClusterPlan
+from app.service.endpoints import Plot
+from app.service.evaluate import EvaluatePlan
+from app.service.plan import Plan
+from app.service.reduce import ReducePlan
+from app.service.select_k import SelectKPlan
 
 _NEEDS: Mapping[Plot, str] = {
     "scatter": "rows of features",
@@ -20,22 +23,21 @@ _NEEDS: Mapping[Plot, str] = {
 
 def choose(plan: Plan, wanted: Plot | None) -> Plot:
     """Return the plot to draw, by default the first that fits, or refuse before any work."""
-    data, method = data_of(plan), getattr(plan.request, "method", None)
-    is_reduction = isinstance(plan, reduce.Plan)
-    points = None if is_reduction or data is None else data[1]
-    has_columns = points is not None and not points.is_matrix
-    has_distances = has_columns or (points is not None and points.metric == "precomputed")
+    is_reduction, extras = isinstance(plan, ReducePlan), plan.method.extras if plan.method else ()
+    metric = None if is_reduction or plan.data is None else plan.data.points.metric
+    has_columns = metric is not None and not metric.is_matrix
+    has_distances = metric is not None and metric.is_distance
     fits: dict[Plot, bool] = {
-        "elbow": isinstance(plan, select_k.Plan),
+        "elbow": isinstance(plan, SelectKPlan),
         "scatter": is_reduction or has_columns,
-        "dendrogram": isinstance(plan, cluster.Plan) and method == "agglomerative",
+        "dendrogram": isinstance(plan, ClusterPlan) and "dendrogram" in extras,
         "silhouette": has_distances,
-        "contingency": truth_of(plan) is not None,
+        "contingency": plan.truth is not None,
         "profiles": has_columns,
-        "scree": method == "pca",
+        "scree": "scree" in extras,
     }
     available = [plot for plot, fit in fits.items() if fit]
-    if wanted is None and isinstance(plan, evaluate.Plan) and has_distances:
+    if wanted is None and isinstance(plan, EvaluatePlan) and has_distances:
         return "silhouette"
     if available and wanted in (None, *available):
         return wanted or available[0]

@@ -1,165 +1,220 @@
-"""The numbers that go into each picture."""
+"""The numbers that go into each picture, whichever endpoint they came from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from app.core.arrays import Floats, Ints
-from app.core.cluster.base import NOISE
-from app.core.groups import group_means
+from app.core.cluster.predictor import NOISE
+from app.core.errors import counted
 from app.core.points import Points
-from app.core.progress import silent
 from app.core.reduction.pca import Pca
-from app.core.scores.contingency import Contingency
+from app.core.scores.agreement import Contingency
 from app.core.scores.profiles import contrasts
 from app.core.scores.silhouette import has_silhouette, silhouette_samples, stratified_sample
-from app.errors import InvalidRequestError, TooLargeError, counted
-from app.formats import pictures
-from app.service import reduce
-from app.service.actions import Plot
-from app.service.export.scene import Groups, Scene, row_names, truth_of
+from app.core.statistics import group_means
+from app.core.types import Floats, Ints, silent
+from app.errors import InvalidRequestError, TooLargeError
+from app.formats.pictures import curves, dendrogram_plot, heatmaps, scatter_plot, silhouette_plot
+from app.formats.table import Name
+from app.service import labelling
+from app.service.data import Data
+from app.service.endpoints import Plot
+from app.service.labelling import Labelling
+from app.service.plan import Plan
+from app.service.schemas.base import Result
+from app.service.schemas.clustering import ClusterResult
+from app.service.schemas.reduce import ReduceResult
+from app.service.schemas.select_k import SelectKResult
+
+_UNLABELLED = -2
+_LARGEST_OWN_NUMBER = 2**31
 
 _FEWEST_BARS_IN_A_SCREE = 10
 
 
-def draw(plot: Plot, scene: Scene) -> Figure:
-    return _PLOTS[plot](scene)
+@dataclass(frozen=True)
+class Groups:
+    """A number for each row of the table, which decides its colour in every picture."""
+
+    numbers: Ints
+    names: Mapping[int, str]
+
+    @classmethod
+    def of(cls, labels: Labelling, noise_label: Name | None = NOISE) -> "Groups":
+        """Whole-number labels are their own numbers, so a cluster keeps its colour."""
+        named = [name for name in labels.names if name != noise_label]
+        own = all(isinstance(name, int) and 0 <= name < _LARGEST_OWN_NUMBER for name in named)
+        numbers = {name: int(name) if own else rank for rank, name in enumerate(named)}
+        names = {n: f"Cluster {name}" if own else str(name) for name, n in numbers.items()}
+        by_code = np.array([*(numbers.get(name, NOISE) for name in labels.names), _UNLABELLED])
+        return cls(by_code[labels.codes], names | {NOISE: "Noise"})
+
+    @staticmethod
+    def labelled(numbers: Ints) -> Ints:
+        return np.flatnonzero(numbers != _UNLABELLED)
 
 
-def _scatter(scene: Scene) -> Figure:
-    chosen, points = scene.data
-    if isinstance(scene.plan, reduce.Plan):
-        places = np.array([row[:2] for row in scene.result["embedding"] if row is not None])
-        axes = _axis_names(scene.result.get("explained_variance_ratio"), places.shape[1])
-        title = scene.title("Map of the rows")
-        if scene.plan.labels is None:
-            return pictures.scatter(places, None, names={}, axis_names=axes, title=title)
-    elif chosen.raw.shape[1] <= 2:
-        places, axes, title = chosen.raw, list(chosen.names), scene.title("Clusters")
+@dataclass(frozen=True)
+class PlotData:
+    plan: Plan
+    result: Result
+
+    @property
+    def data(self) -> Data:
+        assert self.plan.data is not None
+        return self.plan.data
+
+    def groups(self) -> Groups:
+        if isinstance(self.result, ClusterResult | SelectKResult):
+            return Groups.of(labelling.read(self.result.labels, None, "labels"))
+        assert self.plan.labels is not None
+        return Groups.of(self.plan.labels, getattr(self.plan.request, "noise_label", NOISE))
+
+    def title(self, subject: str) -> str:
+        return f"{subject} ({self.plan.method.title})" if self.plan.method else subject
+
+
+def draw(plot: Plot, source: PlotData) -> Figure:
+    return _PLOTS[plot](source)
+
+
+def _scatter(source: PlotData) -> Figure:
+    features, result = source.data.features, source.result
+    if isinstance(result, ReduceResult):
+        positions = np.array([row[:2] for row in result.embedding if row is not None])
+        axes = _axis_names(result.explained_variance_ratio, positions.shape[1])
+        title = source.title("Map of the rows")
+        if source.plan.labels is None:
+            return scatter_plot.scatter(positions, None, names={}, axis_names=axes, title=title)
+    elif features.raw.shape[1] <= 2:
+        positions, axes, title = features.raw, list(features.names), source.title("Clusters")
     else:
-        places, axes = _projection(points)
-        title = scene.title(f"Clusters in a projection of {len(chosen.names):,} features")
+        positions, axes = _projection(source.data.points)
+        title = source.title(f"Clusters in a projection of {len(features.names):,} features")
 
-    groups = scene.groups()
-    numbers = chosen.of_kept_rows(groups.numbers)
+    groups = source.groups()
+    numbers = features.of_kept_rows(groups.numbers)
     shown = _require_rows(Groups.labelled(numbers))
-    places, numbers = np.ascontiguousarray(places[shown]), numbers[shown]
+    positions, numbers = np.ascontiguousarray(positions[shown]), numbers[shown]
     ids, dense = np.unique(numbers, return_inverse=True)
-    centroids = dict(zip(ids.tolist(), group_means(places, dense), strict=True))
+    centroids = dict(zip(ids.tolist(), group_means(positions, dense), strict=True))
     centroids.pop(NOISE, None)
-    return pictures.scatter(
-        places,
+    return scatter_plot.scatter(
+        positions,
         numbers,
         names=groups.names,
         axis_names=axes,
         title=title,
-        centroids=None if isinstance(scene.plan, reduce.Plan) else centroids,
+        centroids=None if isinstance(result, ReduceResult) else centroids,
     )
 
 
 def _projection(points: Points) -> tuple[Floats, list[str]]:
     if len(points) == 1:
         return np.zeros((1, 1)), ["Component 1"]
-    pca = Pca(None, whiten=False).fit(points, silent)
-    ratios = pca.outputs["explained_variance_ratio"]
-    return pca.coordinates, _axis_names(ratios, pca.coordinates.shape[1])
+    pca = Pca().fit(points.as_euclidean())
+    return pca.coordinates, _axis_names(pca.explained_variance_ratio, pca.coordinates.shape[1])
 
 
-def _axis_names(ratios: object, count: int) -> list[str]:
-    if not isinstance(ratios, list):
+def _axis_names(ratios: Sequence[float | None] | None, count: int) -> list[str]:
+    if ratios is None:
         return [f"Map axis {axis + 1}" for axis in range(count)]
     return [
         f"Component {axis + 1} ({ratios[axis] or 0:.0%} of the variance)" for axis in range(count)
     ]
 
 
-def _scree(scene: Scene) -> Figure:
+def _scree(source: PlotData) -> Figure:
     """A scree is for choosing the count, so it goes on past the components that were kept."""
-    points, ratios = scene.data[1], scene.result["explained_variance_ratio"]
+    assert isinstance(source.result, ReduceResult)
+    points, ratios = source.data.points, source.result.explained_variance_ratio or []
     if len(ratios) < (count := min(_FEWEST_BARS_IN_A_SCREE, *points.values.shape)):
-        ratios = Pca(count, whiten=False).fit(points, silent).outputs["explained_variance_ratio"]
+        ratios = list(Pca(count).fit(points).explained_variance_ratio)
     shares = np.nan_to_num(np.array(ratios, np.float64))
-    return pictures.scree(shares, title="Variance explained by each principal component")
+    return curves.scree(shares, title="Variance explained by each principal component")
 
 
-def _dendrogram(scene: Scene) -> Figure:
-    chosen, result = scene.data[0], scene.result
-    linkage, k = result["parameters"]["linkage"], result["n_clusters"]
-    return pictures.dendrogram(
-        np.array(result["linkage_matrix"], np.float64).reshape(-1, 4),
-        chosen.of_kept_rows(scene.groups().numbers),
-        row_names=row_names(chosen),
-        title=f"{linkage.title()} linkage, cut into {counted(k, 'cluster')}",
+def _dendrogram(source: PlotData) -> Figure:
+    data, result = source.data, source.result
+    assert isinstance(result, ClusterResult)
+    linkage = result.parameters["linkage"]
+    return dendrogram_plot.dendrogram(
+        np.array(result.linkage_matrix, np.float64).reshape(-1, 4),
+        data.features.of_kept_rows(source.groups().numbers),
+        row_names=[str(data.row_name(row)) for row in range(len(data.points))],
+        title=f"{linkage.title()} linkage, cut into {counted(result.n_clusters, 'cluster')}",
     )
 
 
-def _clustered(scene: Scene) -> tuple[Ints, Ints, Ints, Groups]:
+def _clustered(source: PlotData) -> tuple[Ints, Ints, Ints, Groups]:
     """Return the rows that are in a cluster, the clusters' numbers, and each row's position."""
-    groups = scene.groups()
-    numbers = scene.data[0].of_kept_rows(groups.numbers)
+    groups = source.groups()
+    numbers = source.data.features.of_kept_rows(groups.numbers)
     rows = _require_rows(np.flatnonzero(numbers >= 0))
     ids, dense = np.unique(numbers[rows], return_inverse=True)
     return rows, ids, dense, groups
 
 
-def _silhouette(scene: Scene) -> Figure:
-    rows, ids, dense, groups = _clustered(scene)
+def _silhouette(source: PlotData) -> Figure:
+    rows, ids, dense, groups = _clustered(source)
     if not has_silhouette(dense):
         raise InvalidRequestError(
             "A silhouette needs at least two clusters, and more rows than clusters. "
             "Draw another plot."
         )
-    parameters, title = scene.result["parameters"], scene.title("Silhouettes")
+    parameters, title = source.result.parameters, source.title("Silhouettes")
     if len(rows) > (parameters["sample_size"] or len(rows)):
         shuffled = np.random.default_rng(parameters["random_state"]).permutation(len(rows))
         sample = stratified_sample(dense, shuffled, parameters["sample_size"])
         title += f", in a sample of {len(sample):,} of the {len(rows):,} rows"
         rows, dense = rows[sample], dense[sample]
-    [values] = silhouette_samples(scene.data[1].subset(rows), [dense], silent)
-    return pictures.silhouette(values, ids[dense], names=groups.names, title=title)
+    [values] = silhouette_samples(source.data.points.subset(rows), [dense], silent)
+    return silhouette_plot.silhouette(values, ids[dense], names=groups.names, title=title)
 
 
-def _profiles(scene: Scene) -> Figure:
-    rows, ids, dense, groups = _clustered(scene)
-    chosen = scene.data[0]
-    labels = np.full(len(chosen.raw), -1)
+def _profiles(source: PlotData) -> Figure:
+    rows, ids, dense, groups = _clustered(source)
+    features = source.data.features
+    labels = np.full(len(features.raw), -1)
     labels[rows] = dense
-    return pictures.profiles(
-        contrasts(chosen.raw, labels).effects,
+    return heatmaps.profiles(
+        contrasts(features.raw, labels).effects,
         cluster_ids=ids.tolist(),
         names=groups.names,
-        features=chosen.names,
-        title=scene.title("What sets each cluster apart"),
+        features=features.names,
+        title=source.title("What sets each cluster apart"),
     )
 
 
-def _elbow(scene: Scene) -> Figure:
-    curve, criterion = scene.result["curve"], scene.result["criterion"]
-    return pictures.elbow(
-        [point["k"] for point in curve],
-        [point["inertia"] for point in curve],
-        best_k=scene.result["best_k"],
+def _elbow(source: PlotData) -> Figure:
+    assert isinstance(source.result, SelectKResult)
+    curve, criterion = source.result.curve, source.result.criterion
+    return curves.elbow(
+        [point.k for point in curve],
+        [point.inertia for point in curve],
+        best_k=source.result.best_k,
         criterion="BIC" if criterion == "bic" else criterion.replace("_", " ").capitalize(),
-        criterion_values=[point[criterion] for point in curve],
-        title=scene.title(f"Number of clusters, chosen by {criterion.replace('_', ' ')}"),
+        criterion_values=[getattr(point, criterion) for point in curve],
+        title=source.title(f"Number of clusters, chosen by {criterion.replace('_', ' ')}"),
     )
 
 
-def _contingency(scene: Scene) -> Figure:
-    truth, groups = truth_of(scene.plan), scene.groups()
+def _contingency(source: PlotData) -> Figure:
+    truth, groups = source.plan.truth, source.groups()
     assert truth is not None
     rows = Groups.labelled(groups.numbers)
     rows = _require_rows(rows[truth.codes[rows] >= 0])
     ids, dense = np.unique(groups.numbers[rows], return_inverse=True)
     if len(truth.names) * len(ids) > Contingency.MOST_DENSE_CELLS:
         raise TooLargeError("There are too many classes and clusters to draw. Draw another plot.")
-    return pictures.contingency(
+    return heatmaps.contingency(
         Contingency.of(truth.codes[rows], dense).dense(len(truth.names), len(ids)),
         classes=list(map(str, truth.names)),
         cluster_ids=ids.tolist(),
         names=groups.names,
-        title=scene.title("True classes against clusters"),
+        title=source.title("True classes against clusters"),
     )
 
 
@@ -171,7 +226,7 @@ def _require_rows(rows: Ints) -> Ints:
     return rows
 
 
-_PLOTS: Mapping[Plot, Callable[[Scene], Figure]] = {
+_PLOTS: Mapping[Plot, Callable[[PlotData], Figure]] = {
     "scatter": _scatter,
     "scree": _scree,
     "dendrogram": _dendrogram,

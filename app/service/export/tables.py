@@ -1,28 +1,43 @@
 """Each endpoint's result as CSV."""
 
-from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from app.formats import csv
-from app.service import cluster, reduce
+from app.service.plan import Plan
+from app.service.schemas.base import Result
+from app.service.schemas.clustering import ClusterResult
+from app.service.schemas.evaluate import EvaluateResult
+from app.service.schemas.reduce import ReduceResult
+from app.service.schemas.select_k import SelectKResult
 
 
-def to_csv(plan: object, result: Mapping[str, Any]) -> bytes:
-    if isinstance(plan, cluster.Plan):
-        added = {"cluster": result["labels"]}
-        if result.get("silhouette_samples"):
-            added["silhouette"] = result["silhouette_samples"]
-        return csv.with_rows(plan.chosen.table, added)
-    if isinstance(plan, reduce.Plan):
-        width = len(next(row for row in result["embedding"] if row is not None))
-        prefix = "pc" if result["method"] == "pca" else result["method"]
-        coordinates = {
-            f"{prefix}{axis + 1}": [row and row[axis] for row in result["embedding"]]
-            for axis in range(width)
-        }
-        return csv.with_rows(plan.chosen.table, coordinates)
-    if result["kind"] == "select_k":
-        return csv.write({name: [p[name] for p in result["curve"]] for name in result["curve"][0]})
-    scores = result["scores"]
-    values = [None if value is None else float(value) for value in scores.values()]
-    return csv.write({"score": list(scores), "value": values})
+def to_csv(plan: Plan, result: Result) -> bytes:
+    added: dict[str, csv.Column] = {}
+    match result:
+        case EvaluateResult():
+            scores = result.scores.model_dump(exclude_unset=True)
+            values = [None if value is None else float(value) for value in scores.values()]
+            return csv.write({"score": list(scores), "value": values})
+        case SelectKResult():
+            curve = [point.model_dump(exclude_unset=True) for point in result.curve]
+            return csv.write({name: [point[name] for point in curve] for name in curve[0]})
+        case ClusterResult():
+            added["cluster"] = as_list(result.labels)
+            if result.silhouette_samples is not None:
+                added["silhouette"] = as_list(result.silhouette_samples)
+        case ReduceResult():
+            rows, prefix = (
+                as_list(result.embedding),
+                "pc" if result.method == "pca" else result.method,
+            )
+            for axis in range(len(next(filter(None, rows)))):
+                added[f"{prefix}{axis + 1}"] = [row and row[axis] for row in rows]
+    assert plan.table is not None
+    return csv.with_rows(plan.table, added)
+
+
+def as_list(values: Any) -> list[Any]:
+    """A result may hold an array where its schema has a list."""
+    return values.tolist() if isinstance(values, np.ndarray) else list(values)

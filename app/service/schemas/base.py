@@ -1,7 +1,7 @@
 """What all requests and results share."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from pydantic import (
@@ -10,12 +10,12 @@ from pydantic import (
     Field,
     GetCoreSchemaHandler,
     ValidatorFunctionWrapHandler,
-    WithJsonSchema,
     WrapValidator,
 )
 from pydantic_core import CoreSchema
 
-from app.errors import WarningCode
+from app.core.metrics import METRICS, WITH_MEAN
+from app.core.metrics.base import Metric
 
 
 class Model(BaseModel):
@@ -79,9 +79,14 @@ CountOrShare = Annotated[
 ]
 Positive = Annotated[float, Field(gt=0)]
 Scale = Literal["none", "standard", "minmax", "robust"]
-Metric = Literal["euclidean", "manhattan", "cosine", "precomputed"]
+if TYPE_CHECKING:
+    MetricName = str
+    MetricWithMean = str
+else:
+    MetricName = Literal[*METRICS]
+    MetricWithMean = Literal[*(metric.name for metric in WITH_MEAN)]
 RowMetric = Annotated[
-    Metric,
+    MetricName,
     Field(
         description="The distance between two rows. "
         "With `precomputed`, `data` is the matrix of distances."
@@ -142,11 +147,21 @@ class DataRequest(RowsRequest):
     )
     random_state: int = Field(0, ge=0, lt=2**32, description="The seed of every random choice.")
 
+    def point_metric(self) -> Metric:
+        """Return the metric under which the method sees the rows."""
+        return METRICS[getattr(self, "metric", "euclidean")]
+
+
+class MethodRequest(DataRequest):
+    """A subclass's docstring reads "Name: what it is for". Swagger UI and the page show it."""
+
+    method: str
+
 
 class ResultWarning(Model):
     """Something to know before relying on a result."""
 
-    code: Annotated[WarningCode, WithJsonSchema({"type": "string"})] = Field(
+    code: str = Field(
         description="A fixed word, listed in the manual. A later release may add more."
     )
     message: str = Field(description="What happened, and what to do about it.")

@@ -4,24 +4,31 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from app.service.schemas.base import Count, DataRequest, Positive, RowMetric, StopAtFirstFault
+from app.core.metrics import ADJACENCY, EUCLIDEAN, SIMILARITY
+from app.core.metrics.base import Metric
+from app.service.schemas.base import (
+    Count,
+    MethodRequest,
+    MetricWithMean,
+    Positive,
+    RowMetric,
+    StopAtFirstFault,
+)
 from app.service.schemas.evaluate import DEFAULT_SAMPLE_SIZE, LabelsTrue, SampleSize
 from app.service.schemas.models import SaveAs
-from app.service.schemas.request_type import RequestType
 
 NClusters = Annotated[Count, Field(description="The number of clusters to make.")]
 Starts = Annotated[int, Field(ge=1, le=1_000)]
 Centers = Annotated[list[Annotated[list[float], StopAtFirstFault]], StopAtFirstFault]
 CenterMetric = Annotated[
-    Literal["euclidean", "cosine"],
+    MetricWithMean,
     Field(description="With `cosine`, rows are compared by direction, whatever their length."),
 ]
 CovarianceType = Literal["full", "tied", "diag", "spherical"]
 Linkage = Literal["ward", "single", "complete", "average", "centroid"]
 
 
-class BaseClusterRequest(DataRequest):
-    method: str
+class BaseClusterRequest(MethodRequest):
     labels_true: LabelsTrue = None
     save_as: SaveAs = None
     scores: bool = Field(True, description="`false` skips the scores, which take time.")
@@ -34,7 +41,7 @@ class BaseClusterRequest(DataRequest):
 
 
 class KMeansRequest(BaseClusterRequest):
-    """k-means: compact clusters around centres."""
+    """k-means: round clusters of about one spread."""
 
     method: Literal["kmeans"] = Field("kmeans", description="The method.")
     n_clusters: NClusters
@@ -79,7 +86,7 @@ class MiniBatchKMeansRequest(BaseClusterRequest):
 
 
 class AffinityPropagationRequest(BaseClusterRequest):
-    """Affinity propagation: rows elect exemplars, and so decide the number of clusters."""
+    """Affinity propagation: rows elect examples among themselves. It often makes many clusters."""
 
     method: Literal["affinity_propagation"] = Field(description="The method.")
     damping: Annotated[float, Field(ge=0.5, lt=1)] | None = Field(
@@ -102,9 +109,12 @@ class AffinityPropagationRequest(BaseClusterRequest):
         "With `precomputed`, `data` is the matrix of similarities.",
     )
 
+    def point_metric(self) -> Metric:
+        return SIMILARITY if self.affinity == "precomputed" else EUCLIDEAN
+
 
 class SpectralRequest(BaseClusterRequest):
-    """Spectral clustering: cuts a graph of the rows, so clusters may have any shape."""
+    """Spectral: follows chains of neighbours, so clusters may have any shape."""
 
     method: Literal["spectral"] = Field(description="The method.")
     n_clusters: NClusters
@@ -123,9 +133,14 @@ class SpectralRequest(BaseClusterRequest):
     )
     metric: CenterMetric = "euclidean"
 
+    def point_metric(self) -> Metric:
+        # With another `metric`, the method refuses the two together.
+        is_graph = (self.affinity, self.metric) == ("precomputed", "euclidean")
+        return ADJACENCY if is_graph else super().point_metric()
+
 
 class AgglomerativeRequest(BaseClusterRequest):
-    """Agglomerative clustering: a tree of merges, cut by a count or at a height."""
+    """Agglomerative: merges the nearest rows, again and again, into a tree."""
 
     method: Literal["agglomerative"] = Field(description="The method.")
     n_clusters: Count | None = Field(
@@ -142,7 +157,7 @@ class AgglomerativeRequest(BaseClusterRequest):
 
 
 class GaussianMixtureRequest(BaseClusterRequest):
-    """A Gaussian mixture: clusters that may be stretched, tilted and overlapping."""
+    """Gaussian mixture: stretched or overlapping clusters, each with its own spread."""
 
     method: Literal["gaussian_mixture"] = Field(description="The method.")
     n_clusters: NClusters
@@ -166,7 +181,7 @@ class GaussianMixtureRequest(BaseClusterRequest):
 
 
 class DbscanRequest(BaseClusterRequest):
-    """DBSCAN: crowded regions of any shape, with the rows between them as noise."""
+    """DBSCAN: joins rows that lie within one radius, and leaves the rest as noise."""
 
     method: Literal["dbscan"] = Field(description="The method.")
     eps: Positive | None = Field(
@@ -183,7 +198,7 @@ class DbscanRequest(BaseClusterRequest):
 
 
 class HdbscanRequest(BaseClusterRequest):
-    """HDBSCAN: like DBSCAN, but each cluster may have a density of its own."""
+    """HDBSCAN: finds dense regions, and leaves stray rows out as noise."""
 
     method: Literal["hdbscan"] = Field(description="The method.")
     min_cluster_size: Annotated[Count, Field(ge=2)] | None = Field(
@@ -202,7 +217,7 @@ class HdbscanRequest(BaseClusterRequest):
 
 
 class ValleysRequest(BaseClusterRequest):
-    """Density valleys: clusters of any shape and number, parted where the rows thin out."""
+    """Density valleys: parts the rows where they thin out, into clusters of any shape."""
 
     method: Literal["valleys"] = Field(description="The method.")
     n_neighbors: Annotated[int, Field(ge=2, le=64)] | None = Field(
@@ -214,27 +229,10 @@ class ValleysRequest(BaseClusterRequest):
 
 
 class AutoRequest(BaseClusterRequest):
-    """Try several families of method, keep the best, and say whether there are clusters at all."""
+    """Automatic: tries several methods, and tests whether there are clusters at all."""
 
     method: Literal["auto"] = Field(description="The method.")
     n_clusters: Count | None = Field(
         None, description="The number of clusters to make. Default: what the evidence favours."
     )
     metric: CenterMetric = "euclidean"
-
-
-CLUSTER_REQUEST = RequestType(
-    "ClusterRequest",
-    (
-        KMeansRequest,
-        MiniBatchKMeansRequest,
-        AffinityPropagationRequest,
-        SpectralRequest,
-        AgglomerativeRequest,
-        GaussianMixtureRequest,
-        DbscanRequest,
-        HdbscanRequest,
-        ValleysRequest,
-        AutoRequest,
-    ),
-)

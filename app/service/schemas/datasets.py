@@ -1,15 +1,20 @@
 """An uploaded table as callers see it, and the form that uploads one."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, field_validator
 
+from app.core.errors import quote
+from app.errors import InvalidRequestError
+from app.formats import multipart
 from app.service.schemas.base import Model, ResultWarning
+from app.service.schemas.validation import no_such_field
 
 _DELIMITERS_IN_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _MARKS = TypeAdapter(list[str | int | float])
 _MOST_MARKS = 100
+_LONGEST_FILENAME = 255
 
 
 class UploadForm(Model):
@@ -131,3 +136,36 @@ class DatasetPage(Model):
 
     items: list[DatasetSummary] = Field(description="The datasets, newest first.")
     next_cursor: str | None = Field(description="The `cursor` of the next page, if there is one.")
+
+
+def read_form(body: bytes, content_type: str) -> tuple[UploadForm, str | None]:
+    """Return the form, and the name that its file was sent under."""
+    fields: dict[str, Any] = {}
+    filename = None
+    for part in multipart.split(body, content_type):
+        name, content = part.parameter(b"name") or "", b"".join(part.chunks)
+        if name not in UploadForm.model_fields:
+            raise InvalidRequestError(no_such_field(name, list(UploadForm.model_fields)), at=[name])
+        if name == "na_values":
+            fields.setdefault(name, []).extend([content.decode(errors="replace")] * bool(content))
+            continue
+        if name in fields:
+            raise InvalidRequestError(f"`{name}` was sent twice. Send it once.", at=[name])
+        if name == "file":
+            fields[name], filename = content, part.parameter(b"filename")
+        # Browsers and Swagger UI send an untouched field as an empty string.
+        elif content:
+            fields[name] = content.decode(errors="replace")
+    if "file" not in fields:
+        raise InvalidRequestError(
+            "`file` is required. Attach the table, as in curl -F file=@table.csv.", at=["file"]
+        )
+    try:
+        return UploadForm.model_validate(fields), filename and filename[:_LONGEST_FILENAME]
+    except ValidationError as error:
+        fault = error.errors()[0]
+        wanted = fault["msg"].rpartition("Input ")[2].partition(", unable")[0]
+        raise InvalidRequestError(
+            f"`{fault['loc'][0]}` {wanted}, but is {quote(str(fault['input']))}.",
+            at=fault["loc"][:1],
+        ) from None

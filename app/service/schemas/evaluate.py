@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from app.service.schemas.base import DataRequest, Label, Labels, Metric, Model, OrArray, Result
+from app.service.schemas.base import DataRequest, Label, Labels, MetricName, Model, OrArray, Result
 
 LabelsTrue = Annotated[
     Labels | str | None,
@@ -28,7 +28,7 @@ class EvaluateRequest(DataRequest):
         "Rows labelled `null` are skipped."
     )
     labels_true: LabelsTrue = None
-    metric: Metric = Field(
+    metric: MetricName = Field(
         "euclidean",
         description="The distance behind the silhouette. "
         "With `precomputed`, `data` is the matrix of distances.",

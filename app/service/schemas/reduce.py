@@ -7,10 +7,10 @@ from pydantic import Field
 from app.service.schemas.base import (
     Count,
     CountOrShare,
-    DataRequest,
     Expected,
     Labels,
     Matrix,
+    MethodRequest,
     Model,
     Positive,
     Result,
@@ -19,14 +19,9 @@ from app.service.schemas.base import (
     Vector,
 )
 from app.service.schemas.models import SaveAs, SavedAs
-from app.service.schemas.request_type import RequestType
-
-BACKGROUND_METHODS = ("tsne", "umap")
-"""The methods that run as jobs unless the caller says otherwise."""
 
 
-class BaseReduceRequest(DataRequest):
-    method: str
+class BaseReduceRequest(MethodRequest):
     labels: Labels | str | None = Field(
         None, description="Colours the scatter in an export: a list, or the name of a column."
     )
@@ -84,9 +79,6 @@ class UmapRequest(BaseReduceRequest):
     )
     min_dist: float = Field(0.1, ge=0, le=1, description="How tightly the map may pack rows.")
     metric: RowMetric = "euclidean"
-
-
-REDUCE_REQUEST = RequestType("ReduceRequest", (PcaRequest, TsneRequest, UmapRequest))
 
 
 class FeatureVariance(Model):

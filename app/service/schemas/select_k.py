@@ -1,14 +1,27 @@
 """POST /select-k."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from app.service.schemas.base import Count, DataRequest, Matrix, Metric, Model, Result, RowLabels
+from app.service.registry import CLUSTERERS
+from app.service.schemas.base import (
+    Count,
+    DataRequest,
+    Matrix,
+    MetricName,
+    Model,
+    Result,
+    RowLabels,
+)
 from app.service.schemas.cluster import Linkage
 from app.service.schemas.clustering import Structure
 from app.service.schemas.evaluate import DEFAULT_SAMPLE_SIZE, SampleSize
 
+if TYPE_CHECKING:
+    SizedMethod = str
+else:
+    SizedMethod = Literal[*(method.name for method in CLUSTERERS if method.select_k)]
 Criterion = Literal[
     "consensus",
     "elbow_ratio",
@@ -24,11 +37,11 @@ Criterion = Literal[
 class SelectKRequest(DataRequest):
     """Data to cluster at each k in a range."""
 
-    method: Literal[
-        "kmeans", "minibatch_kmeans", "agglomerative", "spectral", "gaussian_mixture"
-    ] = Field("kmeans", description="The clustering method, which runs with its defaults.")
+    method: SizedMethod = Field(
+        "kmeans", description="The clustering method, which runs with its defaults."
+    )
     linkage: Linkage | None = Field(None, description="For `agglomerative`. Default: `ward`.")
-    metric: Metric = Field(
+    metric: MetricName = Field(
         "euclidean", description="The distance between rows: one that the method takes in /cluster."
     )
     k_min: Count = Field(1, description="The fewest clusters to try.")

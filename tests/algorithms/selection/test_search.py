@@ -124,5 +124,5 @@ def test_two_million_rows_fit_the_memory_of_a_small_machine(covey):
     rng = np.random.default_rng(0)
     rows = (rng.normal(size=2_000_000) + 10 * rng.integers(3, size=2_000_000))[:, None]
     search = Search(KMeans(1), 1, None, "consensus", 10_000, 0)
-    assert search.memory(Points.of(rows, "euclidean")) < 1.5e9
+    assert search.memory(Points.of(rows)) < 1.5e9
     assert covey.select_k(dataset=covey.upload(npy(rows)), k_max=4)["best_k"] == 3

@@ -4,10 +4,9 @@ import { NOISE, colourOf } from "./colours.js";
 import { analysisCommands, exportCommand } from "./curl.js";
 import { announce, byId, disclosure, fill, make, table, warningList } from "./dom.js";
 import { downloadButton } from "./jobs.js";
-import { nameOf } from "./methods.js";
 import { pictureTabs } from "./pictures.js";
 import { profileCards } from "./profiles.js";
-import { counted, score, whole } from "./words.js";
+import { counted, nameOf, score, whole } from "./words.js";
 
 let shown = new AbortController();
 

@@ -5,11 +5,13 @@ import { columnChoice, showColumns, tickedColumns, untickedColumns } from "./col
 import { byId, controlAtFault, fill, make, problemNote } from "./dom.js";
 import { METHODS } from "./methods.js";
 
-const METHOD_FIELDS = new Set(Object.values(METHODS).flatMap(({ fields }) => fields));
 const FIRST_K = 3;
 
 const form = byId("settings");
 const controls = form.elements;
+const METHOD_FIELDS = Object.values(METHODS)
+  .flatMap(({ fields }) => fields)
+  .filter((name) => controls.namedItem(name));
 
 let dataset = null;
 let suggestedK = FIRST_K;
@@ -81,7 +83,7 @@ function showApplicable() {
 
 fill(
   controls.method,
-  Object.entries(METHODS).map(([value, { name }]) => make("option", { value }, name)),
+  Object.entries({ auto: METHODS.auto, ...METHODS }).map(([value, { name }]) => make("option", { value }, name)),
 );
 
 controls.method.addEventListener("input", () => {

@@ -1,17 +1,10 @@
 // The pictures of a clustering. Most are drawn from its own job. One with a `request` needs
 // another analysis of the same rows, which starts at once, or on a button if it has an `offer`.
 
-import { nameOf } from "./methods.js";
-import { counted, score } from "./words.js";
+import { METHODS } from "./methods.js";
+import { counted, nameOf, score } from "./words.js";
 
 const PREPARATION = ["dataset", "features", "exclude", "missing", "scale", "metric"];
-const METHODS_WITH_AN_ELBOW = [
-  "kmeans",
-  "minibatch_kmeans",
-  "gaussian_mixture",
-  "agglomerative",
-  "spectral",
-];
 
 export function viewsOf(clustering) {
   const { result, body } = clustering;
@@ -65,7 +58,7 @@ function tsne(clustering) {
 
 function elbow(clustering) {
   const { method: own, linkage } = clustering.body;
-  const method = METHODS_WITH_AN_ELBOW.includes(own) ? own : "kmeans";
+  const method = METHODS[own].selectsK ? own : "kmeans";
   return {
     name: "Elbow",
     plot: "elbow",

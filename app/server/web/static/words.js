@@ -1,5 +1,9 @@
 // Numbers as the page writes them. The locale is fixed, to agree with the service's sentences.
 
+import { METHODS } from "./methods.js";
+
+export const nameOf = (method) => METHODS[method]?.name ?? method;
+
 const LOCALE = "en-US";
 
 export const whole = (number) => number.toLocaleString(LOCALE);

@@ -1,0 +1,47 @@
+"""Pairing new clusters with those of an earlier fit, so that they can keep their numbers."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+from app.core.cluster.predictor import NOISE, Predictor
+from app.core.neighbors.graph import kneighbors_graph
+from app.core.scores.agreement import Contingency
+from app.core.statistics import group_means
+from app.core.types import Floats, Ints
+
+# A few stray rows do not make two clusters the same.
+_LEAST_SHARE_IN_COMMON = 0.1
+
+
+def match_clusters(previous: Predictor, rows: Floats, labels: Ints) -> tuple[Ints, Ints]:
+    """Return the new clusters that have a match, and the match of each.
+
+    The earlier fit labels the rows, and clusters are paired one to one so that as many rows as
+    possible keep their label.
+    """
+    found = previous.predict(rows)
+    is_near = ~found.outliers | (found.distances <= _most_drift(previous)[found.clusters])
+    known_as, clustered = np.where(is_near, found.clusters, NOISE), labels != NOISE
+    return _pairs(labels[clustered], known_as[clustered], int(previous.clusters.max()) + 1)
+
+
+def _most_drift(previous: Predictor) -> Floats:
+    """Return how far each cluster may drift and still be itself: most of the way to the next."""
+    points = previous.prototypes
+    means = points.with_values(group_means(points.values, previous.clusters))
+    if len(means) == 1:
+        return np.array([np.inf])
+    return 0.75 * kneighbors_graph(means, 1).radii * points.unit
+
+
+def _pairs(labels: Ints, known_as: Ints, n_old: int) -> tuple[Ints, Ints]:
+    sizes = np.bincount(labels)
+    table = Contingency.of(labels[known_as >= 0], known_as[known_as >= 0])
+    enough = table.counts >= _LEAST_SHARE_IN_COMMON * sizes[table.classes]
+    cells = table.classes[enough], table.clusters[enough]
+    overlaps = sparse.csr_array((table.counts[enough] + 1.0, cells), shape=(len(sizes), n_old))
+    # Each cluster may also pair with a stand-in of its own, so that all can be paired.
+    options = sparse.hstack([overlaps, sparse.eye_array(len(sizes))], format="csr")
+    new, old = min_weight_full_bipartite_matching(options, maximize=True)
+    return new[old < n_old], old[old < n_old]

@@ -1,0 +1,103 @@
+"""Giving new rows the cluster of their nearest prototype: a center, or a fitted row."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from app.core.cluster.gaussians import Gaussians
+from app.core.neighbors.graph import kneighbors, kneighbors_graph
+from app.core.points import ROUNDING, Points, require_measurable
+from app.core.statistics import squared_errors
+from app.core.types import Flags, Floats, Ints, State
+
+NOISE = -1
+
+_INLIERS = 0.99
+# The key of each field in a stored state.
+_KEYS = {"outlier_radius": "reach", "noise_radius": "horizon"} | {
+    name: name for name in ("clusters", "exceptions", "exception_clusters")
+}
+
+
+@dataclass(frozen=True)
+class Prediction:
+    clusters: Ints
+    distances: Floats
+    outliers: Flags
+
+
+@dataclass(frozen=True)
+class Predictor:
+    prototypes: Points
+    clusters: Ints
+    """The cluster of each prototype, counted from 0. With no clusters, the prototypes are noise."""
+    outlier_radius: float
+    exceptions: Floats
+    """Fitted rows that the rule would label otherwise: noise, and ties between two centers."""
+    exception_clusters: Ints
+    noise_radius: float | None = None
+    gaussians: Gaussians | None = None
+    """If given, a row takes the likeliest prototype, not the nearest."""
+
+    @classmethod
+    def of_centers(
+        cls, points: Points, labels: Ints, centers: Floats, gaussians: Gaussians | None = None
+    ) -> "Predictor":
+        prototypes = points.with_values(centers)
+        found, distances = _closest(prototypes, gaussians, points.values)
+        odd = found != labels
+        clusters, radius = np.arange(len(centers)), _outlier_radius(distances)
+        return cls(prototypes, clusters, radius, points.values[odd], labels[odd], None, gaussians)
+
+    @classmethod
+    def of_members(
+        cls, points: Points, labels: Ints, noise_radius: float | None = None
+    ) -> "Predictor":
+        unique, labels = points.unique(), labels[points.distinct.index]
+        kept = (labels != NOISE) | (labels.max() == NOISE)
+        radius = _outlier_radius(kneighbors_graph(unique, 1).radii[points.distinct.inverse])
+        odd = unique.values[~kept], labels[~kept]
+        return cls(unique.subset(kept), labels[kept], radius, *odd, noise_radius)
+
+    @classmethod
+    def from_state(cls, state: State) -> "Predictor":
+        own, gaussians = {name: state[key] for name, key in _KEYS.items()}, None
+        if "gaussian_means" in state:
+            gaussians = Gaussians(*(state[f"gaussian_{part.name}"] for part in fields(Gaussians)))
+        return cls(Points.from_state(state), **own, gaussians=gaussians)
+
+    def state(self) -> State:
+        state = {key: getattr(self, name) for name, key in _KEYS.items()} | self.prototypes.state()
+        mixture = vars(self.gaussians) if self.gaussians else {}
+        return state | {f"gaussian_{name}": part for name, part in mixture.items()}
+
+    def predict(self, rows: Floats) -> Prediction:
+        """Take rows in the units of those that were made into the fit's points."""
+        prototypes = self.prototypes
+        values = require_measurable(prototypes.transform(rows), prototypes.metric)
+        found, distances = _closest(prototypes, self.gaussians, values)
+        clusters = self.clusters[found]
+        if self.noise_radius is not None:
+            clusters[distances > self.noise_radius + ROUNDING] = NOISE
+        if len(self.exceptions):
+            nearest = kneighbors(prototypes.with_values(self.exceptions), values, 1)
+            is_copy = nearest.radii <= ROUNDING
+            clusters = np.where(is_copy, self.exception_clusters[nearest.indices[:, 0]], clusters)
+        outliers = distances > self.outlier_radius + ROUNDING
+        return Prediction(clusters, distances * prototypes.unit, outliers)
+
+
+def _outlier_radius(distances: Floats) -> float:
+    return float(np.quantile(distances, _INLIERS, method="inverted_cdf"))
+
+
+def _closest(
+    prototypes: Points, gaussians: Gaussians | None, values: Floats
+) -> tuple[Ints, Floats]:
+    """Return each row's prototype, and its distance from that."""
+    if gaussians is None:
+        found = kneighbors(prototypes, values, 1)
+        return found.indices[:, 0], found.distances[:, 0]
+    with np.errstate(over="ignore", invalid="ignore"):
+        likeliest = gaussians.log_odds(values).argmax(axis=1)
+    return likeliest, prototypes.metric.finish(squared_errors(values, likeliest, prototypes.values))

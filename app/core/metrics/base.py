@@ -1,0 +1,54 @@
+"""What a metric is. As it stands, this class measures the squared Euclidean distance."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from app.core.types import Floats
+
+
+class Metric:
+    has_mean = False
+    """Whether a cluster's mean is the point nearest to its rows, as k-means needs."""
+    is_spherical = False
+    """Whether rows lie on the unit sphere, so that they cannot be shifted or scaled."""
+    is_matrix = False
+    """Whether the values are not coordinates, but one number for each pair of rows."""
+    is_distance = True
+    needs_root = False
+    """Whether the distance is the square root of what `accumulate` adds up."""
+    why_undefined = "is too far from the fitted rows to measure"
+    """Why a row has no distances, with `{}` where a few words may be put in."""
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__.lower()
+
+    @staticmethod
+    def accumulate(total: Any, difference: Any) -> Any:
+        """Take one more column into a distance, which starts at 0.
+
+        This is compiled for vectors, which have `+`, `-`, `*`, `/`, `abs`, `min` and `max`.
+        """
+        return total + difference * difference
+
+    def finish(self, totals: Floats) -> Floats:
+        """Return what `accumulate` added up as distances, in the same order."""
+        return np.sqrt(totals) if self.needs_root else totals
+
+    def validate(self, rows: Floats, columns: Iterable[str]) -> Floats:
+        """Return rows that can be measured, or raise `DataError`."""
+        return rows
+
+    def first_undefined(self, rows: Floats) -> int | None:
+        """Return the first row that has no distance from any other."""
+        return None
+
+    def normalize(self, rows: Floats) -> Floats:
+        """Return each row in the form that `accumulate` compares."""
+        return rows
+
+    def for_sklearn(self, distance: float = 0) -> tuple[str, float]:
+        """Return scikit-learn's name for the metric of normalized rows, and a distance in it."""
+        return self.name, distance

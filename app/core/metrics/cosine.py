@@ -1,0 +1,35 @@
+"""One less the cosine of the angle. Between unit rows, it is half the squared distance."""
+
+import math
+
+import numpy as np
+
+from app.core.metrics.base import Metric
+from app.core.types import Floats
+
+# Adding and taking away this rounds a unit row to about twelve decimals.
+_COARSE = 1_536.0
+
+
+class Cosine(Metric):
+    has_mean = is_spherical = True
+    why_undefined = "is all zeros{}, so it has no direction and no cosine"
+
+    def finish(self, totals: Floats) -> Floats:
+        return totals / 2
+
+    def first_undefined(self, rows: Floats) -> int | None:
+        has_direction = rows.any(axis=1)
+        return None if has_direction.all() else int(np.argmin(has_direction))
+
+    def normalize(self, rows: Floats) -> Floats:
+        """The unit rows are rounded, so that a row and its multiples agree."""
+        units: Floats = rows / np.abs(rows).max(axis=1, keepdims=True)
+        units /= np.linalg.norm(units, axis=1, keepdims=True)
+        units += _COARSE
+        units -= _COARSE
+        return units
+
+    def for_sklearn(self, distance: float = 0) -> tuple[str, float]:
+        """Its trees can search Euclidean distance, which ranks unit rows as cosine does."""
+        return "euclidean", math.sqrt(2 * distance)

@@ -1,0 +1,88 @@
+"""A version of a saved model as it is stored, and the versions that this child has used lately."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import cast
+
+import cachetools
+import numpy as np
+
+from app.core.cluster.predictor import Predictor
+from app.core.errors import quote
+from app.core.preprocessing.preprocessor import Preprocessor
+from app.core.reduction.transformers import NeighborMap, Projection
+from app.core.types import Ints, State
+from app.errors import InvalidRequestError
+from app.formats.table import Table
+from app.limits import MB
+from app.service.endpoints import ModelUse
+from app.storage.models import Header, ModelStore, Version
+
+Predicting = Predictor | NeighborMap | Projection
+# The header names the kind as "placer".
+_KINDS: Mapping[str, type[Predicting]] = {
+    "classifier": Predictor,
+    "map": NeighborMap,
+    "projection": Projection,
+}
+
+_MOST_BYTES = 200 * MB
+_MOST_MODELS = 100
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    version: Version
+    header: Header
+    preprocessor: Preprocessor
+    fit: Predicting
+    cluster_ids: Ints
+    """The number that callers know each cluster by. Empty for a reduction."""
+    n_bytes: int
+
+    @classmethod
+    def load(cls, models: ModelStore, version: Version) -> "SavedModel":
+        header, arrays = models.load(version)
+        state = header["layout"] | arrays
+        parts = Preprocessor.from_state(state), _KINDS[state["placer"]].from_state(state)
+        n_bytes = sum(array.nbytes for array in arrays.values())
+        return cls(version, header, *parts, arrays["cluster_ids"], n_bytes)
+
+    @property
+    def id_column(self) -> str | None:
+        return cast(str | None, self.header["parameters"].get("id_column"))
+
+    def absent_from(self, table: Table) -> list[str]:
+        present = set(table.names)
+        return [name for name in self.preprocessor.columns if name not in present]
+
+
+def to_stored(preprocessor: Preprocessor, fit: Predicting) -> tuple[State, State]:
+    """Return what goes in the header as `layout`, and the arrays."""
+    [kind] = (name for name, kind in _KINDS.items() if isinstance(fit, kind))
+    state = preprocessor.state() | fit.state() | {"placer": kind}
+    arrays = {key: part for key, part in state.items() if isinstance(part, np.ndarray)}
+    return {key: part for key, part in state.items() if key not in arrays}, arrays
+
+
+def _weight(model: SavedModel) -> int:
+    """The latest model stays however large it is, and the small ones are not too many."""
+    return min(max(model.n_bytes, _MOST_BYTES // _MOST_MODELS), _MOST_BYTES)
+
+
+@cachetools.cached(
+    cachetools.LRUCache(_MOST_BYTES, _weight),
+    key=lambda models, version: (version, models.tag(version)),
+)
+def load(models: ModelStore, version: Version) -> SavedModel:
+    return SavedModel.load(models, version)
+
+
+def find(use: ModelUse, models: ModelStore) -> SavedModel:
+    """The versions are listed every time, so that another host's save or rollback shows at once."""
+    model = models.read(use.name, lambda history: load(models, history.find(use.version)))
+    route = "predict" if isinstance(model.fit, Predictor) else "transform"
+    if use.route != route:
+        method = model.header["method"]
+        raise InvalidRequestError(f"Model {quote(use.name)} is a fit of {method}. Use /{route}.")
+    return model

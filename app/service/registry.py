@@ -1,0 +1,83 @@
+"""Every method, and what it can do. Whatever lists, refuses or runs methods reads this."""
+
+import functools
+import pkgutil
+from dataclasses import dataclass, fields
+from typing import Any, Literal, get_args
+
+from app.service.endpoints import Mode
+from app.service.schemas import cluster, reduce
+from app.service.schemas.base import MethodRequest
+
+
+@dataclass(frozen=True)
+class Method:
+    schema: type[MethodRequest]
+    path: str
+    """Its estimator's module in `app.core`, and class. The server's process never imports it."""
+    title: str
+    """Its name within a sentence."""
+    select_k: bool = False
+    """Whether /select-k can sweep it."""
+    cost: Literal["linear", "quadratic", "minutes"] = "quadratic"
+    """How its time grows with the rows, which decides the queue that a job joins."""
+    mode: Mode = "sync"
+    extras: tuple[str, ...] = ()
+    """What it alone offers, as `include` or as a plot."""
+
+    @property
+    def name(self) -> str:
+        return str(get_args(self.schema.model_fields["method"].annotation)[0])
+
+    @functools.cached_property
+    def estimator(self) -> Any:
+        return pkgutil.resolve_name(f"app.core.{self.path}")
+
+    def build(self, request: MethodRequest) -> Any:
+        """Return the estimator, with each parameter from the request's field of that name."""
+        names = (parameter.name for parameter in fields(self.estimator))
+        return self.estimator(**{name: getattr(request, name) for name in names})
+
+
+# The first of each is its endpoint's default.
+CLUSTERERS = (
+    Method(cluster.KMeansRequest, "cluster.kmeans:KMeans", "k-means", select_k=True, cost="linear"),
+    Method(
+        cluster.MiniBatchKMeansRequest,
+        "cluster.minibatch_kmeans:MiniBatchKMeans",
+        "mini-batch k-means",
+        select_k=True,
+        cost="linear",
+    ),
+    Method(
+        cluster.AffinityPropagationRequest,
+        "cluster.affinity_propagation:AffinityPropagation",
+        "affinity propagation",
+    ),
+    Method(cluster.SpectralRequest, "cluster.spectral:Spectral", "spectral", select_k=True),
+    Method(
+        cluster.AgglomerativeRequest,
+        "cluster.agglomerative:Agglomerative",
+        "agglomerative",
+        select_k=True,
+        extras=("dendrogram",),
+    ),
+    Method(
+        cluster.GaussianMixtureRequest,
+        "cluster.gaussian_mixture:GaussianMixture",
+        "Gaussian mixture",
+        select_k=True,
+        extras=("probabilities",),
+    ),
+    Method(cluster.DbscanRequest, "cluster.dbscan:Dbscan", "DBSCAN"),
+    Method(cluster.HdbscanRequest, "cluster.hdbscan:Hdbscan", "HDBSCAN"),
+    Method(cluster.ValleysRequest, "cluster.valleys:Valleys", "valleys"),
+    Method(cluster.AutoRequest, "selection.auto:Auto", "auto"),
+)
+REDUCERS = (
+    Method(reduce.PcaRequest, "reduction.pca:Pca", "PCA", cost="linear", extras=("scree",)),
+    Method(reduce.TsneRequest, "reduction.tsne:Tsne", "t-SNE", mode="async"),
+    # umap-learn compiles at its first use.
+    Method(reduce.UmapRequest, "reduction.umap:Umap", "UMAP", cost="minutes", mode="async"),
+)
+METHODS = {method.name: method for method in (*CLUSTERERS, *REDUCERS)}
