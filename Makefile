@@ -9,7 +9,7 @@ BY_FILE := --dist loadfile --no-loadscope-reorder -p no:schemathesis
 JOBS ?= 500
 SEED ?= 0
 
-.PHONY: run test test-hosts test-downstream fuzz chaos lint bench quality load openapi pins
+.PHONY: run test test-core coverage test-hosts test-downstream fuzz chaos lint bench quality load openapi pins
 
 run: $(VENV)/.has-run ## Serve on http://127.0.0.1:8000; ARGS="--port 9000" passes options
 	$(BIN)/covey serve $(ARGS)
@@ -17,9 +17,18 @@ run: $(VENV)/.has-run ## Serve on http://127.0.0.1:8000; ARGS="--port 9000" pass
 test: $(VENV)/.has-test $(VENV)/.compiled ## Run the tests; ARGS="-k spectral" passes options
 	$(PYTEST) $(BY_FILE) $(ARGS)
 
+test-core: $(VENV)/.has-test $(VENV)/.compiled ## Test the arithmetic with no server; ARGS="-k spectral" passes options
+	$(BIN)/pytest -p no:schemathesis tests/core $(ARGS)
+
+coverage: $(VENV)/.has-test $(VENV)/.compiled ## Run the tests, and list the lines that no process reached
+	$(BIN)/coverage erase
+	PYTHONPATH="$(CURDIR)" $(BIN)/coverage run -m pytest --numprocesses $(WORKERS) $(BY_FILE) $(ARGS)
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage report
+
 test-hosts: $(VENV)/.has-test $(VENV)/.compiled ## Run the job, dataset and model tests on PostgreSQL, PgBouncer and S3
-	$(PYTEST) $(BY_FILE) --hosts tests/hosts tests/jobs tests/models tests/storage/test_shared_place.py \
-		$(addprefix tests/api/test_,datasets.py exports.py jobs.py) $(ARGS)
+	$(PYTEST) $(BY_FILE) --hosts tests/hosts tests/server/jobs tests/service/models tests/storage/test_shared_place.py \
+		$(addprefix tests/server/api/test_,datasets.py exports.py jobs.py) $(ARGS)
 
 test-downstream: $(VENV)/.has-test ## Install the wheel elsewhere, and compile TypeScript types (needs npm)
 	$(PYTEST) tests/downstream $(ARGS)

@@ -62,6 +62,8 @@ def test_every_answer_is_one_that_the_document_allows(service, label, mode):
     if mode is GenerationMode.NEGATIVE and not (operation.query or operation.body):
         mode = GenerationMode.POSITIVE
 
+    statuses = set()
+
     @settings(suppress_health_check=list(HealthCheck))
     @given(operation.as_strategy(generation_mode=mode), st.booleans())
     def check(case, realistic):
@@ -73,9 +75,12 @@ def test_every_answer_is_one_that_the_document_allows(service, label, mode):
         if realistic and isinstance(case.body, dict) and case.media_type == "application/json":
             case.body = with_real_rows(case.body)
         response = case.call(base_url=service.url, headers=KEY)
+        statuses.add(response.status_code)
         assert response.status_code < 500 or response.status_code in (503, 504)
         assert b"computation_crashed" not in response.content
         case.validate_response(response, checks=CHECKS)
 
     check()
+    if mode is GenerationMode.POSITIVE:
+        assert min(statuses) < 300, "no generated request succeeded"
     assert [line for line in service.log_lines() if line["level"] == "error"] == []

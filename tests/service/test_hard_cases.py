@@ -4,24 +4,7 @@ import numpy as np
 import pytest
 
 from tests.support.harness import SIX, TWO_TRIOS, pointers, problem, warning, warning_codes
-from tests.support.samples import blobs
-
-LINKAGES = ["ward", "single", "complete", "average", "centroid"]
-SIZED_METHODS = [
-    {"method": "kmeans"},
-    {"method": "kmeans", "init": "random", "n_init": 1},
-    {"method": "kmeans", "restarts": "average"},
-    {"method": "minibatch_kmeans"},
-    {"method": "spectral"},
-    {"method": "spectral", "affinity": "nearest_neighbors"},
-    {"method": "spectral", "affinity": "rbf"},
-    *({"method": "agglomerative", "linkage": linkage} for linkage in LINKAGES),
-]
-IN_TWO = [{"method": "affinity_propagation"}, *(m | {"n_clusters": 2} for m in SIZED_METHODS)]
-
-
-def each(methods):
-    return pytest.mark.parametrize("method", methods, ids=lambda m: "-".join(map(str, m.values())))
+from tests.support.samples import IN_TWO, SIZED_METHODS, each_of
 
 
 def test_affinity_propagation_labels_every_row_without_converging(covey):
@@ -31,41 +14,14 @@ def test_affinity_propagation_labels_every_row_without_converging(covey):
     assert "not_converged" in warning_codes(result)
 
 
-def test_oscillation_is_met_with_more_damping(covey):
-    body = {"data": blobs(0, 300, 2, 3)[0], "method": "affinity_propagation", "preference": -20_000}
-    assert covey.cluster(**body, damping=0.5)["converged"] is False
-    result = covey.cluster(**body)
-    assert result["converged"] is True
-    assert result["parameters"]["damping"] > 0.5
-    assert "damping_raised" in warning_codes(result)
-
-
-@each(IN_TWO)
-def test_identical_rows_are_not_split(covey, method):
-    assert covey.cluster(data=[[1, 1]] * 8 + [[8, 8]] * 2, **method)["sizes"] == [8, 2]
-
-
-@each(SIZED_METHODS)
+@each_of(SIZED_METHODS)
 def test_more_clusters_than_distinct_rows_are_refused(covey, method):
     refusal = covey.refusal("/cluster", data=[[1], [1], [2], [2], [3]], n_clusters=4, **method)
     assert "3 distinct rows" in refusal["detail"]
     assert pointers(refusal) == ["#/n_clusters"]
 
 
-@each(SIZED_METHODS)
-@pytest.mark.parametrize("k", [1, 8, 12])
-def test_no_cluster_goes_missing(covey, method, k):
-    result = covey.cluster(data=[[i * i, i % 3] for i in range(12)], n_clusters=k, **method)
-    assert sorted(set(result["labels"])) == result["cluster_ids"] == list(range(k))
-
-
-@each(IN_TWO)
-def test_cluster_numbers_do_not_follow_the_seed(covey, method):
-    for seed in range(8):
-        assert covey.cluster(data=SIX, random_state=seed, **method)["labels"] == TWO_TRIOS
-
-
-@each(IN_TWO)
+@each_of(IN_TWO)
 @pytest.mark.parametrize("factor", [100, 0.001, 1e-30, 1e30, 1e-95, 1e95])
 def test_units_do_not_matter(covey, method, factor):
     result = covey.cluster(data=SIX * factor, **method)
@@ -77,22 +33,6 @@ def test_units_do_not_matter(covey, method, factor):
 @pytest.mark.parametrize("factor", [1e200, 1e-200])
 def test_values_whose_squares_do_not_fit_are_refused(covey, factor):
     assert "limit" in covey.refusal("/cluster", data=SIX * factor, n_clusters=2)["detail"]
-
-
-def test_centroid_linkage_may_merge_lower_than_before(covey):
-    result = covey.cluster(
-        data=[[0, 0], [10, 0], [5, 9]], method="agglomerative", linkage="centroid", n_clusters=2
-    )
-    assert result["labels"] == [0, 0, 1]
-    assert [merge[2] for merge in result["linkage_matrix"]] == pytest.approx([10, 9])
-
-
-@pytest.mark.parametrize("linkage", LINKAGES)
-def test_tied_heights_still_give_the_count_asked_for(covey, linkage):
-    result = covey.cluster(
-        data=[[0], [1], [2], [3]], method="agglomerative", linkage=linkage, n_clusters=2
-    )
-    assert set(result["labels"]) == {0, 1}
 
 
 @pytest.mark.parametrize(
@@ -125,42 +65,6 @@ def test_a_perplexity_too_large_is_refused_before_a_job_is_made(covey):
 
 def test_tsne_refuses_rows_that_are_all_the_same(covey):
     assert "same" in covey.refusal("/reduce", data=[[1, 1, 1]] * 50, method="tsne")["detail"]
-
-
-@pytest.mark.parametrize("n_components", [1, 2, 3])
-def test_tsne_separates_two_heaps_of_identical_rows(covey, n_components):
-    rows = [[1, 1, 1]] * 25 + [[2, 2, 2]] * 25
-    embedding = covey.reduce(data=rows, method="tsne", n_components=n_components)["embedding"]
-    assert covey.cluster(data=embedding, n_clusters=2)["labels"] == [0] * 25 + [1] * 25
-
-
-@pytest.mark.parametrize(
-    "rows",
-    [
-        blobs(0, 40, 5, 3)[0],
-        blobs(0, 4, 9, 2)[0],
-        np.array([[i, -i] for i in range(9)], float),
-        np.array([[i, j, i + j, i - j] for i in range(5) for j in range(5)], float),
-    ],
-    ids=["tall", "wide", "tied loadings", "tied variances"],
-)
-def test_pca_components_do_not_follow_the_order_of_rows(covey, rows):
-    count = min(rows.shape)
-    components = np.array(covey.reduce(data=rows, n_components=count)["components"])
-    for seed in range(5):
-        shuffled = np.random.default_rng(seed).permutation(rows)
-        again = covey.reduce(data=shuffled, n_components=count)["components"]
-        np.testing.assert_allclose(again, components, atol=1e-9)
-    first_largest = np.abs(components).round(8).argmax(axis=1)
-    assert (components[np.arange(count), first_largest] > 0).all()
-    np.testing.assert_allclose(components @ components.T, np.eye(count), atol=1e-9)
-
-
-def test_pca_ignores_a_large_offset(covey):
-    rows = np.array([[i, i % 2] for i in range(20)]) + 1.7e9
-    variances = covey.reduce(data=rows)["explained_variance"]
-    assert [round(variances[0], 3), round(variances[1], 4)] == [35.002, 0.2612]
-    assert variances == covey.reduce(data=rows - 1.7e9)["explained_variance"]
 
 
 @pytest.mark.parametrize("scale", ["none", "standard", "minmax", "robust"])
@@ -259,14 +163,6 @@ def test_every_label_distinct_needs_no_dense_table(covey):
     assert scores["adjusted_mutual_info"] == pytest.approx(0, abs=1e-6)
     response = covey.post("/evaluate", labels=rows, labels_true=rows, include=["contingency"])
     problem(response, 422, "too_large")
-
-
-@pytest.mark.parametrize("method", ["kmeans", "minibatch_kmeans"])
-@pytest.mark.parametrize("seed", range(3))
-def test_inertia_never_rises_with_k(covey, method, seed):
-    rows = np.random.default_rng(seed).random((150, 12))
-    curve = covey.select_k(data=rows, method=method, k_max=60)["curve"]
-    assert (np.diff([point["inertia"] for point in curve]) < 0).all()
 
 
 @pytest.mark.parametrize("cell", ["NaN", "-Infinity", "1e999", "9" * 400, "true", '"2"', "[2]"])

@@ -1,7 +1,21 @@
 """Generated data, and the definitions that results are held against."""
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
+
+LINKAGES = ["ward", "single", "complete", "average", "centroid"]
+SIZED_METHODS = [
+    {"method": "kmeans"},
+    {"method": "kmeans", "init": "random", "n_init": 1},
+    {"method": "kmeans", "restarts": "average"},
+    {"method": "minibatch_kmeans"},
+    {"method": "spectral"},
+    {"method": "spectral", "affinity": "nearest_neighbors"},
+    {"method": "spectral", "affinity": "rbf"},
+    *({"method": "agglomerative", "linkage": linkage} for linkage in LINKAGES),
+]
+IN_TWO = [{"method": "affinity_propagation"}, *(m | {"n_clusters": 2} for m in SIZED_METHODS)]
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -46,3 +60,7 @@ def in_order_of_appearance(labels):
 
 def n_distinct(rows):
     return len(np.unique(rows + 0.0, axis=0))
+
+
+def each_of(methods):
+    return pytest.mark.parametrize("method", methods, ids=lambda m: "-".join(map(str, m.values())))

@@ -43,10 +43,10 @@ class SavedModel:
     @classmethod
     def load(cls, models: ModelStore, version: Version) -> "SavedModel":
         header, arrays = models.load(version)
-        state = header["layout"] | arrays
-        parts = Preprocessor.from_state(state), _KINDS[state["placer"]].from_state(state)
         n_bytes = sum(array.nbytes for array in arrays.values())
-        return cls(version, header, *parts, arrays["cluster_ids"], n_bytes)
+        return cls(
+            version, header, *from_stored(header["layout"] | arrays), arrays["cluster_ids"], n_bytes
+        )
 
     @property
     def id_column(self) -> str | None:
@@ -55,6 +55,10 @@ class SavedModel:
     def absent_from(self, table: Table) -> list[str]:
         present = set(table.names)
         return [name for name in self.preprocessor.columns if name not in present]
+
+
+def from_stored(state: State) -> tuple[Preprocessor, Predicting]:
+    return Preprocessor.from_state(state), _KINDS[state["placer"]].from_state(state)
 
 
 def to_stored(preprocessor: Preprocessor, fit: Predicting) -> tuple[State, State]:

@@ -1,0 +1,265 @@
+"""POST /cluster: its fields, its units and its refusals. The arithmetic is tested in core/."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.distance import pdist, squareform
+
+from app.service.registry import CLUSTERERS
+from tests.support.core import needs_k
+from tests.support.groups import shapes
+from tests.support.harness import SIX, TWO_TRIOS, pointers, warning, warning_codes
+from tests.support.samples import awkward_tables, blobs, in_order_of_appearance, n_distinct
+
+# `valleys` needs more rows than these tests always have.
+METHODS = [method.name for method in CLUSTERERS if method.name != "valleys"]
+
+
+def request(method, k):
+    return {"method": method} | ({"n_clusters": k} if needs_k(method) else {})
+
+
+def test_preferences_must_match_the_rows(covey):
+    refusal = covey.refusal(
+        "/cluster", data=SIX, preference=[-1, -2], method="affinity_propagation"
+    )
+    assert pointers(refusal) == ["#/preference"]
+
+
+@pytest.mark.parametrize(
+    ("options", "pointer"),
+    [
+        ({}, "#/n_clusters"),
+        ({"n_clusters": 2, "distance_threshold": 1}, "#/n_clusters"),
+        ({"n_clusters": 2, "metric": "manhattan"}, "#/linkage"),
+        ({"n_clusters": 2, "metric": "cosine", "linkage": "centroid"}, "#/linkage"),
+    ],
+)
+def test_options_that_conflict_are_refused(covey, options, pointer):
+    assert pointers(covey.refusal("/cluster", data=SIX + 1, **options, method="agglomerative")) == [
+        pointer
+    ]
+
+
+def test_all_noise_is_an_answer_with_advice(covey):
+    result = covey.cluster(data=SIX, method="dbscan", eps=0.01, include=["profiles"])
+    assert (result["labels"], result["n_clusters"], result["n_noise"]) == ([-1] * 6, 0, 6)
+    assert "all_noise" in warning_codes(result)
+
+
+@pytest.mark.parametrize(
+    ("method", "name"), [("dbscan", "min_samples"), ("hdbscan", "min_cluster_size")]
+)
+def test_a_count_above_the_rows_is_refused(covey, method, name):
+    refusal = covey.refusal("/cluster", data=SIX, method=method, **{name: 7})
+    assert pointers(refusal) == [f"#/{name}"]
+
+
+def test_dbscans_threads_leave_no_warning_in_the_log(covey):
+    request_id = {"X-Request-ID": "dbscan-threads"}
+    for _ in range(30):
+        covey.post("/cluster", request_id, dataset="iris", method="dbscan").raise_for_status()
+    assert covey.levels_logged("dbscan-threads") == {"info"}
+
+
+def test_only_a_mixture_has_probabilities(covey):
+    refusal = covey.refusal("/cluster", data=SIX, n_clusters=2, include=["probabilities"])
+    assert pointers(refusal) == ["#/include"]
+
+
+@pytest.mark.parametrize(
+    ("options", "refines"),
+    [({}, True), ({"init": SIX[:2]}, False), ({"restarts": "average"}, False)],
+)
+def test_refining_is_the_default_unless_the_caller_steers(covey, options, refines):
+    assert covey.cluster(data=SIX, n_clusters=2, **options)["parameters"]["refine"] is refines
+
+
+def test_given_centers_are_in_the_callers_units(covey):
+    rows = SIX * [1, 1000] + 5000
+    result = covey.cluster(data=rows, n_clusters=2, init=rows[[0, 3]], scale="standard", max_iter=1)
+    np.testing.assert_allclose(result["centroids"], [rows[:3].mean(axis=0), rows[3:].mean(axis=0)])
+
+
+def test_stopping_early_is_reported(covey):
+    result = covey.cluster(dataset="digits", n_clusters=10, max_iter=1)
+    assert (result["n_iter"], result["converged"]) == (1, False)
+    assert "not_converged" in warning_codes(result)
+
+
+@pytest.mark.parametrize(
+    ("options", "pointer"),
+    [
+        ({"init": [[0, 0]]}, "#/init"),
+        ({"init": []}, "#/init"),
+        ({"init": [[0, 0], [1]]}, "#/init/1"),
+        ({"init": [[0, 0], [1, "1"]]}, "#/init/1/1"),
+        ({"init": [[0, 0], [1e300, 0]]}, "#/init/1"),
+        ({"init": [[0, 0], [1, 1]], "n_init": 5}, "#/n_init"),
+        ({"init": [[1, 0], [0, 0]], "metric": "cosine"}, "#/init/1"),
+        ({"init": "best"}, "#/init"),
+    ],
+)
+def test_unusable_starts_are_refused(covey, options, pointer):
+    assert pointers(covey.refusal("/cluster", data=SIX + 1, n_clusters=2, **options)) == [pointer]
+
+
+@pytest.mark.parametrize(
+    "options", [{"gamma": 1}, {"n_neighbors": 6}, {"n_neighbors": 3, "affinity": "rbf"}]
+)
+def test_a_value_that_cannot_be_used_is_refused(covey, options):
+    refusal = covey.refusal("/cluster", data=SIX, n_clusters=2, **options, method="spectral")
+    assert pointers(refusal) == [f"#/{next(iter(options))}"]
+
+
+def test_too_few_rows_for_the_scale_are_refused(covey):
+    assert pointers(covey.refusal("/cluster", data=SIX, method="valleys")) == ["#/data"]
+    refusal = covey.refusal("/cluster", dataset="iris", method="valleys", n_neighbors=26)
+    assert pointers(refusal) == ["#/n_neighbors"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+@given(rows=awkward_tables(), k=st.integers(1, 8))
+def test_the_parts_of_a_result_agree(covey, method, rows, k):
+    body = request(method, min(k, n_distinct(rows)))
+    result = covey.cluster(data=rows, **body)
+    labels = result["labels"]
+    clustered = [label for label in labels if label != -1]
+    assert clustered == in_order_of_appearance(clustered)
+    assert result["sizes"] == np.bincount(clustered).tolist()
+    assert result.get("n_noise", 0) == labels.count(-1)
+    assert (
+        result["n_clusters"] == len(result["centroids"]) == body.get("n_clusters", max(labels) + 1)
+    )
+    assert n_distinct(np.column_stack([rows, labels])) == n_distinct(rows)
+    assert result["scores"] == covey.evaluate(data=rows, labels=labels)["scores"]
+    assert covey.cluster(data=rows, **body) == result
+
+
+@pytest.mark.parametrize("method", ["gaussian_mixture", "hdbscan"])
+def test_a_method_that_needs_two_rows_refuses_one(covey, method):
+    assert pointers(covey.refusal("/cluster", data=[[3, 4]], **request(method, 1))) == ["#/data"]
+
+
+@pytest.mark.parametrize("method", sorted({*METHODS} - {"gaussian_mixture", "hdbscan"}))
+def test_one_row_is_one_cluster(covey, method):
+    result = covey.cluster(data=[[3, 4]], **request(method, 1))
+    assert (result["labels"], result["centroids"]) == ([0], [[3, 4]])
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_reported_parameters_repeat_the_result(covey, method):
+    result = covey.cluster(dataset="iris", **request(method, 3))
+    assert covey.cluster(dataset="iris", **result["parameters"])["labels"] == result["labels"]
+
+
+def test_scores_can_be_skipped(covey):
+    assert covey.cluster(dataset="iris", n_clusters=3, scores=False)["scores"] is None
+
+
+def test_multiples_of_a_row_are_one_direction(covey):
+    rows = np.array([0.1, 0.7, 0.3]) * np.linspace(1, 7, 40)[:, None]
+    refusal = covey.refusal("/cluster", data=rows, metric="cosine", n_clusters=2)
+    assert "1 distinct direction" in refusal["detail"]
+
+
+@pytest.mark.parametrize("name", ["moons", "tilted clouds"])
+def test_each_candidate_is_a_request_and_the_first_gives_the_labels(covey, name):
+    rows, _ = shapes()[name]
+    result = covey.cluster(data=rows, method="auto")
+    candidates = result["candidates"]
+    again = [covey.cluster(data=rows, method=c["method"], **c["parameters"]) for c in candidates]
+    assert again[0]["labels"] == result["labels"]
+    assert [found["n_clusters"] for found in again] == [c["n_clusters"] for c in candidates]
+    assert {c["method"] for c in candidates} == {"kmeans", "gaussian_mixture", "valleys"}
+    assert candidates == sorted(candidates, key=lambda candidate: -candidate["score"])
+
+
+def test_stability_is_the_chosen_method_s(covey):
+    result = covey.cluster(data=shapes()["moons"][0], method="auto", include=["stability"])
+    assert min(result["stability"]) > 0.8
+
+
+def test_more_clusters_than_rows_are_refused(covey):
+    refusal = covey.refusal("/cluster", data=SIX, method="auto", n_clusters=7)
+    assert pointers(refusal) == ["#/n_clusters"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_two_proven_clouds_are_not_cut_up_on_a_guess(covey, seed):
+    rng = np.random.default_rng(seed)
+    flag = rng.integers(2, size=300)
+    body = {"data": np.column_stack([rng.standard_normal((300, 3)), flag]), "scale": "standard"}
+    for result in covey.cluster(method="auto", **body), covey.select_k(**body):
+        assert result["labels"] == (flag ^ flag[0]).tolist()
+        assert 'few values of "x3", so' in warning(result, "split_by_code")
+
+
+@settings(max_examples=20)
+@given(rows=awkward_tables(max_rows=120), k=st.none() | st.integers(1, 12))
+def test_awkward_rows_get_as_many_clusters_as_asked(covey, rows, k):
+    k = k and min(k, n_distinct(rows))
+    result = covey.cluster(data=rows, method="auto", n_clusters=k)
+    assert len(set(result["labels"])) == result["n_clusters"] == (k or result["n_clusters"])
+    assert result["candidates"][0]["n_clusters"] == result["n_clusters"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {
+            "method": "affinity_propagation",
+            "affinity": "precomputed",
+            "data": -squareform(pdist(SIX)),
+        },
+        {
+            "method": "spectral",
+            "affinity": "precomputed",
+            "n_clusters": 2,
+            "data": np.exp(-squareform(pdist(SIX))),
+        },
+        {
+            "method": "agglomerative",
+            "metric": "precomputed",
+            "linkage": "single",
+            "n_clusters": 2,
+            "data": squareform(pdist(SIX)),
+        },
+    ],
+    ids=lambda body: body["method"],
+)
+def test_a_matrix_gives_labels_and_no_centroids(covey, body):
+    result = covey.cluster(**body)
+    assert (result["labels"], result["centroids"]) == (TWO_TRIOS, None)
+
+
+def test_each_method_reports_its_own_fields(covey):
+    exemplars = covey.cluster(
+        data=[[None, 0], *SIX.tolist()], missing="drop", method="affinity_propagation"
+    )
+    assert exemplars["exemplars"] == [1, 4]
+    mixture = covey.cluster(
+        data=SIX, method="gaussian_mixture", n_clusters=2, include=["probabilities"]
+    )
+    assert np.round(mixture["probabilities"]).tolist() == np.eye(2)[TWO_TRIOS].tolist()
+    assert "bic" in mixture
+    assert "inertia" not in mixture
+    noisy = covey.cluster(data=[*SIX.tolist(), [50, -50]], method="dbscan")
+    assert (noisy["n_noise"], warning_codes(noisy)) == (1, ["noise_left_out"])
+
+
+def test_a_job_with_a_pca_step_is_checked_without_it_and_answers_as_sync_does(covey):
+    body = {"data": blobs(0, 60, 9, 3)[0], "pca": 0.8, "n_clusters": 3}
+    job_id = covey.submit("/cluster", **body)
+    assert covey.http.get(f"/jobs/{job_id}/result?wait=30").json() == covey.cluster(**body)
+    for field, value in ("pca", 10), ("n_clusters", 61):
+        assert pointers(covey.refusal("/cluster?mode=async", **body | {field: value})) == [
+            f"#/{field}"
+        ]
+    too_many = {
+        "data": [[i, i] for i in range(200_000)],
+        "pca": 1,
+        "method": "affinity_propagation",
+    }
+    assert covey.refusal("/cluster?mode=async", **too_many)["code"] == "too_large"
