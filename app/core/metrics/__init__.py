@@ -11,7 +11,7 @@ from app.core.metrics.precomputed import Adjacency, Similarity
 
 METRICS: Mapping[str, Metric] = {
     name: pkgutil.resolve_name(f"{__name__}.{name}:{name.title()}")()
-    for name in ("euclidean", "manhattan", "cosine", "precomputed")
+    for name in ("euclidean", "manhattan", "cosine", "precomputed", "chebyshev")
 }
 WITH_MEAN = tuple(metric for metric in METRICS.values() if metric.has_mean)
 
