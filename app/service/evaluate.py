@@ -87,10 +87,8 @@ class EvaluatePlan(Plan):
 
 
 def _holds_only_labels(table: Table, request: EvaluateRequest) -> bool:
-    return request.features is None and set(table.names) <= {
-        *label_columns(request),
-        table.id_column,
-    }
+    others = set(table.names) - label_columns(request) - {table.id_column}
+    return request.features is None and not others
 
 
 def _require_small_contingency(labels: Labelling, truth: Labelling | None) -> None:

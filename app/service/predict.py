@@ -50,10 +50,8 @@ class PredictPlan(Plan):
         model, fit = self._model, self._model.fit
         rows, notices = model.preprocessor.transform(self.table)
         common = self.common(len(rows), [*self._notices, *notices])
-        common["features"], common["parameters"] = (
-            model.header["features"],
-            model.header["parameters"],
-        )
+        common["features"] = model.header["features"]
+        common["parameters"] = model.header["parameters"]
         if self.table.index is not None:
             common["index"] = self.table.index
         used = ModelReference(name=model.version.name, version=model.version.number)

@@ -7,6 +7,7 @@ import time
 import coverage
 
 _INTERVAL_S = 0.2
+_IDLE_S = 0.0005
 
 
 def coverage_init(registry, options):
@@ -18,6 +19,11 @@ def _start():
 
 
 def _save_for_ever():
+    """Saving takes a while, so an idle child skips it."""
+    saved_at = 0
     while True:
         time.sleep(_INTERVAL_S)
-        coverage.Coverage.current().save()
+        others_time = time.process_time() - time.thread_time()
+        if others_time > saved_at + _IDLE_S:
+            coverage.Coverage.current().save()
+            saved_at = others_time

@@ -89,11 +89,8 @@ def four_to_panel(
     add: Accumulate, rows: Floats, first: int, stop: int, panels: Floats, panel: int
 ) -> tuple[Vector, Vector, Vector, Vector]:
     """As `one_to_panel` for four rows, which share each load. From `stop` on, the last repeats."""
-    second, third, fourth = (
-        min(first + 1, stop - 1),
-        min(first + 2, stop - 1),
-        min(first + 3, stop - 1),
-    )
+    last = stop - 1
+    second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
     a = b = c = d = simd.splat(0.0)
     for column in range(rows.shape[1]):
         values = simd.load(panels, (panel, column, 0))

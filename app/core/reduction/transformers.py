@@ -33,9 +33,8 @@ class Projection:
         return {prefix + name: np.asarray(part) for name, part in vars(self).items()}
 
     def transform(self, rows: Floats) -> Floats:
-        return (
-            (COSINE.normalize(rows) if self.of_directions else rows) - self.mean
-        ) @ self.forward.T
+        centered = (COSINE.normalize(rows) if self.of_directions else rows) - self.mean
+        return centered @ self.forward.T
 
     def inverse_transform(self, coordinates: Floats) -> Floats:
         return coordinates @ self.backward + self.mean

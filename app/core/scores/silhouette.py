@@ -55,9 +55,8 @@ def mean_silhouettes(
     shuffled = np.random.default_rng(seed).permutation(len(points))
     sharing: dict[bytes, list[int]] = {}
     for number, labels in enumerate(labellings):
-        sharing.setdefault(stratified_sample(labels, shuffled, sample_size).tobytes(), []).append(
-            number
-        )
+        key = stratified_sample(labels, shuffled, sample_size).tobytes()
+        sharing.setdefault(key, []).append(number)
 
     estimates = {}
     for done, (rows, numbers) in enumerate(sharing.items()):

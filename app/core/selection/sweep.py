@@ -48,9 +48,8 @@ class Sweep:
 
     def _spread(self, clustering: Clustering) -> Dispersion:
         if self.points.metric.is_matrix:
-            return Dispersion(
-                inertia_of_distances(self.points.values, clustering.labels), None, None
-            )
+            inertia = inertia_of_distances(self.points.values, clustering.labels)
+            return Dispersion(inertia, None, None)
         return dispersion(self.points.values, clustering.labels)
 
 

@@ -27,7 +27,7 @@ def has_tendency(points: Points, seed: int) -> bool:
     if count_distinct(rows, _FEWEST_ROWS) < _FEWEST_ROWS:
         return False
     nulls = _null_samples(rows, rng)
-    for view in _as_they_are, _standardised, _on_two_axes:
+    for view in np.asarray, _standardised, _on_two_axes:
         by_chance = np.array([_log_inertias(view(null), seed) for null in nulls])
         gains = by_chance.mean(axis=0) - _log_inertias(view(rows), seed)
         needed = np.maximum(_LEAST_DEVIATIONS * by_chance.std(axis=0, ddof=1), _LEAST_GAIN)
@@ -45,10 +45,6 @@ def is_uniform(points: Points, seed: int) -> bool:
     )
     differences = np.abs(boxes.mean(axis=0) - _log_inertias(rows, seed))
     return bool((differences <= _LEAST_GAIN + 3 * boxes.std(axis=0, ddof=1)).all())
-
-
-def _as_they_are(rows: Floats) -> Floats:
-    return rows
 
 
 def _standardised(rows: Floats) -> Floats:

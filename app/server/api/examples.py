@@ -61,11 +61,6 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
             include=["profiles"],
             save_as="iris",
         ),
-        "affinity_propagation": _example(
-            "Affinity propagation, which finds the number of clusters",
-            data=_POINTS,
-            method="affinity_propagation",
-        ),
         "spectral_graph": _example(
             "Spectral clustering of a graph, from its adjacency matrix",
             data=_TWO_TRIANGLES,
@@ -92,7 +87,6 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
             data=[*_POINTS, [50, -50]],
             method="dbscan",
         ),
-        "hdbscan": _example("HDBSCAN", dataset="iris", method="hdbscan", min_cluster_size=10),
     },
     "reduce": {
         "pca": _example("PCA of Iris", dataset="iris", method="pca", n_components=2),
@@ -135,13 +129,6 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
         ),
         "elbow_ratio": _example(
             "By the elbow ratio", dataset="digits", k_min=2, k_max=15, criterion="elbow_ratio"
-        ),
-        "agglomerative": _example(
-            "By the silhouettes of a tree's cuts",
-            dataset="iris",
-            method="agglomerative",
-            linkage="average",
-            criterion="silhouette",
         ),
         "gaussian_mixture": _example(
             "By a mixture's BIC", dataset="iris", method="gaussian_mixture", criterion="bic"

@@ -24,20 +24,18 @@ def to_csv(plan: Plan, result: Result) -> bytes:
             curve = [point.model_dump(exclude_unset=True) for point in result.curve]
             return csv.write({name: [point[name] for point in curve] for name in curve[0]})
         case ClusterResult():
-            added["cluster"] = as_list(result.labels)
+            added["cluster"] = _as_list(result.labels)
             if result.silhouette_samples is not None:
-                added["silhouette"] = as_list(result.silhouette_samples)
+                added["silhouette"] = _as_list(result.silhouette_samples)
         case ReduceResult():
-            rows, prefix = (
-                as_list(result.embedding),
-                "pc" if result.method == "pca" else result.method,
-            )
+            rows = _as_list(result.embedding)
+            prefix = "pc" if result.method == "pca" else result.method
             for axis in range(len(next(filter(None, rows)))):
                 added[f"{prefix}{axis + 1}"] = [row and row[axis] for row in rows]
     assert plan.table is not None
     return csv.with_rows(plan.table, added)
 
 
-def as_list(values: Any) -> list[Any]:
+def _as_list(values: Any) -> list[Any]:
     """A result may hold an array where its schema has a list."""
     return values.tolist() if isinstance(values, np.ndarray) else list(values)

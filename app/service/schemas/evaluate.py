@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from app.service.schemas.base import DataRequest, Label, Labels, MetricName, Model, OrArray, Result
+from app.service.schemas.base import DataRequest, Label, Labels, Model, OrArray, Result, RowMetric
 
 LabelsTrue = Annotated[
     Labels | str | None,
@@ -28,11 +28,7 @@ class EvaluateRequest(DataRequest):
         "Rows labelled `null` are skipped."
     )
     labels_true: LabelsTrue = None
-    metric: MetricName = Field(
-        "euclidean",
-        description="The distance behind the silhouette. "
-        "With `precomputed`, `data` is the matrix of distances.",
-    )
+    metric: RowMetric = "euclidean"
     noise_label: Label = Field(
         -1,
         description="Rows with this label are left out of the scores on data, and count as one "

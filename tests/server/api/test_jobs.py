@@ -148,6 +148,7 @@ def test_the_list_is_paged_filtered_and_bounded(start):
 def test_a_finished_job_expires_with_its_files(start):
     service = start(job_ttl_s=2, job_slots=2)
     running = service.submit("/reduce", **ENDLESS)
+    service.busy_child().suspend()
     finished = service.submit("/reduce", data=SIX)
     assert service.job(finished, wait=30)["status"] == "succeeded"
     eventually(lambda: len(service.stored_files()) == 1)

@@ -60,7 +60,7 @@ def test_the_metrics_count_what_happens(start):
     service.cluster(data=SIX, n_clusters=2, method="spectral")
     service.refusal("/cluster", data=SIX)
     running = service.submit("/reduce", **ENDLESS)
-    service.busy_child()
+    service.busy_child().suspend()
     waiting = [service.submit("/reduce", dataset="digits", method="tsne") for _ in range(2)]
     assert (service.metric("covey_queue_depth"), service.metric("covey_jobs_running")) == (2, 1)
     service.http.post(f"/jobs/{running}/cancel")

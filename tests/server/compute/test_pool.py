@@ -54,7 +54,7 @@ def test_jobs_and_predictions_go_on_while_every_sync_child_is_busy(start):
     with ExitStack() as calls:
         for _ in range(2):
             calls.enter_context(endless_call(service))
-        service.busy_child()
+        service.busy_child().suspend()
         accepted = service.post("/reduce", data=SIX, method="tsne")
         assert service.job(accepted.json()["id"], wait=30)["status"] == "succeeded"
         assert service.post("/models/six/predict", data=SIX).json()["labels"] == TWO_TRIOS
