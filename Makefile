@@ -49,7 +49,7 @@ lint: $(VENV)/.has-lint ## Check style, types and layers
 bench: $(VENV)/.has-bench ## Measure speed beside the peers; ARGS="t-SNE PCA" picks works
 	$(BIN)/python -m benchmarks $(ARGS)
 
-quality: $(VENV)/.has-test ## Score the answers on the sets in DATA; ARGS="suite tables" picks parts
+quality: $(VENV)/.has-test $(VENV)/.has-bench ## Score the answers on the sets in DATA; ARGS="suite tables" picks parts
 	$(BIN)/python -m benchmarks.quality "$(DATA)" $(ARGS)
 
 load: $(VENV)/.has-test ## Measure the service under load; ARGS="flood soak" picks loads

@@ -2,6 +2,7 @@ import contextlib
 import gc
 import shutil
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
@@ -58,6 +59,11 @@ def _one_thread_for_the_oracles():
     """scikit-learn's idle threads spin, on the cores that the services need."""
     with threadpool_limits(1):
         yield
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
 
 
 @pytest.fixture(scope="session")

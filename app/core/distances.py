@@ -12,7 +12,7 @@ from app.core.types import Floats
 
 _TILE_FUNCTIONS = {
     metric: address_of(
-        tiles.look_up if metric.is_matrix else tiles.tile_function(metric.accumulate)
+        getattr(tiles, metric.tile) if metric.tile else tiles.tile_function(metric.accumulate)
     )
     for metric in METRICS.values()
 }
@@ -45,3 +45,10 @@ def squared_distances(points: Points) -> Floats:
         n * n * cost_per_pair(pairs),
     )
     return matrix[:n]
+
+
+def distances_to(points: Points, row: int) -> Floats:
+    """Return every point's distance from one of them."""
+    pairs, tile = pairs_of(points, roots=False), tiles.aligned_zeros(1, tiles.padded(len(points)))
+    tiles.fill_tile(pairs, row, row + 1, 0, len(points), tile)
+    return true_distances(tile[0, : len(points)], pairs, points)

@@ -13,7 +13,7 @@ class CoreError(ValueError):
 
 
 class ParameterError(CoreError):
-    def __init__(self, message: str, parameter: str, *position: int) -> None:
+    def __init__(self, message: str, parameter: str, *position: str | int) -> None:
         super().__init__(message)
         self.path: list[str | int] = [parameter, *position]
 

@@ -20,6 +20,7 @@ class Estimator(ABC, Generic[Fit]):
 
     metrics: ClassVar[Collection[Metric]] = WITH_MEAN
     """Those that it can honour."""
+    takes_weights: ClassVar[bool] = False
 
     def check(self, points: Points) -> None:
         """Refuse, quickly, what a fit could not do."""
@@ -27,6 +28,12 @@ class Estimator(ABC, Generic[Fit]):
             names = ", ".join(metric.name for metric in self.metrics)
             message = f"{type(self).__name__} cannot use {points.metric.name}. Use one of {names}."
             raise ParameterError(message, "metric")
+        if points.weights is not None and not self.takes_weights:
+            message = (
+                "This method cannot weigh rows. Remove `sample_weight`, or use k-means, a mixture, "
+                "k-medoids or PCA."
+            )
+            raise ParameterError(message, "sample_weight")
         self._check(points)
 
     def fit(self, points: Points, progress: Progress = silent) -> Fit:

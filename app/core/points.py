@@ -21,6 +21,8 @@ ROUNDING = 1e-12
 """In the points' unit. A fitted row sent again lands this close to itself, or closer."""
 
 _ROWS_FOR_ORIGIN = 31
+_MOST_REPLICAS = 100_000
+_MOST_REPEATED_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -37,20 +39,28 @@ class Points:
     metric: Metric
     origin: Floats
     unit: float
+    weights: Floats | None = None
+    """How many rows each stands for. One of weight 0 gets a label, and has no say in the fit."""
+    categories: Ints | None = None
+    """For each column, the number of the category that it is an indicator of, or -1."""
+    gaps: Flags | None = None
+    """The cells that had no value, whatever fills them now."""
+    coordinates: "Points | None" = None
+    """The same rows as Euclidean points, where the values are in a form of the metric's own."""
 
     @classmethod
     def of(cls, rows: Floats, metric: Metric = EUCLIDEAN) -> "Points":
         """Take finite rows that the metric can measure."""
         rows = np.ascontiguousarray(metric.normalize(rows), np.float64)
         origin, unit = np.zeros(rows.shape[1]), 1.0
-        if not metric.is_spherical:
+        if metric.unit is None:
             low, high = column_bounds(rows)
             if not metric.is_matrix:
                 find_origin(np.sort(rows[:: len(rows) // _ROWS_FOR_ORIGIN + 1], axis=0), origin)
             unit = math.ldexp(1, math.frexp(np.maximum(high - origin, origin - low).max())[1])
         values = np.empty_like(rows)
         over_rows(lambda part: shift_and_scale(rows[part], origin, 1 / unit, values[part]), rows)
-        return cls(values, metric, origin, unit)
+        return cls(values, metric, origin, metric.unit or unit)
 
     @classmethod
     def from_state(cls, state: State) -> "Points":
@@ -79,7 +89,18 @@ class Points:
     @functools.cached_property
     def mean_variance(self) -> float:
         """The mean of the columns' variances."""
-        return float(column_moments(self.values)[1].sum()) / self.values.size
+        if self.weights is None:
+            return float(column_moments(self.values)[1].sum()) / self.values.size
+        offsets = self.values - np.average(self.values, axis=0, weights=self.weights)
+        return float(np.average(np.square(offsets).mean(axis=1), weights=self.weights))
+
+    @functools.cached_property
+    def row_weights(self) -> Floats:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    def with_weight(self) -> "Points":
+        """Return the points whose weight is above 0."""
+        return self if self.weights is None else self.subset(self.weights > 0)
 
     @functools.cached_property
     def distinct(self) -> DistinctRows:
@@ -92,23 +113,40 @@ class Points:
     def transform(self, rows: Floats) -> Floats:
         """Return other rows in these coordinates. One that cannot be measured is not finite."""
         with np.errstate(all="ignore"):
-            return np.ascontiguousarray((self.metric.normalize(rows) - self.origin) / self.unit)
+            values = self.metric.normalize(rows)
+            if self.metric.unit is None:
+                values = (values - self.origin) / self.unit
+            return np.ascontiguousarray(values)
 
     def inverse_transform(self, values: Floats) -> Floats:
         return values * self.unit + self.origin
 
     def with_values(self, values: Floats) -> "Points":
         """Return other points, given in these coordinates."""
-        return replace(self, values=np.ascontiguousarray(values))
+        return Points(np.ascontiguousarray(values), self.metric, self.origin, self.unit)
 
     def as_euclidean(self) -> "Points":
+        if self.coordinates is not None:
+            return self.coordinates
         return self if self.metric is EUCLIDEAN else replace(self, metric=EUCLIDEAN)
 
     def subset(self, rows: Ints | Flags) -> "Points":
         """Return the points with these numbers, or those that are flagged."""
         if rows.dtype == np.bool_ and rows.all():
             return self
-        return self.with_values(self.values[np.ix_(rows, rows) if self.metric.is_matrix else rows])
+        values = self.values[np.ix_(rows, rows) if self.metric.is_matrix else rows]
+        return replace(
+            self,
+            values=np.ascontiguousarray(values),
+            weights=None if self.weights is None else self.weights[rows],
+            gaps=None if self.gaps is None else self.gaps[rows],
+            coordinates=None if self.coordinates is None else self.coordinates.subset(rows),
+        )
+
+    def repeated(self, rows: Ints) -> "Points":
+        """Return the points that `replicas` gives for the weights, which then have none."""
+        plain = None if self.coordinates is None else replace(self.coordinates, weights=None)
+        return replace(self, weights=None, coordinates=plain).subset(rows)
 
     def sample(self, most: int, rng: np.random.Generator) -> "Points":
         return self if len(self) <= most else self.subset(draw(len(self), most, rng))
@@ -117,6 +155,18 @@ class Points:
 def draw(n_rows: int, most: int, rng: np.random.Generator) -> Ints:
     """Return the numbers of a sample without replacement, in rising order."""
     return np.arange(n_rows) if n_rows <= most else np.sort(rng.choice(n_rows, most, replace=False))
+
+
+def replicas(weights: Floats, n_columns: int) -> Ints:
+    """Return each row's number as often as its weight says, for what has no weighted form.
+
+    Whole weights are met exactly while the rows fit. Others get a systematic sample.
+    """
+    total = float(weights.sum())
+    size = total if (weights % 1 == 0).all() else max(total, len(weights))
+    most = max(len(weights), min(_MOST_REPLICAS, _MOST_REPEATED_CELLS // n_columns))
+    count = round(min(size, most))
+    return np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) * (total / count))
 
 
 def require_measurable(new_rows: Floats, metric: Metric = EUCLIDEAN) -> Floats:

@@ -45,11 +45,33 @@ def renumber(labels: Ints) -> tuple[Ints, Ints]:
     return renumbered, new_of_old.argsort()[len(new_of_old) - n_groups :]
 
 
-def group_means(rows: Floats, labels: Ints) -> Floats:
+def group_means(rows: Floats, labels: Ints, weights: Floats | None = None) -> Floats:
     """Return each group's mean. The labels run from 0 with no gaps."""
+    if weights is not None:
+        sizes = group_means(weights[:, None].copy(), labels)
+        # A group with no weight has its plain mean.
+        factors = np.divide(
+            weights[:, None], sizes[labels], out=np.ones((len(rows), 1)), where=sizes[labels] > 0
+        )
+        return group_means(rows * factors, labels)
     shape = len(np.bincount(labels)), rows.shape[1]
     means = np.empty(shape)
     columns.find_means(rows, labels, np.zeros(len(means), np.int64), np.zeros(shape), means)
+    return means
+
+
+def group_sizes(labels: Ints, weights: Floats) -> Floats:
+    return np.bincount(labels, weights).astype(np.float64, copy=False)
+
+
+def observed_means(rows: Floats, labels: Ints, weights: Floats | None = None) -> Floats:
+    """Return each group's means, leaving out the cells that are NaN. With none left, it is NaN."""
+    if not (gaps := np.isnan(rows)).any():
+        return group_means(rows, labels, weights)
+    shares = group_means(1.0 - gaps, labels, weights)
+    sums = group_means(np.where(gaps, 0, rows), labels, weights)
+    means = np.full(sums.shape, np.nan)
+    np.divide(sums, shares, out=means, where=shares > 1e-12)
     return means
 
 

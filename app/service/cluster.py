@@ -3,12 +3,14 @@
 import numpy as np
 
 from app.core.cluster.base import Clusterer
-from app.core.cluster.gaussian_mixture import MixtureClustering
+from app.core.cluster.mixture import MixtureClustering
 from app.core.cluster.predictor import NOISE
+from app.core.neighbors.outliers import outliers
 from app.core.scores.stability import stability
+from app.core.selection import auto
 from app.core.selection.auto import AutoClustering
-from app.core.selection.discrete import split_by_code
-from app.core.types import Ints, Progress, part_of
+from app.core.selection.discrete import misled_by_ties, split_by_code
+from app.core.types import Ints, Progress, part_of, silent
 from app.errors import InvalidRequestError
 from app.formats.table import Table
 from app.service import labelling, profiles
@@ -18,7 +20,7 @@ from app.service.models import saving
 from app.service.plan import Plan, own_fields, resolved_by
 from app.service.registry import CLUSTERERS, METHODS
 from app.service.schemas.cluster import BaseClusterRequest
-from app.service.schemas.clustering import Candidate, ClusterResult
+from app.service.schemas.clustering import Candidate, ClusterResult, Level
 from app.service.scoring import Scorecard
 
 
@@ -32,15 +34,18 @@ class ClusterPlan(Plan):
         if "silhouette_samples" in request.include and not request.scores:
             message = '`silhouette_samples` is a score. Remove it, or remove "scores": false.'
             raise InvalidRequestError(message, at=["include"])
-        if "probabilities" in request.include and "probabilities" not in self.method.extras:
-            names = " or ".join(each.name for each in CLUSTERERS if "probabilities" in each.extras)
-            message = f"Only method {names} has `probabilities`. Use it, or remove them."
-            raise InvalidRequestError(message, at=["include"])
+        for part in sorted({*request.include} - {*self.method.extras}):
+            if names := " or ".join(each.name for each in CLUSTERERS if part in each.extras):
+                message = f"Only method {names} has `{part}`. Use it, or remove them."
+                raise InvalidRequestError(message, at=["include"])
         if request.labels_true is not None:
             self.truth = labelling.read(request.labels_true, table, "labels_true")
         self.data = data = Data(request, table, context)
         if "profiles" in request.include:
             profiles.check(data)
+        if "outliers" in request.include and not data.points.metric.is_distance:
+            message = "Affinities are not distances, so no row lies far off. Remove `outliers`."
+            raise InvalidRequestError(message, at=["include"])
         if request.save_as is not None:
             saving.check(data)
         self._estimator: Clusterer = self.method.build(request).for_features(data.features)
@@ -60,8 +65,13 @@ class ClusterPlan(Plan):
             estimator = fit.ranked[0][0].method
             optional["candidates"] = _candidates(fit)
             notices += split_by_code(data.features, fit.labels)
-        if "exemplars" in optional:
-            optional["exemplars"] = data.features.table_rows(optional["exemplars"])
+            if "levels" in request.include:
+                optional["levels"] = [self._level(each) for each in fit.other_levels()]
+        notices += misled_by_ties(fit)
+        for name in optional.keys() & {"exemplars", "medoids"}:
+            optional[name] = data.features.table_rows(optional[name])
+        if "outliers" in request.include:
+            optional["outliers"] = data.for_all_rows(outliers(data.points))
 
         card = self._score(fit.labels, part_of(progress, fitted, scored))
         if "silhouette_samples" in request.include:
@@ -94,6 +104,15 @@ class ClusterPlan(Plan):
             **optional,
         )
 
+    def _level(self, candidate: auto.Candidate) -> Level:
+        labels = candidate.finish(silent).labels
+        return Level(
+            n_clusters=int(labels.max()) + 1,
+            method=_method_name(candidate),
+            parameters=candidate.parameters,
+            labels=self.data.for_all_rows(labels),
+        )
+
     def _score(self, labels: Ints, progress: Progress) -> Scorecard:
         card = Scorecard()
         if not self.request.scores:
@@ -102,7 +121,7 @@ class ClusterPlan(Plan):
             truth = self.data.features.of_kept_rows(self.truth.codes)
             card.note_nulls(truth)
             # Noise counts as one more group.
-            card.compare(labels - NOISE, truth)
+            card.compare(labels - NOISE, truth, self.data)
         if n_noise := int(np.count_nonzero(labels == NOISE)):
             card.note_noise(
                 n_noise, "Compare scores only between results with about as much noise."
@@ -111,11 +130,14 @@ class ClusterPlan(Plan):
         return card
 
 
+def _method_name(candidate: auto.Candidate) -> str:
+    return next(each.name for each in CLUSTERERS if each.estimator is type(candidate.method))
+
+
 def _candidates(fit: AutoClustering) -> list[Candidate]:
-    names = {method.estimator: method.name for method in CLUSTERERS}
     shown = [
         Candidate(
-            method=names[type(each.method)],
+            method=_method_name(each),
             parameters=each.parameters,
             n_clusters=each.n_clusters,
             score=score,

@@ -1,5 +1,6 @@
 """A request's table as features and points, within the limit on memory."""
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,16 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.core.cluster.base import Clustering
-from app.core.points import Points
-from app.core.preprocessing.columns import select
-from app.core.preprocessing.encoder import ColumnEncoder, Encoder
+from app.core.metrics import GOWER, HAVERSINE
+from app.core.points import Points, replicas
+from app.core.preprocessing import missing
+from app.core.preprocessing.encoder import Encoder
 from app.core.preprocessing.features import Features, dominant_column
 from app.core.reduction.pca import Pca, require_components
-from app.core.types import Flags, Floats
+from app.core.types import Flags, Floats, Ints
 from app.errors import InvalidRequestError
 from app.formats.table import Name, Table
 from app.limits import Limits
 from app.service.context import Context
+from app.service.preparation import Preparation
 from app.service.schemas.base import DataRequest
 
 # The table, its features and their points.
@@ -35,21 +38,26 @@ BYTES_PER_RESULT_NUMBER = 70
 
 class Data:
     def __init__(self, request: DataRequest, table: Table, context: Context) -> None:
-        metric = request.point_metric()
-        if metric.is_matrix:
-            _refuse_for_matrix(request)
-        reserved = {*label_columns(request), *table.set_aside, table.id_column}
-        columns, notices = select(table, request.features, request.exclude, reserved)
-        encoder = Encoder([ColumnEncoder.of(table, name) for name in columns])
+        self.preparation = preparation = Preparation(request, table)
+        encoder, steps = preparation.encoder, preparation.steps
         require_features_fit(table, encoder, context.limits)
-        features = Features.of(table, encoder, request.missing, request.scale)
-        notices += features.notices
-        if request.scale == "none" and not metric.is_matrix:
-            notices += dominant_column(features)
+        if (described := preparation.described).sources:
+            require_features_fit(table, described, context.limits)
+            missing.require_moderate(described.transform(table)[0], described)
+        features = Features.of(table, encoder, steps)
+        notices = [*preparation.notices, *features.notices]
+        if not steps.metric.is_matrix and steps.metric not in (GOWER, HAVERSINE):
+            notices += dominant_column(features, steps.scale)
+
+        if steps.sample_weight is not None and "silhouette_samples" in getattr(
+            request, "include", ()
+        ):
+            message = "`silhouette_samples` cannot weigh rows. Remove it, or `sample_weight`."
+            raise InvalidRequestError(message, at=["include"])
 
         self.table, self._limits = table, context.limits
         self.features = replace(features, notices=notices)
-        self.points = self._narrowest = features.points(metric)
+        self.points = self._narrowest = features.points()
         if request.pca is not None:
             pca = Pca(request.pca)
             require_components(self.points, request.pca, "pca")
@@ -60,7 +68,7 @@ class Data:
                 self._narrowest = self.points.with_values(self.points.values[:, :fewest])
             else:
                 self.features = self.features.with_pca(pca, self.points)
-                self.points = self._narrowest = self.features.points(metric)
+                self.points = self._narrowest = self.features.points()
 
     def require_memory(self, estimate: Callable[[Points], int], work: str, hint: str = "") -> None:
         """Refuse work that would not fit beside the data. The default hint names other methods."""
@@ -94,14 +102,14 @@ class Data:
             spread[row] = value
         return spread
 
+    @functools.cached_property
+    def replicas(self) -> Ints | None:
+        """If the rows have weights, each as often as the scores should count it."""
+        weights = self.points.weights
+        return None if weights is None else replicas(weights, self.points.n_columns)
+
     def centroids(self, clustering: Clustering) -> Floats | None:
         return None if self.points.metric.is_matrix else clustering.centroids(self.features)
-
-
-def label_columns(request: DataRequest) -> set[str]:
-    """Return those of a request's labellings that are the name of a column."""
-    given = (getattr(request, field, None) for field in ("labels", "labels_true"))
-    return {labels for labels in given if isinstance(labels, str)}
 
 
 def require_features_fit(table: Table, encoder: Encoder, limits: Limits) -> None:
@@ -111,11 +119,3 @@ def require_features_fit(table: Table, encoder: Encoder, limits: Limits) -> None
     hint = "Use fewer rows or columns. A column of text makes a feature for each of its values."
     limits.require_cells(cells, matrix, hint, table.path())
     limits.require_memory(8 * _COPIES_HELD * cells, matrix, hint, table.path())
-
-
-def _refuse_for_matrix(request: DataRequest) -> None:
-    for field in ("scale", "missing", "pca"):
-        if getattr(request, field) != DataRequest.model_fields[field].default:
-            raise InvalidRequestError(
-                f"`{field}` does not apply to a precomputed matrix. Remove it.", at=[field]
-            )

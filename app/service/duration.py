@@ -11,7 +11,7 @@ _MOST_CELLS = 2_000_000
 # Most methods compare every row with every other.
 _MOST_ROWS_IN_PAIRS = 1_500
 # The limits above allow for this much of each field.
-_USUAL = {"max_iter": 1_000, "n_init": 10, "n_clusters": 20, "k_max": 20}
+_USUAL = {"max_iter": 1_000, "n_init": 10, "n_clusters": 20, "k_min": 20, "k_max": 20}
 _FITS_IN_A_SEARCH = 10
 
 
@@ -22,6 +22,8 @@ def is_short(request: RowsRequest, n_rows: int, n_columns: int) -> bool:
     cost = METHODS[given["method"]].cost if "method" in given else "linear"
     included = given.get("include", ())
     n_fits = _FITS_IN_A_SEARCH if "criterion" in given or "stability" in included else 1
+    if given.get("min_size") or given.get("max_size"):
+        cost = "quadratic"
     if cost == "minutes" or factor * n_fits * n_rows * n_columns > _MOST_CELLS:
         return False
     # The silhouette compares every pair of the rows that it takes.

@@ -12,9 +12,10 @@ from app.errors import InvalidRequestError, TooLargeError
 from app.formats.table import Table
 from app.service import labelling, profiles
 from app.service.context import Context
-from app.service.data import Data, label_columns
+from app.service.data import Data
 from app.service.labelling import Labelling
 from app.service.plan import Plan
+from app.service.preparation import label_columns
 from app.service.schemas.evaluate import EvaluateRequest, EvaluateResult
 from app.service.scoring import Scorecard
 
@@ -51,7 +52,7 @@ class EvaluatePlan(Plan):
         optional: dict[str, Any] = {}
         card.note_nulls(codes, *([self._kept(self.truth)] if self.truth else []))
         if self.truth:
-            table = card.compare(codes, self._kept(self.truth))
+            table = card.compare(codes, self._kept(self.truth), self.data)
             if "contingency" in self.request.include:
                 classes, clusters = self.truth.names, self.labels.names
                 counts = table.dense(len(classes), len(clusters)).tolist()
@@ -87,8 +88,8 @@ class EvaluatePlan(Plan):
 
 
 def _holds_only_labels(table: Table, request: EvaluateRequest) -> bool:
-    others = set(table.names) - label_columns(request) - {table.id_column}
-    return request.features is None and not others
+    others = set(table.names) - label_columns(request).keys() - {table.id_column}
+    return request.features is None and request.sample_weight is None and not others
 
 
 def _require_small_contingency(labels: Labelling, truth: Labelling | None) -> None:

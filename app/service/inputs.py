@@ -13,7 +13,7 @@ from app.formats.table import LARGEST_EXACT_INTEGER, Name, Table
 from app.service import rereading
 from app.service.context import Context
 from app.service.models.loading import SavedModel
-from app.service.schemas.base import RowsRequest
+from app.service.schemas.base import PREPARING_FIELDS, RowsRequest
 from app.storage import datasets, table_file
 from app.storage.datasets import BUILT_INS, DatasetFiles
 
@@ -25,7 +25,9 @@ def read_table(
     if request.data is None:
         _refuse_without(request, "`data`", "columns", "index")
         if request.dataset is None:
-            _refuse_without(request, "the data", "id_column", "features", "exclude", "pca")
+            _refuse_without(
+                request, "the data", "id_column", "features", "exclude", "pca", *PREPARING_FIELDS
+            )
             return None
         table = _dataset(request, request.dataset, model, context)
     elif request.dataset is not None:

@@ -48,11 +48,11 @@ def _of_integers(labels: Ints) -> Labelling:
     return Labelling(codes, (np.flatnonzero(present) + low).tolist())
 
 
-def require_length(field: str, length: int, n_rows: int, other: str) -> None:
+def require_length(field: str, length: int, n_rows: int, other: str, noun: str = "label") -> None:
     if length != n_rows:
         raise InvalidRequestError(
-            f"`{field}` has {counted(length, 'label')}, but {other} has {counted(n_rows, 'row')}. "
-            "Give one label for each row.",
+            f"`{field}` has {counted(length, noun)}, but {other} has {counted(n_rows, 'row')}. "
+            f"Give one {noun} for each row.",
             at=[field],
         )
 

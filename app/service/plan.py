@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, NotRequired, TypedDict
 
+from pydantic_core import to_jsonable_python
+
 from app.core.errors import Notice
 from app.core.estimator import Estimator, Fitted
 from app.core.types import Progress
@@ -11,7 +13,7 @@ from app.formats.table import Name, Table
 from app.service.data import Data
 from app.service.labelling import Labelling
 from app.service.registry import Method
-from app.service.schemas.base import Result, ResultWarning, RowsRequest
+from app.service.schemas.base import ColumnReport, Result, ResultWarning, RowsRequest
 
 _NOT_PARAMETERS = (
     "data",
@@ -31,6 +33,7 @@ class Common(TypedDict):
     index: NotRequired[Sequence[Name]]
     parameters: dict[str, Any]
     warnings: list[ResultWarning]
+    preparation: NotRequired[list[ColumnReport]]
 
 
 class Plan(ABC):
@@ -54,12 +57,16 @@ class Plan(ABC):
         if self.data:
             table, features = self.data.table, self.data.features
             common["features"], notices = features.names, (*features.notices, *notices)
-            given["id_column"] = table.id_column
+            given |= self.data.preparation.resolved() | {"id_column": table.id_column}
+            if report := self.data.preparation.report():
+                common["preparation"] = report
             if projection := features.preprocessor.projection:
                 given["pca"] = len(projection.forward)
             if table.index is not None:
                 common["index"] = table.index
         given |= resolved
+        if types := given.get("types"):
+            given["types"] = to_jsonable_python(types)
         common["warnings"] = [ResultWarning(**vars(notice)) for notice in notices]
         return common
 

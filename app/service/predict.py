@@ -48,7 +48,7 @@ class PredictPlan(Plan):
 
     def run(self, progress: Progress) -> PredictResult | TransformResult:
         model, fit = self._model, self._model.fit
-        rows, notices = model.preprocessor.transform(self.table)
+        rows, gaps, notices = model.preprocessor.transform(self.table)
         common = self.common(len(rows), [*self._notices, *notices])
         common["features"] = model.header["features"]
         common["parameters"] = model.header["parameters"]
@@ -60,7 +60,7 @@ class PredictPlan(Plan):
                 require_measurable(rows) if isinstance(fit, Projection) else rows
             )
             return TransformResult(kind="transform", model=used, embedding=embedding, **common)
-        found = fit.predict(rows)
+        found = fit.predict(rows, gaps)
         return PredictResult(
             kind="predict",
             model=used,

@@ -6,73 +6,119 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.core.errors import counted
-from app.core.scores.profiles import contrasts, typical_rows
-from app.core.types import Ints
+from app.core.metrics import HAVERSINE
+from app.core.metrics.haversine import unwrapped
+from app.core.preprocessing import dates
+from app.core.preprocessing.encoder import ColumnEncoder, Encoder
+from app.core.scores.profiles import Contrasts, contrasts, typical_rows
+from app.core.types import Floats, Ints
 from app.formats.table import Name
 from app.service.data import Data
 from app.service.schemas.evaluate import Profile, ProfileFeature
 
 _FEATURES_LISTED = 5
-_FEATURES_IN_WORDS = 3
+_COLUMNS_IN_WORDS = 3
 _EXAMPLES = 5
 # In standard deviations: a smaller difference is not worth a word.
 _NOTABLE_EFFECT = 0.3
+# What a cluster's rows are says more than what they are not.
+_WORTH_OF_A_LACK = 0.6
 
 
 def check(data: Data) -> None:
     data.require_columns("profile", "", "include")
 
 
+def compare(data: Data, labels: Ints) -> tuple[Encoder, Contrasts]:
+    """Compare the clusters in the features, and then in the columns that `describe` names."""
+    features, described = data.features, data.preparation.described
+    encoder, rows = features.preprocessor.encoder, features.observed
+    if data.points.metric is HAVERSINE:
+        rows = unwrapped(rows)
+    if described.sources:
+        more = features.of_kept_rows(described.transform(data.table)[0])
+        encoder, rows = Encoder([*encoder.sources, *described.sources]), np.hstack([rows, more])
+    found = contrasts(rows, labels, features.weights)
+    if data.points.metric is HAVERSINE and rows[:, 1].max() > features.raw[:, 1].max():
+        for longitudes in found.means[:, 1], found.overall_means[1:2]:
+            longitudes[:] = (longitudes + 180) % 360 - 180
+    return encoder, found
+
+
 def describe(data: Data, labels: Ints, clusters: Sequence[Name]) -> list[Profile]:
     """Profile `clusters`, which `labels` count from 0. Shares and means are of all the rows."""
-    rows, encoder = np.flatnonzero(labels >= 0), data.features.preprocessor.encoder
+    rows, values, n_rows = (
+        np.flatnonzero(labels >= 0),
+        data.points.as_euclidean().values,
+        len(labels),
+    )
     if not len(rows):
         return []
-    found, values, n_rows = contrasts(data.features.raw, labels), data.points.values, len(labels)
+    encoder, found = compare(data, labels)
     if len(rows) < n_rows:
         values, labels = values[rows], labels[rows]
-    sizes = np.bincount(labels).tolist()
+    sizes, n_features = np.bincount(labels).tolist(), len(data.features.names)
     profiles = []
     for number, typical in enumerate(typical_rows(values, labels, _EXAMPLES)):
-        telling = np.argsort(-np.abs(found.effects[number]), kind="stable")[:_FEATURES_LISTED]
-        features = [
-            ProfileFeature(
+        effects, size = found.effects[number], sizes[number]
+
+        def entry(feature: int, number: int = number) -> ProfileFeature:
+            return ProfileFeature(
                 feature=encoder.names[feature],
                 mean=found.means[number, feature],
                 overall_mean=found.overall_means[feature],
                 effect=found.effects[number, feature],
             )
-            for feature in telling.tolist()
-        ]
+
+        telling = np.argsort(-np.abs(effects[:n_features]), kind="stable")[:_FEATURES_LISTED]
+        leading = _one_for_each_column(effects, encoder)
+        own, described = leading[leading < n_features], np.sort(leading[leading >= n_features])
         traits = [
-            _trait(feature, is_indicator)
-            for feature, is_indicator in zip(features, encoder.indicators[telling], strict=True)
-            if abs(feature.effect) >= _NOTABLE_EFFECT
+            _trait(entry(feature), encoder.owners[feature])
+            for feature in [*own[:_COLUMNS_IN_WORDS], *leading[leading >= n_features][:1]]
+            if abs(effects[feature]) >= _NOTABLE_EFFECT
         ]
-        words = ", ".join(traits[:_FEATURES_IN_WORDS]) or "close to the average in every column"
-        size = sizes[number]
+        words = ", ".join(traits) or "close to the average in every column"
         profiles.append(
             Profile(
                 cluster=clusters[number],
                 size=size,
                 summary=f"{counted(size, 'row')} ({_percent(size / n_rows)}): {words}.",
-                features=features,
+                features=[entry(feature) for feature in [*telling, *described]],
                 examples=[data.row_name(row) for row in rows[typical].tolist()],
             )
         )
     return profiles
 
 
-def _trait(feature: ProfileFeature, is_indicator: bool) -> str:
+def _one_for_each_column(effects: Floats, encoder: Encoder) -> Ints:
+    """Return features, the most telling first. A category has only one of its values."""
+    strengths = np.abs(effects) * np.where(encoder.indicators & (effects < 0), _WORTH_OF_A_LACK, 1)
+    order = np.argsort(-strengths, kind="stable")
+    is_first = np.zeros(len(order), bool)
+    is_first[np.unique(encoder.column_numbers[order], return_index=True)[1]] = True
+    is_own = np.array([owner.type == "vector" for owner in encoder.owners])[order]
+    return np.compress(is_first | is_own, order)
+
+
+def _trait(feature: ProfileFeature, column: ColumnEncoder) -> str:
     name, mean, overall_mean = " ".join(feature.feature.split()), feature.mean, feature.overall_mean
-    if is_indicator:
+    if column.type == "category":
         return f"{name} in {_percent(mean)} (overall {_percent(overall_mean)})"
-    # Two digits of the difference, so that years or timestamps do not read as equal.
-    decimals = 1 - math.floor(math.log10(abs(mean - overall_mean) or 1))
-    own, overall = (
-        f"{value:z,.{max(decimals, 0)}f}" if -12 < decimals < 7 else f"{value:.4g}"
-        for value in (mean, overall_mean)
-    )
+    if column.type == "date":
+        own, overall = dates.as_text(mean), dates.as_text(overall_mean)
+        return f"{'late' if feature.effect > 0 else 'early'} {name} ({own}, overall {overall})"
+    if column.levels:
+        own, overall = (" ".join(column.levels[round(v)].split()) for v in (mean, overall_mean))
+        side = "just above" if feature.effect > 0 else "just below"
+        own = f"{'about' if own != overall else side} {own}"
+    else:
+        # Two digits of the difference, so that years or timestamps do not read as equal.
+        decimals = 1 - math.floor(math.log10(abs(mean - overall_mean) or 1))
+        own, overall = (
+            f"{value:z,.{max(decimals, 0)}f}" if -12 < decimals < 7 else f"{value:.4g}"
+            for value in (mean, overall_mean)
+        )
     return f"{'high' if feature.effect > 0 else 'low'} {name} ({own}, overall {overall})"
 
 

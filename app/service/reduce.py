@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from app.core.reduction.base import Reducer
-from app.core.reduction.pca import PcaEmbedding
-from app.core.types import Progress
+from app.core.reduction.pca import PcaEmbedding, degrees_of_freedom
+from app.core.types import Floats, Progress
 from app.errors import InvalidRequestError
 from app.formats.table import Table
 from app.service import labelling
@@ -62,22 +62,34 @@ class ReducePlan(Plan):
         )
 
     def _in_callers_units(self, pca: PcaEmbedding) -> dict[str, Any]:
-        features, mean = self.data.features, pca.projection.mean
-        unscale = features.preprocessor.inverse_transform
-        squared_units = features.preprocessor.scaler.spread**2
-        variances = pca.column_variances * squared_units
+        features, projection = self.data.features, pca.projection
+        preprocessor, weights = features.preprocessor, self.data.points.row_weights
+        freedom = degrees_of_freedom(weights)
+
+        def rebuilt() -> Floats:
+            values = projection.inverse_transform(pca.coordinates)
+            return preprocessor.inverse_transform(values, features.raw)
+
+        if preprocessor.is_linear:
+            mean, units = preprocessor.inverse_transform(projection.mean), preprocessor.scaler.units
+            variances, errors = pca.column_variances * units**2, pca.column_errors * units**2
+        else:
+            mean = np.average(features.raw, axis=0, weights=weights)
+            variances = weights @ np.square(features.raw - mean) / freedom
+            errors = np.average(
+                np.square((features.raw - rebuilt()).clip(-1e150, 1e150)), 0, weights
+            )
         parts = {
-            "mean": unscale(mean),
-            "reconstruction_error": np.mean(pca.column_errors * squared_units),
+            "mean": mean,
+            "reconstruction_error": np.mean(errors),
             "feature_variances": [
                 FeatureVariance(feature=features.names[column], variance=variances[column])
                 for column in np.argsort(-variances, kind="stable").tolist()
             ],
         }
         if "covariance" in self._included:
-            centered = features.values - mean
-            parts["covariance"] = centered.T @ centered / (len(centered) - 1)
+            centered = (features.values - projection.mean) * np.sqrt(weights)[:, None]
+            parts["covariance"] = centered.T @ centered / freedom
         if "reconstruction" in self._included:
-            rebuilt = unscale(pca.projection.inverse_transform(pca.coordinates))
-            parts["reconstruction"] = self.data.for_all_rows(rebuilt)
+            parts["reconstruction"] = self.data.for_all_rows(rebuilt())
         return parts

@@ -69,10 +69,18 @@ CLUSTERERS = (
         select_k=True,
         extras=("probabilities",),
     ),
+    Method(cluster.KMedoidsRequest, "cluster.kmedoids:KMedoids", "k-medoids", select_k=True),
+    Method(
+        cluster.LatentClassRequest,
+        "cluster.latent_class:LatentClass",
+        "latent classes",
+        select_k=True,
+        extras=("probabilities",),
+    ),
     Method(cluster.DbscanRequest, "cluster.dbscan:Dbscan", "DBSCAN"),
     Method(cluster.HdbscanRequest, "cluster.hdbscan:Hdbscan", "HDBSCAN"),
     Method(cluster.ValleysRequest, "cluster.valleys:Valleys", "valleys"),
-    Method(cluster.AutoRequest, "selection.auto:Auto", "auto"),
+    Method(cluster.AutoRequest, "selection.auto:Auto", "auto", extras=("levels",)),
 )
 REDUCERS = (
     Method(reduce.PcaRequest, "reduction.pca:Pca", "PCA", cost="linear", extras=("scree",)),

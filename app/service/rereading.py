@@ -21,7 +21,7 @@ def as_a_model_knows(
     """`key` is where the upload's own bytes are."""
     present = set(table.names)
     wanted = {
-        source.name: source.categories
+        source.name: source.categories or source.levels
         for source in sources
         if source.name in present and _may_differ(table, source)
     }
@@ -45,11 +45,11 @@ def ids_as_typed(
 
 
 def _may_differ(table: Table, source: ColumnEncoder) -> bool:
-    if source.categories is None:
-        return source.is_number and any(table.texts.get(source.name, ()))
+    if (values := source.categories or source.levels) is None:
+        return source.type == "number" and any(table.texts.get(source.name, ()))
     if source.name not in table.texts:
         return True
-    cells, known = set(table.as_text(source.name)), set(source.categories)
+    cells, known = set(table.as_text(source.name)), set(values)
     # Only gaps and booleans are not kept as they were written.
     may_be_a_gap = any(c and kind_of(c) == Kind.GAP for c in known) or cells == {None}
     has_lost_one = None in cells and may_be_a_gap

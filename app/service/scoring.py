@@ -6,10 +6,12 @@ from dataclasses import dataclass, field, fields
 import numpy as np
 
 from app.core.errors import Notice, counted
+from app.core.metrics import COSINE
 from app.core.points import Points
 from app.core.scores.agreement import Agreement, Contingency, agreement
 from app.core.scores.dispersion import dispersion
 from app.core.scores.silhouette import has_silhouette, mean_silhouettes, silhouette_samples
+from app.core.statistics import renumber
 from app.core.types import Ints, Progress
 from app.service.data import Data
 from app.service.schemas.cluster import BaseClusterRequest
@@ -28,8 +30,10 @@ class Scorecard:
     silhouettes: object = None
     """Of each row of the table, if they were asked for and are defined."""
 
-    def compare(self, labels: Ints, truth: Ints) -> Contingency:
+    def compare(self, labels: Ints, truth: Ints, data: Data | None) -> Contingency:
         """Add the scores against the true classes. Rows with a null, -1, are skipped."""
+        if data and data.replicas is not None:
+            labels, truth = labels[data.replicas], truth[data.replicas]
         known = (labels >= 0) & (truth >= 0)
         if not known.all():
             labels, truth = labels[known], truth[known]
@@ -51,8 +55,12 @@ class Scorecard:
     ) -> None:
         """Add the scores on the data. `labels` run from 0 with no gaps, and -1 is left out."""
         sample_size, per_row = request.sample_size, "silhouette_samples" in request.include
+        points, values = data.points, data.features.values
+        if (rows := data.replicas) is not None:
+            points, values, labels = points.repeated(rows), values[rows], labels[rows]
+            labels[labels >= 0] = renumber(labels[labels >= 0])[0]
         scored = labels >= 0
-        points, labels = data.points.subset(scored), labels[scored]
+        points, labels = points.subset(scored), labels[scored]
         self.scores.update(dict.fromkeys(_DATA_SCORES), silhouette_rows=0)
         if not points.metric.is_distance:
             self.undefined(_DATA_SCORES, "affinities are not distances", "Use /evaluate with rows.")
@@ -87,7 +95,7 @@ class Scorecard:
         if points.metric.is_matrix:
             self.undefined(_DATA_SCORES[1:], "distances have no centroids", "Send the rows.")
             return
-        flat = Points.of(data.features.values[scored]) if points.metric.is_spherical else points
+        flat = Points.of(values[scored]) if points.metric is COSINE else points.as_euclidean()
         spread = dispersion(flat.values, labels, in_pairs=in_pairs)
         self.scores.update(
             calinski_harabasz=spread.calinski_harabasz, davies_bouldin=spread.davies_bouldin

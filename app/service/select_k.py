@@ -1,7 +1,7 @@
 """POST /select-k."""
 
 from app.core.cluster.base import SizedClusterer
-from app.core.selection.discrete import split_by_code
+from app.core.selection.discrete import misled_by_ties, split_by_code
 from app.core.selection.search import Search
 from app.core.types import Progress
 from app.errors import InvalidRequestError
@@ -21,15 +21,15 @@ class SelectKPlan(Plan):
 
     def __init__(self, request: SelectKRequest, table: Table, context: Context) -> None:
         self.request, self.table, self.method = request, table, METHODS[request.method]
-        if request.k_max is not None and request.k_max < request.k_min:
-            raise InvalidRequestError(
-                f"`k_max` is {request.k_max}, below `k_min`. Raise it to {request.k_min} or more.",
-                at=["k_max"],
-            )
         # /cluster's own model has the defaults of each method, and its rules.
         given = request.model_dump(
-            include={"method", "linkage", "metric", "random_state"}, exclude_none=True
+            include={"method", "linkage", "metric", "random_state"},
+            exclude_none=True,
+            exclude_defaults=True,
         )
+        if "metric" in given and "metric" not in self.method.schema.model_fields:
+            message = f"Method {request.method} takes no `metric`. Remove it."
+            raise InvalidRequestError(message, at=["metric"])
         clustering = validate("cluster", given | {"n_clusters": request.k_min})
         assert isinstance(clustering, MethodRequest)
         estimator: SizedClusterer = self.method.build(clustering)
@@ -46,6 +46,7 @@ class SelectKPlan(Plan):
         found = self._search.run(data.points, progress)
         best, linkage = found.clustering, getattr(self._search.method, "linkage", None)
         notices = [*best.notices, *found.notices]
+        notices += misled_by_ties(best)
         if found.structure:
             notices += split_by_code(data.features, best.labels)
         result = SelectKResult(

@@ -30,7 +30,7 @@ from app.storage.store import Store
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 3
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
 
 _FOLDER = "models"

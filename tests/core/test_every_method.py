@@ -15,7 +15,7 @@ from app.core.cluster.base import CenterClustering, SizedClusterer
 from app.core.cluster.kmeans import KMeans
 from app.core.cluster.predictor import NOISE
 from app.core.errors import ParameterError, TooFewRowsError
-from app.core.metrics import EUCLIDEAN, METRICS
+from app.core.metrics import METRICS
 from app.service import registry
 from app.service.models.loading import from_stored, to_stored
 from app.service.schemas.cluster import BaseClusterRequest
@@ -30,6 +30,7 @@ from tests.support.core import (
     needs_k,
     points,
     scipys,
+    suited,
     threads,
 )
 from tests.support.samples import (
@@ -89,7 +90,7 @@ def test_the_schema_and_the_estimator_agree(name):
 def test_a_metric_is_honoured_or_refused_as_the_schema_says(name, metric):
     takes_linkage = "linkage" in registry.METHODS[name].schema.model_fields
     method = estimator(name, 3, **({"linkage": "average"} if takes_linkage else {}))
-    data = scipys(ROWS, ROWS, "euclidean") if METRICS[metric].is_matrix else ROWS
+    data = suited(ROWS, metric)
     if metric not in offered_metrics(name):
         with pytest.raises(ParameterError) as refusal:
             fit(method, data, metric)
@@ -150,7 +151,7 @@ def test_labels_are_in_order_shared_by_copies_and_given_again_by_the_model(name,
 @given(rows=tables(min_rows=30))
 def test_centroids_are_in_the_callers_units(name, scale, rows):
     prepared = features(rows, scale)
-    found = estimator(name, 3).fit(prepared.points(EUCLIDEAN))
+    found = estimator(name, 3).fit(prepared.points())
     center = getattr(found, "best", found)
     if isinstance(center, CenterClustering):
         scaled = prepared.preprocessor.transform_features(found.centroids(prepared))
@@ -176,14 +177,14 @@ def test_a_fit_repeats_on_any_threads_and_from_its_resolved_parameters(name):
 @every_method
 def test_a_stored_model_answers_as_the_fitted_one(name):
     prepared = features(ROWS, "standard")
-    found = estimator(name, 3).fit(prepared.points(EUCLIDEAN))
+    found = estimator(name, 3).fit(prepared.points())
     model = found.predictor() if name in CLUSTERERS else found.transformer()
     layout, arrays = to_stored(prepared.preprocessor, model)
     file = io.BytesIO(archive.pack("header", json.dumps(layout).encode(), arrays))
     with np.load(file, allow_pickle=False) as stored:
         preprocessor, loaded = from_stored(json.loads(bytes(stored["header"])) | dict(stored))
 
-    rows, _ = preprocessor.transform(features(NEW_ROWS).table)
+    rows, _, _ = preprocessor.transform(features(NEW_ROWS).table)
     assert rows.tolist() == prepared.preprocessor.transform_features(NEW_ROWS).tolist()
     if name in CLUSTERERS:
         assert digits(loaded.predict(rows)) == digits(model.predict(rows))
@@ -197,3 +198,26 @@ def test_a_stored_model_answers_as_the_fitted_one(name):
 def test_small_groups_stay_apart_beside_a_far_off_majority(name):
     rows = [[1e18]] * 5 + [[0], [1], [10], [11]]
     assert labels_of(estimator(name, 3), rows) == [0] * 5 + [1, 1, 2, 2]
+
+
+@every_method
+def test_whole_weights_give_what_repeated_rows_do_or_are_refused(name):
+    rows = blobs(2, 90, 4, 3, spread=2)[0]
+    weights = np.random.default_rng(0).integers(0, 4, len(rows))
+    method, weighed = estimator(name, 3), features(rows, "standard", sample_weight=weights * 1.0)
+    if not method.takes_weights:
+        with pytest.raises(ParameterError) as refusal:
+            method.fit(weighed.points())
+        assert refusal.value.path == ["sample_weight"]
+        return
+    repeated = features(np.repeat(rows, weights, axis=0), "standard")
+    ours, theirs = method.fit(weighed.points()), method.fit(repeated.points())
+    if name in REDUCERS:
+        found = np.repeat(ours.coordinates, weights, axis=0)
+        np.testing.assert_allclose(found, theirs.coordinates, atol=1e-9)
+        np.testing.assert_allclose(ours.explained_variance, theirs.explained_variance)
+        return
+    assert in_order_of_appearance(np.repeat(ours.labels, weights)) == theirs.labels.tolist()
+    # Mini-batches and EM stop near their optimum, not at it.
+    for field in {"inertia", "bic"} & vars(ours).keys():
+        assert getattr(ours, field) == pytest.approx(getattr(theirs, field), rel=1e-3)

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from app.core.metrics import METRICS
 from app.core.neighbors.graph import kneighbors, kneighbors_graph
 from app.core.points import Points
-from tests.support.core import points, scipys
+from tests.support.core import features, points, scipys, suited
 from tests.support.samples import blobs, tables
 
 
@@ -26,10 +26,13 @@ def test_neighbors_among_duplicates_and_ties_are_the_nearest(n_columns):
 @pytest.mark.parametrize("metric", [name for name, each in METRICS.items() if not each.is_matrix])
 @given(rows=tables(min_columns=2, max_rows=300))
 def test_each_metric_finds_the_neighbors_that_scipys_distances_show(metric, rows):
-    fitted, new = points(rows[5:], metric), rows[:5]
+    rows = suited(rows, metric)
+    prepared, new = features(rows[5:], metric=metric), rows[:5]
+    fitted = prepared.points()
+    queries = fitted.transform(prepared.preprocessor.transform(features(new).table)[0])
     within, across = scipys(rows[5:], rows[5:], metric), scipys(new, rows[5:], metric)
     np.fill_diagonal(within, np.inf)
-    graphs = kneighbors_graph(fitted, 4), kneighbors(fitted, fitted.transform(new), 4)
+    graphs = kneighbors_graph(fitted, 4), kneighbors(fitted, queries, 4)
     for graph, expected in zip(graphs, (within, across), strict=True):
         assert graph.indices.tolist() == expected.argsort()[:, :4].tolist()
         nearest = np.sort(expected)[:, :4]

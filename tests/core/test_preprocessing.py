@@ -4,10 +4,10 @@ from hypothesis import given
 from sklearn import preprocessing
 
 from app.core.errors import DataError
-from app.core.metrics import COSINE, EUCLIDEAN
 from app.core.preprocessing.columns import Columns
-from app.core.preprocessing.encoder import ColumnEncoder, Encoder
-from app.core.preprocessing.features import Features
+from app.core.preprocessing.detection import plain
+from app.core.preprocessing.encoder import Encoder
+from app.core.preprocessing.features import Features, Steps
 from app.core.reduction.pca import Pca
 from tests.support.core import features, notice_codes
 from tests.support.samples import blobs, tables
@@ -24,28 +24,28 @@ TABLE = Columns(
     texts={"town": ["b", "a", None, "b"]},
     vectors={"place": np.arange(8.0).reshape(4, 2)},
 )
-ENCODER = Encoder([ColumnEncoder.of(TABLE, name) for name in TABLE.names])
+ENCODER = Encoder([plain(TABLE, name) for name in TABLE.names])
 
 
 @pytest.mark.parametrize("scale", SCALERS)
 @given(rows=tables())
 def test_scaling_is_scikit_learns_for_fitted_and_new_rows_and_can_be_undone(scale, rows):
     fitted, theirs = features(rows[3:], scale), SCALERS[scale]().fit(rows[3:])
-    new, _ = fitted.preprocessor.transform(features(rows[:3]).table)
+    new, _, _ = fitted.preprocessor.transform(features(rows[:3]).table)
     np.testing.assert_allclose(np.vstack([new, fitted.values]), theirs.transform(rows), atol=1e-9)
     np.testing.assert_allclose(fitted.preprocessor.inverse_transform(new), rows[:3], atol=1e-9)
 
 
 @pytest.mark.parametrize(("strategy", "filled"), [("mean", 4), ("median", 2)])
 def test_categories_vectors_and_gaps_become_features(strategy, filled):
-    fitted = Features.of(TABLE, ENCODER, strategy)
+    fitted = Features.of(TABLE, ENCODER, Steps(strategy))
     assert fitted.names == ["age", "town=a", "town=b", "town=(missing)", "place[0]", "place[1]"]
     assert fitted.values[1].tolist() == [filled, 1, 0, 0, 2, 3]
     assert fitted.preprocessor.transform(TABLE)[0].tolist() == fitted.values.tolist()
 
 
 def test_a_dropped_row_is_left_out_of_the_numbering():
-    fitted = Features.of(TABLE, ENCODER, "drop")
+    fitted = Features.of(TABLE, ENCODER, Steps("drop"))
     assert (fitted.table_rows(np.arange(3)).tolist(), notice_codes(fitted)[0]) == (
         [0, 2, 3],
         "rows_dropped",
@@ -54,14 +54,14 @@ def test_a_dropped_row_is_left_out_of_the_numbering():
 
 def test_a_gap_is_refused_with_its_row_and_column():
     with pytest.raises(DataError) as refusal:
-        Features.of(TABLE, ENCODER)
+        Features.of(TABLE, ENCODER, Steps())
     assert (refusal.value.row, refusal.value.column) == (1, "age")
 
 
-@pytest.mark.parametrize("metric", [EUCLIDEAN, COSINE])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_the_pca_step_gives_new_rows_what_it_gave_the_fitted(metric):
-    fitted = features(blobs(0, 50, 8, 3)[0], "standard")
-    reduced = fitted.with_pca(Pca(3), fitted.points(metric))
+    fitted = features(blobs(0, 50, 8, 3)[0], "standard", metric)
+    reduced = fitted.with_pca(Pca(3), fitted.points())
     assert reduced.values.shape == (50, 3)
     np.testing.assert_allclose(
         reduced.preprocessor.transform(fitted.table)[0], reduced.values, atol=1e-9

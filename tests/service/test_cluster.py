@@ -187,11 +187,13 @@ def test_more_clusters_than_rows_are_refused(covey):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_two_proven_clouds_are_not_cut_up_on_a_guess(covey, seed):
+def test_a_flag_among_amounts_makes_no_clusters_and_a_split_by_it_is_a_warning(covey, seed):
     rng = np.random.default_rng(seed)
     flag = rng.integers(2, size=300)
     body = {"data": np.column_stack([rng.standard_normal((300, 3)), flag]), "scale": "standard"}
     for result in covey.cluster(method="auto", **body), covey.select_k(**body):
+        assert (result["structure"], set(result["labels"])) == ("none", {0})
+    for result in covey.cluster(method="auto", k_min=2, **body), covey.select_k(k_min=2, **body):
         assert result["labels"] == (flag ^ flag[0]).tolist()
         assert 'few values of "x3", so' in warning(result, "split_by_code")
 

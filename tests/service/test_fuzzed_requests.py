@@ -64,10 +64,14 @@ def requests(draw, schema, **fixed):
         body["linkage"] = draw(st.sampled_from(["single", "complete", "average"]))
     if body.get("affinity") == "rbf":
         body.pop("n_neighbors", None)
-    if body.get("metric") == "cosine":
+    if body.get("metric") == "cosine" or body.get("scale") == "rows":
         # Each row gets a direction of its own, which scaling keeps.
         rows = np.random.default_rng(draw(seeds)).standard_normal(rows.shape)
-    if body.get("method") != "pca" and draw(st.booleans()):
+    if body.get("metric") == "haversine":
+        rows = np.random.default_rng(draw(seeds)).uniform([-90, -180], [90, 180], (len(rows), 2))
+    if body.get("metric") in ("gower", "haversine"):
+        body.pop("scale", None)
+    elif body.get("method") != "pca" and body.get("scale") != "rows" and draw(st.booleans()):
         body["pca"] = 3
     cells = rows.tolist()
     gaps = draw(st.sets(st.integers(0, len(rows) - 1), max_size=2))
@@ -119,8 +123,8 @@ def test_a_clustering_agrees_with_its_scores_its_model_and_its_export(covey, nam
         result["scores"]
     )
     predicted = covey.result(f"/models/valid-{name}/predict", data=body["data"])["labels"]
-    assert np.compress(kept, predicted).tolist() == labels
     covey.http.delete(f"/models/valid-{name}").raise_for_status()
+    assert np.compress(kept, predicted).tolist() == labels
     exported = covey.post("/cluster/export", **body).raise_for_status().text
     clusters = [row["cluster"] for row in csv.DictReader(io.StringIO(exported))]
     assert clusters == ["" if label is None else str(label) for label in result["labels"]]
@@ -149,7 +153,9 @@ def test_the_best_k_is_on_the_curve_and_has_that_many_labels(covey, name, data):
     body, _, kept = data.draw(requests(SelectKRequest, method=name, k_max=5))
     if name != "agglomerative":
         body.pop("linkage", None)
-        body["metric"] = "cosine" if body.get("metric") == "cosine" else "euclidean"
+    offered = METHODS[name].schema.model_fields.get("metric")
+    if body.get("metric") not in (choices(offered) if offered else ()):
+        body["metric"] = "euclidean"
     result = covey.select_k(**body)
     check_common_fields(result, body, kept)
     assert [point["k"] for point in result["curve"]] == [1, 2, 3, 4, 5]

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from sklearn.decomposition import PCA
 
 from tests.support.harness import SIX, TWO_TRIOS, pointers, warning, warning_codes
 from tests.support.samples import blobs, in_order_of_appearance
@@ -70,25 +69,8 @@ def test_a_dropped_row_keeps_its_place_everywhere(covey):
     reduced = covey.reduce(**body, include=["reconstruction"])
     assert reduced["embedding"] == [None, *covey.reduce(data=SIX)["embedding"]]
     assert reduced["reconstruction"][0] is None
-    assert pointers(covey.refusal("/cluster", **body, metric="cosine", n_clusters=2)) == [
-        "#/data/1"
-    ]
-
-
-@pytest.mark.parametrize("pca", [2, 0.8])
-def test_pca_comes_first_and_centroids_come_back_whole(covey, pca):
-    rows, _ = blobs(0, 90, 12, 3)
-    reduced = PCA(pca, svd_solver="full").fit_transform(rows)
-    expected = covey.cluster(data=reduced, n_clusters=3)
-    result = covey.cluster(data=rows, pca=pca, n_clusters=3)
-    assert (result["labels"], result["parameters"]["pca"]) == (expected["labels"], reduced.shape[1])
-    assert result["inertia"] == pytest.approx(expected["inertia"])
-    means = [rows[np.equal(result["labels"], c)].mean(axis=0) for c in range(3)]
-    np.testing.assert_allclose(result["centroids"], means)
-    assert (
-        covey.cluster(data=rows, pca=pca, n_clusters=3, init=np.array(means))["labels"]
-        == expected["labels"]
-    )
+    by_direction = covey.cluster(**body, metric="cosine", n_clusters=2)
+    assert [label is None for label in by_direction["labels"]] == [True] * 2 + [False] * 5
 
 
 def test_a_column_that_decides_every_distance_is_named_until_scaled(covey):
@@ -137,8 +119,7 @@ def test_a_profile_gives_the_means_the_typical_rows_and_a_line(covey):
     )
     assert young["examples"] == ["Ben", "Ada", "Cho"]
     assert old["summary"] == (
-        "2 rows (40%): city=Rome in 100% (overall 40%), high age (61, overall 38), "
-        "city=Oslo in 0% (overall 40%)."
+        "2 rows (40%): city=Rome in 100% (overall 40%), high age (61, overall 38)."
     )
 
 

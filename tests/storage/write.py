@@ -1,4 +1,4 @@
-"""Keep what this release stores, and its answers: `python -m tests.storage.write format-2`.
+"""Keep what this release stores, and its answers: `python -m tests.storage.write format-N`.
 
 Run it once for each new stored format. The folders of earlier formats are never written again.
 """
@@ -32,6 +32,13 @@ _CLUSTERINGS = {
     "gaussian_mixture": {"n_clusters": 4},
     "dbscan": {},
     "hdbscan": {},
+    "kmedoids": {"n_clusters": 4, "metric": "gower", "scale": "none", "missing": "keep"},
+    "latent_class": {"n_clusters": 4, "missing": "keep", "column_weights": {"channel": 2}},
+    "auto": {
+        "prepare": "auto",
+        "scale": "balanced",
+        "transforms": {"income": "log", "visits": "quantile"},
+    },
 }
 _REDUCTIONS = {"pca": {"whiten": True}, "tsne": {}, "umap": {}}
 _NEW_ROWS = {
@@ -52,9 +59,23 @@ def store_models(service, rows):
         ("/reduce", "transform", _REDUCTIONS),
     ):
         for method, parameters in fits.items():
-            service.result(path, **rows, **parameters, method=method, save_as=method)
+            service.result(path, **rows | parameters, method=method, save_as=method)
             yield f"/models/{method}", None
             yield f"/models/{method}/{route}", _NEW_ROWS
+    visits = {
+        "columns": ["day", "size", "lat", "lon"],
+        "data": [
+            ["31/01/2024", "S", 60, 179],
+            ["02/03/2024", "L", 61, -179],
+            ["05/05/2023", "M", 5, 9],
+        ],
+    }
+    for name, fields in {
+        "typed": {"types": {"day": "date", "size": {"ordinal": ["S", "M", "L"]}}, "scale": "rows"},
+        "places": {"features": ["lat", "lon"], "metric": "haversine"},
+    }.items():
+        service.cluster(**visits, **fields, n_clusters=2, save_as=name)
+        yield f"/models/{name}/predict", visits | {"data": [["01/02/2024", "M", 58, 180]]}
     for n_clusters in (5, 6):
         service.cluster(**rows, n_clusters=n_clusters, save_as="rolled-back")
     service.http.delete("/models/rolled-back?version=2").raise_for_status()

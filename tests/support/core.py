@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 from scipy.spatial.distance import cdist
+from sklearn.metrics.pairwise import haversine_distances
 
 from app.core.cluster.kmeans import KMeans
 from app.core.metrics import METRICS
@@ -12,17 +13,30 @@ from app.core.parallel import use_threads
 from app.core.points import Points
 from app.core.preprocessing.columns import Columns
 from app.core.preprocessing.encoder import ColumnEncoder, Encoder
-from app.core.preprocessing.features import Features
+from app.core.preprocessing.features import Features, Steps
 from app.core.scores.silhouette import mean_silhouettes
 from app.core.selection.search import Search
 from app.core.types import silent
+from app.formats import inline
 from app.service import registry
+from app.service.preparation import Preparation
+from app.settings import Settings
+
+_LIMITS = Settings().limits()
 
 
 def points(rows, metric="euclidean"):
-    return Points.of(
-        np.asarray(rows, float), METRICS[metric] if isinstance(metric, str) else metric
-    )
+    if metric == "gower":
+        return features(rows, metric=metric).points()
+    chosen = METRICS[metric] if isinstance(metric, str) else metric
+    return Points.of(np.asarray(rows, float), chosen)
+
+
+def suited(rows, metric):
+    """Return rows that the metric takes."""
+    if metric == "haversine":
+        return (rows[:, [0, -1]] + 90) % 180 - 90
+    return scipys(rows, rows, "euclidean") if metric == "precomputed" else rows
 
 
 def fit(method, rows, metric="euclidean"):
@@ -33,11 +47,23 @@ def labels_of(method, rows, metric="euclidean"):
     return fit(method, rows, metric).labels.tolist()
 
 
-def features(rows, scale="none", missing="error"):
+def features(rows, scale="none", metric="euclidean", **steps):
     rows = np.ascontiguousarray(rows, float)
     names = [f"x{column}" for column in range(rows.shape[1])]
-    table = Columns(rows, names, names)
-    return Features.of(table, Encoder([ColumnEncoder(name) for name in names]), missing, scale)
+    encoder = Encoder([ColumnEncoder(name) for name in names])
+    steps = Steps(scale=scale, metric=METRICS[metric], **steps)
+    return Features.of(Columns(rows, names, names), encoder, steps)
+
+
+def prepared(columns, **fields):
+    """Return the preparation of a table, given as lists by name, and its features."""
+    table = inline.read(
+        [*map(list, zip(*columns.values(), strict=True))], list(columns), None, _LIMITS
+    )
+    method = registry.METHODS[fields.setdefault("method", "auto")]
+    told = {"n_clusters": 1} if needs_k(method.name) else {}
+    preparation = Preparation(method.schema(**told | fields), table)
+    return preparation, Features.of(table, preparation.encoder, preparation.steps)
 
 
 def centroids(clustering, rows):
@@ -78,6 +104,12 @@ SIZED = [method.name for method in registry.CLUSTERERS if method.select_k]
 
 
 def scipys(rows, others, metric):
+    """Gower's ranges are those of the others."""
+    if metric == "haversine":
+        return haversine_distances(np.radians(rows), np.radians(others)) * 6_371.0088
+    if metric == "gower":
+        ranges = np.where(np.ptp(others, axis=0), np.ptp(others, axis=0), 1)
+        return np.minimum(np.abs(rows[:, None] - others) / ranges, 1).mean(axis=2)
     return cdist(rows, others, metric.replace("manhattan", "cityblock"))
 
 

@@ -3,13 +3,15 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from app.core.cluster.predictor import NOISE, Predictor
 from app.core.errors import Notice, ParameterError, counted
 from app.core.estimator import Estimator, Fitted
+from app.core.metrics import COSINE, HAVERSINE
+from app.core.metrics.haversine import to_degrees
 from app.core.points import Points
 from app.core.preprocessing.features import Features
 from app.core.statistics import count_distinct, group_means
@@ -23,14 +25,17 @@ class Clustering(Fitted):
     labels: Ints
     """Numbered from 0 in order of first appearance. Identical rows share a label. Noise is -1."""
 
+    follows_density: ClassVar[bool] = False
+
     def predictor(self) -> Predictor:
         return Predictor.of_members(self.points, self.labels)
 
     def centroids(self, features: Features) -> Floats:
         """Return each cluster's center in the units of the features."""
-        clustered = self.labels != NOISE
-        rows = features.raw if clustered.all() else features.raw[clustered]
-        return group_means(rows, self.labels[clustered])
+        if self.points.metric is HAVERSINE and (clustered := self.labels != NOISE).any():
+            places = self.points.subset(clustered)
+            return to_degrees(group_means(places.values, self.labels[clustered], places.weights))
+        return features.means(self.labels)
 
 
 @dataclass(frozen=True)
@@ -44,15 +49,18 @@ class CenterClustering(Clustering):
         return Predictor.of_centers(self.points, self.labels, self.centers)
 
     def centroids(self, features: Features) -> Floats:
-        # A projection has lost part of each row, which the mean of the rows themselves still has.
-        if features.preprocessor.projection:
+        if self.points.metric is HAVERSINE:
+            return to_degrees(self.centers)
+        if not features.preprocessor.is_linear:
             return super().centroids(features)
         if not self.points.metric.is_spherical:
             return features.preprocessor.inverse_transform(
                 self.points.inverse_transform(self.centers)
             )
         # A direction has no length of its own, so it takes the mean length of its rows.
-        lengths = group_means(np.linalg.norm(features.values, axis=1, keepdims=True), self.labels)
+        lengths = group_means(
+            np.linalg.norm(features.values, axis=1, keepdims=True), self.labels, features.weights
+        )
         return features.preprocessor.inverse_transform(self.centers * lengths)
 
 
@@ -85,11 +93,12 @@ class SizedClusterer(Clusterer):
 
 
 def require_distinct_rows(points: Points, n_clusters: int, name: str = "n_clusters") -> None:
-    distinct = count_distinct(points.values, n_clusters)
+    distinct = count_distinct(points.with_weight().values, n_clusters)
     if distinct < n_clusters:
-        noun = "distinct direction" if points.metric.is_spherical else "distinct row"
+        noun = "distinct direction" if points.metric is COSINE else "distinct row"
+        weighed = "" if points.weights is None else " with a weight above 0"
         raise ParameterError(
-            f"Cannot make {n_clusters} clusters from {counted(distinct, noun)}. "
+            f"Cannot make {n_clusters} clusters from {counted(distinct, noun)}{weighed}. "
             f"Lower {name} to {distinct} or less.",
             name,
         )

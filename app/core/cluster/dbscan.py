@@ -10,7 +10,7 @@ from app.core.cluster import density
 from app.core.cluster.base import Clusterer, Clustering
 from app.core.cluster.density import DensityClustering
 from app.core.metrics import METRICS
-from app.core.neighbors.graph import kneighbors, kneighbors_graph
+from app.core.neighbors.graph import kneighbors, kneighbors_graph, radius_graph
 from app.core.parallel import n_threads
 from app.core.points import Points
 from app.core.types import Progress
@@ -52,11 +52,14 @@ class Dbscan(Clusterer):
         # Between these bounds lies every distance that the points can have.
         radius = min(max(eps / points.unit * _SLACK, 1e-150), 1e100)
         metric, their_radius = points.metric.for_sklearn(radius)
+        rows = points.unique().values
+        if metric == "precomputed" and not points.metric.is_matrix:
+            rows, their_radius = radius_graph(points.unique(), radius), 1
         model = DBSCAN(their_radius, min_samples=min_samples, metric=metric, n_jobs=n_threads())
         progress(0.3, "joining neighbours")
         # scikit-learn's threads race to set the warning filters, and can leave the process none.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            labels = model.fit_predict(points.unique().values, sample_weight=points.distinct.counts)
+            labels = model.fit_predict(rows, sample_weight=points.distinct.counts)
         labels, hint = labels[points.distinct.inverse], "Raise eps, or lower min_samples."
         return DensityClustering.of(Dbscan(eps, min_samples), points, labels, lambda: radius, hint)
 

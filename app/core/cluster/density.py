@@ -16,6 +16,8 @@ from app.core.types import Ints
 
 @dataclass(frozen=True)
 class DensityClustering(Clustering):
+    follows_density = True
+
     n_noise: int
     noise_radius: Callable[[], float]
     """A new row further than this from every cluster is noise. Finding it may take a search."""

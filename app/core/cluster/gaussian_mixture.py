@@ -10,11 +10,14 @@ from typing import Literal
 
 import numpy as np
 
-from app.core.cluster.base import CenterClustering, Clustering, SizedClusterer, unless_converged
+from app.core.cluster import mixture_tree
+from app.core.cluster.base import Clustering, SizedClusterer, unless_converged
 from app.core.cluster.gaussians import Gaussians
 from app.core.cluster.kmeans import KMeans
-from app.core.cluster.predictor import Predictor
+from app.core.cluster.mixture import MixtureClustering, expect, likeliest
+from app.core.cluster.mixture_tree import MixtureTree
 from app.core.estimator import require_rows
+from app.core.neighbors.outliers import Trim, trimmed
 from app.core.parallel import blas_threads
 from app.core.points import Points
 from app.core.statistics import renumber
@@ -26,10 +29,12 @@ CovarianceType = Literal["full", "tied", "diag", "spherical"]
 _CLEARLY_BETTER = 1e-6
 # As a share of the largest of its kind, a gap or a variance below this is rounding.
 _ROUNDING = 1e-14
+_ROWS_FOR_A_TREE = 2_500
+_ROWS_PER_PARAMETER = 2
 
 
 @dataclass(frozen=True)
-class _Run:
+class Run:
     gaussians: Gaussians
     log_likelihood: float
     """The mean over the rows."""
@@ -38,21 +43,9 @@ class _Run:
 
 
 @dataclass(frozen=True)
-class MixtureClustering(CenterClustering):
-    gaussians: Gaussians
-    bic: float
-    n_iter: int
-    converged: bool
-
-    def probabilities(self) -> Floats:
-        return self.gaussians.probabilities(self.points.values)
-
-    def predictor(self) -> Predictor:
-        return Predictor.of_centers(self.points, self.labels, self.centers, self.gaussians)
-
-
-@dataclass(frozen=True)
 class GaussianMixture(SizedClusterer):
+    takes_weights = True
+
     n_clusters: int
     covariance_type: CovarianceType = "full"
     n_init: int = 1
@@ -60,6 +53,7 @@ class GaussianMixture(SizedClusterer):
     tol: float = 1e-3
     reg_covar: float = 1e-6
     random_state: int = 0
+    trim: Trim = "none"
 
     def memory(self, points: Points) -> int:
         k, width = min(self.n_clusters, len(points)), points.n_columns
@@ -71,26 +65,44 @@ class GaussianMixture(SizedClusterer):
         super()._check(points)
         require_rows(points, 2, "A mixture")
 
-    def _fit(self, points: Points, progress: Progress) -> Clustering:
-        units, best = self._units(points), None
+    def _fit(self, everything: Points, progress: Progress) -> Clustering:
+        points = trimmed(everything, self.trim, self.n_clusters).with_weight()
+        units, best = self.units(points), None
         for number in range(self.n_init):
             progress(number / self.n_init, "fitting the mixture")
-            start = self._start(points, number)
             with blas_threads(points.values.size * points.n_columns):
-                fitted = self._iterate(points.values, start, units)
+                fitted = self.iterate(points, self._start(points, number), units)
             if best is None or fitted.log_likelihood > best.log_likelihood + _CLEARLY_BETTER:
                 best = fitted
         assert best is not None
+        best = self._unless_a_tree_is_better(points, best, units)
 
-        labels, order = renumber(_labels(points, best.gaussians))
+        labels, order = renumber(likeliest(everything, best.gaussians))
         gaussians = best.gaussians.reordered(order)
-        outcome = self._bic(points, best.log_likelihood), best.n_iter, best.converged
+        outcome = self.bic(points, best.log_likelihood), best.n_iter, best.converged
         notices = unless_converged(best.converged, self.max_iter)
         return MixtureClustering(
-            self, points, labels, gaussians.means, gaussians, *outcome, notices=notices
+            self, everything, labels, gaussians.means, gaussians, *outcome, notices=notices
         )
 
-    def _units(self, points: Points) -> Floats:
+    def _unless_a_tree_is_better(self, points: Points, best: Run, units: Floats) -> Run:
+        """It must gain more than one more component would cost, which chance seldom does."""
+        k, width = self.n_clusters, points.n_columns
+        sample = points.sample(_ROWS_FOR_A_TREE, np.random.default_rng(self.random_state))
+        has_shapes = self.covariance_type in ("full", "tied") and width <= mixture_tree.MOST_COLUMNS
+        if not has_shapes or k == 1 or len(sample) < _ROWS_PER_PARAMETER * self.n_parameters(width):
+            return best
+        tree = MixtureTree.of(sample, self.random_state)
+        if len(tree.groups) < k:
+            return best
+        found = self.iterate(sample, tree.cut(k), units)
+        if sample is not points:
+            odds = found.gaussians.log_odds(points.values)
+            found = self.iterate(points, odds.argmax(axis=1), units)
+        gain = self.bic(points, best.log_likelihood) - self.bic(points, found.log_likelihood)
+        return found if gain > self.n_parameters(width) / k * math.log(len(points)) else best
+
+    def units(self, points: Points) -> Floats:
         """Measured in each column's own spread, `reg_covar` means the same in any unit."""
         spreads = np.array([_spread(column) for column in points.values.T])
         has_own = (spreads > 0) & (self.covariance_type != "spherical")
@@ -103,23 +115,24 @@ class GaussianMixture(SizedClusterer):
             kmeans = replace(kmeans, init="random", n_init=1, refine=False, max_iter=1)
         return kmeans.partition(points).labels
 
-    def _iterate(self, rows: Floats, labels: Ints, units: Floats) -> _Run:
-        shares = (labels == np.arange(self.n_clusters)[:, None]).astype(np.float64)
-        gaussians = self._maximise(rows, shares, units)
-        shares, likelihood = _expect(rows, gaussians)
-        before, n_iter, converged = -math.inf, 0, False
+    def iterate(self, points: Points, labels: Ints, units: Floats) -> Run:
+        """Run expectation-maximisation from a partition."""
+        rows, weights = points.values, points.row_weights
+        shares = (labels == np.arange(self.n_clusters)[:, None]) * weights
+        likelihood, n_iter, converged = -math.inf, -1, False
+        before = likelihood
         while n_iter < self.max_iter and not converged:
-            converged = abs(likelihood - before) < self.tol
+            converged = n_iter > 0 and abs(likelihood - before) < self.tol
             before = likelihood
             n_iter += 1
             gaussians = self._maximise(rows, shares, units)
-            shares, likelihood = _expect(rows, gaussians)
-        return _Run(gaussians, likelihood, n_iter, converged)
+            shares, likelihood = expect(np.ascontiguousarray(gaussians.log_odds(rows).T), weights)
+        return Run(gaussians, likelihood, n_iter, converged)
 
     def _maximise(self, rows: Floats, shares: Floats, units: Floats) -> Gaussians:
         """Return the likeliest Gaussians, given each component's share of each row."""
         sizes = shares.sum(axis=1) + _ROUNDING**2
-        weights, means = sizes / len(rows), shares @ rows / sizes[:, None]
+        weights, means = sizes / sizes.sum(), shares @ rows / sizes[:, None]
         offsets = (
             (rows - mean) / units * np.sqrt(share / size)[:, None]
             for mean, share, size in zip(means, shares, sizes, strict=True)
@@ -142,13 +155,15 @@ class GaussianMixture(SizedClusterer):
         for_each = np.broadcast_to(whiteners, (len(means), *whiteners.shape[1:]))
         return Gaussians(means, for_each, log_weights)
 
-    def _bic(self, points: Points, log_likelihood: float) -> float:
-        k, (n, width) = self.n_clusters, points.values.shape
-        triangle = width * (width + 1) // 2
+    def n_parameters(self, width: int) -> int:
+        k, triangle = self.n_clusters, width * (width + 1) // 2
         in_shapes = {"full": k * triangle, "tied": triangle, "diag": k * width, "spherical": k}
-        n_parameters = in_shapes[self.covariance_type] + k * width + k - 1
+        return in_shapes[self.covariance_type] + k * width + k - 1
+
+    def bic(self, points: Points, log_likelihood: float) -> float:
+        n, width = points.row_weights.sum(), points.n_columns
         log_volume = width * (math.log(2 * math.pi) / 2 + math.log(points.unit))
-        return float(n_parameters * math.log(n) - 2 * n * (log_likelihood - log_volume))
+        return float(self.n_parameters(width) * math.log(n) - 2 * n * (log_likelihood - log_volume))
 
 
 def _spread(column: Floats) -> float:
@@ -161,23 +176,3 @@ def _spread(column: Floats) -> float:
     if not len(gaps):
         return 0.0
     return float(min(column.std(), (len(gaps) + 1) * gaps[(len(gaps) - 1) // 2]))
-
-
-def _expect(rows: Floats, gaussians: Gaussians) -> tuple[Floats, float]:
-    """Return each component's share of each row, and the rows' mean log-likelihood."""
-    odds = np.ascontiguousarray(gaussians.log_odds(rows).T)
-    greatest = odds.max(axis=0)
-    shares = np.exp(odds - greatest)
-    totals = shares.sum(axis=0)
-    return shares / totals, float(np.mean(greatest + np.log(totals)))
-
-
-def _labels(points: Points, gaussians: Gaussians) -> Ints:
-    """Return each row's most probable component. One that wins no row takes its likeliest."""
-    odds = gaussians.log_odds(points.unique().values)
-    labels, k = odds.argmax(axis=1), odds.shape[1]
-    for empty in np.flatnonzero(np.bincount(labels, minlength=k) == 0):
-        can_leave = np.bincount(labels, minlength=k)[labels] > 1
-        labels[np.where(can_leave, odds[:, empty] - odds.max(axis=1), -np.inf).argmax()] = empty
-    labelled: Ints = labels[points.distinct.inverse]
-    return labelled

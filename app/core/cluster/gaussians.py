@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
-from app.core.types import Floats, Ints
+from app.core.types import Flags, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -21,15 +20,11 @@ class Gaussians:
     def reordered(self, order: Ints) -> "Gaussians":
         return Gaussians(self.means[order], self.whiteners[order], self.log_weights[order])
 
-    def log_odds(self, values: Floats) -> Floats:
-        """Return a row of odds, one for each component, for each row of values."""
+    def log_odds(self, values: Floats, gaps: Flags | None = None) -> Floats:
+        """Return each row's odds for each component. A gap counts as what fills it."""
         odds = np.empty((len(values), len(self.means)))
         for number, (mean, whitener) in enumerate(zip(self.means, self.whiteners, strict=True)):
             offsets = values - mean
             deviations = offsets @ whitener if whitener.ndim == 2 else offsets * whitener
             odds[:, number] = np.einsum("ij,ij->i", deviations, deviations)
         return self.log_weights - odds / 2
-
-    def probabilities(self, values: Floats) -> Floats:
-        probabilities: Floats = softmax(self.log_odds(values), axis=1)
-        return probabilities

@@ -1,6 +1,7 @@
 """k-means (Lloyd, 1982): several starts, of which the best is refined."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, Self
@@ -16,10 +17,20 @@ from app.core.cluster.base import (
     SizedClusterer,
     unless_converged,
 )
-from app.core.cluster.lloyd import Partition, assign, kmeans_plusplus, lloyd, onto_sphere
+from app.core.cluster.lloyd import (
+    Partition,
+    assign,
+    for_all_rows,
+    kmeans_plusplus,
+    lloyd,
+    onto_sphere,
+)
+from app.core.cluster.predictor import Predictor
 from app.core.cluster.refinement import better_centers
+from app.core.cluster.size_limits import SizeLimits
 from app.core.errors import ParameterError, counted
 from app.core.kernels.lloyd import CLEARLY_LESS
+from app.core.neighbors.outliers import Trim, trimmed
 from app.core.parallel import n_threads
 from app.core.points import Points
 from app.core.preprocessing.features import Features
@@ -35,6 +46,7 @@ _SAMPLE_FOR_A_SWEEP = 10_000
 _PASSES_AFTER_A_SAMPLE = 10
 # In units of the data's extent. Further out, the rows all look alike from there.
 _FARTHEST_CENTER = 1e15
+_WORDS_FOR_AN_ARC = 20
 
 
 @dataclass(frozen=True)
@@ -52,7 +64,17 @@ class KMeansClustering(CenterClustering):
 
 
 @dataclass(frozen=True)
+class LimitedClustering(KMeansClustering):
+    def predictor(self) -> Predictor:
+        """New rows have no limits, even if they are copies of fitted ones."""
+        unlimited = super().predictor()
+        return replace(unlimited, exceptions=self.centers[:0], exception_clusters=self.labels[:0])
+
+
+@dataclass(frozen=True)
 class KMeans(SizedClusterer):
+    takes_weights = True
+
     n_clusters: int
     init: Literal["k-means++", "random"] | Floats = "k-means++"
     n_init: int | None = None
@@ -61,6 +83,14 @@ class KMeans(SizedClusterer):
     max_iter: int = 300
     tol: float = 1e-4
     random_state: int = 0
+    min_size: float | None = None
+    max_size: float | None = None
+    trim: Trim = "none"
+
+    @property
+    def _limits(self) -> SizeLimits | None:
+        is_free = self.min_size is None and self.max_size is None
+        return None if is_free else SizeLimits(self.min_size or 0, self.max_size or math.inf)
 
     def _n_starts(self, points: Points) -> int:
         if not isinstance(self.init, str):
@@ -77,6 +107,7 @@ class KMeans(SizedClusterer):
         k = min(self.n_clusters, len(points))
         matching = k**2 if self.restarts == "average" else 0
         per_row = 16 * min(self._n_starts(points), n_threads()) + 12
+        per_row += _WORDS_FOR_AN_ARC * k if self._limits else 0
         centers = (self._n_starts(points) + 16) * k * points.n_columns
         return points.values.nbytes + 8 * (per_row * len(points) + centers + matching)
 
@@ -98,10 +129,23 @@ class KMeans(SizedClusterer):
         super()._check(points)
         if not isinstance(self.init, str):
             self._check_centers(points, self.init)
+        if self._limits:
+            if self.trim != "none":
+                message = "Size limits count every row. Remove `trim`, or the limits."
+                raise ParameterError(message, "trim")
+            self._limits.check(points, self.n_clusters)
 
     def _fit(self, points: Points, progress: Progress) -> Clustering:
         method = replace(self, n_init=self._n_starts(points), refine=self._refines)
-        return KMeansClustering.of(method, points, self.partition(points, progress), self.max_iter)
+        if self._limits is None:
+            found = self.partition(trimmed(points, self.trim, self.n_clusters), progress)
+            return KMeansClustering.of(method, points, found, self.max_iter)
+        weighed, limiting = points.with_weight(), part_of(progress, 0.1, 1)
+        found = self.partition(weighed, part_of(progress, 0, 0.1))
+        found = self._limits.fit(weighed, found, self.max_iter, self.random_state, limiting)
+        labels = for_all_rows(points, found).labels
+        labels[points.row_weights > 0] = found.labels
+        return LimitedClustering.of(method, points, replace(found, labels=labels), self.max_iter)
 
     def sweep(self, points: Points, first_k: int) -> Iterator[Clustering]:
         rng = np.random.default_rng(self.random_state)
@@ -118,6 +162,9 @@ class KMeans(SizedClusterer):
         return falling_inertia(partition_at, points, first_k)
 
     def partition(self, points: Points, progress: Progress = silent) -> Partition:
+        return for_all_rows(points, self._partition(points.with_weight(), progress))
+
+    def _partition(self, points: Points, progress: Progress) -> Partition:
         progress(0, "seeding")
         rng = np.random.default_rng(self.random_state)
         starts = self._starts(points, rng)

@@ -1,7 +1,7 @@
 """The steps that the k-means methods share: seeding, assigning and Lloyd's iteration."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from app.core.kernels import lloyd as kernels
 from app.core.kernels.seeding import seed_starts
 from app.core.kernels.simd import LANES
 from app.core.kernels.tiles import aligned_zeros, padded
+from app.core.metrics import COSINE
 from app.core.parallel import parallel_map, spans, would_spread
 from app.core.points import Points
 from app.core.types import Floats, Ints, Progress, part_of, silent
@@ -39,11 +40,13 @@ def kmeans_plusplus(
     n_candidates = 2 + int(math.log(n_clusters))
     draws = rng.random((n_starts, n_clusters, n_candidates))
     starts, panels = np.empty((n_starts, n_clusters, points.n_columns)), points.panels
+    weights = np.zeros(padded(len(points)))
+    weights[: len(points)] = points.row_weights
 
     def seed(group: slice) -> None:
         candidates = np.empty((n_candidates, points.n_columns))
         errors = np.zeros((1 + -(-n_candidates // 4) * 4, padded(len(points))))
-        seed_starts(points.values, panels, draws[group], candidates, errors, starts[group])
+        seed_starts(points.values, panels, weights, draws[group], candidates, errors, starts[group])
 
     groups, cost = _groups_of_starts(points, starts)
     parallel_map(seed, groups, cost)
@@ -55,6 +58,20 @@ def assign(points: Points, centers: Floats) -> Partition:
     return lloyd(points, centers[None].copy(), max_iter=0, tolerance=0)
 
 
+def nearest_centers(points: Points, centers: Floats) -> tuple[Ints, Floats]:
+    """Return each row's nearest center, and its squared distance from that."""
+    labels, errors = np.empty(padded(len(points)), np.int64), np.empty(padded(len(points)))
+    kernels.nearest_centers(centers, points.panels, labels, errors)
+    return labels[: len(points)], errors[: len(points)]
+
+
+def for_all_rows(points: Points, found: Partition) -> Partition:
+    """Take a partition of the points that have weight, and label the others too."""
+    if len(found.labels) == len(points):
+        return found
+    return replace(found, labels=nearest_centers(points, found.centers)[0])
+
+
 def lloyd(
     points: Points, starts: Floats, max_iter: int, tolerance: float, progress: Progress = silent
 ) -> Partition:
@@ -62,7 +79,7 @@ def lloyd(
 
     A start ends when no label changes, or the centers' squared moves sum to `tolerance` or less.
     Several starts take a thread each, and a lone one spreads its rows over the threads. There
-    must be as many distinct rows as centers.
+    must be as many distinct rows as centers, and no weight of 0.
     """
 
     def best_of(group: slice) -> Partition:
@@ -112,6 +129,7 @@ def _new_run(points: Points, k: int, max_iter: int, tolerance: float) -> kernels
     n_blocks = min(n // max(_FEWEST_ROWS_IN_A_BLOCK, 8 * k), _MOST_BLOCKS) or 1
     return kernels.Lloyd(
         rows=points.values,
+        weights=points.row_weights,
         centers=np.empty((k, n_columns)),
         spherical=points.metric.is_spherical,
         max_iter=max_iter,
@@ -121,14 +139,14 @@ def _new_run(points: Points, k: int, max_iter: int, tolerance: float) -> kernels
         expiry=np.empty(n),
         drift=np.empty(k + 1),
         moves=np.empty(k),
-        sums=np.empty((n_blocks + 1, k + 1, n_columns + 1)),
+        sums=np.empty((n_blocks + 1, k + 1, n_columns + 2)),
         queues=np.zeros((n_blocks, min(n, _ROWS_IN_A_QUEUE) + 1), np.int64),
         panels=aligned_zeros(n_blocks, n_columns, LANES),
     )
 
 
 def onto_sphere(centers: Floats, points: Points) -> Floats:
-    """Under cosine, return centers at unit length. One with no direction takes the first row's."""
+    """On a sphere, return centers at unit length. One with no direction takes the first row's."""
     if not points.metric.is_spherical:
         return centers
-    return points.transform(np.where(centers.any(axis=1, keepdims=True), centers, points.values[0]))
+    return COSINE.normalize(np.where(centers.any(axis=1, keepdims=True), centers, points.values[0]))

@@ -8,19 +8,21 @@ from app.core.cluster.predictor import NOISE, Predictor
 from app.core.neighbors.graph import kneighbors_graph
 from app.core.scores.agreement import Contingency
 from app.core.statistics import group_means
-from app.core.types import Floats, Ints
+from app.core.types import Flags, Floats, Ints
 
 # A few stray rows do not make two clusters the same.
 _LEAST_SHARE_IN_COMMON = 0.1
 
 
-def match_clusters(previous: Predictor, rows: Floats, labels: Ints) -> tuple[Ints, Ints]:
+def match_clusters(
+    previous: Predictor, rows: Floats, gaps: Flags | None, labels: Ints
+) -> tuple[Ints, Ints]:
     """Return the new clusters that have a match, and the match of each.
 
     The earlier fit labels the rows, and clusters are paired one to one so that as many rows as
     possible keep their label.
     """
-    found = previous.predict(rows)
+    found = previous.predict(rows, gaps)
     is_near = ~found.outliers | (found.distances <= _most_drift(previous)[found.clusters])
     known_as, clustered = np.where(is_near, found.clusters, NOISE), labels != NOISE
     return _pairs(labels[clustered], known_as[clustered], int(previous.clusters.max()) + 1)

@@ -8,10 +8,15 @@ import numpy as np
 
 from app.core.cluster.base import Clustering, SizedClusterer
 from app.core.cluster.kmeans import KMeansClustering, falling_inertia
-from app.core.cluster.lloyd import Partition, assign, kmeans_plusplus, onto_sphere
+from app.core.cluster.lloyd import (
+    Partition,
+    assign,
+    for_all_rows,
+    kmeans_plusplus,
+    nearest_centers,
+    onto_sphere,
+)
 from app.core.kernels.columns import add_offsets
-from app.core.kernels.lloyd import nearest_centers
-from app.core.kernels.tiles import padded
 from app.core.points import Points
 from app.core.types import Floats, Ints, Progress, silent
 
@@ -21,6 +26,8 @@ _BATCHES_IN_THE_SEEDING_SAMPLE = 3
 
 @dataclass(frozen=True)
 class MiniBatchKMeans(SizedClusterer):
+    takes_weights = True
+
     n_clusters: int
     batch_size: int = 1_024
     n_init: int = 3
@@ -40,7 +47,8 @@ class MiniBatchKMeans(SizedClusterer):
 
         return falling_inertia(partition_at, points, first_k)
 
-    def _partition(self, points: Points, progress: Progress) -> Partition:
+    def _partition(self, everything: Points, progress: Progress) -> Partition:
+        points = everything.with_weight()
         rng = np.random.default_rng(self.random_state)
         centers, counts = self._best_start(points, rng), np.zeros(self.n_clusters)
         most_steps = math.ceil(self.max_iter * len(points) / min(self.batch_size, len(points)))
@@ -58,7 +66,7 @@ class MiniBatchKMeans(SizedClusterer):
             if smoothed < least * (1 - 1e-10):
                 least, last_gain = smoothed, step
         return replace(
-            assign(points, centers),
+            for_all_rows(everything, assign(points, centers)),
             n_iter=math.ceil(step / most_steps * self.max_iter),
             converged=step - last_gain >= _BATCHES_WITHOUT_GAIN,
         )
@@ -81,14 +89,14 @@ def _sample(points: Points, size: int, rng: np.random.Generator) -> Points:
 
 def _nearest(batch: Points, centers: Floats) -> tuple[Ints, float]:
     """Return each row's nearest center, and the sum of the squared distances."""
-    labels, errors = np.empty(padded(len(batch)), np.int64), np.empty(padded(len(batch)))
-    nearest_centers(centers, batch.panels, labels, errors)
-    return labels[: len(batch)], float(errors[: len(batch)].sum())
+    labels, errors = nearest_centers(batch, centers)
+    return labels, float((errors * batch.row_weights).sum())
 
 
 def _follow(batch: Points, labels: Ints, centers: Floats, counts: Floats) -> Floats:
     """Return each center as the mean of all the rows it has won so far, and count these in."""
-    offsets = np.zeros_like(centers)
-    add_offsets(batch.values, labels, centers, offsets)
-    counts += np.bincount(labels, minlength=len(counts))
-    return onto_sphere(centers + offsets / np.maximum(counts, 1)[:, None], batch)
+    offsets, weights = np.zeros_like(centers), batch.row_weights
+    moves = (batch.values - centers[labels]) * weights[:, None]
+    add_offsets(moves, labels, np.zeros_like(centers), offsets)
+    counts += np.bincount(labels, weights, len(counts))
+    return onto_sphere(centers + offsets / np.where(counts, counts, 1)[:, None], batch)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from app.core.cluster.classes import Classes
 from app.core.cluster.gaussians import Gaussians
 from app.core.neighbors.graph import kneighbors, kneighbors_graph
 from app.core.points import ROUNDING, Points, require_measurable
@@ -12,7 +13,10 @@ from app.core.types import Flags, Floats, Ints, State
 
 NOISE = -1
 
+Mixture = Gaussians | Classes
+
 _INLIERS = 0.99
+_PREFIXES: dict[type[Mixture], str] = {Gaussians: "gaussian_", Classes: "class_"}
 # The key of each field in a stored state.
 _KEYS = {"outlier_radius": "reach", "noise_radius": "horizon"} | {
     name: name for name in ("clusters", "exceptions", "exception_clusters")
@@ -36,18 +40,18 @@ class Predictor:
     """Fitted rows that the rule would label otherwise: noise, and ties between two centers."""
     exception_clusters: Ints
     noise_radius: float | None = None
-    gaussians: Gaussians | None = None
+    mixture: Mixture | None = None
     """If given, a row takes the likeliest prototype, not the nearest."""
 
     @classmethod
     def of_centers(
-        cls, points: Points, labels: Ints, centers: Floats, gaussians: Gaussians | None = None
+        cls, points: Points, labels: Ints, centers: Floats, mixture: Mixture | None = None
     ) -> "Predictor":
         prototypes = points.with_values(centers)
-        found, distances = _closest(prototypes, gaussians, points.values)
+        found, distances = _closest(prototypes, mixture, points.values, points.gaps)
         odd = found != labels
         clusters, radius = np.arange(len(centers)), _outlier_radius(distances)
-        return cls(prototypes, clusters, radius, points.values[odd], labels[odd], None, gaussians)
+        return cls(prototypes, clusters, radius, points.values[odd], labels[odd], None, mixture)
 
     @classmethod
     def of_members(
@@ -61,21 +65,24 @@ class Predictor:
 
     @classmethod
     def from_state(cls, state: State) -> "Predictor":
-        own, gaussians = {name: state[key] for name, key in _KEYS.items()}, None
-        if "gaussian_means" in state:
-            gaussians = Gaussians(*(state[f"gaussian_{part.name}"] for part in fields(Gaussians)))
-        return cls(Points.from_state(state), **own, gaussians=gaussians)
+        own, mixture = {name: state[key] for name, key in _KEYS.items()}, None
+        for kind, prefix in _PREFIXES.items():
+            if f"{prefix}means" in state:
+                mixture = kind(*(state[prefix + part.name] for part in fields(kind)))
+        return cls(Points.from_state(state), **own, mixture=mixture)
 
     def state(self) -> State:
         state = {key: getattr(self, name) for name, key in _KEYS.items()} | self.prototypes.state()
-        mixture = vars(self.gaussians) if self.gaussians else {}
-        return state | {f"gaussian_{name}": part for name, part in mixture.items()}
+        if self.mixture is None:
+            return state
+        prefix = _PREFIXES[type(self.mixture)]
+        return state | {prefix + name: part for name, part in vars(self.mixture).items()}
 
-    def predict(self, rows: Floats) -> Prediction:
+    def predict(self, rows: Floats, gaps: Flags | None = None) -> Prediction:
         """Take rows in the units of those that were made into the fit's points."""
         prototypes = self.prototypes
         values = require_measurable(prototypes.transform(rows), prototypes.metric)
-        found, distances = _closest(prototypes, self.gaussians, values)
+        found, distances = _closest(prototypes, self.mixture, values, gaps)
         clusters = self.clusters[found]
         if self.noise_radius is not None:
             clusters[distances > self.noise_radius + ROUNDING] = NOISE
@@ -92,12 +99,12 @@ def _outlier_radius(distances: Floats) -> float:
 
 
 def _closest(
-    prototypes: Points, gaussians: Gaussians | None, values: Floats
+    prototypes: Points, mixture: Mixture | None, values: Floats, gaps: Flags | None
 ) -> tuple[Ints, Floats]:
     """Return each row's prototype, and its distance from that."""
-    if gaussians is None:
+    if mixture is None:
         found = kneighbors(prototypes, values, 1)
         return found.indices[:, 0], found.distances[:, 0]
     with np.errstate(over="ignore", invalid="ignore"):
-        likeliest = gaussians.log_odds(values).argmax(axis=1)
+        likeliest = mixture.log_odds(values, gaps).argmax(axis=1)
     return likeliest, prototypes.metric.finish(squared_errors(values, likeliest, prototypes.values))

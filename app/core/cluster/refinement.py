@@ -7,7 +7,7 @@ from app.core.cluster.lloyd import Partition, assign, lloyd, onto_sphere
 from app.core.kernels import refining
 from app.core.kernels.lloyd import CLEARLY_LESS
 from app.core.points import Points
-from app.core.statistics import count_distinct, group_means, squared_errors
+from app.core.statistics import count_distinct, group_means, group_sizes, squared_errors
 from app.core.types import Floats, Ints, Progress
 
 _EXACT_UP_TO = 16
@@ -39,14 +39,16 @@ def better_centers(
     if not 1 < k < distinct:
         return None
     if distinct <= _EXACT_UP_TO:
-        return onto_sphere(group_means(points.values, _optimum(points, k)), points)
+        return onto_sphere(group_means(points.values, _optimum(points, k), points.weights), points)
 
     best = _breathe(points, start, min(depth, distinct - k), rng, progress)
     if points.values.size * k <= _COST_OF_SINGLE_MOVES:
-        labels, sizes = best.labels.copy(), np.bincount(best.labels)
-        means = group_means(points.values, labels)
+        labels, sizes = best.labels.copy(), group_sizes(best.labels, points.row_weights)
+        means = group_means(points.values, labels, points.weights)
         for _ in range(_MOST_PASSES):
-            if not refining.move_single_rows(points.values, labels, means, sizes):
+            if not refining.move_single_rows(
+                points.values, points.row_weights, labels, means, sizes
+            ):
                 break
         if not np.array_equal(labels, best.labels):
             return onto_sphere(means, points)
@@ -61,7 +63,8 @@ def _breathe(
     This is breathing k-means (Fritzke, 2020). Each breath that fails makes the next shallower.
     """
     k, first_depth = len(best.centers), depth
-    tolerance = _WORTHWHILE_ITERATION * k * best.inertia / len(points)
+    total = points.row_weights.sum()
+    tolerance = _WORTHWHILE_ITERATION * k * best.inertia / total
 
     def settle(centers: Floats) -> Partition:
         return lloyd(points, centers[None], _MOST_ITERATIONS_IN_A_BREATH, tolerance)
@@ -75,7 +78,7 @@ def _breathe(
             depth -= 1 + depth // _FIRST_BREATH // 2
         if current.inertia < best.inertia * CLEARLY_LESS:
             best = current
-            tolerance = _WORTHWHILE_ITERATION * k * best.inertia / len(points)
+            tolerance = _WORTHWHILE_ITERATION * k * best.inertia / total
     return best
 
 
@@ -83,7 +86,7 @@ def _with_more(
     points: Points, partition: Partition, count: int, rng: np.random.Generator
 ) -> Floats:
     """Give each of the worst clusters a second center: a row, drawn by its squared distance."""
-    errors = squared_errors(points.values, partition.labels, partition.centers)
+    errors = squared_errors(points.values, partition.labels, partition.centers) * points.row_weights
     totals = np.bincount(partition.labels, errors)
     drawn = np.zeros(len(totals), np.int64)
     refining.draw_rows(errors, partition.labels, totals * rng.random(len(totals)), drawn)
@@ -93,7 +96,7 @@ def _with_more(
 
 def _with_fewer(points: Points, centers: Floats, count: int) -> Floats:
     utilities, kept = np.zeros(len(centers)), np.empty(len(centers), np.bool_)
-    refining.drop_least_useful(centers, points.panels, len(points), count, utilities, kept)
+    refining.drop_least_useful(centers, points.panels, points.row_weights, count, utilities, kept)
     return centers.compress(kept, axis=0)
 
 
@@ -101,7 +104,9 @@ def _optimum(points: Points, k: int) -> Ints:
     """Return the best of all partitions, by dynamic programming over sets of distinct rows."""
     distinct = points.distinct
     least = np.empty((k, 2 ** len(distinct)))
-    least[0] = _inertia_of_every_set(points.unique(), distinct.counts)
+    least[0] = _inertia_of_every_set(
+        points.unique(), group_sizes(distinct.inverse, points.row_weights)
+    )
     firsts = np.zeros(least.shape, np.int64)
     refining.best_partitions(least, firsts)
 
@@ -112,7 +117,7 @@ def _optimum(points: Points, k: int) -> Ints:
     return labels[distinct.inverse]
 
 
-def _inertia_of_every_set(points: Points, copies: Ints) -> Floats:
+def _inertia_of_every_set(points: Points, copies: Floats) -> Floats:
     """From the distances between rows, which lose nothing in a tight cluster far from the rest."""
     weighted = cdist(points.values, points.values, "sqeuclidean") * np.outer(copies, copies)
     sizes, spreads, to_each_row = np.zeros(1), np.zeros(1), np.zeros((len(points), 1))

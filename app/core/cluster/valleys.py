@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from app.core.cluster.base import Clusterer, Clustering
 from app.core.errors import ParameterError, TooFewRowsError, counted
 from app.core.neighbors.density_estimate import FEWEST_ROWS, DensityEstimate, coarsest_scale
@@ -40,13 +42,12 @@ class Valleys(Clusterer):
         scale = self.n_neighbors or min(_DEFAULT_SCALE, coarsest_scale(len(points)))
         progress(0, "measuring density")
         sample = Sample.of(points, self.random_state)
-        density = DensityEstimate.of(sample.points, [scale])
-        # Where a sample of many rows holds only a few distinct ones, each is a mode.
-        modes = density.by_scale[0].modes() if density else sample.points.distinct.inverse
-        progress(0.5, "labelling rows")
-        return replace(self, n_neighbors=scale).extend(points, sample, modes)
+        density = DensityEstimate.of(sample.points, [min(scale, coarsest_scale(len(sample.rows)))])
+        modes = density.by_scale[0].modes() if density else np.zeros(len(sample.rows), np.int64)
+        return replace(self, n_neighbors=scale).extend(points, sample, modes, progress)
 
-    def extend(self, points: Points, sample: Sample, modes: Ints) -> Clustering:
+    def extend(self, points: Points, sample: Sample, modes: Ints, progress: Progress) -> Clustering:
         """Give each point the mode of the nearest row in the sample."""
+        progress(0.5, "labelling rows")
         nearest = kneighbors(points.subset(sample.rows), points.unique().values, 1).indices[:, 0]
         return Clustering(self, points, renumber(modes[nearest][points.distinct.inverse])[0])

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from app.core.kernels import simd
-from app.core.kernels.columns import add_offsets, squared_errors
+from app.core.kernels.columns import squared_errors
 from app.core.kernels.compiler import kernel, stage
 from app.core.kernels.simd import LANES, Vector
 from app.core.kernels.tiles import SQUARED, four_to_panel, one_to_one, put_in_panel
@@ -33,6 +33,8 @@ class Lloyd(NamedTuple):
     """The state of one run. Cluster k, one past the last, holds the rows not yet assigned."""
 
     rows: Floats2D
+    weights: Floats
+    """Each is above 0."""
     centers: Floats2D
     spherical: bool
     max_iter: int
@@ -43,7 +45,7 @@ class Lloyd(NamedTuple):
     drift: Floats
     moves: Floats
     sums: Floats3D
-    """A cluster's sum of rows and then its count: each block's changes, and last the totals."""
+    """A cluster's weighted sum, weight and count: each block's changes, and last the totals."""
     queues: Ints2D
     """For each block, the rows waiting to be measured, and last how many changed their label."""
     panels: Floats3D
@@ -81,13 +83,15 @@ def two_nearest(centers: Floats, panels: Floats, panel: int) -> Ranking:
 
 @stage
 def _transfer(run: Lloyd, block: int, row: int, old: int, new: np.int64) -> None:
-    rows, sums, n_columns = run.rows, run.sums, run.rows.shape[1]
+    rows, sums, n_columns, weight = run.rows, run.sums, run.rows.shape[1], run.weights[row]
     for column in range(n_columns):
-        sums[block, old, column] -= rows[row, column]
+        sums[block, old, column] -= weight * rows[row, column]
     for column in range(n_columns):
-        sums[block, new, column] += rows[row, column]
-    sums[block, old, n_columns] -= 1
-    sums[block, new, n_columns] += 1
+        sums[block, new, column] += weight * rows[row, column]
+    sums[block, old, n_columns] -= weight
+    sums[block, new, n_columns] += weight
+    sums[block, old, n_columns + 1] -= 1
+    sums[block, new, n_columns + 1] += 1
     run.labels[row] = new
     run.queues[block, -1] += 1
 
@@ -154,7 +158,7 @@ def _rescue_empty_clusters(run: Lloyd) -> bool:
     """Move each center that has no row onto the farthest row, and say if there was any."""
     errors, rescued = run.expiry, False
     for cluster in range(len(run.centers)):
-        if run.sums[len(run.queues), cluster, run.rows.shape[1]] > 0:
+        if run.sums[len(run.queues), cluster, run.rows.shape[1] + 1] > 0:
             continue
         farthest = 0
         for row in range(len(errors)):
@@ -183,7 +187,7 @@ def _move_centers(run: Lloyd) -> float:
                 divisor += totals[cluster, column] ** 2
             divisor = math.sqrt(divisor)
         # Opposite directions have no mean, and their center stays.
-        for column in range(n_columns if divisor > 1e-9 else 0):
+        for column in range(n_columns if divisor > 1e-9 * run.spherical else 0):
             mean = totals[cluster, column] / divisor
             squared_move += (mean - run.centers[cluster, column]) ** 2
             run.centers[cluster, column] = mean
@@ -224,7 +228,11 @@ def finish(run: Lloyd) -> float:
     """Return the inertia. Settled means first lose the rounding that the running sums gathered."""
     if run.status[N_CHANGED] == 0 and not run.spherical:
         offsets, totals, n_columns = run.sums[0], run.sums[len(run.queues)], run.rows.shape[1]
-        add_offsets(run.rows, run.labels, run.centers, offsets)
+        for row in range(len(run.rows)):
+            label, weight = run.labels[row], run.weights[row]
+            for column in range(n_columns):
+                offset = run.rows[row, column] - run.centers[label, column]
+                offsets[label, column] += weight * offset
         for cluster in range(len(run.centers)):
             for column in range(n_columns):
                 run.centers[cluster, column] += (
@@ -232,8 +240,8 @@ def finish(run: Lloyd) -> float:
                 )
     squared_errors(run.rows, run.labels, run.centers, run.expiry)
     inertia = 0.0
-    for error in run.expiry:
-        inertia += error
+    for row in range(len(run.rows)):
+        inertia += run.weights[row] * run.expiry[row]
     return inertia
 
 

@@ -11,12 +11,13 @@ from app.core.types import Flags, Floats, Floats2D, Floats3D, Ints, Ints2D
 
 
 @stage
-def _add_utilities(centers: Floats, panels: Floats, n_rows: int, utilities: Floats) -> None:
+def _add_utilities(centers: Floats, panels: Floats, weights: Floats, utilities: Floats) -> None:
     """Add to each center how much the inertia would rise were it taken away."""
     for panel in range(len(panels)):
         nearest, first, second = two_nearest(centers, panels, panel)
-        for lane in range(min(LANES, n_rows - panel * LANES)):
-            utilities[int(simd.lane_of(nearest, lane))] += simd.lane_of(second - first, lane)
+        for lane in range(min(LANES, len(weights) - panel * LANES)):
+            loss = weights[panel * LANES + lane] * simd.lane_of(second - first, lane)
+            utilities[int(simd.lane_of(nearest, lane))] += loss
 
 
 @stage
@@ -31,13 +32,13 @@ def _nearest_kept(centers: Floats, kept: Flags, center: int) -> int:
 
 @kernel
 def drop_least_useful(
-    centers: Floats2D, panels: Floats3D, n_rows: int, count: int, utilities: Floats, kept: Flags
+    centers: Floats2D, panels: Floats3D, weights: Floats, count: int, utilities: Floats, kept: Flags
 ) -> None:
     """Write which centers are kept. `utilities` starts as zeros.
 
     Two close centers each look useless, so dropping one protects its nearest neighbor.
     """
-    _add_utilities(centers, panels, n_rows, utilities)
+    _add_utilities(centers, panels, weights, utilities)
     kept.fill(True)
     for _ in range(count):
         dropped = 0
@@ -57,7 +58,9 @@ def draw_rows(errors: Floats, labels: Ints, targets: Floats, drawn: Ints) -> Non
 
 
 @reordering_kernel
-def move_single_rows(rows: Floats2D, labels: Ints, means: Floats2D, sizes: Ints) -> int:
+def move_single_rows(
+    rows: Floats2D, weights: Floats, labels: Ints, means: Floats2D, sizes: Floats
+) -> int:
     """Make one pass of Hartigan's method, and return how many rows moved.
 
     A row pulls its own mean towards itself, so it may gain by leaving for a center further off.
@@ -66,20 +69,22 @@ def move_single_rows(rows: Floats2D, labels: Ints, means: Floats2D, sizes: Ints)
     n_moved = 0
     for row in range(len(rows)):
         old = new = labels[row]
-        if sizes[old] == 1:
+        weight = weights[row]
+        if sizes[old] * CLEARLY_LESS <= weight:
             continue
-        saved = one_to_one(rows, row, means, old) * sizes[old] / (sizes[old] - 1)
+        saved = one_to_one(rows, row, means, old) * sizes[old] / (sizes[old] - weight)
         least = saved * CLEARLY_LESS
         for other in range(len(means)):
-            cost = one_to_one(rows, row, means, other) * sizes[other] / (sizes[other] + 1)
+            cost = one_to_one(rows, row, means, other) * sizes[other] / (sizes[other] + weight)
             if other != old and cost < least:
                 new, least = other, cost * CLEARLY_LESS
         if new != old:
-            sizes[old] -= 1
-            sizes[new] += 1
+            sizes[old] -= weight
+            sizes[new] += weight
             for column in range(rows.shape[1]):
-                means[old, column] -= (rows[row, column] - means[old, column]) / sizes[old]
-                means[new, column] += (rows[row, column] - means[new, column]) / sizes[new]
+                value = rows[row, column]
+                means[old, column] -= weight * (value - means[old, column]) / sizes[old]
+                means[new, column] += weight * (value - means[new, column]) / sizes[new]
             labels[row] = new
             n_moved += 1
     return n_moved

@@ -1,7 +1,7 @@
 """Greedy k-means++ (Arthur and Vassilvitskii, 2007).
 
-Each new center is the best of a few rows, drawn with odds in proportion to their squared
-distance from the centers so far.
+Each new center is the best of a few rows, drawn with odds in proportion to their weight times
+their squared distance from the centers so far.
 """
 
 import numpy as np
@@ -39,32 +39,40 @@ def _draw(odds: Floats, target: float) -> int:
 
 
 @stage
-def _try_candidates(candidates: Floats, count: int, panels: Floats, errors: Floats) -> None:
+def _try_candidates(
+    candidates: Floats, count: int, panels: Floats, weights: Floats, errors: Floats
+) -> None:
     """Write in `errors[1 + c]` what `errors[0]` would become with candidate c as a center."""
     for panel in range(len(panels)):
-        so_far = simd.load(errors, (0, panel * LANES))
+        so_far, weight = simd.load(errors, (0, panel * LANES)), simd.load(weights, panel * LANES)
         for first in range(0, count, 4):
             squared = four_to_panel(SQUARED, candidates, first, count, panels, panel)
             for offset in range(4):
                 at = 1 + first + offset, panel * LANES
-                simd.store(errors, at, min(so_far, squared[offset]))
+                simd.store(errors, at, min(so_far, squared[offset] * weight))
 
 
 @stage
 def _seed(
-    rows: Floats, panels: Floats, draws: Floats, candidates: Floats, errors: Floats, centers: Floats
+    rows: Floats,
+    panels: Floats,
+    weights: Floats,
+    draws: Floats,
+    candidates: Floats,
+    errors: Floats,
+    centers: Floats,
 ) -> None:
     for row in range(len(rows)):
         errors[0, row] = np.inf
-    inertia = np.inf
+    inertia, total = np.inf, _total(weights)
     for center in range(len(centers)):
         count = draws.shape[1] if center else 1
         for candidate in range(count):
             draw = draws[center, candidate]
-            row = _draw(errors[0], draw * inertia) if center else int(draw * len(rows))
+            row = _draw(errors[0], draw * inertia) if center else _draw(weights, draw * total)
             for column in range(rows.shape[1]):
                 candidates[candidate, column] = rows[row, column]
-        _try_candidates(candidates, count, panels, errors)
+        _try_candidates(candidates, count, panels, weights, errors)
 
         best, inertia = 0, np.inf
         for candidate in range(count):
@@ -82,6 +90,7 @@ def _seed(
 def seed_starts(
     rows: Floats2D,
     panels: Floats3D,
+    weights: Floats,
     draws: Floats3D,
     candidates: Floats2D,
     errors: Floats2D,
@@ -90,6 +99,7 @@ def seed_starts(
     """Choose each start's centers. `draws[start, center, candidate]` are uniform in [0, 1).
 
     `errors` starts as zeros, with a row for each candidate (rounded up to four) and one more.
+    `weights` run on with zeros to a whole vector.
     """
     for number in range(len(starts)):
-        _seed(rows, panels, draws[number], candidates, errors, starts[number])
+        _seed(rows, panels, weights, draws[number], candidates, errors, starts[number])

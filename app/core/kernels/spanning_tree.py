@@ -9,24 +9,34 @@ from app.core.types import Floats, Floats2D, Ints
 
 @kernel
 def grow_tree(
-    pairs: Pairs, rows: Ints, gaps: Floats, links: Floats, tile: Floats2D, most: int, fewest: int
+    pairs: Pairs,
+    rows: Ints,
+    cores: Floats,
+    gaps: Floats,
+    links: Floats,
+    tile: Floats2D,
+    most: int,
+    fewest: int,
 ) -> None:
     """Join rows to the tree, while the number outside it falls from `most` to `fewest`.
 
     Slot s holds row `rows[s]`, whose nearest row in the tree is `links[s]`, at `gaps[s]`. The rows
     outside fill the first slots, so that no time goes on the others. The row that joined last is
     just after them, and the slots from there on are the tree's edges. The panels are reordered.
+    No row is nearer to another than its slot's entry in `cores`.
     """
     for outside in range(most, fewest, -1):
         newest = rows[outside]
         fill_tile(pairs, newest, newest + 1, 0, outside, tile)
         for start in range(0, outside, LANES):
             distances, old = simd.load(tile, (0, start)), simd.load(gaps, start)
+            distances = max(distances, max(simd.load(cores, start), cores[outside]))
             distances = simd.where(simd.first_lanes(outside - start), distances, old)
             simd.store(links, start, simd.where(distances < old, newest, simd.load(links, start)))
             simd.store(gaps, start, min(distances, old))
         nearest, last = first_least(gaps, outside), outside - 1
         rows[nearest], rows[last] = rows[last], rows[nearest]
+        cores[nearest], cores[last] = cores[last], cores[nearest]
         gaps[nearest], gaps[last] = gaps[last], gaps[nearest]
         links[nearest], links[last] = links[last], links[nearest]
         put_in_panel(pairs.panels, nearest, pairs.rows, rows[nearest])

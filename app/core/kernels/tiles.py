@@ -119,6 +119,35 @@ def look_up(pairs: Pairs, top: int, bottom: int, left: int, right: int, tile: Fl
             tile[row - top, column - left] = pairs.rows[row, column]
 
 
+@kernel
+def great_circles(
+    pairs: Pairs, top: int, bottom: int, left: int, right: int, tile: Floats2D
+) -> None:
+    """The tile function of rows on the unit sphere: squared chords, or with `roots` the angles."""
+    for row in range(top, bottom):
+        for panel in range(left // LANES, whole_panels(right)):
+            squared = one_to_panel(SQUARED, pairs.rows, row, pairs.panels, panel)
+            simd.store(tile, (row - top, panel * LANES - left), squared)
+        for column in range(right - left if pairs.roots else 0):
+            tile[row - top, column] = 2 * math.asin(min(math.sqrt(tile[row - top, column]) / 2, 1))
+
+
+@kernel
+def gower(pairs: Pairs, top: int, bottom: int, left: int, right: int, tile: Floats2D) -> None:
+    """The tile function of rows in which each value is followed by the root of its weight."""
+    _, _, rows, panels = pairs
+    for panel in range(left // LANES, whole_panels(right)):
+        for row in range(top, bottom):
+            total = weights = simd.splat(0.0)
+            for column in range(0, rows.shape[1], 2):
+                weight = simd.load(panels, (panel, column + 1, 0)) * rows[row, column + 1]
+                difference = abs(simd.load(panels, (panel, column, 0)) - rows[row, column])
+                total += weight * min(difference, 1.0)
+                weights += weight
+            distances = simd.where(weights == 0, 1.0, total / weights)
+            simd.store(tile, (row - top, panel * LANES - left), distances)
+
+
 @functools.cache
 def tile_function(accumulate: Accumulate) -> Callable[..., None]:
     """Compile the tile function of a metric."""

@@ -11,9 +11,18 @@ from app.core.metrics.precomputed import Adjacency, Similarity
 
 METRICS: Mapping[str, Metric] = {
     name: pkgutil.resolve_name(f"{__name__}.{name}:{name.title()}")()
-    for name in ("euclidean", "manhattan", "cosine", "precomputed", "chebyshev")
+    for name in (
+        "euclidean",
+        "manhattan",
+        "cosine",
+        "precomputed",
+        "chebyshev",
+        "gower",
+        "haversine",
+    )
 }
 WITH_MEAN = tuple(metric for metric in METRICS.values() if metric.has_mean)
 
 EUCLIDEAN, COSINE, PRECOMPUTED = METRICS["euclidean"], METRICS["cosine"], METRICS["precomputed"]
+MANHATTAN, GOWER, HAVERSINE = METRICS["manhattan"], METRICS["gower"], METRICS["haversine"]
 ADJACENCY, SIMILARITY = Adjacency(), Similarity()

@@ -5,19 +5,23 @@ from typing import Any
 
 import numpy as np
 
-from app.core.types import Floats
+from app.core.types import Flags, Floats
 
 
 class Metric:
     has_mean = False
     """Whether a cluster's mean is the point nearest to its rows, as k-means needs."""
     is_spherical = False
-    """Whether rows lie on the unit sphere, so that they cannot be shifted or scaled."""
+    """Whether rows lie on the unit sphere."""
+    unit: float | None = None
+    """If normalized rows cannot be shifted or scaled: what a distance of 1 is to the caller."""
     is_matrix = False
     """Whether the values are not coordinates, but one number for each pair of rows."""
     is_distance = True
     needs_root = False
     """Whether the distance is the square root of what `accumulate` adds up."""
+    tile: str | None = None
+    """Its function in `kernels/tiles.py`, if `accumulate` cannot say what the distance is."""
     why_undefined = "is too far from the fitted rows to measure"
     """Why a row has no distances, with `{}` where a few words may be put in."""
 
@@ -41,9 +45,9 @@ class Metric:
         """Return rows that can be measured, or raise `DataError`."""
         return rows
 
-    def first_undefined(self, rows: Floats) -> int | None:
-        """Return the first row that has no distance from any other."""
-        return None
+    def undefined(self, rows: Floats) -> Flags:
+        """Say which rows have no distance from any other."""
+        return np.zeros(len(rows), bool)
 
     def normalize(self, rows: Floats) -> Floats:
         """Return each row in the form that `accumulate` compares."""

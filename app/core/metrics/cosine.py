@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from app.core.metrics.base import Metric
-from app.core.types import Floats
+from app.core.types import Flags, Floats
 
 # Adding and taking away this rounds a unit row to about twelve decimals.
 _COARSE = 1_536.0
@@ -13,14 +13,14 @@ _COARSE = 1_536.0
 
 class Cosine(Metric):
     has_mean = is_spherical = True
+    unit = 1.0
     why_undefined = "is all zeros{}, so it has no direction and no cosine"
 
     def finish(self, totals: Floats) -> Floats:
         return totals / 2
 
-    def first_undefined(self, rows: Floats) -> int | None:
-        has_direction = rows.any(axis=1)
-        return None if has_direction.all() else int(np.argmin(has_direction))
+    def undefined(self, rows: Floats) -> Flags:
+        return np.logical_not(rows.any(axis=1))
 
     def normalize(self, rows: Floats) -> Floats:
         """The unit rows are rounded, so that a row and its multiples agree."""

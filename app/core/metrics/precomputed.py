@@ -16,6 +16,7 @@ class Similarity(Metric):
     """How alike two rows are. It need not be symmetric."""
 
     is_matrix, is_distance = True, False
+    tile = "look_up"
 
     def validate(self, rows: Floats, columns: Iterable[str]) -> Floats:
         if len(rows) != rows.shape[1]:

@@ -18,6 +18,7 @@ from app.core.types import Floats, Ints, Progress, silent
 
 # A tree beats looking at every pair only with this many rows for each corner of the space.
 _ROWS_PER_CORNER = 1_000
+_ROWS_IN_A_STRIP = 16
 
 
 @dataclass(frozen=True)
@@ -90,3 +91,17 @@ def _by_tree(values: Floats, count: int) -> NeighborGraph:
     others = rows != np.arange(len(rows))[:, None]
     others[others.all(axis=1), -1] = False
     return NeighborGraph(rows[others].reshape(-1, count), distances[others].reshape(-1, count))
+
+
+def radius_graph(points: Points, radius: float) -> sparse.csr_array:
+    """Return the graph with a 1 for each pair of points within the radius, a strip at a time."""
+    pairs, n = pairs_of(points, roots=False), len(points)
+
+    def strip(span: tuple[int, int]) -> sparse.csr_array:
+        found = tiles.aligned_zeros(_ROWS_IN_A_STRIP, tiles.padded(n))
+        tiles.fill_tile(pairs, *span, 0, n, found)
+        distances = true_distances(found[: span[1] - span[0], :n], pairs, points)
+        return sparse.csr_array(distances <= radius, dtype=np.float32)
+
+    strips = parallel_map(strip, spans(n, _ROWS_IN_A_STRIP), n * n * cost_per_pair(pairs))
+    return sparse.vstack(strips, format="csr")

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.core.neighbors.density_estimate import FEWEST_ROWS
+from app.core.neighbors.outliers import outliers
+from app.core.neighbors.ties import Ties, without_repeats
 from app.core.points import Points, draw
-from app.core.preprocessing.jitter import jitter
 from app.core.reduction.axes import classical_mds, principal_components
-from app.core.types import Floats, Ints
+from app.core.types import Flags, Floats, Ints
 
 MOST_COLUMNS = 50
 _MOST_ROWS = 10_000
@@ -19,22 +21,44 @@ _BYTES_PER_ROW = 14_000
 
 @dataclass(frozen=True)
 class Sample:
-    rows: Ints
-    """Their numbers among all the points."""
+    drawn: Ints
+    """The numbers of the rows that were drawn from all the points."""
+    kept: Flags
+    """Those of them that are evidence: no outliers, no repeats, and if possible no filled gaps."""
+    plain: Points
+    """The kept rows as they are, but Euclidean whatever the metric of all the points."""
     points: Points
-    """Euclidean whatever the metric of all the points, and in coordinates of their own."""
+    """The same with their ties spread, in coordinates of their own."""
+    is_discrete: bool = False
+    """Whether some of the columns are still categories, ratings or the like."""
+    has_related_categories: bool = False
 
     @classmethod
     def of(cls, points: Points, seed: int) -> "Sample":
         rng = np.random.default_rng(seed)
-        rows = draw(len(points), sample_size(points), rng)
-        values = points.subset(rows).values
-        values = (
-            classical_mds(values, MOST_COLUMNS)
-            if points.metric.is_matrix
-            else _narrow(jitter(values, rng))
-        )
-        return cls(rows, Points.of(values))
+        drawn = draw(len(points), sample_size(points), rng)
+        part = points.subset(drawn)
+        kept = ~outliers(part)
+        if points.metric.is_matrix:
+            plain = Points.of(classical_mds(part.subset(kept).values, MOST_COLUMNS))
+            return cls(drawn, kept, plain, plain)
+        part = part.as_euclidean()
+        if len(part) < FEWEST_ROWS:
+            return cls(drawn, kept, part.subset(kept), Points.of(_narrow(part.values[kept])))
+        if np.count_nonzero(firsts := kept & without_repeats(part)) >= FEWEST_ROWS:
+            kept = firsts
+        # If most rows have a gap, what fills the gaps is spread as any other tie is.
+        if np.count_nonzero(whole := kept & _without_filled_numbers(part)) >= kept.sum() / 2:
+            kept = whole
+        plain = part.subset(kept)
+        ties = Ties(plain)
+        spread = Points.of(_narrow(ties.spread(rng)))
+        is_discrete = bool((ties.is_discrete & ties.is_evidence).any())
+        return cls(drawn, kept, plain, spread, is_discrete, ties.has_related_categories)
+
+    @property
+    def rows(self) -> Ints:
+        return self.drawn[self.kept]
 
     @staticmethod
     def memory(points: Points) -> int:
@@ -47,11 +71,15 @@ def sample_size(points: Points) -> int:
     return min(len(points), _MOST_ROWS_OF_DISTANCES if points.metric.is_matrix else _MOST_ROWS)
 
 
+def _without_filled_numbers(points: Points) -> Flags:
+    if points.gaps is None:
+        return np.ones(len(points), bool)
+    numbers = slice(None) if points.categories is None else points.categories < 0
+    return np.logical_not(points.gaps[:, numbers].any(axis=1))
+
+
 def _narrow(values: Floats) -> Floats:
-    """Leave out the constant columns, and of very many keep the principal axes."""
-    varies = np.ptp(values, axis=0) > 0
-    if varies.any():
-        values = values[:, varies]
+    """Of very many columns, keep the principal axes."""
     if values.shape[1] <= MOST_COLUMNS:
         return values
-    return principal_components(values, min(MOST_COLUMNS, len(values)))
+    return principal_components(values - values.mean(axis=0), min(MOST_COLUMNS, len(values)))

@@ -2,11 +2,13 @@
 
 import difflib
 import functools
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 
-from app.core.errors import DataError, Notice, ParameterError, name_some, quote
-from app.core.types import Floats
+import numpy as np
+
+from app.core.errors import ParameterError, name_some, quote
+from app.core.types import Floats, Ints
 
 Text = str | bool | None
 
@@ -44,7 +46,28 @@ class Columns:
         numbers = self.numbers[:, self.number_positions[name]].tolist()
         return [None if x != x else number_as_text(x) for x in numbers]
 
-    def require(self, name: str | int, parameter: str, *position: int) -> str:
+    def factorized(self, name: str) -> tuple[list[str], Ints]:
+        """Return a column's distinct values as text, in order, and each row's, or -1 for a gap."""
+        if name not in self._factorized:
+            self._factorized[name] = self._factorize(name)
+        return self._factorized[name]
+
+    @functools.cached_property
+    def _factorized(self) -> dict[str, tuple[list[str], Ints]]:
+        return {}
+
+    def _factorize(self, name: str) -> tuple[list[str], Ints]:
+        if name in self.texts or name in self.spellings:
+            cells = self.as_text(name)
+            values = sorted(cell for cell in set(cells) if cell is not None)
+            codes = {None: -1} | {value: code for code, value in enumerate(values)}
+            return values, np.fromiter(map(codes.__getitem__, cells), np.int64, len(cells))
+        numbers = self.numbers[:, self.number_positions[name]] + 0.0
+        distinct, inverse = np.unique(numbers, return_inverse=True)
+        values = [number_as_text(number) for number in distinct.tolist() if number == number]
+        return values, np.where(inverse < len(values), inverse, -1)
+
+    def require(self, name: str | int, parameter: str, *position: str | int) -> str:
         """Return the name of the column that a parameter asks for."""
         if str(name) in self.names:
             return str(name)
@@ -59,36 +82,8 @@ def number_as_text(number: float) -> str:
     return repr(number).removesuffix(".0")
 
 
-def select(
-    table: Columns,
-    features: Sequence[str | int] | None,
-    exclude: Sequence[str | int] | None,
-    reserved: Collection[str | None],
-) -> tuple[list[str], list[Notice]]:
-    """Return the columns to use: those named, or all that hold numbers and are not reserved."""
-    excluded = set(_named(table, exclude or (), "exclude"))
-    left_out = []
-    if features is None:
-        skipped = {*excluded, *reserved}
-        candidates = [name for name in table.names if name not in skipped]
-        used = [name for name in candidates if name not in table.texts]
-        left_out = [name for name in candidates if name in table.texts]
-    else:
-        used = [name for name in _named(table, features, "features") if name not in excluded]
-    if not used:
-        message = (
-            "No column is left to work on. Send numbers with no quotes, or name columns of text "
-            "in `features`."
-        )
-        raise DataError(message) if features is None else ParameterError(message, "features")
-    message = (
-        f"Left out, because they are not numbers: {name_some(left_out)}. "
-        "To use a column of text, name it in `features`."
-    )
-    return used, [Notice("columns_left_out", message)] if left_out else []
-
-
-def _named(table: Columns, names: Sequence[str | int], field: str) -> list[str]:
+def named(table: Columns, names: Sequence[str | int], field: str) -> list[str]:
+    """Return the columns that a parameter lists."""
     known = set(table.names) if names else ()
     found: dict[str, None] = {}
     for position, name in enumerate(map(str, names)):

@@ -1,16 +1,22 @@
-"""Columns as numbers: a vector is spread out, and text becomes an indicator for each category."""
+"""Columns as numbers: indicators for a category, a rank for an ordinal, days for a date."""
 
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from app.core.errors import DataError, Notice, counted, name_some, quote
+from app.core.preprocessing import dates
 from app.core.preprocessing.columns import Columns, number_as_text
-from app.core.types import Flags, Floats
+from app.core.types import Flags, Floats, Ints
 
 _GAP = "(missing)"
+
+
+ColumnType = Literal["number", "category", "ordinal", "date", "vector"]
 
 
 @dataclass(frozen=True)
@@ -20,16 +26,19 @@ class ColumnEncoder:
     name: str
     categories: Sequence[str | None] | None = None
     length: int | None = None
-
-    @classmethod
-    def of(cls, table: Columns, name: str) -> "ColumnEncoder":
-        if name in table.texts:
-            return cls(name, sorted(set(table.as_text(name)), key=lambda c: (c is None, c or "")))
-        return cls(name, length=table.vectors[name].shape[1] if name in table.vectors else None)
+    levels: Sequence[str] | None = None
+    """An ordinal column's values, in order. Its feature is their rank, from 0."""
+    date_format: str | None = None
+    is_typed: bool = False
+    """Whether text is read as a number, and a category's gap is no value, not a category."""
 
     @property
-    def is_number(self) -> bool:
-        return self.categories is None and self.length is None
+    def type(self) -> ColumnType:
+        if self.categories is not None:
+            return "category"
+        if self.levels is not None:
+            return "ordinal"
+        return "date" if self.date_format else "vector" if self.length else "number"
 
     def feature_names(self) -> list[str]:
         if self.categories is not None:
@@ -56,13 +65,19 @@ class Encoder:
     def indicators(self) -> Flags:
         return np.array([source.categories is not None for source in self.owners])
 
+    @functools.cached_property
+    def column_numbers(self) -> Ints:
+        """For each feature, its column's position in `sources`."""
+        widths = [len(source.feature_names()) for source in self.sources]
+        return np.repeat(np.arange(len(widths)), widths)
+
     def transform(self, table: Columns) -> tuple[Floats, list[Notice]]:
         """Return the features, with NaN for gaps. They may be the table's own array."""
         for source in self.sources if table.faults else ():
-            if source.is_number and source.name in table.faults:
+            if source.type == "number" and source.name in table.faults:
                 raise DataError(table.faults[source.name])
         positions = table.number_positions
-        if all(source.is_number and source.name in positions for source in self.sources):
+        if all(source.type == "number" and source.name in positions for source in self.sources):
             used = [positions[source.name] for source in self.sources]
             whole = used == list(range(len(positions)))
             return table.numbers if whole else table.numbers.take(used, axis=1), []
@@ -73,33 +88,48 @@ class Encoder:
 
 def _block(source: ColumnEncoder, table: Columns, notices: list[Notice]) -> Floats:
     name = source.name
-    if source.categories is not None and name not in table.vectors:
-        return _indicators(source.categories, name, table, notices)
-    if name in table.vectors and table.vectors[name].shape[1] == source.length:
-        return table.vectors[name]
-    if source.is_number and name in table.number_positions:
+    if name in table.vectors:
+        if table.vectors[name].shape[1] == source.length:
+            return table.vectors[name]
+    elif source.type == "number" and name in table.number_positions:
         return table.numbers[:, [table.number_positions[name]]]
-    # A column with nothing but gaps has no type of its own.
-    if name not in table.vectors and set(table.as_text(name)) == {None}:
+    elif source.categories is not None:
+        codes = _codes(source.categories, source, table, notices)
+        indicators: Floats = (codes[:, None] == np.arange(len(source.categories))) * 1.0
+        if source.is_typed:
+            indicators[table.factorized(name)[1] < 0] = np.nan
+        return indicators
+    elif source.levels is not None:
+        codes = _codes(source.levels, source, table, notices)
+        return np.where(codes < 0, np.nan, codes)[:, None]
+    elif source.date_format or (source.is_typed and not source.length):
+        return _parsed(source, table)[:, None]
+    elif not table.factorized(name)[0]:
+        # A column with nothing but gaps has no type of its own.
         return np.full((table.n_rows, source.length or 1), np.nan)
     fitted = f"lists of {counted(source.length, 'number')}" if source.length else "numbers"
     raise DataError(
-        f"Column {quote(name)} held {'text' if source.categories else fitted} when the model was "
-        "fitted. Send the same again.",
+        f"Column {quote(name)} held {fitted if source.type in ('number', 'vector') else 'text'} "
+        "when the model was fitted. Send the same again.",
         0,
         name,
     )
 
 
-def _indicators(
-    categories: Sequence[str | None], name: str, table: Columns, notices: list[Notice]
-) -> Floats:
-    cells = table.as_text(name)
-    numbers = {category: number for number, category in enumerate(categories)}
+def _codes(
+    known: Sequence[str | None], source: ColumnEncoder, table: Columns, notices: list[Notice]
+) -> Ints:
+    """Return each row's position among the known values, or -1."""
+    name = source.name
+    values, codes = table.factorized(name)
+    positions = {value: position for position, value in enumerate(known)}
     if name not in table.texts:
         # Codes that are all digits may come as numbers, and "1.50" as 1.5.
-        numbers = {_as_number(category): number for category, number in numbers.items()} | numbers
-    if unseen := [_GAP if c is None else c for c in dict.fromkeys(cells) if c not in numbers]:
+        positions = {_as_number(value): at for value, at in positions.items()} | positions
+    cells: list[str | None] = [*values, None]
+    found: Ints = np.array([positions.get(cell, -1) for cell in cells])[codes]
+    unknown = codes[(found < 0) & ((codes >= 0) | (not source.is_typed))]
+    if unseen := [_GAP if code < 0 else values[code] for code in dict.fromkeys(unknown.tolist())]:
         notices.append(
             Notice(
                 "unseen_category",
@@ -107,9 +137,34 @@ def _indicators(
                 f"categories: {name_some(unseen)}. Check their spelling, or fit again.",
             )
         )
-    codes = np.array([numbers.get(cell, -1) for cell in cells])
-    indicators: Floats = (codes[:, None] == np.arange(len(categories))).astype(np.float64)
-    return indicators
+    return found
+
+
+def _parsed(source: ColumnEncoder, table: Columns) -> Floats:
+    values, codes = table.factorized(source.name)
+    if source.date_format:
+        numbers = dates.to_days(values, source.date_format)
+        numbers = np.where(np.isnan(numbers), dates.to_days(values, dates.ISO), numbers)
+    else:
+        numbers = to_numbers(values)
+    parsed: Floats = np.append(numbers, np.nan)[codes]
+    if (unread := np.isnan(parsed) & (codes >= 0)).any():
+        row = int(np.argmax(unread))
+        wanted = "a date such as 2024-12-31" if source.date_format else "a number"
+        raise DataError(
+            f"Row {row}, column {quote(source.name)} holds {quote(values[codes[row]])}, which is "
+            f"not {wanted}. Correct it, or give the column another type in `types`.",
+            row,
+            source.name,
+        )
+    return parsed
+
+
+def to_numbers(cells: Sequence[str]) -> Floats:
+    """A cell that is no number is NaN. `true` and `false` are 1 and 0."""
+    written = pd.Series(cells, dtype=object).replace({"true": "1", "false": "0"})
+    numbers: Floats = pd.to_numeric(written, errors="coerce").to_numpy(np.float64)
+    return numbers
 
 
 def _as_number(category: str | None) -> str | None:

@@ -1,21 +1,23 @@
 """Fitting a preprocessor, and the rows that it was fitted on."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from app.core.errors import DataError, Notice, name_some, quote
+from app.core.errors import DataError, Notice, ParameterError, counted, name_some, quote
+from app.core.metrics import EUCLIDEAN, GOWER
 from app.core.metrics.base import Metric
-from app.core.points import LARGEST_VALUE, Points
+from app.core.points import LARGEST_VALUE, Points, replicas
 from app.core.preprocessing import missing, scaler
 from app.core.preprocessing.columns import Columns
 from app.core.preprocessing.encoder import Encoder
-from app.core.preprocessing.preprocessor import Preprocessor
+from app.core.preprocessing.preprocessor import Preprocessor, transformed
+from app.core.preprocessing.transforms import TRANSFORMS, Transform
 from app.core.reduction.pca import Pca
-from app.core.statistics import column_bounds, column_moments
+from app.core.statistics import column_bounds, column_moments, observed_means
 from app.core.types import Flags, Floats, Ints
 
 _SMALLEST_SPREAD = 1e-100
@@ -24,11 +26,28 @@ _ROWS_FOR_SHARES = 2_000
 
 
 @dataclass(frozen=True)
+class Steps:
+    """What to do to the encoded columns, under the API's names."""
+
+    missing: str = "error"
+    scale: str = "none"
+    transforms: Mapping[str, str] = field(default_factory=dict)
+    column_weights: Mapping[str, float] = field(default_factory=dict)
+    sample_weight: Floats | None = None
+    """For each row of the table."""
+    metric: Metric = EUCLIDEAN
+    ignores_gaps: bool = False
+
+
+@dataclass(frozen=True)
 class Features:
     values: Floats
     """What the method sees: finite, scaled and perhaps projected."""
     raw: Floats
     """The same rows in the caller's units."""
+    gaps: Flags | None
+    """The cells of `raw` that were filled, if any were."""
+    weights: Floats | None
     preprocessor: Preprocessor
     table: Columns
     kept: Ints | None
@@ -36,29 +55,71 @@ class Features:
     notices: Sequence[Notice]
 
     @classmethod
-    def of(
-        cls, table: Columns, encoder: Encoder, strategy: str = "error", scale: str = "none"
-    ) -> "Features":
-        """`strategy` says what to do with a gap: `error`, `drop`, `mean` or `median`."""
+    def of(cls, table: Columns, encoder: Encoder, steps: Steps) -> "Features":
         raw, _ = encoder.transform(table)
-        kept, notices = None, []
+        weights, kept, gaps = steps.sample_weight, None, None
+        notices: list[Notice] = []
         low, high = column_bounds(raw)
         if max(-low.min(), high.max()) > LARGEST_VALUE:
             missing.require_moderate(raw, encoder)
-            raw, kept, notice = missing.handle(raw, strategy, encoder)
+            stays, notices = missing.rows_to_keep(np.isnan(raw), steps.missing, encoder)
+            if not stays.all():
+                kept, raw = np.flatnonzero(stays), raw[stays]
+                weights = None if weights is None else _require_weight(weights[stays])
+            if np.isnan(raw).any():
+                gaps = np.isnan(raw)
+                raw = np.where(gaps, missing.fill_values(raw, steps.missing, encoder, weights), raw)
+                notices += [] if steps.ignores_gaps else [missing.filled(gaps, encoder)]
             low, high = column_bounds(raw)
-            notices.append(notice)
 
         constant = scaler.is_rounding(low, high)
         if constant.any():
             notices.append(_constant(encoder, constant))
             raw = np.where(constant, low, raw) if (constant & (low < high)).any() else raw
-        fitted = scaler.fit(scale, raw, constant, unscaled=encoder.indicators)
-        _require_workable_spread(np.where(constant, 0, high - low), fitted)
-        # Filling gaps with a column's mean or median leaves that value as it was.
-        preprocessor = Preprocessor(encoder, lambda: missing.fill_values(raw, strategy), fitted)
-        values = raw if scale == "none" else fitted.transform(raw)
-        return cls(values, raw, preprocessor, table, kept, notices)
+        transforms = _transforms(raw, encoder, steps.transforms, weights)
+        tamed = transformed(raw, transforms)
+        scale = "minmax" if steps.metric is GOWER else steps.scale
+        fitted = scaler.fit(scale, tamed, constant, encoder, weights)
+        if steps.column_weights:
+            factors = [steps.column_weights.get(owner.name, 1.0) for owner in encoder.owners]
+            fitted = replace(fitted, factors=np.array(factors, np.float64))
+        extents = np.ptp(tamed, axis=0) if transforms else high - low
+        _require_workable_spread(np.where(constant, 0, extents), fitted)
+        preprocessor = Preprocessor(
+            encoder,
+            # Filling gaps with a column's mean or median leaves that value as it was.
+            lambda: missing.fill_values(raw, steps.missing, encoder, weights),
+            transforms,
+            fitted,
+            metric=steps.metric,
+            ignores_gaps=steps.ignores_gaps,
+        )
+        values = tamed if scale == "none" and not steps.column_weights else fitted.transform(tamed)
+        features = cls(values, raw, gaps, weights, preprocessor, table, kept, notices)
+        return features._measurable() if steps.missing in ("drop", "impute") else features
+
+    @property
+    def _why_undefined(self) -> str:
+        when = "" if self.values is self.raw else " once prepared"
+        return self.preprocessor.metric.why_undefined.format(when)
+
+    def _measurable(self) -> "Features":
+        """Drop the rows that the metric has no distance for, as if they were gaps."""
+        metric = self.preprocessor.metric
+        stays = ~metric.undefined(self.values)
+        if stays.all() or not stays.any():
+            return self
+        count = counted(int((~stays).sum()), "row")
+        message = f"Dropped, and null in the result: {count}. Each {self._why_undefined}."
+        return replace(
+            self,
+            values=self.values[stays],
+            raw=self.raw[stays],
+            gaps=None if self.gaps is None else self.gaps[stays],
+            weights=None if self.weights is None else _require_weight(self.weights[stays]),
+            kept=self.table_rows(np.flatnonzero(stays)),
+            notices=[*self.notices, Notice("rows_dropped", message)],
+        )
 
     @property
     def names(self) -> Sequence[str]:
@@ -71,40 +132,104 @@ class Features:
     def of_kept_rows(self, per_row: NDArray[Any]) -> NDArray[Any]:
         return per_row if self.kept is None else per_row[self.kept]
 
-    def points(self, metric: Metric) -> Points:
-        """Return the values under a metric, or refuse those that it cannot measure."""
-        if (undefined := metric.first_undefined(self.values)) is not None:
-            row = int(self.table_rows(undefined))
-            why = metric.why_undefined.format("" if self.values is self.raw else " once prepared")
-            raise DataError(f"Row {row} {why}. Remove the row, or use another metric.", row)
-        columns = (source.name for source in self.preprocessor.encoder.owners)
-        return Points.of(metric.validate(self.values, columns), metric)
+    @property
+    def observed(self) -> Floats:
+        """`raw`, with NaN for the gaps if the fit did without what fills them."""
+        if self.gaps is None or not self.preprocessor.ignores_gaps:
+            return self.raw
+        return np.where(self.gaps, np.nan, self.raw)
+
+    def means(self, labels: Ints) -> Floats:
+        """Return each cluster's mean in the caller's units. Rows labelled -1 are in none."""
+        rows = slice(None) if labels.min() >= 0 else labels >= 0
+        weights = None if self.weights is None else self.weights[rows]
+        means = observed_means(self.observed[rows], labels[rows], weights)
+        return (
+            np.where(np.isnan(means), self.preprocessor.fill_values(), means)
+            if np.isnan(means).any()
+            else means
+        )
+
+    def points(self) -> Points:
+        """Return the values under the metric, or refuse those that it cannot measure."""
+        preprocessor, metric = self.preprocessor, self.preprocessor.metric
+        if (undefined := metric.undefined(self.values)).any():
+            row, count = int(self.table_rows(np.argmax(undefined))), int(undefined.sum())
+            raise DataError(
+                f"Row {row} {self._why_undefined} ({counted(count, 'row')} in all). Remove such "
+                'rows, as "missing": "drop" does, or use another metric.',
+                row,
+            )
+        try:
+            points = Points.of(preprocessor.for_metric(self.values, self.gaps), metric)
+        except DataError as error:
+            if self.kept is None or error.row is None:
+                raise
+            row = int(self.kept[error.row])
+            message = str(error).replace(f"Row {error.row}", f"Row {row}", 1)
+            raise DataError(message, row, error.column) from None
+        if metric is GOWER:
+            plain = self._described(Points.of(self.values))
+            return replace(points, weights=self.weights, coordinates=plain)
+        return self._described(points)
+
+    def _described(self, points: Points) -> Points:
+        encoder = self.preprocessor.encoder
+        if self.preprocessor.projection or points.n_columns != len(encoder.indicators):
+            return replace(points, weights=self.weights)
+        has_any = encoder.indicators.any() and not points.metric.is_spherical
+        categories = np.where(encoder.indicators, encoder.column_numbers, -1) if has_any else None
+        return replace(points, weights=self.weights, categories=categories, gaps=self.gaps)
 
     def with_pca(self, pca: Pca, points: Points) -> "Features":
         """Take the features' own `points`, and return their principal components."""
         # PCA centers the rows, which would turn a short row away from its direction.
         of_directions = points.metric.is_spherical
-        fit = pca.fit(Points.of(points.values) if of_directions else points.as_euclidean())
+        plain = Points.of(points.values) if of_directions else points.as_euclidean()
+        fit = pca.fit(replace(plain, weights=points.weights))
         projection = replace(fit.projection, of_directions=of_directions)
         preprocessor = replace(self.preprocessor, projection=projection)
-        return replace(
-            self, values=np.ascontiguousarray(fit.coordinates), preprocessor=preprocessor
-        )
+        # Not the fit's own coordinates, which round otherwise than those of new rows will.
+        return replace(self, values=projection.transform(self.values), preprocessor=preprocessor)
 
 
-def dominant_column(features: Features) -> list[Notice]:
+def dominant_column(features: Features, scale: str) -> list[Notice]:
     """Warn if one column has nearly all the variance, and so decides the distances."""
     sample = features.values[:: len(features.values) // _ROWS_FOR_SHARES + 1]
     _, squares = column_moments(sample - sample[0])
-    largest = int(squares.argmax())
+    largest, factors = int(squares.argmax()), features.preprocessor.scaler.factors
     if np.count_nonzero(squares) < 2 or squares[largest] < _DOMINANT_SHARE * squares.sum():
         return []
+    if factors is not None and factors[largest] > factors.min():
+        # It was meant to.
+        return []
+    hint = {
+        "none": 'If the columns have different units, add "scale": "standard".',
+        "robust": 'Its middle half says little of its spread, so use "scale": "standard".',
+    }.get(scale, "Leave it out, or lower its weight in `column_weights`.")
     message = (
         f"Column {quote(features.names[largest])} has {squares[largest] / squares.sum():.0%} of "
-        "the variance, so it decides nearly every distance. If the columns have different units, "
-        'add "scale": "standard".'
+        f"the variance, so it decides nearly every distance. {hint}"
     )
     return [Notice("dominant_column", message)]
+
+
+def _transforms(
+    raw: Floats, encoder: Encoder, wanted: Mapping[str, str], weights: Floats | None
+) -> dict[int, Transform]:
+    rows = slice(None) if weights is None or not wanted else replicas(weights, 1)
+    return {
+        feature: TRANSFORMS[wanted[owner.name]].of(raw[rows, feature])
+        for feature, owner in enumerate(encoder.owners if wanted else ())
+        if wanted.get(owner.name, "none") != "none"
+    }
+
+
+def _require_weight(weights: Floats) -> Floats:
+    if not weights.any():
+        message = "Every row that was not dropped has a weight of 0. Give some of them a weight."
+        raise ParameterError(message, "sample_weight")
+    return weights
 
 
 def _require_workable_spread(extents: Floats, fitted: scaler.Scaler) -> None:

@@ -3,9 +3,12 @@
 import numpy as np
 
 from app.core.errors import DataError, Notice, ParameterError, counted, name_some, quote
-from app.core.points import LARGEST_VALUE
+from app.core.points import LARGEST_VALUE, replicas
 from app.core.preprocessing.encoder import Encoder
-from app.core.types import Flags, Floats, Ints
+from app.core.types import Flags, Floats
+
+MOSTLY = 2 / 3
+"""A row or a column with a larger share of gaps says too little to be used."""
 
 
 def require_moderate(values: Floats, encoder: Encoder) -> None:
@@ -23,50 +26,75 @@ def _refuse_cell(faulty: Flags, fault: str, encoder: Encoder) -> None:
         )
 
 
-def handle(raw: Floats, strategy: str, encoder: Encoder) -> tuple[Floats, Ints | None, Notice]:
-    """Return the rows without gaps, and the numbers of those that were kept if not all were."""
-    gaps = np.isnan(raw)
+def rows_to_keep(gaps: Flags, strategy: str, encoder: Encoder) -> tuple[Flags, list[Notice]]:
+    """Say which rows stay, with their gaps filled or ignored, or refuse the gaps."""
     if strategy == "error":
         fault = 'has no value. Fill it in, or set `missing` to "drop", "mean" or "median".'
         _refuse_cell(gaps, fault, encoder)
+    _require_values(gaps, encoder)
+    shares = _shares(gaps, encoder)
+    dropped = {"drop": shares > 0, "impute": shares > MOSTLY, "keep": shares == 1}.get(strategy)
+    if dropped is None or not dropped.any():
+        return np.ones(len(gaps), bool), []
+    if dropped.all():
+        raise ParameterError(
+            f"Every row has {'a gap' if strategy == 'drop' else 'mostly gaps'}, in "
+            f"{_columns(gaps, encoder)}. Name the emptiest columns in `exclude`, or use "
+            '"missing": "mean".',
+            "missing",
+        )
+    _require_values(gaps[~dropped], encoder)
+    cause = f"gaps in {_columns(gaps, encoder)}" if strategy == "drop" else "being mostly gaps"
+    message = (
+        f"Dropped for {cause}: {counted(int(dropped.sum()), 'row')}, "
+        'null in the result. To keep them, use "missing": "mean" or "median".'
+    )
+    return ~dropped, [Notice("rows_dropped", message)]
+
+
+def _require_values(gaps: Flags, encoder: Encoder) -> None:
     if (empty := gaps.all(axis=0)).any():
         name = encoder.owners[int(np.argmax(empty))].name
         raise DataError(f"Column {quote(name)} has no values at all. Name it in `exclude`.")
-    if strategy == "drop":
-        complete, notice = _complete_rows(gaps, encoder)
-        return raw[complete], np.flatnonzero(complete), notice
-    filled, notice = fill(raw, gaps, fill_values(raw, strategy), encoder)
-    return filled, None, notice
 
 
-def _complete_rows(gaps: Flags, encoder: Encoder) -> tuple[Flags, Notice]:
-    kept: Flags = gaps.sum(axis=1) == 0
-    if not kept.any():
-        raise ParameterError(
-            f"Every row has a gap, in {_columns(gaps, encoder)}. "
-            'Name the emptiest columns in `exclude`, or use "missing": "mean".',
-            "missing",
-        )
-    message = (
-        f"Dropped for gaps in {_columns(gaps, encoder)}: {counted(int((~kept).sum()), 'row')}, "
-        'null in the result. To keep them, use "missing": "mean" or "median".'
-    )
-    return kept, Notice("rows_dropped", message)
+def _by_column(gaps: Flags, encoder: Encoder) -> Flags:
+    """A category's indicators are one cell, where each number of a vector is its own."""
+    is_first = np.diff(encoder.column_numbers, prepend=-1) > 0
+    return gaps[:, is_first | ~encoder.indicators]
 
 
-def fill_values(values: Floats, strategy: str) -> Floats:
-    """Return what fills each column's gaps: its median if that was asked for, or its mean."""
-    typical: Floats = (np.nanmedian if strategy == "median" else np.nanmean)(values, axis=0)
+def _shares(gaps: Flags, encoder: Encoder) -> Floats:
+    shares: Floats = _by_column(gaps, encoder).mean(axis=1)
+    return shares
+
+
+def fill_values(values: Floats, strategy: str, encoder: Encoder, weights: Floats | None) -> Floats:
+    """Return what fills each feature's gaps: its median or mean, and for an indicator its share."""
+    typical: Floats = np.nanmean(values, axis=0)
+    if weights is not None:
+        totals = weights @ ~np.isnan(values)
+        np.divide(weights @ np.nan_to_num(values), totals, out=typical, where=totals > 0)
+    if strategy in ("median", "impute"):
+        rows = values if weights is None else values[replicas(weights, values.shape[1])]
+        has_median = ~encoder.indicators & ~np.isnan(rows).all(axis=0)
+        typical[has_median] = np.nanmedian(rows[:, has_median], axis=0)
     # The mean of equal values can round away from them, and the column would then vary.
     return typical.clip(np.nanmin(values, axis=0), np.nanmax(values, axis=0))
 
 
-def fill(values: Floats, gaps: Flags, typical: Floats, encoder: Encoder) -> tuple[Floats, Notice]:
+def filled(gaps: Flags, encoder: Encoder) -> Notice:
     message = (
-        f"Filled with the column's typical value: {counted(int(gaps.sum()), 'gap')} in "
-        f"{_columns(gaps, encoder)}. Trust those rows' results less."
+        f"Filled with the column's typical value: "
+        f"{counted(int(_by_column(gaps, encoder).sum()), 'gap')} in {_columns(gaps, encoder)}. "
+        "Trust those rows' results less."
     )
-    return np.where(gaps, typical, values), Notice("gaps_filled", message)
+    if n_empty := int(np.count_nonzero(_shares(gaps, encoder) > MOSTLY)):
+        message += (
+            f" Mostly gaps, and so alike only in what fills them: {counted(n_empty, 'row')}. "
+            'To set those aside, use "missing": "impute".'
+        )
+    return Notice("gaps_filled", message)
 
 
 def _columns(gaps: Flags, encoder: Encoder) -> str:

@@ -1,61 +1,112 @@
 """The fitted steps from columns to rows, which give new rows what the fitted rows got."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
 from app.core.errors import Notice
-from app.core.preprocessing import missing
+from app.core.metrics import EUCLIDEAN, GOWER, METRICS
+from app.core.metrics.base import Metric
+from app.core.preprocessing import gower, missing
 from app.core.preprocessing.columns import Columns
 from app.core.preprocessing.encoder import ColumnEncoder, Encoder
 from app.core.preprocessing.scaler import Scaler
+from app.core.preprocessing.transforms import TRANSFORMS, Transform
 from app.core.reduction.transformers import Projection
-from app.core.types import Floats, State
+from app.core.types import Flags, Floats, State
 
 
 @dataclass(frozen=True)
 class Preprocessor:
+    """Its steps run in the order of its fields."""
+
     encoder: Encoder
     fill_values: Callable[[], Floats]
     """What fills a gap in each feature. Finding them takes passes that most fits do not need."""
+    transforms: Mapping[int, Transform]
+    """By the number of the feature."""
     scaler: Scaler
     projection: Projection | None = None
+    metric: Metric = field(default=EUCLIDEAN, kw_only=True)
+    ignores_gaps: bool = field(default=False, kw_only=True)
+    """Whether the method or the metric does without what fills a gap."""
 
     @classmethod
     def from_state(cls, state: State) -> "Preprocessor":
+        """Format 1 has only the sources, fill values, shift, spread and projection."""
+        transforms = state.get("transforms", ())
         return cls(
             Encoder([ColumnEncoder(**source) for source in state["sources"]]),
             lambda: state["typical"],
-            Scaler(state["shift"], state["spread"]),
+            {feature: TRANSFORMS[name](**parts) for feature, name, parts in transforms},
+            Scaler(*(state.get(part.name) for part in fields(Scaler))),  # type: ignore[arg-type]
             Projection.from_state(state, "pca_") if "pca_mean" in state else None,
+            metric=METRICS[state.get("metric", EUCLIDEAN.name)],
+            ignores_gaps=state.get("ignores_gaps", False),
         )
 
     def state(self) -> State:
-        sources = [vars(source) for source in self.encoder.sources]
-        state = {"sources": sources, "typical": self.fill_values(), **vars(self.scaler)}
-        return state | (self.projection.state("pca_") if self.projection else {})
+        state = {
+            "sources": [vars(source) for source in self.encoder.sources],
+            "typical": self.fill_values(),
+            "transforms": [
+                (feature, type(each).__name__.lower(), vars(each))
+                for feature, each in self.transforms.items()
+            ],
+            "metric": self.metric.name,
+            "ignores_gaps": self.ignores_gaps,
+        }
+        return (
+            state | vars(self.scaler) | (self.projection.state("pca_") if self.projection else {})
+        )
 
     @property
     def columns(self) -> list[str]:
         return [source.name for source in self.encoder.sources]
 
-    def transform(self, table: Columns) -> tuple[Floats, list[Notice]]:
-        """Take a table that has all the `columns`."""
+    @property
+    def is_linear(self) -> bool:
+        """Whether the mean of prepared rows, taken back, is the mean of the rows themselves."""
+        return self.scaler.is_linear and not self.transforms and self.projection is None
+
+    def transform(self, table: Columns) -> tuple[Floats, Flags | None, list[Notice]]:
+        """Take a table that has all the `columns`. Also return the gaps, if there are any."""
         raw, notices = self.encoder.transform(table)
         missing.require_moderate(raw, self.encoder)
-        if (gaps := np.isnan(raw)).any():
-            raw, notice = missing.fill(raw, gaps, self.fill_values(), self.encoder)
-            notices.append(notice)
-        return self.transform_features(raw), notices
+        gaps: Flags | None = np.isnan(raw)
+        if gaps is not None and gaps.any():
+            raw = np.where(gaps, self.fill_values(), raw)
+            notices += [] if self.ignores_gaps else [missing.filled(gaps, self.encoder)]
+        else:
+            gaps = None
+        values = self.for_metric(self.transform_features(raw), gaps)
+        return values, None if self.projection else gaps, notices
 
     def transform_features(self, raw: Floats) -> Floats:
-        """Scale and project rows that are encoded already. One far enough out becomes infinite."""
+        """Take rows that are encoded already. One far enough out becomes infinite."""
         with np.errstate(over="ignore", invalid="ignore"):
-            values = self.scaler.transform(raw)
+            values = self.scaler.transform(transformed(raw, self.transforms))
             return self.projection.transform(values) if self.projection else values
 
-    def inverse_transform(self, values: Floats) -> Floats:
-        """Return rows in the features' own units."""
+    def for_metric(self, values: Floats, gaps: Flags | None) -> Floats:
+        """Return the rows that the metric takes, or refuse them."""
+        if self.metric is GOWER:
+            return gower.pack(values, gaps, self.encoder, self.scaler.factors)
+        return self.metric.validate(values, (source.name for source in self.encoder.owners))
+
+    def inverse_transform(self, values: Floats, like: Floats | None = None) -> Floats:
+        """Return rows in the features' own units. `like` has them as they were, if it is known."""
         scaled = self.projection.inverse_transform(values) if self.projection else values
-        return self.scaler.inverse_transform(scaled)
+        before = None if like is None else transformed(like, self.transforms)
+        raw = self.scaler.inverse_transform(scaled, before)
+        for feature, transform in self.transforms.items():
+            raw[:, feature] = transform.inverse_transform(raw[:, feature])
+        return raw
+
+
+def transformed(raw: Floats, transforms: Mapping[int, Transform]) -> Floats:
+    rows = raw.copy() if transforms else raw
+    for feature, transform in transforms.items():
+        rows[:, feature] = transform.transform(raw[:, feature])
+    return rows

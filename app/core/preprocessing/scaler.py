@@ -1,45 +1,129 @@
 """Putting columns on one scale, and taking results back to the caller's units."""
 
+import math
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from app.core.points import replicas
+from app.core.preprocessing.encoder import Encoder
 from app.core.types import Flags, Floats
+
+# A category that is nearly always one value is not blown up to the variance of the others.
+_LEAST_VARIANCE = 0.25
+# In deviations. Further out, `balanced` goes on as a logarithm.
+_USUAL = 3.0
+_SHARE_OF_EACH_TAIL = 0.01
 
 
 @dataclass(frozen=True)
 class Scaler:
-    """Each column's `(value - shift) / spread`."""
+    """Each column's `(value - shift) / spread`, and what the other fields add."""
 
     shift: Floats
     spread: Floats
+    factors: Floats | None = None
+    """The columns' weights, which come last."""
+    compressed: Flags | None = None
+    """The columns whose far values are drawn in."""
+    by_row: Flags | None = None
+    """The columns over which each row is standardised first."""
+
+    @property
+    def is_linear(self) -> bool:
+        return self.compressed is None and self.by_row is None
+
+    @property
+    def units(self) -> Floats:
+        """What 1 in each scaled column is to the caller, if the scaling is linear."""
+        return self.spread if self.factors is None else self.spread / self.factors
 
     def transform(self, rows: Floats) -> Floats:
         scaled = rows - self.shift
+        if self.by_row is not None:
+            means, deviations = self._of_rows(rows)
+            scaled[:, self.by_row] = (rows[:, self.by_row] - means) / deviations
         scaled /= self.spread
-        return scaled
+        if self.compressed is not None:
+            far = (np.abs(scaled) > _USUAL) & self.compressed
+            scaled[far] = np.copysign(_USUAL + np.log1p(np.abs(scaled[far]) - _USUAL), scaled[far])
+        return scaled if self.factors is None else scaled * self.factors
 
-    def inverse_transform(self, rows: Floats) -> Floats:
+    def inverse_transform(self, rows: Floats, like: Floats | None = None) -> Floats:
+        """Where rows were standardised, each gets the mean and deviation of its row in `like`."""
+        rows = rows / (1 if self.factors is None else self.factors)
+        if self.compressed is not None:
+            far = (np.abs(rows) > _USUAL) & self.compressed
+            beyond = np.minimum(np.abs(rows[far]) - _USUAL, 230)
+            rows[far] = np.copysign(_USUAL + np.expm1(beyond), rows[far])
+        if self.by_row is not None and like is not None:
+            means, deviations = self._of_rows(like)
+            rows[:, self.by_row] = rows[:, self.by_row] * deviations + means
         return rows * self.spread + self.shift
 
+    def _of_rows(self, rows: Floats) -> tuple[Floats, Floats]:
+        part = rows[:, self.by_row]
+        low, high = part.min(axis=1, keepdims=True), part.max(axis=1, keepdims=True)
+        deviations = np.where(is_rounding(low, high), np.inf, part.std(axis=1, keepdims=True))
+        return part.mean(axis=1, keepdims=True), deviations.clip(1e-200, 1e200)
 
-def fit(method: str, rows: Floats, constant: Flags, unscaled: Flags) -> Scaler:
-    """Return scikit-learn's scaling of that name. A column with no spread is only shifted."""
+
+def fit(
+    method: str, rows: Floats, constant: Flags, encoder: Encoder, weights: Floats | None
+) -> Scaler:
+    """Return the scaling of that name. A column with no spread is only shifted."""
+    unscaled = encoder.indicators
+    if method in ("none", "rows"):
+        by_row = ~unscaled if method == "rows" and not unscaled.all() else None
+        return Scaler(np.zeros(rows.shape[1]), np.ones(rows.shape[1]), by_row=by_row)
     if method == "standard":
-        # Measured in its own range, a column's squares neither overflow nor vanish.
-        low, extent = rows.min(axis=0), np.where(constant, 1, np.ptp(rows, axis=0))
-        unit_range = (rows - low) / extent
-        shift, spread = low + unit_range.mean(axis=0) * extent, unit_range.std(axis=0) * extent
+        shift, spread = _moments(rows, weights)
     elif method == "minmax":
+        rows = rows if weights is None else rows[weights > 0]
         shift, spread = rows.min(axis=0), np.ptp(rows, axis=0)
-    elif method == "robust":
+    else:
+        rows = rows if weights is None else rows[replicas(weights, rows.shape[1])]
+        if method == "balanced":
+            return _balanced(rows, constant, encoder)
         lower, shift, upper = np.percentile(rows, [25, 50, 75], axis=0)
         spread = upper - lower
         constant = constant | is_rounding(lower, upper)
-    else:
-        return Scaler(np.zeros(rows.shape[1]), np.ones(rows.shape[1]))
-    return Scaler(np.where(unscaled, 0, shift), np.where(constant | unscaled, 1, spread))
+    is_flat = constant | unscaled | (spread == 0)
+    return Scaler(np.where(unscaled, 0, shift), np.where(is_flat, 1, spread))
+
+
+def _moments(rows: Floats, weights: Floats | None = None) -> tuple[Floats, Floats]:
+    # Measured in its own range, a column's squares neither overflow nor vanish.
+    low, extent = rows.min(axis=0), np.ptp(rows, axis=0)
+    unit_range = (rows - low) / np.where(extent > 0, extent, 1)
+    mean = np.average(unit_range, axis=0, weights=weights)
+    variance = np.average(np.square(unit_range - mean), axis=0, weights=weights)
+    return low + mean * extent, np.sqrt(variance) * extent
+
+
+def _balanced(rows: Floats, constant: Flags, encoder: Encoder) -> Scaler:
+    """Give each column a variance of about 1, be it a number, a category or a whole vector."""
+    is_number = np.array([owner.type not in ("category", "vector") for owner in encoder.owners])
+    scaler = Scaler(np.zeros(len(constant)), np.ones(len(constant)))
+    ends = np.cumsum(np.bincount(encoder.column_numbers)).tolist()
+    for source, start, stop in zip(encoder.sources, [0, *ends], ends, strict=False):
+        block = rows[:, start:stop]
+        if source.type == "category":
+            scaler.spread[start:stop] = math.sqrt(max(block.var(axis=0).sum(), _LEAST_VARIANCE))
+        elif source.type == "vector":
+            scaler.spread[start:stop] = np.linalg.norm(_moments(block)[1]) or 1
+        else:
+            [scaler.shift[start]], [spread] = _moments(winsorized(block[:, 0])[:, None])
+            scaler.spread[start] = 1 if constant[start] else spread or 1
+    return replace(scaler, compressed=is_number) if is_number.any() else scaler
+
+
+def winsorized(column: Floats) -> Floats:
+    """Draw in the farthest few values at each end, unless they are all that differs."""
+    count = min(math.ceil(_SHARE_OF_EACH_TAIL * len(column)), len(column) // 10)
+    low, high = np.partition(column, [count, -1 - count])[[count, -1 - count]]
+    return column if is_rounding(low, high) else column.clip(low, high)
 
 
 def is_rounding(low: Floats, high: Floats) -> Flags:

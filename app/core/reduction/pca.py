@@ -36,6 +36,7 @@ class PcaEmbedding(Embedding):
 @dataclass(frozen=True)
 class Pca(Estimator[PcaEmbedding]):
     metrics = (EUCLIDEAN,)
+    takes_weights = True
 
     n_components: int | float | None = None
     whiten: bool = False
@@ -44,19 +45,20 @@ class Pca(Estimator[PcaEmbedding]):
         rank = min(len(points), points.n_columns)
         count = rank if isinstance(self.n_components, float) else self.n_components or 2
         result = 70 * count * (len(points) + points.n_columns)
-        return 3 * points.values.nbytes + 8 * 5 * rank**2 + result
+        copies = 3 if points.weights is None else 7
+        return copies * points.values.nbytes + 8 * 5 * rank**2 + result
 
     def _check(self, points: Points) -> None:
         require_components(points, self.n_components, "n_components")
 
     def _fit(self, points: Points, progress: Progress) -> PcaEmbedding:
         progress(0, "finding the components")
-        n_rows, unit = len(points), points.unit
-        centered = Centered.of(points.values)
+        centered, rows, unit = *_centered(points), points.unit
+        n_rows, freedom = points.row_weights.sum(), degrees_of_freedom(points.row_weights)
         axes = principal_axes(centered, self.n_components or min(2, points.n_columns))
 
         has_variance = axes.squares > 0
-        variances = axes.squares / (n_rows - 1)
+        variances = axes.squares / freedom
         divisors = np.full(len(variances), 1 / unit)
         if self.whiten:
             divisors = np.where(has_variance, np.sqrt(variances), 1)
@@ -67,22 +69,40 @@ class Pca(Estimator[PcaEmbedding]):
         return PcaEmbedding(
             replace(self, n_components=len(variances)),
             points,
-            coordinates=centered.project(forward).T,
+            coordinates=rows.project(forward).T,
             components=axes.directions,
             explained_variance=variances * unit**2,
             explained_variance_ratio=ratios,
             notices=[] if has_variance.all() else [_no_variance(int(has_variance.sum()))],
             projection=Projection(
-                points.inverse_transform(centered.mean),
+                points.inverse_transform(rows.mean),
                 forward / unit,
                 axes.directions * (divisors * unit)[:, None],
             ),
-            column_variances=centered.column_squares / (n_rows - 1) * unit**2,
+            column_variances=centered.column_squares / freedom * unit**2,
             column_errors=_residual_squares(centered, axes) / n_rows * unit**2,
         )
 
 
+def _centered(points: Points) -> tuple[Centered, Centered]:
+    """Return the rows whose axes are wanted, and the points about their mean."""
+    if points.weights is None:
+        return (Centered.of(points.values),) * 2
+    mean = np.average(points.values, axis=0, weights=points.weights)
+    # With their mirror images, the weighted rows have the weighted scatter and a mean of 0.
+    halves = (points.values - mean) * np.sqrt(points.weights / 2)[:, None]
+    mirrored = Centered.of(np.vstack([halves, -halves]))
+    return mirrored, replace(mirrored, rows=points.values, mean=mean)
+
+
+def degrees_of_freedom(weights: Floats) -> float:
+    """Whole weights count rows, and others are only relative, as in `numpy.cov`."""
+    total = weights.sum()
+    return float(total - (1 if (weights % 1 == 0).all() else weights @ weights / total))
+
+
 def require_components(points: Points, wanted: float | None, name: str) -> None:
+    points = points.with_weight()
     require_rows(points, 2, "PCA")
     if (wanted or 0) > (most := min(points.values.shape)):
         raise ParameterError(

@@ -102,11 +102,12 @@ class Tsne(Reducer):
         rng = np.random.default_rng(self.random_state)
         layout = rng.standard_normal((len(points), self.n_components))
         if init == "pca":
-            count = min(self.n_components, *points.values.shape)
-            scores = principal_components(Points.of(points.values).values, count)
+            values = points.as_euclidean().values
+            count = min(self.n_components, *values.shape)
+            scores = principal_components(Points.of(values).values, count)
             # The noise that is left frees the dimensions that the data does not fill.
             layout *= 0.01
-            layout[:, :count] += scores / scores[:, 0].std()
+            layout[:, :count] += scores / (scores[:, 0].std() or 1)
         return layout * _FIRST_SPREAD
 
 

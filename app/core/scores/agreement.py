@@ -77,10 +77,6 @@ def agreement(table: Contingency) -> Agreement:
     if len(table.counts) == len(classes) == len(clusters):
         return Agreement(1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, fowlkes_mallows)
 
-    by_chance = in_class * in_cluster
-    adjusted_rand = (2 * (in_both * all_pairs - by_chance)) / (
-        (in_class + in_cluster) * all_pairs - 2 * by_chance
-    )
     class_entropy, cluster_entropy = _entropy(classes), _entropy(clusters)
     shared = class_entropy + cluster_entropy - _entropy(table.counts)
     shared = min(max(shared, 0.0), class_entropy, cluster_entropy)
@@ -88,7 +84,7 @@ def agreement(table: Contingency) -> Agreement:
     expected = _expected_mutual_information(classes, clusters)
     return Agreement(
         rand_index=(all_pairs + 2 * in_both - in_class - in_cluster) / all_pairs,
-        adjusted_rand_index=adjusted_rand,
+        adjusted_rand_index=_adjusted_rand(table),
         homogeneity=shared / class_entropy if class_entropy else 1.0,
         completeness=shared / cluster_entropy if cluster_entropy else 1.0,
         v_measure=shared / mean_entropy,
@@ -96,6 +92,18 @@ def agreement(table: Contingency) -> Agreement:
         normalized_mutual_info=shared / mean_entropy,
         fowlkes_mallows=fowlkes_mallows,
     )
+
+
+def adjusted_rand_index(labels: Ints, others: Ints) -> float:
+    return _adjusted_rand(Contingency.of(labels, others))
+
+
+def _adjusted_rand(table: Contingency) -> float:
+    all_pairs, in_both = math.comb(int(table.counts.sum()), 2), _pairs(table.counts)
+    in_class, in_cluster = _pairs(table.class_sizes()), _pairs(table.cluster_sizes())
+    by_chance = in_class * in_cluster
+    most = (in_class + in_cluster) * all_pairs - 2 * by_chance
+    return 2 * (in_both * all_pairs - by_chance) / most if most else 1.0
 
 
 def _pairs(sizes: Ints) -> int:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.core.statistics import group_means, squared_errors
+from app.core.statistics import group_means, observed_means, squared_errors
 from app.core.types import Floats, Ints
 
 
@@ -16,19 +16,22 @@ class Contrasts:
     """Each cluster's mean less the overall mean, in overall standard deviations."""
 
 
-def contrasts(rows: Floats, labels: Ints) -> Contrasts:
-    """Rows labelled -1 are in no cluster, and still count towards what is overall."""
-    k = int(labels.max()) + 1
+def contrasts(rows: Floats, labels: Ints, weights: Floats | None = None) -> Contrasts:
+    """Rows labelled -1 are in no cluster, and still count towards what is overall.
+
+    A cell that is NaN is left out, and a cluster with no value in a column is like all the rows.
+    """
+    k, as_one = int(labels.max()) + 1, np.zeros(len(rows), np.int64)
     groups = np.where(labels < 0, k, labels)
-    [overall] = group_means(rows, np.zeros(len(rows), np.int64))
+    [overall] = np.nan_to_num(observed_means(rows, as_one, weights))
     offsets = rows - overall
     # In units of its extent, a column's squares neither overflow nor vanish.
-    extents = np.maximum(offsets.max(axis=0), -offsets.min(axis=0))
-    varies = extents > 0
-    offsets /= np.where(varies, extents, 1)
-    deviations = np.sqrt(np.einsum("ij,ij->j", offsets, offsets) / len(rows))
-    effects = group_means(offsets, groups)[:k] / np.where(varies, deviations, 1)
-    return Contrasts(group_means(rows, groups)[:k], overall, effects)
+    extents = np.fmax.reduce(np.abs(offsets), axis=0, initial=0)
+    offsets /= np.where(extents > 0, extents, 1)
+    [deviations] = np.sqrt(observed_means(np.square(offsets), as_one, weights))
+    effects = observed_means(offsets, groups, weights)[:k] / np.where(deviations > 0, deviations, 1)
+    means = observed_means(rows, groups, weights)[:k]
+    return Contrasts(np.where(np.isnan(means), overall, means), overall, np.nan_to_num(effects))
 
 
 def typical_rows(values: Floats, labels: Ints, count: int) -> list[Ints]:

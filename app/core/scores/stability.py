@@ -11,11 +11,11 @@ from app.core.types import Floats, Ints, Progress
 
 _RESAMPLES = 20
 # With much fewer, a method with a fixed radius would see different data, not a sample of it.
-_SHARE_KEPT = 0.8
+SHARE_KEPT = 0.8
 
 
 def resamples(n_rows: int, count: int, seed: int) -> list[Ints]:
-    rng, size = np.random.default_rng(seed), max(1, int(_SHARE_KEPT * n_rows))
+    rng, size = np.random.default_rng(seed), max(1, int(SHARE_KEPT * n_rows))
     return [draw(n_rows, size, rng) for _ in range(count)]
 
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
-from app.core.cluster.gaussian_mixture import MixtureClustering
+from app.core.cluster.mixture import MixtureClustering
+from app.core.metrics import COSINE, GOWER, HAVERSINE, MANHATTAN
 from app.core.neighbors.sample import MOST_COLUMNS
 from app.core.points import Points, draw
 from app.core.reduction.axes import classical_mds
@@ -71,6 +72,8 @@ def gap(sweep: Sweep, ks: range, seed: int, progress: Progress) -> CriterionScor
     first pause in the rise, and so misses groups that lie within families.
     """
     rng, points = np.random.default_rng(seed), sweep.points
+    # The boxes are of coordinates, which these two metrics do not take.
+    metric = {GOWER: MANHATTAN, HAVERSINE: COSINE}.get(points.metric, points.metric)
     rows = _rows(points, draw(len(points), max(_MOST_ROWS_REFITTED, 2 * ks[-1]), rng))
     mean = rows.mean(axis=0)
     axes = np.linalg.svd(rows - mean, full_matrices=False).Vh
@@ -78,12 +81,12 @@ def gap(sweep: Sweep, ks: range, seed: int, progress: Progress) -> CriterionScor
     by_chance = np.empty((_REFITS, len(ks)))
     for number in range(_REFITS):
         box = rng.uniform(along.min(axis=0), along.max(axis=0), along.shape) @ axes + mean
-        even = Points.of(squareform(pdist(box)) if points.metric.is_matrix else box, points.metric)
+        even = Points.of(squareform(pdist(box)) if metric.is_matrix else box, metric)
         refits = Sweep(sweep.method, even, ks[0], count_distinct(even.values, ks[-1]))
         refits.extend_to(ks[-1], part_of(progress, number / _REFITS, (number + 1) / _REFITS))
         by_chance[number] = [refits.inertia.get(k, 0) / len(box) for k in ks]
 
-    own = np.array([sweep.inertia[k] / points.unit**2 / len(points) for k in ks])
+    own = np.array([sweep.inertia[k] / points.as_euclidean().unit ** 2 / len(points) for k in ks])
     with np.errstate(all="ignore"):
         gaps = np.log(by_chance).mean(axis=0) - np.log(own)
         errors = np.log(by_chance).std(axis=0) * math.sqrt(1 + 1 / _REFITS)
@@ -134,16 +137,20 @@ def stability(sweep: Sweep, ks: range, seed: int, progress: Progress) -> Criteri
         refits.extend_to(most, silent)
         for k in refits.clusterings:
             labels = sweep.labels(k, rows)
-            overlaps[k].append(best_overlaps(labels, refits.labels(k), k)[np.unique(labels)].mean())
+            # A row that is set apart every time is still no cluster.
+            found = best_overlaps(labels, refits.labels(k), k) * (
+                np.bincount(labels, minlength=k) > 1
+            )
+            overlaps[k].append(found[np.unique(labels)].mean())
 
-    means = {k: float(np.mean(found)) for k, found in overlaps.items() if found}
+    means = {k: float(np.mean(each)) for k, each in overlaps.items() if each}
     enough = max(means.values(), default=0) - _AS_STABLE
     finest = max((k for k, mean in means.items() if mean >= enough), default=None)
     return CriterionScores({k: means.get(k) for k in ks}, finest)
 
 
 def _rows(points: Points, numbers: Ints) -> Floats:
-    values = points.subset(numbers).values
+    values = points.subset(numbers).as_euclidean().values
     return classical_mds(values, MOST_COLUMNS) if points.metric.is_matrix else values
 
 

@@ -2,15 +2,20 @@
 
 import numpy as np
 
+from app.core.cluster.base import Clustering
+from app.core.cluster.density import DensityClustering
+from app.core.dependence import MOST_COLUMNS, is_tied
 from app.core.errors import Notice, name_some
+from app.core.neighbors.density_estimate import FEWEST_ROWS
 from app.core.preprocessing.features import Features
-from app.core.statistics import column_moments, count_distinct, group_means, renumber
+from app.core.statistics import DistinctRows, column_moments, count_distinct, group_means, renumber
 from app.core.types import Ints
 
 _ROWS_LOOKED_AT = 2_000
 _FEWEST_ROWS_PER_CLUSTER = 10
 # The share of a column's variance that is left within the clusters, if they follow it.
-_MOST_LEFT = 0.2
+_MOST_LEFT = 0.3
+_SHARE_ON_A_TIE = 0.25
 
 
 def split_by_code(features: Features, labels: Ints) -> list[Notice]:
@@ -23,12 +28,44 @@ def split_by_code(features: Features, labels: Ints) -> list[Notice]:
     _, left = column_moments(raw - group_means(raw, labels)[labels])
     indicators = features.preprocessor.encoder.indicators
     followed = np.flatnonzero((left < _MOST_LEFT * total) & ~indicators).tolist()
-    discrete = [features.names[n] for n in followed if count_distinct(raw[:, n, None], k + 1) <= k]
+    discrete = [
+        features.names[n] for n in followed if count_distinct(raw[:, n, None], k + 2) <= k + 1
+    ]
     # With nothing but codes, the caller has no other split to get.
     if len(discrete) in (0, np.count_nonzero(total)):
         return []
     message = (
         f"The clusters follow the few values of {name_some(discrete)}, so they may only repeat "
         "what that says. If it is a code or a known class, leave it out."
+    )
+    return [Notice("split_by_code", message)]
+
+
+def misled_by_ties(fit: Clustering) -> list[Notice]:
+    """A density is infinite at a tie, so a method that follows it takes each for a cluster."""
+    if not fit.follows_density or fit.points.metric.is_matrix:
+        return []
+    points = fit.points.as_euclidean()
+    step = len(points) // _ROWS_LOOKED_AT + 1
+    values, labels = points.values[::step], fit.labels[::step]
+    tied = [is_tied(column) and np.ptp(column) > 0 for column in values.T[:MOST_COLUMNS]]
+    if len(values) < FEWEST_ROWS or not any(tied):
+        return []
+    # These two count rows within a radius, and a mixture goes wrong only if a component collapses.
+    is_misled = isinstance(fit, DensityClustering) and 2 * len(
+        DistinctRows.of(values.copy())
+    ) < len(values)
+    values, labels = (
+        values[labels >= 0][:, np.flatnonzero(tied)].copy(),
+        renumber(labels[labels >= 0])[0],
+    )
+    if not is_misled and labels.any():
+        spreads = group_means(np.abs(values - group_means(values, labels)[labels]), labels)
+        is_misled = bool(np.mean((spreads == 0).any(axis=1)) >= _SHARE_ON_A_TIE)
+    if not is_misled:
+        return []
+    message = (
+        "Many rows are tied, as ratings and codes are, so these clusters may only follow the ties. "
+        "Use method auto, kmeans or latent_class, which ties do not mislead."
     )
     return [Notice("split_by_code", message)]

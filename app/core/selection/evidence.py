@@ -1,49 +1,44 @@
 """Scoring any clustering of the rows by the evidence for the pairs that it separates.
 
-A reference partition is one that a test has found real: the modes of the density at one scale, or
-the components of a mixture that fits. There is evidence that two rows differ if two references
-separate them, as in consensus clustering (Fred and Jain, 2005), or if the border between their own
-clusters passes a test. The score is the share of all pairs that the clustering separates with such
-evidence, less twice the share that it separates without.
+A reference partition is one that a test has found real: the modes of the density at one scale, the
+groups of a mixture's components, or clusters with a gap between them. There is evidence that two
+rows differ if references with two votes separate them, as in consensus clustering (Fred and Jain,
+2005). The score is the share of all pairs that a clustering separates with such evidence, less
+twice the share that it separates without.
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from app.core.cluster import mixture_tree
+from app.core.cluster.kmeans import KMeans
+from app.core.dependence import binned, is_dependent
 from app.core.errors import Notice
-from app.core.neighbors.density_estimate import DensityEstimate
+from app.core.neighbors.density_estimate import FEWEST_ROWS, DensityEstimate
 from app.core.neighbors.sample import Sample, sample_size
-from app.core.points import Points
-from app.core.selection import mixtures
-from app.core.selection.separation import has_enough_rows, separated_pairs
-from app.core.selection.tendency import has_tendency, is_uniform
-from app.core.statistics import DistinctRows, renumber
-from app.core.types import Flags, Floats, Ints, Progress, part_of
+from app.core.points import Points, draw
+from app.core.scores.agreement import adjusted_rand_index
+from app.core.scores.stability import SHARE_KEPT
+from app.core.selection.guess import Guess
+from app.core.selection.mixtures import Mixture, best_mixture
+from app.core.selection.separation import fewest_rows, separated_groups
+from app.core.selection.tendency import FEWEST_ROWS_TO_TELL, has_tendency, is_uniform
+from app.core.statistics import DistinctRows
+from app.core.types import Floats, Ints, Progress, silent
 
 Structure = Literal["clear", "weak", "none"]
 
 _VOTES_NEEDED = 2
 # At less, cutting across shapes can pay, by the many pairs that it happens to separate.
 _PENALTY = 2
-_SUPPORT_WHEN_CLEAR = 0.95
-# As a share of what the clustering would score if all its borders were shown.
-_LEAST_SCORE_TO_TRUST = 0.5
-# With this many columns, or too few rows to fill them, real groups seldom leave a gap that shows.
-_MANY_COLUMNS = 4
-_ROWS_ALONG_A_COLUMN = 8
+_NEARLY_ALL = 0.95
+# Rows that fill fewer dimensions than this show their gaps. In more, real groups seldom leave one.
+_FEW_DIMENSIONS = 3.5
 _CLUSTERS_TESTED = 3
-
-
-@dataclass(frozen=True)
-class Separation:
-    """A clustering of the sample, and which pairs of its clusters are truly separated."""
-
-    labels: Ints
-    separated: Flags
 
 
 @dataclass(frozen=True)
@@ -51,91 +46,161 @@ class Ranking:
     structure: Structure
     scores: list[float]
     best: int
-    """The position of the best. It is the first on a tie, and where there is no structure."""
+    """The position of the best. It is the first on a tie."""
 
 
-class Scorer:
-    def __init__(self, points: Points, seed: int, progress: Progress) -> None:
+class Evidence:
+    """What a sample of the points shows. Labels are given and taken for the sample's kept rows."""
+
+    def __init__(self, points: Points, seed: int, progress: Progress = silent) -> None:
         progress(0, "measuring density")
-        self._seed = seed
-        self.sample = Sample.of(points, seed)
-        self._density = density = DensityEstimate.of(self.sample.points)
+        self._all, self._seed = points, seed
+        self.sample = sample = Sample.of(points, seed)
+        density = None if sample.is_discrete else DensityEstimate.of(sample.points)
         by_scale = density.by_scale if density else []
-        found = {at_scale.scale: at_scale.modes() for at_scale in by_scale}
-        self.modes = {scale: labels for scale, labels in found.items() if labels.any()}
-        self.n_valleys = int(np.median([at_scale.count_valleys() for at_scale in by_scale] or [0]))
+        self.modes = {each.scale: labels for each in by_scale if (labels := each.modes()).any()}
+        self.mixture: Mixture | None = None
+        if density and sample.points.n_columns <= mixture_tree.MOST_COLUMNS:
+            progress(0.3, "fitting mixtures")
+            self.mixture = best_mixture(sample.points, density.graph, seed)
 
-        self.mixture = None
-        if density and self.sample.points.n_columns <= mixtures.MOST_COLUMNS:
-            self.mixture = mixtures.best_mixture(
-                self.sample.points, density, seed, part_of(progress, 0.4, 1)
-            )
-        self._references = list(self.modes.values())
-        # Neither one scale nor a mixture proves that there are clusters: skewed noise fools both.
-        self._of_modes = _Consensus(self._references, len(self.sample.rows))
-        if len(self._references) == 1:
-            # No other scale says otherwise.
-            self._references *= _VOTES_NEEDED
-        if self.mixture and self.mixture.groups is not None and self.mixture.groups.any():
-            self._references += [self.mixture.groups] * _VOTES_NEEDED
+        self.is_sparse = density is None or sample.points.n_columns > _FEW_DIMENSIONS
+        found = [self.mixture.groups] if self.mixture else []
+        is_thin = bool(self.modes) and by_scale[:3][-1].dimension < _FEW_DIMENSIONS
+        if self.is_sparse and not is_thin:
+            progress(0.6, "testing borders")
+            found.append(separated_groups(sample.points, seed))
+        if len(self.modes) < _VOTES_NEEDED and any(map(np.any, found)) and _is_a_product(sample):
+            found = []
+        modes = list(self.modes.values())
+        if self.mixture and self.mixture.fits_well and found:
+            # Where two such different tests agree, what other scales add is chance.
+            every = [*modes, *[np.zeros_like(found[0])] * (len(modes) < len(by_scale))]
+            if any(adjusted_rand_index(each, found[0]) > _NEARLY_ALL for each in every):
+                modes = []
+        self.references = [*modes, *found * _VOTES_NEEDED]
+        self._proven = _Consensus(self.references, len(sample.rows))
+        self.guess = Guess(sample, seed)
 
     @staticmethod
     def memory(points: Points, k: int) -> int:
         """Estimate the bytes that scoring clusterings of up to k clusters needs."""
         return Sample.memory(points) + 6 * 8 * k * (k + sample_size(points))
 
-    @property
-    def is_sparse(self) -> bool:
-        n_rows, n_columns = self.sample.points.values.shape
-        return bool(n_columns >= _MANY_COLUMNS or n_rows < _ROWS_ALONG_A_COLUMN**n_columns)
-
-    def separation(self, labels: Ints) -> Separation:
-        """Take a label for each row of the sample."""
-        labels = renumber(labels)[0]
-        return Separation(labels, separated_pairs(self.sample.points.values, labels, self._density))
-
-    def rank(self, separations: Sequence[Separation], fallback: Separation | None) -> Ranking:
-        """Where evidence is hard to come by, the fallback counts as a reference itself."""
-        proven = [self._of_modes.score(separation) for separation in separations]
-        if not (max(proven) > 0 or self._of_modes.separates_any or self._has_tendency):
-            return Ranking("none", proven, 0)
-        strict = self._strict
-        scores = [strict.score(separation) for separation in separations]
-        leader = separations[int(np.argmax(scores))]
-        is_doubtful = max(scores) <= _LEAST_SCORE_TO_TRUST * strict.shares(leader)[1]
-        if fallback and (is_doubtful or (self.is_sparse and self._may_replace(leader, fallback))):
-            references = [*self._references, *[fallback.labels] * _VOTES_NEEDED]
-            lenient = _Consensus(references, len(self.sample.rows))
-            scores = [lenient.score(separation) for separation in separations]
-        best = int(np.argmax(scores))
-        supported, separated = strict.shares(separations[best])
-        is_clear = supported > _SUPPORT_WHEN_CLEAR * separated
-        return Ranking("clear" if is_clear else "weak", scores, best)
-
-    def _may_replace(self, leader: Separation, fallback: Separation) -> bool:
-        """The fallback may not split proven clusters, if each of them is unimodal."""
-        sizes = np.bincount(leader.labels)
-        if len(fallback.separated) <= len(sizes):
-            return True
-        largest = np.argsort(-sizes, kind="stable")[:_CLUSTERS_TESTED]
-        parts = (self.sample.points.subset(leader.labels == cluster) for cluster in largest)
-        return any(has_tendency(part, self._seed) for part in parts)
-
-    def wants_more(self, best_k: int, k_max: int) -> bool:
-        """Scores rise unevenly towards the true k, so a best near the edge may not be the last."""
-        return max(best_k, self.n_valleys + 1) > 0.75 * k_max
+    @functools.cached_property
+    def proven(self) -> Ints:
+        """The reference that agrees best with them all."""
+        return max(
+            [np.zeros(len(self.sample.rows), np.int64), *self.references], key=self._proven.score
+        )
 
     @functools.cached_property
-    def _strict(self) -> "_Consensus":
-        return _Consensus(self._references, len(self.sample.rows))
-
-    @functools.cached_property
-    def _has_tendency(self) -> bool:
-        if self.n_valleys > 1:
+    def has_structure(self) -> bool:
+        if self.proven.any():
             return True
         points, seed = self.sample.points, self._seed
-        may_be_a_box = not self._references and points.n_columns < _MANY_COLUMNS
-        return has_tendency(points, seed) and not (may_be_a_box and is_uniform(points, seed))
+        may_be_a_box = not self.is_sparse and not self.modes
+        return _has_tendency(self.sample, seed) and not (may_be_a_box and is_uniform(points, seed))
+
+    @functools.cached_property
+    def is_complete(self) -> bool:
+        """Whether nothing is left to guess: each large proven cluster looks like one cloud."""
+        if not self.proven.any() or not self.is_sparse:
+            return bool(self.proven.any())
+        largest = np.argsort(-np.bincount(self.proven), kind="stable")[:_CLUSTERS_TESTED]
+        parts = (self.sample.plain.subset(self.proven == cluster) for cluster in largest)
+        if any(_has_tendency(Sample.of(part, self._seed), self._seed) for part in parts):
+            return False
+        if not self.sample.is_discrete:
+            return True
+        # Ties can make a border look real, which classes that explain the rows fully overrule.
+        k = self.guess.best(range(1, len(self.proven) + 1))
+        return k == self.proven.max() + 1 or not self.guess.classes_suffice(k)
+
+    def likeliest(self, ks: range) -> int:
+        """Return the likeliest of these k, without proof."""
+        if not self.has_structure:
+            return ks[0]
+        seen = [*self.modes.values(), *([self.mixture.labels] if self.mixture else [])]
+        if not self.is_sparse and seen[0].any() and (k := int(seen[0].max()) + 1) in ks:
+            return k
+        return self.guess.best(ks)
+
+    def needs_a_guess(self, labellings: Sequence[Ints]) -> bool:
+        return not self.is_complete or not self.is_proven(max(labellings, key=self._proven.score))
+
+    def rank(self, labellings: Sequence[Ints], guesses: Mapping[int, Ints], ks: range) -> Ranking:
+        """Where the evidence does not settle it, the guessed k's clustering is a reference too.
+
+        `guesses` has the one to take at each k that the caller has any for.
+        """
+        consensus, _ = self._consensus(labellings, guesses, ks)
+        scores = [consensus.score(labels) for labels in labellings]
+        best = int(np.argmax(scores))
+        if not self.has_structure:
+            return Ranking("none", scores, best)
+        is_proven = (len(ks) == 1 or self.is_complete) and self.is_proven(labellings[best])
+        is_clear = is_proven and self._comes_back(labellings, best, ks)
+        return Ranking("clear" if is_clear else "weak", scores, best)
+
+    def _consensus(
+        self, labellings: Sequence[Ints], guesses: Mapping[int, Ints], ks: range
+    ) -> tuple["_Consensus", list[Ints]]:
+        """Also return the references that it is of."""
+        if not self.needs_a_guess(labellings):
+            return self._proven, self.references
+        k, plain = self.likeliest(ks), self.sample.plain
+        labels = guesses.get(k)
+        if labels is None:
+            labels = (
+                KMeans(min(k, len(plain.distinct)), random_state=self._seed).partition(plain).labels
+            )
+        # Among discrete columns, every common combination of values can pass for a group.
+        kept = [] if self.sample.is_discrete and not self.is_complete else self.references
+        references = [*kept, *[labels] * _VOTES_NEEDED]
+        return _Consensus(references, len(labels)), references
+
+    def is_proven(self, labels: Ints) -> bool:
+        """Say if nearly all the pairs that it separates have evidence, and most at each border."""
+        supported, separated = self._proven.shares(labels)
+        return supported > _NEARLY_ALL * separated and self._proven.weakest_border(labels) > 0.5
+
+    def matches(self, labels: Ints) -> bool:
+        """Say if a clustering separates nearly all that is proven, and little else."""
+        return self._proven.score(labels) > 0.99 * self._proven.total
+
+    def _comes_back(self, labellings: Sequence[Ints], best: int, ks: range) -> bool:
+        """Weigh the evidence again, with another seed and without some of the rows."""
+        n_rows, seed = len(self.sample.rows), self._seed + 1
+        if n_rows < FEWEST_ROWS:
+            return True
+        rows = draw(n_rows, int(SHARE_KEPT * n_rows), np.random.default_rng(seed))
+        again = Evidence(self._all.subset(self.sample.rows[rows]), seed)
+        labellings = [labels[rows][again.sample.rows] for labels in labellings]
+        ours = labellings[best]
+        if len(ks) == 1 or not again.is_proven(ours):
+            return again.is_proven(ours)
+        consensus, references = again._consensus(labellings, {}, ks)
+        allowed = [labels for labels in references if labels.max() + 1 in ks]
+        return (
+            adjusted_rand_index(max([*labellings, *allowed], key=consensus.score), ours)
+            > _NEARLY_ALL**2
+        )
+
+
+def _is_a_product(sample: Sample) -> bool:
+    """Say if the columns are independent, and none has groups. Then there are none together."""
+    columns = sample.points.values.T
+    if len(sample.rows) < 4 * FEWEST_ROWS or is_dependent([binned(each) for each in columns]).any():
+        return False
+    for density in filter(None, (DensityEstimate.of(Points.of(each[:, None])) for each in columns)):
+        if sum(at_scale.modes().any() for at_scale in density.by_scale) >= _VOTES_NEEDED:
+            return False
+    return True
+
+
+def _has_tendency(sample: Sample, seed: int) -> bool:
+    return sample.has_related_categories or has_tendency(sample.points, seed)
 
 
 class _Consensus:
@@ -146,30 +211,42 @@ class _Consensus:
         self._cells = DistinctRows.of(labellings)
         votes = sum(labels != labels[:, None] for labels in labellings[self._cells.index].T)
         self._differ: Floats = np.asarray(votes >= _VOTES_NEEDED, np.float64)
-        self.separates_any = bool(self._differ.any())
+        shares = self._cells.counts / n_rows
+        self.total = float(shares @ self._differ @ shares)
+        """The share of all pairs of rows that there is evidence for."""
 
-    def score(self, separation: Separation) -> float:
-        supported, separated = self.shares(separation)
+    def score(self, labels: Ints) -> float:
+        supported, separated = self.shares(labels)
         # Two clusterings that are one but for their numbering must tie.
         return round(supported - _PENALTY * (separated - supported), 12)
 
-    def shares(self, separation: Separation) -> tuple[float, float]:
+    def shares(self, labels: Ints) -> tuple[float, float]:
         """Return the shares of all pairs of rows that it separates with evidence, and at all."""
-        k, n_cells = len(separation.separated), len(self._cells)
-        counts = np.bincount(
-            separation.labels * n_cells + self._cells.inverse, minlength=k * n_cells
-        )
-        matters = has_enough_rows(np.bincount(separation.labels))
-        table = counts.reshape(k, n_cells) * matters[:, None] / len(separation.labels)
-        pairs = np.outer(table.sum(axis=1), table.sum(axis=1))
-        supported = np.where(separation.separated, pairs, table @ self._differ @ table.T)
-        between = ~np.eye(k, dtype=bool)
-        return float(supported[between].sum()), float(pairs[between].sum())
+        table = self._table(labels)
+        within = float(np.sum(table @ self._differ * table))
+        return self.total - within, 1 - float(np.square(table.sum(axis=1)).sum())
+
+    def weakest_border(self, labels: Ints) -> float:
+        """Return the least share, over each two clusters, of their pairs that has evidence."""
+        table = self._table(labels)[np.bincount(labels) >= fewest_rows(len(labels))]
+        table /= table.sum(axis=1, keepdims=True)
+        return float((table @ self._differ @ table.T + np.eye(len(table))).min(initial=1))
+
+    def _table(self, labels: Ints) -> Floats:
+        """Return the share of the rows in each cluster and cell."""
+        k, n_cells = int(labels.max()) + 1, len(self._cells)
+        counts = np.bincount(labels * n_cells + self._cells.inverse, minlength=k * n_cells)
+        return counts.reshape(k, n_cells) / len(labels)
 
 
-def no_structure(n_clusters: int, name: str) -> Notice:
+def verdict_notices(structure: Structure, n_rows: int, n_clusters: int, name: str) -> list[Notice]:
+    """`name` is the parameter that may have asked for more than one cluster."""
+    if structure != "none" or (n_clusters == 1 and n_rows >= FEWEST_ROWS_TO_TELL):
+        return []
     message = (
         f"The data shows no clusters, so these {n_clusters} only cut one cloud into pieces. "
         f"Do not read them as real groups, or remove `{name}`."
     )
-    return Notice("no_structure", message)
+    if n_rows < FEWEST_ROWS_TO_TELL:
+        message = f"There are too few rows to tell whether there are clusters: {n_rows}. Send more."
+    return [Notice("no_structure", message)]

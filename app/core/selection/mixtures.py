@@ -1,93 +1,194 @@
-"""The mixture of Gaussians that the rows prefer, and whether it truly describes them."""
+"""The mixture of Gaussians that the rows prefer, and which of its components are one cluster.
 
+Enough Gaussians can cover any shape, so components that share rows are taken for pieces of one
+cluster. Only if the rows are truly Gaussian may two clusters overlap.
+"""
+
+import functools
 import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
-from scipy.special import digamma, gammaln, logsumexp, softmax
+from scipy.special import softmax
 
-from app.core.cluster.gaussian_mixture import GaussianMixture, MixtureClustering
+from app.core.cluster.gaussian_mixture import CovarianceType, GaussianMixture, Run
 from app.core.cluster.gaussians import Gaussians
-from app.core.neighbors.density_estimate import DensityEstimate
+from app.core.cluster.kmeans import KMeans
+from app.core.cluster.mixture_tree import MixtureTree
+from app.core.neighbors.graph import NeighborGraph
 from app.core.points import Points
-from app.core.selection.separation import is_shallow
-from app.core.statistics import count_distinct, renumber
-from app.core.types import Floats, Ints, Progress
+from app.core.selection.separation import fewest_rows
+from app.core.statistics import renumber
+from app.core.types import Flags, Floats, Ints
 
-# In more columns, neither the shapes nor the density that checks them can be measured well.
-MOST_COLUMNS = 8
 _MOST_ROWS = 2_500
-_MOST_COMPONENTS = 20
-_ROWS_PER_COMPONENT = 10
-_PATIENCE = 4
-# A smaller gain in BIC is not "very strong" evidence (Kass and Raftery, 1995).
-_GAIN_WORTH_A_COMPONENT = 10
-# In nats per row, against the density that neighbors give. Far below 0, a component has
-# collapsed onto a flat or repeated set of values.
-_MISFIT = (-1.0, 0.1)
-# Pieces of an even patch or of a curve have lighter tails than a Gaussian, whose value is 1.
-_LEAST_KURTOSIS = 0.94
-# Components that share more of their rows than this are one cluster.
-_MOST_OVERLAP = 0.08
-_NEIGHBOR = 4
+# The search for k goes this far past the best so far.
+_PATIENCE = 2
+# Beyond this many components with shapes of their own, the search would take too long.
+_MOST_SHAPES = 40
+_NEIGHBORS = 10
+# The share of the smaller one's rows that two components may have in common, and be two clusters.
+_OVERLAP_OF_A_CURVE, _OVERLAP_OF_CLOUDS, _OVERLAP_OF_GAUSSIANS = 0.005, 0.025, 0.2
+# In nats: more components fit Gaussian rows better by no more than this for each parameter.
+_GAIN_BY_CHANCE = 1.5
+# In standard errors. Pieces of an even patch have lighter tails than a Gaussian, and no dip.
+_SIGNIFICANT = 2.5
+# In nats for each row and column: pieces of a skewed cloud are skewed.
+_MOST_SKEW = 0.02
+# Two pieces of a curve each have this share of their variance along the line that joins them.
+_END_TO_END = 0.65
 
 
 @dataclass(frozen=True)
 class Mixture:
-    n_components: int
+    covariance_type: CovarianceType
     labels: Ints
-    groups: Ints | None
-    """If the mixture describes the rows: the labels, with components that run together as one."""
+    groups: Ints
+    """The labels, with the components that run together as one."""
+    fits_well: bool
+    """Whether the rows are Gaussians or thin curves, which a mixture follows closely."""
 
 
-def best_mixture(
-    points: Points, density: DensityEstimate, seed: int, progress: Progress
-) -> Mixture:
-    gaussians = _by_bic(points, seed, progress)
-    odds = gaussians.log_odds(points.values)
-    labels, order = renumber(odds.argmax(axis=1))
-    groups = None
-    if _describes(points, gaussians, odds, density):
-        shares = softmax(odds, axis=1)[:, order]
-        sizes = shares.sum(axis=0)
-        joined = shares.T @ shares / np.minimum(sizes, sizes[:, None]) > _MOST_OVERLAP
-        joined |= is_shallow(labels, density, on_curves_only=True)
-        groups = connected_components(joined, directed=False)[1].astype(np.int64)[labels]
-    return Mixture(len(gaussians.means), labels, groups)
-
-
-def _by_bic(points: Points, seed: int, progress: Progress) -> Gaussians:
+def best_mixture(points: Points, graph: NeighborGraph, seed: int) -> Mixture:
     part = points.sample(_MOST_ROWS, np.random.default_rng(seed))
-    most = count_distinct(part.values, min(_MOST_COMPONENTS, len(part) // _ROWS_PER_COMPONENT))
-    fits: list[Gaussians] = []
-    bics: list[float] = []
-    for k in range(1, most + 1):
-        progress(k / (most + 1), "fitting mixtures")
-        fit = GaussianMixture(k, random_state=seed).fit(part)
-        assert isinstance(fit, MixtureClustering)
-        fits.append(fit.gaussians)
-        bics.append(fit.bic)
-        if k > np.argmin(bics) + _PATIENCE:
-            break
-    return fits[int(np.argmax(np.array(bics) <= min(bics) + _GAIN_WORTH_A_COMPONENT))]
+    search = _Search(part, seed)
+    shape, k = search.best()
+    gaussians = search.run(shape, k).gaussians
+    skew, tails = _mardia(part.values, gaussians)
+    is_skewed = skew > _MOST_SKEW * points.n_columns
+    is_gaussian = not is_skewed and tails > -_SIGNIFICANT and search.is_enough(shape, k)
+
+    shares = softmax(gaussians.log_odds(points.values), axis=1)
+    labels, sizes = shares.argmax(axis=1), shares.sum(axis=0) + 1e-9
+    overlaps = shares.T @ shares / np.minimum(sizes, sizes[:, None])
+    touch, end_to_end = overlaps > _OVERLAP_OF_A_CURVE, _are_end_to_end(gaussians)
+    most = _OVERLAP_OF_GAUSSIANS if is_gaussian and shape == "full" else _OVERLAP_OF_CLOUDS
+    joined = touch & (end_to_end | is_skewed | (overlaps > most))
+    if shape == "tied":
+        joined &= ~_has_dip(points.values, gaussians, shares, touch, is_gaussian=is_gaussian)
+    else:
+        # The pieces of a very thin curve meet at an angle, and so share no rows.
+        neighbors = labels[:, None], labels[graph.indices[:, :_NEIGHBORS]]
+        joined[neighbors] |= end_to_end[neighbors]
+    is_curves = shape == "full" and np.mean((joined & end_to_end).any(axis=1)) > 0.75
+    joined |= k >= _MOST_SHAPES and not is_gaussian
+    for small in np.flatnonzero(sizes < max(fewest_rows(len(points)), min(len(points) / 20, 10))):
+        joined[small, np.where(np.arange(k) == small, -1, overlaps[small]).argmax()] = True
+    groups = connected_components(joined, directed=False)[1].astype(np.int64)[labels]
+    fits_well = bool(groups.any() if is_curves else is_gaussian)
+    return Mixture(shape, renumber(labels)[0], renumber(groups)[0], fits_well)
 
 
-def _describes(
-    points: Points, gaussians: Gaussians, odds: Floats, density: DensityEstimate
-) -> bool:
-    """Enough Gaussians can cover any shape, so check that each looks like one (Mardia, 1970)."""
-    width = points.n_columns
-    total = logsumexp(odds, axis=1)
-    cross_entropy = width / 2 * math.log(2 * math.pi) - total.mean()
-    misfit = cross_entropy - _entropy(density.graph.distances[:, _NEIGHBOR - 1], width)
-    squares = 2 * (gaussians.log_weights - odds)
-    kurtosis = (np.exp(odds - total[:, None]) * squares**2).sum(axis=1).mean() / width / (width + 2)
-    return bool(_MISFIT[0] < misfit < _MISFIT[1] and kurtosis >= _LEAST_KURTOSIS)
+class _Search:
+    def __init__(self, points: Points, seed: int) -> None:
+        self._points, self._seed, self._tree = points, seed, MixtureTree.of(points, seed)
+        self._units = GaussianMixture(1).units(points)
+        self._runs: dict[tuple[str, int], Run] = {}
+        self._kmeans = functools.cache(
+            lambda k: KMeans(k, n_init=1, random_state=seed).partition(points)
+        )
+        self._most = len(self._tree.groups)
+
+    def best(self) -> tuple[CovarianceType, int]:
+        """Start from where the tree and k-means, which give a rough BIC for little, would stop."""
+        n, width = self._points.values.shape
+        cost = (GaussianMixture(1).n_parameters(width) + 1) * math.log(n) / 2
+        k = int(np.argmax(self._tree.log_likelihoods - cost * np.arange(self._most))) + 1
+        k = self._walk("full", k) if k < _MOST_SHAPES else k
+        ks = np.unique(np.geomspace(1, self._most, 20).astype(int)).tolist()
+        starts = k, min(ks, key=self._round_bic)
+        k_tied = min(starts, key=lambda k: self.bic("tied", k))
+        if self.bic("tied", k_tied) < self.bic("full", k) + cost * k:
+            k_tied = self._walk("tied", k_tied)
+        return ("tied", k_tied) if self.bic("tied", k_tied) < self.bic("full", k) else ("full", k)
+
+    def _round_bic(self, k: int) -> float:
+        n, width = self._points.values.shape
+        found = KMeans(k, n_init=1, refine=False, random_state=self._seed).partition(self._points)
+        shares = np.bincount(found.labels) / n
+        fit = width * math.log(found.inertia + 1e-300) - 2 * shares @ np.log(shares)
+        return float(n * fit + k * (width + 1) * math.log(n))
+
+    def _walk(self, shape: CovarianceType, best: int) -> int:
+        most = min(self._most, _MOST_SHAPES) if shape == "full" else self._most
+        while True:
+            near = range(max(best - _PATIENCE, 1), min(best + _PATIENCE, most) + 1)
+            best, before = min(near, key=lambda k: self.bic(shape, k)), best
+            if best == before:
+                return best
+
+    def run(self, shape: CovarianceType, k: int) -> Run:
+        if (shape, k) not in self._runs:
+            method, starts = GaussianMixture(k, shape), [self._kmeans(k).labels, self._tree.cut(k)]
+            if k > _MOST_SHAPES / 2:
+                del starts[shape == "tied"]
+            runs = (method.iterate(self._points, start, self._units) for start in starts)
+            self._runs[shape, k] = max(runs, key=lambda run: run.log_likelihood)
+        return self._runs[shape, k]
+
+    def bic(self, shape: CovarianceType, k: int) -> float:
+        return GaussianMixture(k, shape).bic(self._points, self.run(shape, k).log_likelihood)
+
+    def is_enough(self, shape: CovarianceType, k: int) -> bool:
+        """Say if a few more components gain no more than chance would give them."""
+        more, width = min(k + _PATIENCE, self._most), self._points.n_columns
+        if k < _MOST_SHAPES:
+            shape = "full"
+        elif shape == "full":
+            return False
+        more, width = min(k + _PATIENCE, self._most), self._points.n_columns
+        gain = self.run(shape, more).log_likelihood - self.run(shape, k).log_likelihood
+        before, after = (GaussianMixture(n, shape).n_parameters(width) for n in (k, k + _PATIENCE))
+        return gain * len(self._points) < _GAIN_BY_CHANCE * (after - before)
 
 
-def _entropy(radii: Floats, width: int) -> float:
-    """Estimate it from the distances to neighbors (Kozachenko and Leonenko, 1987)."""
-    log_ball = width / 2 * math.log(math.pi) - gammaln(width / 2 + 1)
-    log_radius = np.log(np.maximum(radii, 1e-12)).mean()
-    return float(digamma(len(radii)) - digamma(_NEIGHBOR) + log_ball + width * log_radius)
+def _mardia(rows: Floats, gaussians: Gaussians) -> tuple[float, float]:
+    """Return the components' skewness beyond chance, and the z of their kurtosis (Mardia, 1970)."""
+    (n, width), shares = rows.shape, softmax(gaussians.log_odds(rows), axis=1)
+    skew = kurtosis = 0.0
+    for mean, whitener, share in zip(gaussians.means, gaussians.whiteners, shares.T, strict=True):
+        size, near = share.sum() + 1e-9, share > 1e-6
+        z, share = (rows[near] - mean) @ whitener, share[near]
+        cubes = (z * share[:, None]).T @ (z[:, :, None] * z[:, None]).reshape(len(z), width**2)
+        skew += (np.square(cubes).sum() / size - width * (width + 1) * (width + 2)) / 6
+        kurtosis += share @ np.square(z).sum(axis=1) ** 2 * (size + 1) / max(size - 1, 1)
+    expected = width * (width + 2)
+    return skew / n, (kurtosis / n - expected) / math.sqrt(8 * expected / n)
+
+
+def _has_dip(
+    rows: Floats, gaussians: Gaussians, shares: Floats, touch: Flags, *, is_gaussian: bool
+) -> Flags:
+    """Say where fewer rows lie halfway between two components than at their means.
+
+    The halves of an even slab pass for Gaussians of one shape, but have no dip between them.
+    """
+    halfway, expected = np.zeros((2, *touch.shape))
+    for first, second in np.argwhere(np.triu(touch, 1)):
+        whitener, mean = gaussians.whiteners[first], gaussians.means[first]
+        line = (gaussians.means[second] - mean) @ whitener
+        along = (rows - mean) @ (whitener @ line) / (line @ line + 1e-300)
+        own = shares[:, first] + shares[:, second]
+        counts = [own[np.abs(along - place) < 1 / 6].sum() for place in (0, 0.5, 1)]
+        halfway[first, second], expected[first, second] = (
+            counts[1],
+            math.sqrt(counts[0] * counts[2]),
+        )
+    lack, variance = expected - halfway, expected / 2 + halfway
+    # In more columns, the fit can always find a line along which there is one.
+    has_dip = (lack > 1.5 * _SIGNIFICANT * np.sqrt(variance)) & (rows.shape[1] <= 3)
+    # Between true Gaussians, it is enough that each dip shows a little and all of them clearly.
+    if is_gaussian and lack.sum() > _SIGNIFICANT * math.sqrt(variance.sum()):
+        has_dip = lack > np.sqrt(variance)
+    both_ways: Flags = has_dip | has_dip.T
+    return both_ways
+
+
+def _are_end_to_end(gaussians: Gaussians) -> Flags:
+    roots = np.linalg.inv(gaussians.whiteners)
+    lines = gaussians.means[:, None] - gaussians.means
+    along = np.square(lines @ roots.transpose(0, 2, 1)).sum(axis=2)
+    total = np.square(lines).sum(axis=2) * np.square(roots).sum(axis=(1, 2))[:, None]
+    is_along: Flags = along > _END_TO_END * total
+    return is_along & is_along.T

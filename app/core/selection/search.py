@@ -7,10 +7,11 @@ import numpy as np
 
 from app.core.cluster.base import Clustering, SizedClusterer, require_distinct_rows
 from app.core.errors import Notice
-from app.core.points import Points
+from app.core.points import Points, replicas
 from app.core.selection import criteria
+from app.core.selection.auto import require_range
 from app.core.selection.criteria import COSTLY, CriterionScores
-from app.core.selection.evidence import Scorer, Structure, no_structure
+from app.core.selection.evidence import Evidence, Structure, verdict_notices
 from app.core.selection.sweep import FIRST_RANGE, Sweep, widening, widest_k
 from app.core.statistics import count_distinct
 from app.core.types import Progress, part_of, silent
@@ -48,21 +49,40 @@ class Search:
         scored = min(len(points), max(self.sample_size or len(points), 2 * k_max))
         kept = n_fits * (labels + 8 * (4 * scored + k_max * points.n_columns))
         largest = replace(self.method, n_clusters=k_max + 1)
-        deciding = 0 if self.criterion in criteria.ALWAYS else Scorer.memory(points, k_max)
+        deciding = 0 if self.criterion in criteria.ALWAYS else Evidence.memory(points, k_max)
         return largest.memory(points) + kept + deciding
 
     def check(self, points: Points) -> None:
+        require_range(self.k_min, self.k_max)
         require_distinct_rows(points, self.k_min, "k_min")
         require_distinct_rows(points, self.k_max or 1, "k_max")
 
     def run(self, points: Points, progress: Progress = silent) -> Selection:
+        if points.weights is None:
+            return self._run(points, progress)
+        # The criteria have no weighted forms, so they are measured on repeated rows.
+        rows = replicas(points.weights, points.n_columns)
+        rows = (
+            rows
+            if count_distinct(points.values[rows], self.k_min) == self.k_min
+            else np.flatnonzero(points.weights)
+        )
+        found = self._run(points.repeated(rows), part_of(progress, 0, 0.9))
+        for point in found.curve.values():
+            point["inertia"] = (point["inertia"] or 0) * float(points.weights.sum()) / len(rows)
+        best = replace(self.method, n_clusters=found.best_k).fit(points, part_of(progress, 0.9, 1))
+        return replace(found, clustering=best)
+
+    def _run(self, points: Points, progress: Progress) -> Selection:
         # The elbow ratio at each end of the range needs the inertia one step beyond it.
         distinct = count_distinct(points.values, self._widest(points) + 1)
         sweep = Sweep(self.method, points, max(1, self.k_min - 1), distinct)
-        scorer, first_range = None, _FIRST_RANGE_OF_ONE_CRITERION
+        evidence, first_range = None, _FIRST_RANGE_OF_ONE_CRITERION
         if self.criterion == "consensus":
-            scorer = Scorer(points, self.random_state, part_of(progress, 0, 0.2))
+            evidence = Evidence(points, self.random_state, part_of(progress, 0, 0.2))
             first_range, progress = FIRST_RANGE, part_of(progress, 0.2, 1)
+            while self.k_min + first_range - 1 <= evidence.proven.max() + 1:
+                first_range *= 2
         widest = min(self._widest(points), distinct)
 
         curve: Curve = {}
@@ -72,12 +92,9 @@ class Search:
             measured = 0.1 if self.criterion in ("gap", "stability") else 1
             new_ks = range(self.k_min + len(curve), k_max + 1)
             curve |= self._measure(sweep, new_ks, part_of(stage, 0, measured))
-            votes, structure = self._decide(sweep, curve, scorer, part_of(stage, measured, 1))
+            votes, structure = self._decide(sweep, curve, evidence, part_of(stage, measured, 1))
             best_k = votes[self.criterion] or self.k_min
-            wants_more = best_k == k_max
-            if scorer and structure != "none":
-                wants_more = scorer.wants_more(best_k, k_max)
-            if not wants_more:
+            if best_k < k_max:
                 break
             progress = part_of(progress, 0.5, 1)
 
@@ -85,8 +102,8 @@ class Search:
         if self.k_min < best_k == k_max < distinct:
             message = f"The best k, {best_k}, is the last one tried. Raise k_max to look further."
             notices.append(Notice("best_k_at_edge", message))
-        if structure == "none" and best_k > 1:
-            notices.append(no_structure(best_k, "k_min"))
+        if structure:
+            notices += verdict_notices(structure, len(points), best_k, "k_min")
         best = replace(sweep.clusterings[best_k], labels=sweep.labels(best_k))
         return Selection(best_k, best, votes, curve, structure, notices)
 
@@ -111,7 +128,7 @@ class Search:
         }
 
     def _decide(
-        self, sweep: Sweep, curve: Curve, scorer: Scorer | None, progress: Progress
+        self, sweep: Sweep, curve: Curve, evidence: Evidence | None, progress: Progress
     ) -> tuple[dict[str, int | None], Structure | None]:
         """Return each criterion's k. One that is not always computed is added to the curve."""
         votes = {
@@ -119,8 +136,8 @@ class Search:
             for name in criteria.ALWAYS
         }
         ks, scored, structure = range(self.k_min, self.k_min + len(curve)), None, None
-        if scorer:
-            scored, structure = _consensus(scorer, sweep, ks, votes["silhouette"])
+        if evidence:
+            scored, structure = _consensus(evidence, sweep, ks)
         elif self.criterion in COSTLY:
             scored = COSTLY[self.criterion](sweep, ks, self.random_state, progress)
         if scored:
@@ -134,11 +151,9 @@ class Search:
         return votes, structure
 
 
-def _consensus(
-    scorer: Scorer, sweep: Sweep, ks: range, fallback: int | None
-) -> tuple[CriterionScores, Structure]:
-    separations = {k: scorer.separation(sweep.labels(k, scorer.sample.rows)) for k in ks}
-    ranking = scorer.rank(list(separations.values()), separations[fallback] if fallback else None)
+def _consensus(evidence: Evidence, sweep: Sweep, ks: range) -> tuple[CriterionScores, Structure]:
+    labellings = {k: sweep.labels(k, evidence.sample.rows) for k in ks}
+    ranking = evidence.rank(list(labellings.values()), labellings, ks)
     scores = dict(zip(ks, ranking.scores, strict=True))
     return CriterionScores(scores, ks[ranking.best]), ranking.structure
 

@@ -40,7 +40,7 @@ class Sweep:
             self.inertia[k] = (
                 clustering.inertia
                 if isinstance(clustering, KMeansClustering)
-                else self.spreads[k].inertia * self.points.unit**2
+                else self.spreads[k].inertia * self.points.as_euclidean().unit ** 2
             )
 
     def labels(self, k: int, rows: Ints | slice = slice(None)) -> Ints:
@@ -50,7 +50,7 @@ class Sweep:
         if self.points.metric.is_matrix:
             inertia = inertia_of_distances(self.points.values, clustering.labels)
             return Dispersion(inertia, None, None)
-        return dispersion(self.points.values, clustering.labels)
+        return dispersion(self.points.as_euclidean().values, clustering.labels)
 
 
 def widest_k(n_rows: int, k_min: int = 1) -> int:

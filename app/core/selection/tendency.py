@@ -12,7 +12,7 @@ from app.core.statistics import count_distinct
 from app.core.types import Floats, Ints
 
 _MOST_ROWS = 1_500
-_FEWEST_ROWS = 20
+FEWEST_ROWS_TO_TELL = 20
 _NULL_SAMPLES = 12
 _KS = (2, 3, 4, 6, 9)
 # In the nulls' deviations. It is high since they imitate the rows only roughly.
@@ -24,7 +24,7 @@ def has_tendency(points: Points, seed: int) -> bool:
     """Compare k-means on the rows and on null data with the same columns and correlations."""
     rng = np.random.default_rng(seed)
     rows = points.sample(_MOST_ROWS, rng).values
-    if count_distinct(rows, _FEWEST_ROWS) < _FEWEST_ROWS:
+    if count_distinct(rows, FEWEST_ROWS_TO_TELL) < FEWEST_ROWS_TO_TELL:
         return False
     nulls = _null_samples(rows, rng)
     for view in np.asarray, _standardised, _on_two_axes:

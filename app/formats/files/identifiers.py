@@ -207,3 +207,12 @@ def _ids(column: Column, *, may_repeat: bool) -> Sequence[Name] | None:
     else:
         ids = values.astype(np.int64).tolist()
     return ids if len(ids if may_repeat else set(ids)) == len(values) else None
+
+
+def holds_ids(title: str, numbers: Floats, *, is_first: bool) -> bool:
+    """Judge a column of numbers that came in no file, as one that did would be."""
+    title = title[-_LONGEST_TITLE:]
+    if not (is_first or _SIGN_OF_AN_ID.search(title.lower())) or not _are_whole(numbers):
+        return False
+    is_declared = _SURE_ID.fullmatch(title) or (_ID.fullmatch(title) and _count_up(numbers))
+    return bool(is_declared) or _look_like_ids(numbers, title, is_first=is_first)

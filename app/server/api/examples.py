@@ -15,6 +15,33 @@ _TWO_TRIANGLES = [
     [0, 0, 0, 1, 0, 1],
     [0, 0, 0, 1, 1, 0],
 ]
+_CUSTOMERS = {
+    "columns": ["customer_id", "joined", "plan", "size", "spend", "calls"],
+    "data": [
+        [101 + n, f"{2024 - 4 * (n % 2)}-0{1 + n % 9}-15", plan, size, spend, calls]
+        for n, (plan, size, spend, calls) in enumerate(
+            zip(
+                ["basic", "premium"] * 12,
+                ["small", "large", "small", "large", "medium", "large"] * 4,
+                [20, 900, 35, 2400, 28, 1300, 15, 800, None, 5200, 42, 1100] * 2,
+                [1, 7, 0, 9, 2, 8, 1, 6] * 3,
+                strict=True,
+            )
+        )
+    ],
+}
+_PLACES = {
+    "columns": ["lat", "lon"],
+    "index": ["Suva", "Apia", "Nukualofa", "Oslo", "Stockholm", "Helsinki"],
+    "data": [
+        [-18.1, 178.4],
+        [-13.8, -171.8],
+        [-21.1, -175.2],
+        [59.9, 10.8],
+        [59.3, 18.1],
+        [60.2, 24.9],
+    ],
+}
 
 
 def _example(summary: str, **body: object) -> dict[str, Any]:
@@ -34,6 +61,60 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
             "Let Covey choose the method and the number of clusters",
             dataset="iris",
             method="auto",
+        ),
+        "auto_prepared": _example(
+            "A raw table: prepare it, find its segments and describe them",
+            method="auto",
+            prepare="auto",
+            k_max=6,
+            include=["profiles", "outliers", "levels"],
+            **_CUSTOMERS,
+        ),
+        "kmeans_prepared_by_hand": _example(
+            "k-means with your own types, transforms and weights",
+            n_clusters=2,
+            features=["plan", "size", "spend"],
+            types={"plan": "category", "size": {"ordinal": ["small", "medium", "large"]}},
+            transforms={"spend": "log"},
+            column_weights={"spend": 2},
+            sample_weight="calls",
+            describe=["joined"],
+            missing="median",
+            scale="standard",
+            include=["profiles"],
+            **_CUSTOMERS,
+        ),
+        "kmeans_limited": _example(
+            "k-means with clusters of 45 to 55 rows",
+            dataset="iris",
+            n_clusters=3,
+            min_size=45,
+            max_size=55,
+        ),
+        "kmeans_places": _example(
+            "Places, across the date line", n_clusters=2, metric="haversine", **_PLACES
+        ),
+        "kmeans_curves": _example(
+            "Curves by their shape, whatever their level",
+            data=[[1, 2, 3], [100, 210, 300], [3, 2, 1], [90, 50, 10]],
+            scale="rows",
+            n_clusters=2,
+        ),
+        "kmedoids": _example(
+            "k-medoids under Gower's distance, for mixed columns with gaps",
+            method="kmedoids",
+            metric="gower",
+            n_clusters=2,
+            id_column="customer_id",
+            **_CUSTOMERS,
+        ),
+        "latent_class": _example(
+            "Latent classes over numbers and categories",
+            method="latent_class",
+            n_clusters=2,
+            id_column="customer_id",
+            include=["probabilities"],
+            **_CUSTOMERS,
         ),
         "kmeans_own_rows": _example(
             "k-means on your own rows, scaled",
@@ -90,6 +171,7 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
     },
     "reduce": {
         "pca": _example("PCA of Iris", dataset="iris", method="pca", n_components=2),
+        "pca_prepared": _example("PCA of a raw table", prepare="auto", **_CUSTOMERS),
         "pca_saved": _example(
             "PCA coloured by species in an export, saved as the model `iris-map`",
             dataset="iris",
@@ -116,6 +198,9 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
             data=[[0], [1], [8], [9]],
             include=["contingency"],
         ),
+        "prepared": _example(
+            "Your own segments of a raw table", labels="plan", prepare="auto", **_CUSTOMERS
+        ),
         "silhouette": _example(
             "The silhouette of each Iris flower in its species",
             dataset="iris",
@@ -127,6 +212,7 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
         "kmeans": _example(
             "By consensus, which also says how clear the groups are", dataset="iris"
         ),
+        "prepared": _example("Of a raw table", prepare="auto", **_CUSTOMERS),
         "elbow_ratio": _example(
             "By the elbow ratio", dataset="digits", k_min=2, k_max=15, criterion="elbow_ratio"
         ),

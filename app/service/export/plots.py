@@ -8,17 +8,18 @@ from matplotlib.figure import Figure
 
 from app.core.cluster.predictor import NOISE
 from app.core.errors import counted
+from app.core.metrics import HAVERSINE
+from app.core.metrics.haversine import unwrapped
 from app.core.points import Points
 from app.core.reduction.pca import Pca
 from app.core.scores.agreement import Contingency
-from app.core.scores.profiles import contrasts
 from app.core.scores.silhouette import has_silhouette, silhouette_samples, stratified_sample
 from app.core.statistics import group_means
 from app.core.types import Floats, Ints, silent
 from app.errors import InvalidRequestError, TooLargeError
 from app.formats.pictures import curves, dendrogram_plot, heatmaps, scatter_plot, silhouette_plot
 from app.formats.table import Name
-from app.service import labelling
+from app.service import labelling, profiles
 from app.service.data import Data
 from app.service.endpoints import Plot
 from app.service.labelling import Labelling
@@ -88,6 +89,9 @@ def _scatter(source: PlotData) -> Figure:
         title = source.title("Map of the rows")
         if source.plan.labels is None:
             return scatter_plot.scatter(positions, None, names={}, axis_names=axes, title=title)
+    elif source.data.points.metric is HAVERSINE:
+        positions, axes = unwrapped(features.raw)[:, ::-1], list(features.names)[::-1]
+        title = source.title("Clusters")
     elif features.raw.shape[1] <= 2:
         positions, axes, title = features.raw, list(features.names), source.title("Clusters")
     else:
@@ -176,14 +180,14 @@ def _silhouette(source: PlotData) -> Figure:
 
 def _profiles(source: PlotData) -> Figure:
     rows, ids, dense, groups = _clustered(source)
-    features = source.data.features
-    labels = np.full(len(features.raw), -1)
+    labels = np.full(len(source.data.points), -1)
     labels[rows] = dense
+    encoder, found = profiles.compare(source.data, labels)
     return heatmaps.profiles(
-        contrasts(features.raw, labels).effects,
+        found.effects,
         cluster_ids=ids.tolist(),
         names=groups.names,
-        features=features.names,
+        features=encoder.names,
         title=source.title("What sets each cluster apart"),
     )
 

@@ -27,6 +27,8 @@ def to_csv(plan: Plan, result: Result) -> bytes:
             added["cluster"] = _as_list(result.labels)
             if result.silhouette_samples is not None:
                 added["silhouette"] = _as_list(result.silhouette_samples)
+            if result.outliers is not None:
+                added["outlier"] = _as_list(result.outliers)
         case ReduceResult():
             rows = _as_list(result.embedding)
             prefix = "pc" if result.method == "pca" else result.method

@@ -35,12 +35,15 @@ def save(
     models, job, preprocessor = context.models, context.job, data.features.preprocessor
     predicting = fit.predictor() if isinstance(fit, Clustering) else fit.transformer()
     layout, arrays = to_stored(preprocessor, predicting)
+    parameters = common["parameters"]
+    if isinstance(parameters["sample_weight"], list):
+        parameters = parameters | {"sample_weight": None}
     header = {
         "kind": "cluster" if isinstance(fit, Clustering) else "reduce",
         "method": common["parameters"]["method"],
         "n_samples": common["n_samples"],
         "features": common["features"],
-        "parameters": msgspec.to_builtins(common["parameters"], enc_hook=np.generic.item),
+        "parameters": msgspec.to_builtins(parameters, enc_hook=np.generic.item),
         "columns": preprocessor.columns,
         "units": data.table.units,
         "saved_by": job.submission if job else None,
@@ -83,8 +86,10 @@ def _cluster_ids(previous: SavedModel | None, data: Data, labels: Ints, next_id:
         # It is refused if its columns have come to mean something else.
         with suppress(DataError):
             if len(absent) < len(previous.preprocessor.columns):
-                rows, _ = previous.preprocessor.transform(_with_empty_columns(data.table, absent))
-                new, old = match_clusters(previous.fit, data.features.of_kept_rows(rows), labels)
+                table, kept = _with_empty_columns(data.table, absent), data.features.of_kept_rows
+                rows, gaps, _ = previous.preprocessor.transform(table)
+                gaps = None if gaps is None else kept(gaps)
+                new, old = match_clusters(previous.fit, kept(rows), gaps, labels)
                 ids[new] = previous.cluster_ids[old]
     unmatched = np.flatnonzero(ids < 0)
     ids[unmatched] = next_id + np.arange(len(unmatched))

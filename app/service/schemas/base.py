@@ -78,7 +78,7 @@ CountOrShare = Annotated[
     Expected("a whole number from 1, or a share between 0 and 1"),
 ]
 Positive = Annotated[float, Field(gt=0)]
-Scale = Literal["none", "standard", "minmax", "robust"]
+Scale = Literal["none", "standard", "minmax", "robust", "rows", "balanced"]
 if TYPE_CHECKING:
     MetricName = str
     MetricWithMean = str
@@ -88,7 +88,8 @@ else:
 RowMetric = Annotated[
     MetricName,
     Field(
-        description="The distance between two rows. "
+        description="The distance between two rows. `gower` is for mixed columns with gaps. "
+        "`haversine` takes a latitude and a longitude in degrees, and measures in km. "
         "With `precomputed`, `data` is the matrix of distances."
     ),
 ]
@@ -121,24 +122,75 @@ class RowsRequest(Model):
     )
 
 
+class Ordinal(Model):
+    """A column whose values have an order."""
+
+    model_config = ConfigDict(strict=True, frozen=True)
+
+    ordinal: list[Annotated[str | bool | int | float, Expected("a string or a number")]] = Field(
+        min_length=1, fail_fast=True, description="Its values, from the lowest to the highest."
+    )
+
+
+ColumnType = Annotated[
+    Literal["number", "category", "date"] | Ordinal,
+    Expected('"number", "category", "date" or {"ordinal": [its values in order]}'),
+]
+ColumnWeight = Annotated[
+    Annotated[float, Field(ge=1e-9, le=1e9)] | Annotated[float, Field(ge=0, le=0)],
+    Expected("0, or a number from 1e-9 to 1e9"),
+]
+PREPARING_FIELDS = ("types", "transforms", "column_weights", "sample_weight", "describe")
+
+
 class DataRequest(RowsRequest):
     """The rows, and how to prepare them."""
 
+    prepare: Literal["none", "auto"] = Field(
+        "none",
+        description="`auto` chooses the features among all the columns, gives each a type, tames "
+        "skew, scales, and handles gaps. Any other field that you give overrides it, and the "
+        "result's `preparation` says what was done.",
+    )
     features: Names | None = Field(
         None,
         description="The columns to use. A column of text becomes an indicator for each of its "
         "values. Default: all columns of numbers or vectors, less the ids and the labels.",
     )
     exclude: Names | None = Field(None, description="Columns to leave out.")
-    missing: Literal["error", "drop", "mean", "median"] = Field(
+    types: dict[str, ColumnType] | None = Field(
+        None,
+        description="What columns hold. One that is named here is a feature, unless `features` or "
+        "`exclude` says otherwise.",
+    )
+    transforms: dict[str, Literal["none", "log", "quantile"]] | None = Field(
+        None,
+        description="For skewed columns, before scaling. `log` takes zero and negative values too.",
+    )
+    column_weights: dict[str, ColumnWeight] | None = Field(
+        None, description="A factor for a column, after scaling. Default: 1. With 0 it is left out."
+    )
+    sample_weight: str | Annotated[list[float], StopAtFirstFault] | None = Field(
+        None,
+        description="How many rows each row stands for: the name of a column, or a list. "
+        "k-means, the mixtures, k-medoids and PCA honour it.",
+    )
+    describe: Names | None = Field(
+        None, description="Columns that are no features, to be in the profiles all the same."
+    )
+    missing: Literal["error", "drop", "mean", "median", "impute", "keep"] = Field(
         "error",
         description="What to do with a gap: refuse it, drop its row (which is then `null` in the "
-        "result), or fill it with its column's mean or median.",
+        "result), or fill it with its column's mean or median. `impute`, as under `prepare`, drops "
+        "the rows that are mostly gaps and fills the rest. `keep` leaves it as no value, as "
+        "`gower` and `latent_class` do unless told otherwise.",
     )
     scale: Scale = Field(
         "none",
         description="Puts the columns on one scale first: by mean and standard deviation "
-        "(`standard`), by range (`minmax`), or by median and interquartile range (`robust`).",
+        "(`standard`), by range (`minmax`), or by median and interquartile range (`robust`). "
+        "`balanced`, as under `prepare`, gives numbers, categories and vectors an equal say. "
+        "`rows` standardises each row, to compare curves by their shape.",
     )
     pca: CountOrShare = Field(
         None,
@@ -167,6 +219,19 @@ class ResultWarning(Model):
     message: str = Field(description="What happened, and what to do about it.")
 
 
+class ColumnReport(Model):
+    """What was done with one column."""
+
+    column: str = Field(description="Its name.")
+    used: bool = Field(description="Whether it is a feature.")
+    type: str = Field(
+        description="`number`, `category`, `ordinal`, `date` or `vector`; or `text`, if unused."
+    )
+    transform: str = Field(description="`none`, `log` or `quantile`.")
+    weight: float = Field(description="Its factor after scaling, or 0 if it is unused.")
+    reason: str = Field(description="Why, in plain words.")
+
+
 def _open_to_additions(schema: dict[str, Any]) -> None:
     del schema["additionalProperties"]
 
@@ -180,3 +245,6 @@ class Result(Model):
     index: list[int | str] | None = Field(None, description="The rows' names, if they have any.")
     parameters: dict[str, Any] = Field(description="The values used, with defaults resolved.")
     warnings: list[ResultWarning] = Field(description="What to know about this result.")
+    preparation: list[ColumnReport] | None = Field(
+        None, description="One for each column, if the request says how to prepare them."
+    )

@@ -22,8 +22,17 @@ Starts = Annotated[int, Field(ge=1, le=1_000)]
 Centers = Annotated[list[Annotated[list[float], StopAtFirstFault]], StopAtFirstFault]
 CenterMetric = Annotated[
     MetricWithMean,
-    Field(description="With `cosine`, rows are compared by direction, whatever their length."),
+    Field(
+        description="With `cosine`, rows are compared by direction, whatever their length. "
+        "`haversine` takes a latitude and a longitude in degrees, and measures in km."
+    ),
 ]
+Trim = Annotated[
+    Literal["none", "outliers"],
+    Field(description="With `outliers`, the few wild rows get a label but have no say in the fit."),
+]
+Size = Annotated[float, Field(gt=0, le=1e100)] | None
+Part = Literal["silhouette_samples", "profiles", "stability", "probabilities", "outliers", "levels"]
 CovarianceType = Literal["full", "tied", "diag", "spherical"]
 Linkage = Literal["ward", "single", "complete", "average", "centroid"]
 
@@ -33,10 +42,11 @@ class BaseClusterRequest(MethodRequest):
     save_as: SaveAs = None
     scores: bool = Field(True, description="`false` skips the scores, which take time.")
     sample_size: SampleSize = DEFAULT_SAMPLE_SIZE
-    include: list[Literal["silhouette_samples", "profiles", "stability", "probabilities"]] = Field(
+    include: list[Part] = Field(
         [],
         fail_fast=True,
-        description="Costly parts to add to the result. `probabilities` are `gaussian_mixture`'s.",
+        description="Costly parts to add to the result. `probabilities` are the mixtures', and "
+        "`levels` are `auto`'s.",
     )
 
 
@@ -71,6 +81,13 @@ class KMeansRequest(BaseClusterRequest):
         description="Stop when the centres' squared shift is at most this times the columns' mean "
         "variance.",
     )
+    min_size: Size = Field(
+        None, description="The fewest rows in a cluster, or with `sample_weight` the least weight."
+    )
+    max_size: Size = Field(
+        None, description="The most rows in a cluster, or with `sample_weight` the most weight."
+    )
+    trim: Trim = "none"
     metric: CenterMetric = "euclidean"
 
 
@@ -177,7 +194,33 @@ class GaussianMixtureRequest(BaseClusterRequest):
         le=1e6,
         description="Added to each cluster's variances, as a share of each column's spread².",
     )
+    trim: Trim = "none"
     metric: CenterMetric = "euclidean"
+
+
+class KMedoidsRequest(BaseClusterRequest):
+    """k-medoids: each cluster has a real row as its centre, under any distance."""
+
+    method: Literal["kmedoids"] = Field(description="The method.")
+    n_clusters: NClusters
+    n_init: Starts | None = Field(
+        None, description="The number of starts. Default: 10 on 1,000 rows, and fewer on more."
+    )
+    max_iter: Count = Field(100, description="The most passes over the rows in one start.")
+    metric: RowMetric = "euclidean"
+
+
+class LatentClassRequest(BaseClusterRequest):
+    """Latent classes: a mixture over numbers and categories, in which a gap is no value."""
+
+    method: Literal["latent_class"] = Field(description="The method.")
+    n_clusters: NClusters
+    n_init: Starts = Field(5, description="The number of starts. The first is from k-means.")
+    max_iter: Count = Field(500, description="The most iterations of one start.")
+    tol: float = Field(
+        1e-5, ge=0, description="Stop when the mean log-likelihood gains less than this."
+    )
+    trim: Trim = "none"
 
 
 class DbscanRequest(BaseClusterRequest):
@@ -235,4 +278,6 @@ class AutoRequest(BaseClusterRequest):
     n_clusters: Count | None = Field(
         None, description="The number of clusters to make. Default: what the evidence favours."
     )
+    k_min: Count | None = Field(None, description="The fewest clusters to make.")
+    k_max: Count | None = Field(None, description="The most clusters to make.")
     metric: CenterMetric = "euclidean"

@@ -1,10 +1,10 @@
 """The result of POST /cluster."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from app.service.schemas.base import Integers, Matrix, Model, Result, RowLabels, RowVectors
+from app.service.schemas.base import Integers, Matrix, Model, OrArray, Result, RowLabels, RowVectors
 from app.service.schemas.evaluate import Profiles, Scores, SilhouetteSamples
 from app.service.schemas.models import SavedAs
 
@@ -23,6 +23,15 @@ class Candidate(Model):
     )
 
 
+class Level(Model):
+    """Another good clustering that `auto` found."""
+
+    n_clusters: int = Field(description="Its number of clusters.")
+    method: str = Field(description="Its method in /cluster.")
+    parameters: dict[str, int | str] = Field(description="The fields to send with `method`.")
+    labels: RowLabels = Field(description="The cluster of each row.")
+
+
 class ClusterResult(Result):
     """A clustering. A field that names a method comes from that method alone."""
 
@@ -38,7 +47,12 @@ class ClusterResult(Result):
     n_iter: int | None = Field(None, description="The iterations that an iterative method made.")
     converged: bool | None = Field(None, description="Whether it settled within `max_iter`.")
     inertia: float | None = Field(
-        None, description="k-means: the sum of squared distances to the centres, after scaling."
+        None,
+        description="k-means: the sum of squared distances to the centres, after scaling. "
+        "k-medoids: the sum of the distances to the medoids.",
+    )
+    medoids: Integers | None = Field(
+        None, description="k-medoids: the number of each cluster's central row."
     )
     exemplars: Integers | None = Field(
         None, description="Affinity propagation: the number of each cluster's exemplar row."
@@ -49,7 +63,7 @@ class ClusterResult(Result):
         "leaves them.",
     )
     bic: float | None = Field(
-        None, description="Gaussian mixture: the Bayesian information criterion. Less is better."
+        None, description="Mixtures: the Bayesian information criterion. Less is better."
     )
     n_noise: int | None = Field(None, description="DBSCAN and HDBSCAN: the rows labelled -1.")
     structure: Structure | None = Field(
@@ -78,6 +92,11 @@ class ClusterResult(Result):
     silhouette_samples: SilhouetteSamples = None
     probabilities: RowVectors | None = Field(
         None,
-        description="Gaussian mixture: each row's probability for each of `cluster_ids`. "
-        "On request.",
+        description="Mixtures: each row's probability for each of `cluster_ids`. On request.",
+    )
+    outliers: Annotated[list[bool | None], OrArray] | None = Field(
+        None, description="Whether each row lies far from all but a few others. On request."
+    )
+    levels: list[Level] | None = Field(
+        None, description="Auto: the other good clusterings, from coarse to fine. On request."
     )

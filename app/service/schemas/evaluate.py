@@ -96,7 +96,9 @@ class Profile(Model):
     cluster: int | str = Field(description="The cluster's label.")
     size: int = Field(description="The number of its rows.")
     summary: str = Field(description="One line for a person to read.")
-    features: list[ProfileFeature] = Field(description="The five that most set it apart.")
+    features: list[ProfileFeature] = Field(
+        description="The five that most set it apart, then one for each column in `describe`."
+    )
     examples: list[int | str] = Field(
         description="The five rows nearest its mean: their names, or else their numbers."
     )

@@ -2,14 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from scipy.spatial.distance import pdist, squareform
 from sklearn import metrics
 
 from app.core.metrics import METRICS
 from app.core.scores.dispersion import dispersion
 from app.core.scores.silhouette import silhouette_samples
 from app.core.types import silent
-from tests.support.core import points, silhouette
+from tests.support.core import points, scipys, silhouette, suited
 from tests.support.samples import awkward_tables, seeds, tables
 
 
@@ -28,8 +27,11 @@ def test_silhouettes_are_those_of_directly_computed_distances(metric, rows, k, s
         rows = rows + np.random.default_rng(seed).normal(0, 0.1, rows.shape)
     rows = rows[:150] if metric == "precomputed" else rows
     labels = some_labels(rows, k, seed)
-    theirs = {"manhattan": "cityblock", "precomputed": "euclidean"}.get(metric, metric)
-    distances = squareform(pdist(rows, theirs))
+    if metric == "haversine":
+        # So do places within a few metres.
+        rows = suited(rows + np.random.default_rng(seed).normal(0, 0.1, rows.shape), metric)
+    distances = scipys(rows, rows, metric.replace("precomputed", "euclidean"))
+    np.fill_diagonal(distances, 0)
     expected = metrics.silhouette_samples(distances, labels, metric="precomputed")
     data = distances if metric == "precomputed" else rows
     [ours] = silhouette_samples(points(data, metric), [labels], silent)

@@ -15,16 +15,18 @@ SHAPES = shapes()
 
 @pytest.mark.parametrize("name", SHAPES)
 def test_shapes_are_found_with_or_without_their_number(name):
-    free, told = [], []
+    free, told, verdicts = [], [], []
     for seed in range(3):
         rows, groups = shapes(seed)[name]
         for scores, k in (free, None), (told, int(groups.max()) + 1):
             result = fit(Auto(k), rows)
             scores.append(adjusted_rand_score(groups, result.labels.tolist()))
-            assert result.structure == "clear"
-    # Now and then chance leaves a gap in a curve, which only a given number can overrule.
-    assert np.median(free) > 0.9
+            verdicts.append(result.structure)
+            assert result.structure == "weak" or scores[-1] > 0.97
+    # Now and then chance leaves a gap in a curve, in these rows or in those of the second look.
+    assert np.median(free) > 0.97
     assert min(told) > 0.97
+    assert verdicts.count("clear") >= 4
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -191,7 +191,7 @@ def test_the_manual_lists_every_code():
 
 @pytest.mark.parametrize(
     ("field", "nearest"),
-    [("transform", None), ("weights", None), ("n_cluster", "n_clusters"), ("scaling", "scale")],
+    [("normalise", None), ("weights", None), ("n_cluster", "n_clusters"), ("scaling", "scale")],
 )
 def test_a_field_is_suggested_only_when_it_is_near(covey, field, nearest):
     detail = covey.refusal("/cluster", data=SIX, n_clusters=2, **{field: 1})["detail"]

@@ -1,0 +1,59 @@
+"""The metrics that take more than plain numbers."""
+
+import numpy as np
+import pytest
+
+from app.core.cluster.dbscan import Dbscan
+from app.core.cluster.hdbscan import Hdbscan
+from app.core.cluster.kmeans import KMeans
+from app.core.cluster.kmedoids import KMedoids
+from app.core.distances import distances_to
+from app.core.errors import DataError
+from tests.support.core import features, labels_of, points, prepared, scipys
+from tests.support.samples import blobs
+
+PACIFIC_AND_POLE = [[10, 179], [-10, 179], [10, -179], [-10, -179], [89, 0], [89, 180]]
+
+
+def test_gower_leaves_a_gap_out_of_each_pair_and_weighs_the_columns():
+    columns = {
+        "age": [20, 60, 30, None, None],
+        "city": ["Oslo", "Rome", None, "Oslo", None],
+        "pay": [1, 5, None, 3, 2],
+    }
+    found = prepared(columns, method="kmedoids", metric="gower", column_weights={"city": 2})[
+        1
+    ].points()
+    assert distances_to(found, 0) == pytest.approx([0, 1, 0.25, 0.5 / 3, 0.25])
+    # These have no column in common with the last two.
+    assert distances_to(found, 2) == pytest.approx([0.25, 0.75, 0, 1, 1])
+
+
+@pytest.mark.parametrize("method", [Hdbscan(10, 4), Dbscan(0.06, 4)], ids=["hdbscan", "dbscan"])
+def test_the_density_methods_need_no_matrix_under_gower(method):
+    rows = blobs(0, 400, 3, 4)[0]
+    labels = labels_of(method, rows, "gower")
+    assert max(labels) > 1
+    assert labels == labels_of(method, scipys(rows, rows, "gower"), "precomputed")
+
+
+def test_haversine_is_in_km():
+    paris_london_antipode = points(
+        [[48.8566, 2.3522], [51.5074, -0.1278], [-48.8566, 182.3522]], "haversine"
+    )
+    km = distances_to(paris_london_antipode, 0) * paris_london_antipode.unit
+    assert km == pytest.approx([0, 343.56, 20_015.1], abs=0.05)
+    for eps, labels in (344, [0, 0, -1]), (343, [-1] * 3):
+        assert Dbscan(eps, 2).fit(paris_london_antipode).labels.tolist() == labels
+
+
+@pytest.mark.parametrize("method", [KMeans(2), KMedoids(2), Dbscan(2_500, 2)], ids=repr)
+def test_centers_are_on_the_sphere_across_the_date_line_and_the_pole(method):
+    places = features(PACIFIC_AND_POLE, metric="haversine")
+    pacific, pole = method.fit(places.points()).centroids(places)
+    assert [pacific[0], abs(pacific[1]), pole[0]] == pytest.approx([0, 180, 90], abs=1e-6)
+
+
+def test_a_longitude_given_first_is_refused():
+    with pytest.raises(DataError, match="holds 179, but a latitude is from -90 to 90"):
+        features(np.flip(PACIFIC_AND_POLE, axis=1), metric="haversine").points()
