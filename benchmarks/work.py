@@ -1,11 +1,14 @@
 """What a benchmark is made of."""
 
+import functools
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import httpx
 import numpy as np
 
 from app.service.endpoints import Endpoint
@@ -40,16 +43,27 @@ def blobs(n_rows: int, n_columns: int, n_groups: int, reach: float = 3) -> tuple
 
 def covey(endpoint: Endpoint, **body: Any) -> Any:
     """Call the service layer as a child does once it has decoded a body."""
-    from app.server.compute import tasks
     from app.service import pipeline
+
+    return pipeline.run(pipeline.plan(endpoint, body, _context()))
+
+
+@contextmanager
+def uploaded(path: Path) -> Iterator[str]:
+    """Store a file as POST /datasets does, and give its id."""
+    from app.service.datasets import create
+    from app.storage import datasets
+
+    form = httpx.Request("POST", "http://covey", files={"file": path.read_bytes()})
+    create(dataset := datasets.new_id(), form.read(), form.headers["content-type"], _context())
+    yield dataset
+    datasets.delete(_context().store, dataset)
+
+
+@functools.cache
+def _context() -> Any:
+    from app.server.compute import tasks
     from app.settings import Settings
 
-    global _context
-    if _context is None:
-        folder = Path(tempfile.gettempdir()) / "covey-benchmarks"
-        settings = Settings(data_dir=folder, max_cells=10**10, memory_limit_mb=10**6)
-        _context = tasks.prepare_process(settings)
-    return pipeline.run(pipeline.plan(endpoint, body, _context))
-
-
-_context = None
+    folder = Path(tempfile.gettempdir()) / "covey-benchmarks"
+    return tasks.prepare_process(Settings(data_dir=folder, max_cells=10**10, memory_limit_mb=10**6))

@@ -9,7 +9,7 @@ from benchmarks.work import covey
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.quality", description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds suite/*.npz; see docs/quality.md")
+    parser.add_argument("folder", type=Path, help="holds suite/ and tables/; see docs/quality.md")
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; default: all")
     options = parser.parse_args()
     if not any(options.folder.glob("suite/*.npz")):

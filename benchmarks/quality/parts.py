@@ -1,32 +1,28 @@
 """Each part prints one table."""
 
 import time
+import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.markdown import header, row
-from benchmarks.quality import sets
-from benchmarks.quality.peers import PEERS, kmeans_by_silhouette
+from benchmarks.quality import mixed, sets, shapes
+from benchmarks.quality.peers import PEERS, TOLD_K, indicators, kmeans_by_silhouette
 from benchmarks.quality.sets import Labelled
-from benchmarks.work import blobs, covey
+from benchmarks.work import blobs, covey, uploaded
 from tests.support.groups import NOISES, no_groups, separated_groups
 
 _RUNS = 100
 _GENERATED = 200
-# The thresholds that bear most on `auto`, and a value to each side of the one in use.
-_THRESHOLDS = {
-    "neighbors.density_estimate._STEP": (1.5, 2.2),
-    "neighbors.density_estimate._CHANCE": (0.4, 0.7),
-    "selection.separation._ENOUGH_EVIDENCE": (1.0, 1.8),
-    "selection.separation._ENOUGH_DEPTH": (0.4, 1.0),
-    "selection.evidence._PENALTY": (1, 3),
-    "selection.mixtures._LEAST_KURTOSIS": (0.9, 0.98),
-}
+_SETS_OF_A_FAMILY = 10
+# The rules were made on seeds below this.
+_FIRST_UNSEEN_SEED = 10_000
 
 
 def _timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
@@ -123,24 +119,66 @@ def _beside_peers(labelled: Iterable[Labelled]) -> None:
     row("Mean", *(f"{score:.3f}" for score in np.mean(scores, axis=0)), "", "")
 
 
-def leave_one_out(folder: Path) -> None:
-    """Score each set under the thresholds that do best on the other sets."""
-    labelled = list(sets.suite(folder))
+def generated_shapes(folder: Path) -> None:
+    header("Mean ARI", "`auto`", *PEERS)
+    for title, families in ("tuning", shapes.TUNING), ("unseen", shapes.UNSEEN):
+        means = []
+        for family in families:
+            made = [shapes.generate(family, seed) for seed in range(_SETS_OF_A_FAMILY)]
+            ways = lambda rows: _auto(rows).labels, *PEERS.values()
+            means.append([np.mean([each.score(way(each.rows)) for each in made]) for way in ways])
+            row(family.__name__, *(f"{score:.2f}" for score in means[-1]))
+        row(f"Mean of the {title} families", *(f"{score:.3f}" for score in np.mean(means, axis=0)))
 
-    def score_all(name: str) -> list[float]:
-        scores = [found.score(_auto(found.rows).labels) for found in labelled]
-        row(name, f"{np.mean(scores):.3f}")
-        return scores
 
-    header("Thresholds", "Mean ARI")
-    variants = [score_all("As they are")]
-    for name, values in _THRESHOLDS.items():
-        for value in values:
-            with patch(f"app.core.{name}", value):
-                variants.append(score_all(f"{name} = {value}"))
-    scores = np.array(variants)
-    chosen = (scores.sum(axis=1, keepdims=True) - scores).argmax(axis=0)
-    row("Chosen without the set scored", f"{scores[chosen, np.arange(len(labelled))].mean():.3f}")
+def _prepared(**body: Any) -> Any:
+    return covey("cluster", method="auto", prepare="auto", **body)
+
+
+def mixed_tables(folder: Path) -> None:
+    """Each table's `class` is the reference. The peers are spared its ids."""
+    told = [f"{name}, told k" for name in ("`auto`", *TOLD_K)]
+    header("ARI", "`auto`", "Indicators, best silhouette", *told, "`auto` chose")
+    scores = []
+    for path in sorted((folder / "tables").glob("*.csv")):
+        frame = pd.read_csv(path)
+        truth = pd.factorize(frame.pop("class"))[0]
+        frame = frame.drop(
+            columns=[c for c in frame.select_dtypes("str") if frame[c].nunique() > len(frame) / 2]
+        )
+        k = int(truth.max()) + 1
+        with uploaded(path) as dataset:
+            free, fixed = (
+                _prepared(dataset=dataset, exclude=["class"], n_clusters=n) for n in (None, k)
+            )
+        with warnings.catch_warnings(action="ignore"):
+            found = [free.labels, kmeans_by_silhouette(indicators(frame)), fixed.labels]
+            found += [peer(frame, k) for peer in TOLD_K.values()]
+        # Rows that were set aside count as one more cluster.
+        found = [[-1 if label is None else label for label in labels] for labels in found]
+        scores.append([adjusted_rand_score(truth, labels) for labels in found])
+        chose = f"{free.candidates[0].method}, k = {free.n_clusters}, {free.structure}"
+        row(path.stem, *(f"{score:.2f}" for score in scores[-1]), chose)
+    if scores:
+        row("Mean", *(f"{score:.3f}" for score in np.mean(scores, axis=0)), "")
+
+
+def verdicts(folder: Path) -> None:
+    seeds = range(_FIRST_UNSEEN_SEED, _FIRST_UNSEEN_SEED + _GENERATED)
+    header("Mixed columns", "`none`", "`weak`", "`clear`", "True k", "True k, where `clear`")
+    for name, tables in [
+        ("Independent", ((mixed.independent(seed), 1) for seed in seeds)),
+        (
+            "Planted groups",
+            ((body, groups.max() + 1) for body, groups in map(mixed.planted, seeds)),
+        ),
+    ]:
+        results = [(_prepared(**body, scores=False), k) for body, k in tables]
+        said = np.array([result.structure for result, _ in results])
+        is_right = np.array([result.n_clusters == k for result, k in results])
+        shares = [np.mean(said == word) for word in ("none", "weak", "clear")] + [is_right.mean()]
+        where_clear = f"{is_right[said == 'clear'].sum()} of {np.sum(said == 'clear')}"
+        row(name, *(f"{share:.1%}" for share in shares), where_clear)
 
 
 PARTS = {
@@ -149,5 +187,7 @@ PARTS = {
     "times": times,
     "suite": suite,
     "tables": tables,
-    "leave-one-out": leave_one_out,
+    "shapes": generated_shapes,
+    "mixed": mixed_tables,
+    "verdicts": verdicts,
 }

@@ -8,11 +8,9 @@ from benchmarks.works import (
     pca,
     scores,
     spectral,
+    tables,
     tsne,
 )
 
-WORKS = {
-    work.name: work
-    for module in (tsne, scores, affinity_propagation, linkage, kmeans, spectral, pca, files)
-    for work in module.WORKS
-}
+_MODULES = tsne, scores, affinity_propagation, linkage, kmeans, spectral, pca, tables, files
+WORKS = {work.name: work for module in _MODULES for work in module.WORKS}
