@@ -47,6 +47,8 @@ class Points:
     """The cells that had no value, whatever fills them now."""
     coordinates: "Points | None" = None
     """The same rows as Euclidean points, where the values are in a form of the metric's own."""
+    unreduced: "Points | None" = None
+    """The same rows before a projection, which hides their categories and gaps."""
 
     @classmethod
     def of(cls, rows: Floats, metric: Metric = EUCLIDEAN) -> "Points":
@@ -141,6 +143,7 @@ class Points:
             weights=None if self.weights is None else self.weights[rows],
             gaps=None if self.gaps is None else self.gaps[rows],
             coordinates=None if self.coordinates is None else self.coordinates.subset(rows),
+            unreduced=None if self.unreduced is None else self.unreduced.subset(rows),
         )
 
     def repeated(self, rows: Ints) -> "Points":

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from app.core.cluster.base import Clustering
 from app.core.metrics import GOWER, HAVERSINE
+from app.core.neighbors.ties import has_ties
 from app.core.points import Points, replicas
 from app.core.preprocessing import missing
 from app.core.preprocessing.encoder import Encoder
@@ -68,7 +69,8 @@ class Data:
                 self._narrowest = self.points.with_values(self.points.values[:, :fewest])
             else:
                 self.features = self.features.with_pca(pca, self.points)
-                self.points = self._narrowest = self.features.points()
+                unreduced = self.points if has_ties(self.points) else None
+                self.points = self._narrowest = replace(self.features.points(), unreduced=unreduced)
 
     def require_memory(self, estimate: Callable[[Points], int], work: str, hint: str = "") -> None:
         """Refuse work that would not fit beside the data. The default hint names other methods."""

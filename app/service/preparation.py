@@ -22,7 +22,7 @@ from app.service.labelling import require_length
 from app.service.schemas.base import PREPARING_FIELDS, ColumnReport, DataRequest, Ordinal
 
 _LEAST_WEIGHT = 1e-30
-_PLACE_NAMES = (("lat", "latitude"), ("lon", "lng", "long", "longitude"))
+_PLACE_NAMES = ({"lat", "latitude"}, {"lon", "lng", "long", "longitude"})
 
 
 class Preparation:
@@ -33,14 +33,20 @@ class Preparation:
         ignores_gaps = metric is GOWER or getattr(request, "method", None) == "latent_class"
         _refuse_what_does_not_apply(request, ignores_gaps=ignores_gaps)
         default: Default = "detected" if self._is_auto else "mixed" if ignores_gaps else "numbers"
+        if metric is HAVERSINE:
+            default = "numbers"
+        weights = _sample_weight(request, table)
         self._selection = selection = _selection(request, table)
         choices, scale = selection.choose(table, default), "none"
         if self._is_auto:
-            choices, scale = self._balanced(choices)
+            choices, scale = self._balanced(choices, weights)
         self._choices = selection.override(choices, default)
         self._used = {name: each for name, each in self._choices.items() if each.encoder}
 
         missing = "impute" if self._is_auto else "keep" if ignores_gaps else "error"
+        if metric is HAVERSINE:
+            missing = "drop" if self._is_auto else missing
+            _require_places(self._used)
         given = request.model_fields_set
         self.steps = Steps(
             request.missing if "missing" in given else missing,
@@ -51,7 +57,7 @@ class Preparation:
                 if c.transform.value != "none"
             },
             {name: c.weight.value for name, c in self._used.items() if c.weight.value != 1},
-            _sample_weight(request, table),
+            weights,
             metric,
             ignores_gaps,
         )
@@ -62,7 +68,9 @@ class Preparation:
         self.described = self._described()
         self.notices: list[Notice] = warnings_of(table, self._choices, default)
 
-    def _balanced(self, choices: dict[str, Choice]) -> tuple[dict[str, Choice], str]:
+    def _balanced(
+        self, choices: dict[str, Choice], weights: Floats | None
+    ) -> tuple[dict[str, Choice], str]:
         """Return the choices of `prepare`, and its scale."""
         table, request, selection = self._table, self._request, self._selection
         choices = balance.without_emptiest(table, choices, selection.is_forced)
@@ -71,7 +79,8 @@ class Preparation:
         if request.point_metric() is HAVERSINE:
             return (choices if request.features else _only_places(choices, used)), "none"
         is_free = (name in table.number_positions and name not in selection.types for name in used)
-        one_unit = balance.in_one_unit(table, np.compress(list(is_free), used).tolist())
+        rows = balance.sample(table.n_rows, weights)
+        one_unit = balance.in_one_unit(table, rows, np.compress(list(is_free), used).tolist())
         for name in one_unit:
             reason = f"One of {len(one_unit):,} columns in one unit, which keep their geometry."
             choices[name] = Choice(detection.typed(table, name, "number"), reason)
@@ -79,7 +88,7 @@ class Preparation:
             return choices, "none"
         if request.scale == "rows":
             return choices, "rows"
-        choices = balance.balance(table, choices, set(one_unit))
+        choices = balance.balance(table, rows, choices, set(one_unit))
         if request.point_metric() is GOWER:
             return choices, "none"
         if "scale" in request.model_fields_set and request.scale != "balanced":
@@ -200,15 +209,27 @@ def _with_gaps_as_a_category(table: Table, encoder: ColumnEncoder) -> ColumnEnco
 
 def _only_places(choices: Mapping[str, Choice], used: Sequence[str]) -> dict[str, Choice]:
     """Haversine takes a latitude and then a longitude, which their names may show."""
-    found = [
-        [name for name in used if {*re.split(r"[\W_]+", name.lower())} & {*words}]
-        for words in _PLACE_NAMES
-    ]
+    found = [[name for name in used if _words(name) & words] for words in _PLACE_NAMES]
     if list(map(len, found)) != [1, 1]:
         return dict(choices)
     unused = Choice(None, "Haversine takes only the latitude and the longitude.")
     places = {name: choices[name] for [name] in found}
     return places | {n: unused if n in used else c for n, c in choices.items() if n not in places}
+
+
+def _words(name: str) -> set[str]:
+    return {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", name)}
+
+
+def _require_places(used: Mapping[str, Choice]) -> None:
+    hint = "Name the latitude and then the longitude in `features`."
+    for name, choice in used.items():
+        if choice.encoder and choice.encoder.type not in ("number", "vector"):
+            raise ParameterError(f"Column {quote(name)} holds no degrees. {hint}", "features")
+    latitude, longitude = _PLACE_NAMES
+    first, *others = map(_words, used)
+    if len(others) == 1 and first & longitude and others[0] & latitude and not first & latitude:
+        raise ParameterError(f"By their names, the longitude comes first. {hint}", "features")
 
 
 def _sample_weight(request: DataRequest, table: Table) -> Floats | None:

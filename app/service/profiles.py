@@ -58,7 +58,9 @@ def describe(data: Data, labels: Ints, clusters: Sequence[Name]) -> list[Profile
     if len(rows) < n_rows:
         values, labels = values[rows], labels[rows]
     sizes, n_features = np.bincount(labels).tolist(), len(data.features.names)
-    profiles = []
+    weights, profiles = data.points.row_weights, []
+    shares = (np.bincount(labels, weights[rows]) / weights.sum()).tolist()
+    of_what = "" if data.points.weights is None else " of the weight"
     for number, typical in enumerate(typical_rows(values, labels, _EXAMPLES)):
         effects, size = found.effects[number], sizes[number]
 
@@ -83,7 +85,7 @@ def describe(data: Data, labels: Ints, clusters: Sequence[Name]) -> list[Profile
             Profile(
                 cluster=clusters[number],
                 size=size,
-                summary=f"{counted(size, 'row')} ({_percent(size / n_rows)}): {words}.",
+                summary=f"{counted(size, 'row')} ({_percent(shares[number])}{of_what}): {words}.",
                 features=[entry(feature) for feature in [*telling, *described]],
                 examples=[data.row_name(row) for row in rows[typical].tolist()],
             )

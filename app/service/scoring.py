@@ -84,9 +84,9 @@ class Scorecard:
                 'To have them, send "sample_size": null, with mode=async.',
             )
         elif per_row:
-            [values] = silhouette_samples(points, [labels], progress)
-            self.silhouettes = data.for_all_rows(values, scored)
-            self.scores.update(silhouette=float(values.mean()), silhouette_rows=len(labels))
+            [each] = silhouette_samples(points, [labels], progress)
+            self.silhouettes = data.for_all_rows(each, scored)
+            self.scores.update(silhouette=float(each.mean()), silhouette_rows=len(labels))
         else:
             seed = request.random_state
             [(mean, n_rows)] = mean_silhouettes(points, [labels], sample_size, seed, progress)

@@ -240,10 +240,113 @@ def bars(rng):
     return [_curve(rng, x, np.full(n, gap * i), 0.01) for i, x in enumerate(xs)]
 
 
-TUNING = [nested, touching, unequal, stripes, moons, rings, spirals]
-TUNING += [skewed, boxes, many, heavy_tails, stretched, in_clutter, arcs, overlapping, few_rows]
-UNSEEN = [crossing, three_levels, waves, horseshoe, discs, satellites]
-UNSEEN += [parabolas, chain, correlated, triangles, comets, bars]
+def lattice(rng):
+    n, gap = _size(rng, 40, 200), rng.uniform(3.6, 5)
+    places = itertools.product(range(rng.integers(2, 5)), range(rng.integers(2, 4)))
+    return [_cloud(rng, n, gap * (place + rng.uniform(-0.08, 0.08, 2))) for place in places]
+
+
+def fan(rng):
+    n, step = _size(rng, 50, 250), rng.uniform(0.25, 0.6)
+    rays = enumerate(rng.normal(10, 2.5, (rng.integers(2, 6), n)))
+    return [_curve(rng, r * np.cos(i * step), r * np.sin(i * step), 0.25) for i, r in rays]
+
+
+def hub(rng):
+    """A knot of close groups, with others far around it."""
+    n, knot = _size(rng, 30, 120), _centers(rng, rng.integers(3, 9), 2, rng.uniform(3.8, 5))
+    angles = np.linspace(0, 2 * np.pi, rng.integers(3, 8), endpoint=False)
+    around = 30 * np.column_stack([np.cos(angles), np.sin(angles)])
+    return [_cloud(rng, n, center) for center in [*knot, *around]]
+
+
+def zigzags(rng):
+    spread, xs = (
+        rng.uniform(0.04, 0.12),
+        [rng.uniform(0, 6, _size(rng, 120, 500)) for _ in range(3)],
+    )
+    return [_curve(rng, x, abs(x % 2 - 1) + 1.3 * i, spread) for i, x in enumerate(xs)][
+        : rng.integers(2, 4)
+    ]
+
+
+def face(rng):
+    eyes = [_cloud(rng, _size(rng, 30, 200), [x, 1], rng.uniform(0.1, 0.3)) for x in (-1, 1)]
+    mouth = _arc(rng, _size(rng), 1.6, rng.uniform(0.05, 0.15), (0.58, 0.92))
+    return [*eyes, mouth, _arc(rng, _size(rng, 200, 600), 3, rng.uniform(0.05, 0.2))]
+
+
+def corners(rng):
+    """Thick Ls, one inside the next."""
+    gap, groups = rng.uniform(0.35, 0.8), []
+    for i in range(rng.integers(2, 4)):
+        arms = rng.uniform([0, 0], [6, 1], (2, _size(rng, 120, 400), 2))
+        groups.append(np.vstack([arms[0], arms[1, :, ::-1]]) + i * (1 + gap))
+    return groups
+
+
+def shell(rng):
+    outer = rng.standard_normal((_size(rng, 200, 700), 3))
+    outer *= rng.normal(5, 0.25, (len(outer), 1)) / np.linalg.norm(outer, axis=1, keepdims=True)
+    return [outer, _cloud(rng, _size(rng), np.zeros(3), rng.uniform(0.4, 0.9))]
+
+
+def amounts(rng):
+    centers = _centers(rng, rng.integers(2, 6), rng.integers(2, 4), rng.uniform(4.5, 6))
+    return [np.exp(0.15 * _cloud(rng, _size(rng), center)) for center in centers]
+
+
+def pancakes(rng):
+    width, n, gap = rng.integers(3, 6), _size(rng, 40, 250), rng.uniform(5, 9)
+    spreads = [1, *rng.uniform(4, 15, width - 1)]
+    return [_cloud(rng, n, gap * i * np.eye(width)[0], spreads) for i in range(rng.integers(2, 5))]
+
+
+def dumbbells(rng):
+    """Each weight takes its half of the bar."""
+    groups = []
+    for y in 4 * np.arange(rng.integers(1, 4)):
+        for side in -1, 1:
+            bar = _curve(rng, side * rng.uniform(0, 0.6, 8), np.full(8, y), 0.04)
+            groups.append(np.vstack([_disc(rng, _size(rng, 80, 300), 1, (1.6 * side, y)), bar]))
+    return groups
+
+
+def core_and_halo(rng):
+    """Tight groups that touch wide ones."""
+    groups = []
+    for center in _centers(rng, rng.integers(1, 4), 2, 9):
+        beside = center + _turned(rng, np.array([[rng.uniform(2, 3), 0]]))[0]
+        groups += [_cloud(rng, _size(rng), center), _cloud(rng, _size(rng), beside, 0.25)]
+    return groups
+
+
+def twins(rng):
+    """Pairs of like ellipsoids, side by side."""
+    width, groups = rng.integers(3, 8), []
+    for home in _centers(rng, rng.integers(2, 4), width, 30):
+        shape, n = _turned(rng, np.diag(rng.uniform(1, 4, width))), _size(rng, 60, 300)
+        pair = _centers(rng, 2, width, rng.uniform(4, 6))
+        groups += [home + _cloud(rng, n, center) @ shape for center in pair]
+    return groups
+
+
+TUNING = [nested, touching, unequal, stripes, moons, rings, spirals, skewed, boxes, many]
+TUNING += [heavy_tails, stretched, in_clutter, arcs, overlapping, few_rows, crossing, three_levels]
+TUNING += [
+    waves,
+    horseshoe,
+    discs,
+    satellites,
+    parabolas,
+    chain,
+    correlated,
+    triangles,
+    comets,
+    bars,
+]
+UNSEEN = [lattice, fan, hub, zigzags, face, corners, shell, amounts, pancakes, dumbbells]
+UNSEEN += [core_and_halo, twins]
 
 
 def generate(family, seed):

@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 
+from app.core.cluster.agglomerative import Agglomerative
 from app.core.cluster.dbscan import Dbscan
 from app.core.cluster.hdbscan import Hdbscan
 from app.core.cluster.kmeans import KMeans
 from app.core.cluster.kmedoids import KMedoids
 from app.core.distances import distances_to
-from app.core.errors import DataError
+from app.core.errors import DataError, ParameterError
 from tests.support.core import features, labels_of, points, prepared, scipys
 from tests.support.samples import blobs
 
@@ -57,3 +58,26 @@ def test_centers_are_on_the_sphere_across_the_date_line_and_the_pole(method):
 def test_a_longitude_given_first_is_refused():
     with pytest.raises(DataError, match="holds 179, but a latitude is from -90 to 90"):
         features(np.flip(PACIFIC_AND_POLE, axis=1), metric="haversine").points()
+
+
+@pytest.mark.parametrize(
+    "method", [KMedoids(5), Hdbscan(4), Agglomerative(5, linkage="average")], ids=repr
+)
+def test_a_model_under_gower_gives_rows_with_gaps_their_own_labels(rng, method):
+    cells = np.where(rng.random((4, 150)) < 0.25, None, rng.choice(list("abc"), (4, 150)))
+    fitted = prepared(
+        dict(zip("wxyz", cells.tolist(), strict=True)), method="kmedoids", metric="gower"
+    )[1]
+    found = method.fit(fitted.points())
+    rows = fitted.of_kept_rows(fitted.preprocessor.transform(fitted.table)[0])
+    assert found.predictor().predict(rows).clusters.tolist() == found.labels.tolist()
+
+
+def test_a_place_is_never_guessed_or_taken_backwards():
+    columns = {"pickupLongitude": [179, -179, None, 178], "pickupLatitude": [10, 10, 10, 10]}
+    found = prepared(columns, metric="haversine", prepare="auto")[1]
+    assert found.raw.tolist() == [[10, 179], [10, -179], [10, 178]]
+    with pytest.raises(DataError, match="a place cannot be guessed"):
+        prepared(columns, metric="haversine", prepare="auto", missing="median")
+    with pytest.raises(ParameterError, match="the longitude comes first"):
+        prepared(columns, metric="haversine")

@@ -33,6 +33,7 @@ def report(name, cells, **fields):
         ("member", cycle(True, False), "category", "none"),
         ("flag", cycle(0, 1), "category", "none"),
         ("StoreType", cycle(1, 2, 3), "category", "none"),
+        ("lot", cycle("1001-1", "1002-2", "1003-3"), "category", "none"),
         ("area", cycle("01", "02", "10"), "category", "none"),
         ("mood", cycle("Agree", "Strongly disagree", "Neutral"), "ordinal", "none"),
         ("joined", cycle("2020-01-31", "2021-05-01T10:00:00Z", None), "date", "none"),
@@ -55,6 +56,8 @@ def test_a_column_gets_its_type_and_its_transform(name, cells, kind, transform):
         ("fee", cycle(0.3, 0.1 + 0.2), "only one value"),
         ("fax", cycle(None), "no values"),
         ("refund", [*range(10), *[None] * (N - 10)], "empty in 95%"),
+        ("paid", [*(f"{n}.5" for n in range(N - 1)), "N/A"], '"N/A" is not one'),
+        ("left", cycle(*(f"2020-01-{n}" for n in range(10, 30)), "never"), '"never" is not one'),
         ("seen", cycle("01/02/2020", "03/04/2021"), "day or the month first"),
     ],
 )
@@ -164,3 +167,19 @@ def test_whole_weights_scale_and_fill_as_repeated_rows_do(rng, scale, missing):
     weighed = features(rows, scale, sample_weight=weights * 1.0, **steps).values
     repeated = features(np.repeat(rows, weights, axis=0), scale, **steps).values
     np.testing.assert_allclose(np.repeat(weighed, weights, axis=0), repeated, atol=1e-12)
+
+
+def test_a_vector_is_one_column_among_a_rows_gaps():
+    vectors = cycle([0.0] * 50, [1.0] * 50, None)
+    assert prepared(BASE | {"v": vectors}, prepare="auto")[1].kept is None
+
+
+def test_prepare_decides_as_on_repeated_rows(rng):
+    rows, weights = rng.lognormal(size=(2, 60)), np.where(np.arange(60) < 3, 50, 1)
+    ours = prepared(
+        dict(zip("ab", rows.tolist(), strict=True)), prepare="auto", sample_weight=weights.tolist()
+    )
+    theirs = prepared(
+        dict(zip("ab", np.repeat(rows, weights, axis=1).tolist(), strict=True)), prepare="auto"
+    )
+    np.testing.assert_allclose(np.repeat(ours[1].values, weights, axis=0), theirs[1].values)

@@ -31,7 +31,9 @@ def test_every_example_is_found():
 @pytest.mark.parametrize(("commands", "shown"), CALLS, ids=range(len(CALLS)))
 def test_a_readme_call_gives_the_answer_shown(covey, commands, shown):
     script = commands.replace("http://127.0.0.1:8000", covey.url)
-    printed = subprocess.run(["sh", "-ec", script], capture_output=True, check=True).stdout
+    printed = subprocess.run(
+        ["sh", "-ec", script], cwd=ROOT, capture_output=True, check=True
+    ).stdout
     assert_shows(json.loads(shown), json.loads(printed))
 
 

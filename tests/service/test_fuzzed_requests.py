@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 from typing import Literal, get_args, get_origin
 
 import numpy as np
@@ -78,11 +79,17 @@ def requests(draw, schema, **fixed):
     for row in gaps:
         cells[row][0] = None
     body["missing"] = draw(st.sampled_from(["drop", "mean", "median"]))
+    if body.get("metric") == "haversine":
+        body["missing"] = "drop"
     if draw(st.booleans()):
         cells = [{"id": f"r{n}", **dict(enumerate(row))} for n, row in enumerate(cells)]
         body["id_column"] = "id"
     kept = np.array([body["missing"] != "drop" or row not in gaps for row in range(len(rows))])
     return body | {"data": cells}, rows, kept
+
+
+def used(body, kept):
+    return list(itertools.compress(body["data"], kept))
 
 
 def of_kept_rows(per_row, kept):
@@ -122,9 +129,9 @@ def test_a_clustering_agrees_with_its_scores_its_model_and_its_export(covey, nam
     assert covey.evaluate(labels=result["labels"], **shared)["scores"] == pytest.approx(
         result["scores"]
     )
-    predicted = covey.result(f"/models/valid-{name}/predict", data=body["data"])["labels"]
+    predicted = covey.result(f"/models/valid-{name}/predict", data=used(body, kept))["labels"]
     covey.http.delete(f"/models/valid-{name}").raise_for_status()
-    assert np.compress(kept, predicted).tolist() == labels
+    assert predicted == labels
     exported = covey.post("/cluster/export", **body).raise_for_status().text
     clusters = [row["cluster"] for row in csv.DictReader(io.StringIO(exported))]
     assert clusters == ["" if label is None else str(label) for label in result["labels"]]
@@ -140,9 +147,9 @@ def test_a_reduction_gives_each_row_the_coordinates_that_its_model_does(covey, n
     embedding = np.array(of_kept_rows(result["embedding"], kept))
     assert embedding.shape[1] == body.get("n_components", 2)
     assert 0 <= result.get("trustworthiness", 0) <= 1
-    again = covey.result(f"/models/valid-{name}/transform", data=body["data"])["embedding"]
+    again = covey.result(f"/models/valid-{name}/transform", data=used(body, kept))["embedding"]
     # Copies of a row may lie apart on a map, and a new copy then gets the place of any of them.
-    gaps = cdist(np.compress(kept, again, axis=0), embedding).min(axis=1)
+    gaps = cdist(again, embedding).min(axis=1)
     assert gaps.max() <= 1e-6 * max(1, np.abs(embedding).max())
 
 

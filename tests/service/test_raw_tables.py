@@ -208,3 +208,31 @@ def test_rows_that_are_mostly_gaps_or_have_no_direction_are_counted(rng, covey):
 def test_a_field_that_cannot_be_honoured_is_pointed_at(covey, fields, pointer):
     body = INLINE | {"prepare": "auto", "n_clusters": 2} | fields
     assert pointers(covey.refusal("/cluster?mode=async", **body)) == [pointer]
+
+
+def test_codes_that_pandas_wrote_as_floats_are_known_to_their_model(covey):
+    dataset = covey.upload("x,flag\n" + "1.1,0.0\n1.2,1.0\n1.3,0.0\n1.1,1.0\n1.2,0.0\n1.3,1.0\n")
+    fitted = covey.cluster(
+        dataset=dataset, types={"flag": "category"}, n_clusters=2, save_as="flags"
+    )
+    predicted = covey.result("/models/flags/predict", dataset=dataset)
+    assert (predicted["labels"], predicted["warnings"]) == (fitted["labels"], [])
+
+
+def test_the_pca_step_does_not_make_evidence_of_categories(covey, rng):
+    letters = {"data": rng.choice(list("abcd"), (500, 2)), "columns": ["a", "b"]}
+    assert covey.cluster(**letters, method="auto", prepare="auto", pca=0.95)["structure"] == "none"
+
+
+def test_a_heavy_row_is_no_outlier_and_its_cluster_is_told_by_weight(covey, rng):
+    body = {
+        "data": [*rng.normal(size=(60, 2)).tolist(), [60, 60]],
+        "sample_weight": [1] * 60 + [540],
+    }
+    result = covey.cluster(**body, n_clusters=2, trim="outliers", include=["profiles"])
+    assert result["profiles"][1]["summary"].startswith("1 row (90% of the weight)")
+
+
+def test_each_rows_silhouette_comes_under_cosine_too(covey):
+    body = {"data": SIX + 1, "metric": "cosine", "include": ["silhouette_samples"]}
+    assert len(covey.cluster(**body, n_clusters=2)["silhouette_samples"]) == 6

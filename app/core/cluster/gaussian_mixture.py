@@ -19,7 +19,7 @@ from app.core.cluster.mixture_tree import MixtureTree
 from app.core.estimator import require_rows
 from app.core.neighbors.outliers import Trim, trimmed
 from app.core.parallel import blas_threads
-from app.core.points import Points
+from app.core.points import Points, replicas
 from app.core.statistics import renumber
 from app.core.types import Floats, Ints, Progress
 
@@ -88,7 +88,10 @@ class GaussianMixture(SizedClusterer):
     def _unless_a_tree_is_better(self, points: Points, best: Run, units: Floats) -> Run:
         """It must gain more than one more component would cost, which chance seldom does."""
         k, width = self.n_clusters, points.n_columns
-        sample = points.sample(_ROWS_FOR_A_TREE, np.random.default_rng(self.random_state))
+        plain = (
+            points if points.weights is None else points.repeated(replicas(points.weights, width))
+        )
+        sample = plain.sample(_ROWS_FOR_A_TREE, np.random.default_rng(self.random_state))
         has_shapes = self.covariance_type in ("full", "tied") and width <= mixture_tree.MOST_COLUMNS
         if not has_shapes or k == 1 or len(sample) < _ROWS_PER_PARAMETER * self.n_parameters(width):
             return best
@@ -100,11 +103,11 @@ class GaussianMixture(SizedClusterer):
             odds = found.gaussians.log_odds(points.values)
             found = self.iterate(points, odds.argmax(axis=1), units)
         gain = self.bic(points, best.log_likelihood) - self.bic(points, found.log_likelihood)
-        return found if gain > self.n_parameters(width) / k * math.log(len(points)) else best
+        return found if gain > self.n_parameters(width) / k * math.log(len(plain)) else best
 
     def units(self, points: Points) -> Floats:
         """Measured in each column's own spread, `reg_covar` means the same in any unit."""
-        spreads = np.array([_spread(column) for column in points.values.T])
+        spreads = np.array([_spread(column, points.weights) for column in points.values.T])
         has_own = (spreads > 0) & (self.covariance_type != "spherical")
         return np.where(has_own, spreads, spreads.max() or 1.0)
 
@@ -166,7 +169,7 @@ class GaussianMixture(SizedClusterer):
         return float(self.n_parameters(width) * math.log(n) - 2 * n * (log_likelihood - log_volume))
 
 
-def _spread(column: Floats) -> float:
+def _spread(column: Floats, weights: Floats | None) -> float:
     """Return the deviation, unless an outlier or a wide gap has blown it up.
 
     Then it is the width that the values would take at their usual spacing.
@@ -175,4 +178,5 @@ def _spread(column: Floats) -> float:
     gaps = np.sort(gaps[gaps > _ROUNDING * gaps.max(initial=0)])
     if not len(gaps):
         return 0.0
-    return float(min(column.std(), (len(gaps) + 1) * gaps[(len(gaps) - 1) // 2]))
+    deviation = column.std() if weights is None else np.cov(column, aweights=weights, ddof=0) ** 0.5
+    return float(min(deviation, (len(gaps) + 1) * gaps[(len(gaps) - 1) // 2]))

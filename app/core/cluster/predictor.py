@@ -6,7 +6,8 @@ import numpy as np
 
 from app.core.cluster.classes import Classes
 from app.core.cluster.gaussians import Gaussians
-from app.core.neighbors.graph import kneighbors, kneighbors_graph
+from app.core.metrics import GOWER
+from app.core.neighbors.graph import find_copies, kneighbors, kneighbors_graph
 from app.core.points import ROUNDING, Points, require_measurable
 from app.core.statistics import squared_errors
 from app.core.types import Flags, Floats, Ints, State
@@ -60,8 +61,10 @@ class Predictor:
         unique, labels = points.unique(), labels[points.distinct.index]
         kept = (labels != NOISE) | (labels.max() == NOISE)
         radius = _outlier_radius(kneighbors_graph(unique, 1).radii[points.distinct.inverse])
-        odd = unique.values[~kept], labels[~kept]
-        return cls(unique.subset(kept), labels[kept], radius, *odd, noise_radius)
+        members, odd = unique.subset(kept), ~kept
+        if points.metric is GOWER:
+            odd |= labels[kept][_closest(members, None, unique.values, None)[0]] != labels
+        return cls(members, labels[kept], radius, unique.values[odd], labels[odd], noise_radius)
 
     @classmethod
     def from_state(cls, state: State) -> "Predictor":
@@ -87,9 +90,8 @@ class Predictor:
         if self.noise_radius is not None:
             clusters[distances > self.noise_radius + ROUNDING] = NOISE
         if len(self.exceptions):
-            nearest = kneighbors(prototypes.with_values(self.exceptions), values, 1)
-            is_copy = nearest.radii <= ROUNDING
-            clusters = np.where(is_copy, self.exception_clusters[nearest.indices[:, 0]], clusters)
+            is_copy, nearest = find_copies(prototypes.with_values(self.exceptions), values)
+            clusters = np.where(is_copy, self.exception_clusters[nearest], clusters)
         outliers = distances > self.outlier_radius + ROUNDING
         return Prediction(clusters, distances * prototypes.unit, outliers)
 

@@ -69,3 +69,14 @@ def unwrapped(places: Floats) -> Floats:
     if np.ptp(turned) >= np.ptp(places[:, 1]) - 1e-9:
         return places
     return np.column_stack([places[:, 0], turned])
+
+
+def flattened(directions: Floats) -> Floats:
+    """Return the places on a map of equal areas (Lambert, 1772), if they are in one hemisphere."""
+    middle = directions.mean(axis=0)
+    heights = directions @ middle / (np.linalg.norm(middle) or 1)
+    if heights.min() <= 0:
+        return directions
+    east_and_north = np.linalg.svd(middle[None]).Vh[1:]
+    on_map: Floats = directions @ east_and_north.T * np.sqrt(2 / (1 + heights))[:, None]
+    return on_map

@@ -1,6 +1,6 @@
 """Each row's nearest rows, as a value that is searched once and handed on. The search is exact."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,10 @@ from scipy.spatial import KDTree
 from app.core.distances import cost_per_pair, pairs_of, true_distances
 from app.core.kernels import tiles
 from app.core.kernels.neighbors import find_nearest
-from app.core.metrics import EUCLIDEAN
+from app.core.metrics import EUCLIDEAN, GOWER
 from app.core.parallel import n_threads, parallel_map, spans
-from app.core.points import Points
-from app.core.types import Floats, Ints, Progress, silent
+from app.core.points import ROUNDING, Points
+from app.core.types import Flags, Floats, Ints, Progress, silent
 
 # A tree beats looking at every pair only with this many rows for each corner of the space.
 _ROWS_PER_CORNER = 1_000
@@ -59,6 +59,14 @@ def kneighbors(points: Points, queries: Floats, count: int) -> NeighborGraph:
         distances, rows = tree.query(queries, np.arange(count) + 1, workers=n_threads())
         return NeighborGraph(rows, distances)
     return _by_every_pair(points, queries, count, silent)
+
+
+def find_copies(points: Points, queries: Floats) -> tuple[Flags, Ints]:
+    """Say which queries are copies of a point, and give each the number of its nearest."""
+    # Under Gower, a row with a gap is 0 from rows that it is no copy of.
+    exact = replace(points, metric=EUCLIDEAN) if points.metric is GOWER else points
+    nearest = kneighbors(exact, queries, 1)
+    return nearest.radii <= ROUNDING, nearest.indices[:, 0]
 
 
 def _suits_a_tree(points: Points) -> bool:

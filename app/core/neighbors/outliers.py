@@ -7,7 +7,7 @@ import numpy as np
 
 from app.core.neighbors.graph import kneighbors, kneighbors_graph
 from app.core.points import Points, draw
-from app.core.statistics import count_distinct
+from app.core.statistics import count_distinct, group_sizes
 from app.core.types import Flags
 
 Trim = Literal["none", "outliers"]
@@ -32,9 +32,10 @@ def outliers(points: Points) -> Flags:
     queries = points.values[:, rows] if points.metric.is_matrix else points.values
     is_far: Flags = kneighbors(sample, np.ascontiguousarray(queries), count + 1).radii > fence
     # Far rows that are many, as the copies of one can be, are a cluster.
-    far = points.subset(is_far).distinct if is_far.any() else None
-    if far is not None:
-        is_far[is_far] = far.counts[far.inverse] <= count * max(len(points) / _MOST_ROWS, 1)
+    if is_far.any():
+        far = points.subset(is_far)
+        sizes = group_sizes(far.distinct.inverse, far.row_weights)[far.distinct.inverse]
+        is_far[is_far] = sizes <= count * points.row_weights.sum() / len(rows)
     return is_far
 
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from app.core.metrics import HAVERSINE
+from app.core.metrics.haversine import flattened
 from app.core.neighbors.density_estimate import FEWEST_ROWS
 from app.core.neighbors.outliers import outliers
 from app.core.neighbors.ties import Ties, without_repeats
@@ -42,6 +44,8 @@ class Sample:
         if points.metric.is_matrix:
             plain = Points.of(classical_mds(part.subset(kept).values, MOST_COLUMNS))
             return cls(drawn, kept, plain, plain)
+        if points.metric is HAVERSINE:
+            part = Points.of(flattened(part.values))
         part = part.as_euclidean()
         if len(part) < FEWEST_ROWS:
             return cls(drawn, kept, part.subset(kept), Points.of(_narrow(part.values[kept])))

@@ -9,6 +9,7 @@ from app.core.points import Points
 from app.core.types import Flags, Floats, Ints
 
 _OFTEN_AT_A_LIMIT = 0.25
+_ROWS_LOOKED_AT = 1_000
 
 
 def _variables(points: Points) -> Ints:
@@ -20,6 +21,14 @@ def _variables(points: Points) -> Ints:
         else np.where(points.categories < 0, own, points.categories)
     )
     return np.cumsum(np.diff(merged, prepend=merged[0]) != 0)
+
+
+def has_ties(points: Points) -> bool:
+    """Say if there are gaps or categories, or among not too many columns a discrete one."""
+    if points.gaps is not None or points.categories is not None:
+        return True
+    rows = points.values[:: len(points) // _ROWS_LOOKED_AT + 1]
+    return points.n_columns <= MOST_COLUMNS and any(is_tied(c) and np.ptp(c) > 0 for c in rows.T)
 
 
 class Ties:

@@ -9,7 +9,7 @@ import numpy as np
 
 from app.core.dependence import MOST_COLUMNS, binned, is_dependent, is_tied
 from app.core.errors import quote
-from app.core.points import LARGEST_VALUE, draw
+from app.core.points import LARGEST_VALUE, draw, replicas
 from app.core.preprocessing.columns import Columns
 from app.core.preprocessing.detection import Choice, Step, gaps_of
 from app.core.preprocessing.encoder import Encoder
@@ -63,13 +63,13 @@ def without_periods(
     return choices
 
 
-def in_one_unit(table: Columns, names: list[str]) -> list[str]:
+def in_one_unit(table: Columns, sampled: Ints, names: list[str]) -> list[str]:
     """Return the numeric columns that plainly measure one thing, as pixels or a day's hours do."""
     by_stem: dict[str, list[str]] = {}
     for name in names:
         by_stem.setdefault(re.sub(r"[\d\W_]+", "", name), []).append(name)
     kin = max(by_stem.values(), key=len, default=[])
-    rows = table.numbers[_sample(table)][:, [table.number_positions[name] for name in kin]]
+    rows = table.numbers[sampled][:, [table.number_positions[name] for name in kin]]
     rows = rows[:, ~np.isnan(rows).all(axis=0)].clip(-LARGEST_VALUE, LARGEST_VALUE)
     if rows.shape[1] < _FEWEST_IN_ONE_UNIT:
         return []
@@ -87,9 +87,11 @@ def _are_amounts(rows: Floats) -> bool:
     return bool(np.median(skews) > _MOST_SKEW)
 
 
-def balance(table: Columns, choices: dict[str, Choice], kin: Collection[str]) -> dict[str, Choice]:
+def balance(
+    table: Columns, rows: Ints, choices: dict[str, Choice], kin: Collection[str]
+) -> dict[str, Choice]:
     """Set each feature's transform and weight, for the scale `balanced`. `kin` share a unit."""
-    choices, rows = dict(choices), _sample(table)
+    choices = dict(choices)
     encoders = {name: choice.encoder for name, choice in choices.items() if choice.encoder}
     n_plain = sum(encoder.type != "vector" for encoder in encoders.values())
     codes: dict[str, Ints] = {}
@@ -126,8 +128,10 @@ def balance(table: Columns, choices: dict[str, Choice], kin: Collection[str]) ->
     return choices
 
 
-def _sample(table: Columns) -> Ints:
-    return draw(table.n_rows, _ROWS_LOOKED_AT, np.random.default_rng(0))
+def sample(n_rows: int, weights: Floats | None) -> Ints:
+    """Return the rows to decide by."""
+    rows = np.arange(n_rows) if weights is None else replicas(weights, 1)
+    return rows[draw(len(rows), _ROWS_LOOKED_AT, np.random.default_rng(0))]
 
 
 def _unrelated(codes: dict[str, Ints]) -> set[str]:

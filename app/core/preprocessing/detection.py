@@ -17,6 +17,8 @@ _MOST_CATEGORIES = 60
 # With fewer values, a column that never repeats one may still be a category in a small table.
 _FEWEST_NAMES = 10
 _MOST_CODES = 25
+# In days since 1970: the year 1800.
+_EARLIEST_DAY = -62_091
 _NAME_OF_A_CODE = re.compile(
     r"(.*[\W_])?(branch|category|channel|class|cluster|code|country|department|district|group|id"
     r"|kind|occupation|plan|region|segment|state|status|store|type|zone)"
@@ -171,17 +173,33 @@ def _of_text(table: Columns, name: str) -> Choice:
     values, _ = table.factorized(name)
     if len(values) > 2 and _are_numbers(values[:10]) and _are_numbers(values):
         return Choice(typed(table, name, "number"), "Numbers that were written as text.")
-    # Digits alone, such as 2024, are more often a code.
+    # Digits alone, such as 2024, are more often a code, as is 1001-1.
     formats = [] if values[0].isdigit() else dates.formats_of(values)
     if len(formats) > 1:
         return Choice(None, f"Dates, but {_ambiguous(values)}", needs_a_warning=True)
-    if formats:
+    if formats and np.median(dates.to_days(values, formats[0])) > _EARLIEST_DAY:
         encoder = ColumnEncoder(name, date_format=formats[0], is_typed=True)
         return Choice(encoder, "Dates, counted in days.")
+    if odd := _odd_cell(values):
+        return Choice(None, f"{odd} Correct that, or send null for a gap.", needs_a_warning=True)
     if levels := _in_order(values):
         reason = f"Answers on a scale from {quote(levels[0])} to {quote(levels[-1])}."
         return Choice(typed(table, name, "ordinal", levels), reason)
     return replace(as_category(table, name), needs_a_warning=False)
+
+
+def _odd_cell(values: list[str]) -> str | None:
+    """Name the cell that keeps a column from being numbers or dates, if nearly all the rest are."""
+    if (
+        len(values) < _FEWEST_NAMES
+        or sum(value[:1].isdigit() for value in values) < len(values) / 2
+    ):
+        return None
+    days = dates.to_days(values, dates.likeliest_format(values))
+    for kind, is_odd in ("Numbers", np.isnan(to_numbers(values))), ("Dates", np.isnan(days)):
+        if 0 < is_odd.sum() <= max(len(values) / 20, 1):
+            return f"{kind}, but {quote(values[int(is_odd.argmax())])} is not one."
+    return None
 
 
 def _are_numbers(values: list[str]) -> bool:

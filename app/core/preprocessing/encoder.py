@@ -127,16 +127,18 @@ def _codes(
         # Codes that are all digits may come as numbers, and "1.50" as 1.5.
         positions = {_as_number(value): at for value, at in positions.items()} | positions
     cells: list[str | None] = [*values, None]
+    if source.is_typed:
+        # Numbers that were fitted as codes may come as text, and 1 as "1.0".
+        cells = [cell if cell in positions else _as_number(cell) for cell in cells]
     found: Ints = np.array([positions.get(cell, -1) for cell in cells])[codes]
     unknown = codes[(found < 0) & ((codes >= 0) | (not source.is_typed))]
     if unseen := [_GAP if code < 0 else values[code] for code in dict.fromkeys(unknown.tolist())]:
-        notices.append(
-            Notice(
-                "unseen_category",
-                f"The fit did not see these in column {quote(name)}, so they count as none of its "
-                f"categories: {name_some(unseen)}. Check their spelling, or fit again.",
-            )
+        effect = "gaps" if source.levels else "none of its categories"
+        message = (
+            f"The fit did not see these in column {quote(name)}, so they count as {effect}: "
+            f"{name_some(unseen)}. Check their spelling, or fit again."
         )
+        notices.append(Notice("unseen_category", message))
     return found
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.core.errors import DataError, Notice, ParameterError, counted, name_some, quote
-from app.core.metrics import EUCLIDEAN, GOWER
+from app.core.metrics import EUCLIDEAN, GOWER, HAVERSINE
 from app.core.metrics.base import Metric
 from app.core.points import LARGEST_VALUE, Points, replicas
 from app.core.preprocessing import missing, scaler
@@ -68,6 +68,8 @@ class Features:
                 weights = None if weights is None else _require_weight(weights[stays])
             if np.isnan(raw).any():
                 gaps = np.isnan(raw)
+                if steps.metric is HAVERSINE:
+                    missing.require_places(gaps, encoder)
                 raw = np.where(gaps, missing.fill_values(raw, steps.missing, encoder, weights), raw)
                 notices += [] if steps.ignores_gaps else [missing.filled(gaps, encoder)]
             low, high = column_bounds(raw)
@@ -200,7 +202,7 @@ def dominant_column(features: Features, scale: str) -> list[Notice]:
     largest, factors = int(squares.argmax()), features.preprocessor.scaler.factors
     if np.count_nonzero(squares) < 2 or squares[largest] < _DOMINANT_SHARE * squares.sum():
         return []
-    if factors is not None and factors[largest] > factors.min():
+    if factors is not None and factors[largest] > 1:
         # It was meant to.
         return []
     hint = {

@@ -52,6 +52,11 @@ def rows_to_keep(gaps: Flags, strategy: str, encoder: Encoder) -> tuple[Flags, l
     return ~dropped, [Notice("rows_dropped", message)]
 
 
+def require_places(gaps: Flags, encoder: Encoder) -> None:
+    fault = "has no value, and a place cannot be guessed. Fill it in, or drop the row."
+    _refuse_cell(gaps, fault, encoder)
+
+
 def _require_values(gaps: Flags, encoder: Encoder) -> None:
     if (empty := gaps.all(axis=0)).any():
         name = encoder.owners[int(np.argmax(empty))].name
@@ -65,7 +70,10 @@ def _by_column(gaps: Flags, encoder: Encoder) -> Flags:
 
 
 def _shares(gaps: Flags, encoder: Encoder) -> Floats:
-    shares: Floats = _by_column(gaps, encoder).mean(axis=1)
+    """Return the share of each row's columns that are gaps."""
+    widths = np.bincount(encoder.column_numbers)
+    counts = np.add.reduceat(gaps, np.cumsum(widths) - widths, axis=1, dtype=np.int32)
+    shares: Floats = (counts / widths).mean(axis=1)
     return shares
 
 

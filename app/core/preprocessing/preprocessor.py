@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 import numpy as np
 
 from app.core.errors import Notice
-from app.core.metrics import EUCLIDEAN, GOWER, METRICS
+from app.core.metrics import EUCLIDEAN, GOWER, HAVERSINE, METRICS
 from app.core.metrics.base import Metric
 from app.core.preprocessing import gower, missing
 from app.core.preprocessing.columns import Columns
@@ -76,6 +76,8 @@ class Preprocessor:
         missing.require_moderate(raw, self.encoder)
         gaps: Flags | None = np.isnan(raw)
         if gaps is not None and gaps.any():
+            if self.metric is HAVERSINE:
+                missing.require_places(gaps, self.encoder)
             raw = np.where(gaps, self.fill_values(), raw)
             notices += [] if self.ignores_gaps else [missing.filled(gaps, self.encoder)]
         else:

@@ -96,9 +96,9 @@ def _centered(points: Points) -> tuple[Centered, Centered]:
 
 
 def degrees_of_freedom(weights: Floats) -> float:
-    """Whole weights count rows, and others are only relative, as in `numpy.cov`."""
-    total = weights.sum()
-    return float(total - (1 if (weights % 1 == 0).all() else weights @ weights / total))
+    """Weights count rows, unless they are too small to, and so only relative."""
+    total = float(weights.sum())
+    return total - min(1, total / int(np.count_nonzero(weights)))
 
 
 def require_components(points: Points, wanted: float | None, name: str) -> None:

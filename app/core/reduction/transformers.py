@@ -4,8 +4,8 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from app.core.metrics import COSINE
-from app.core.neighbors.graph import kneighbors
+from app.core.metrics import COSINE, GOWER
+from app.core.neighbors.graph import find_copies, kneighbors
 from app.core.parallel import spans
 from app.core.points import ROUNDING, Points, require_measurable
 from app.core.types import Floats, State
@@ -70,4 +70,7 @@ class NeighborMap:
         medoids = np.einsum("rij,rj->ri", np.sqrt(gaps), weights).argmin(axis=1)
         weights /= np.square(1 + gaps[np.arange(len(on_map)), medoids])
         means = np.einsum("ri,rid->rd", weights, on_map) / weights.sum(axis=1, keepdims=True)
-        return np.where(distances[:, :1] <= ROUNDING, on_map[:, 0], means)
+        is_copy, originals = found.distances[:, 0] <= ROUNDING, found.indices[:, 0]
+        if self.points.metric is GOWER:
+            is_copy, originals = find_copies(self.points, values)
+        return np.where(is_copy[:, None], self.coordinates[originals], means)

@@ -16,6 +16,7 @@ from app.core.cluster.spectral import Spectral
 from app.core.cluster.valleys import Valleys
 from app.core.errors import Notice, ParameterError
 from app.core.metrics import EUCLIDEAN
+from app.core.neighbors.density_estimate import FEWEST_ROWS
 from app.core.neighbors.outliers import outliers
 from app.core.neighbors.sample import MOST_COLUMNS
 from app.core.points import Points
@@ -235,7 +236,8 @@ class _CandidateSearch:
 
     def _modes(self) -> Iterator[Candidate]:
         sample = self._evidence.sample
-        for scale, modes in self._evidence.modes.items():
+        is_offered = count_distinct(self._all.values, FEWEST_ROWS) == FEWEST_ROWS
+        for scale, modes in self._evidence.modes.items() if is_offered else ():
             method = Valleys(scale, self._seed)
             finish = functools.partial(method.extend, self._all, sample, modes)
             yield Candidate(method, {"n_neighbors": scale}, modes, finish)

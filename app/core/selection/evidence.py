@@ -39,6 +39,7 @@ _NEARLY_ALL = 0.95
 # Rows that fill fewer dimensions than this show their gaps. In more, real groups seldom leave one.
 _FEW_DIMENSIONS = 3.5
 _CLUSTERS_TESTED = 3
+_PIECES_IN_A_CHAIN = 5
 
 
 @dataclass(frozen=True)
@@ -62,25 +63,38 @@ class Evidence:
         self.mixture: Mixture | None = None
         if density and sample.points.n_columns <= mixture_tree.MOST_COLUMNS:
             progress(0.3, "fitting mixtures")
-            self.mixture = best_mixture(sample.points, density.graph, seed)
+            self.mixture = best_mixture(sample.points, density, seed)
 
         self.is_sparse = density is None or sample.points.n_columns > _FEW_DIMENSIONS
-        found = [self.mixture.groups] if self.mixture else []
         is_thin = bool(self.modes) and by_scale[:3][-1].dimension < _FEW_DIMENSIONS
-        if self.is_sparse and not is_thin:
-            progress(0.6, "testing borders")
-            found.append(separated_groups(sample.points, seed))
-        if len(self.modes) < _VOTES_NEEDED and any(map(np.any, found)) and _is_a_product(sample):
-            found = []
-        modes = list(self.modes.values())
-        if self.mixture and self.mixture.fits_well and found:
-            # Where two such different tests agree, what other scales add is chance.
-            every = [*modes, *[np.zeros_like(found[0])] * (len(modes) < len(by_scale))]
-            if any(adjusted_rand_index(each, found[0]) > _NEARLY_ALL for each in every):
-                modes = []
-        self.references = [*modes, *found * _VOTES_NEEDED]
+        progress(0.6, "testing borders")
+        apart = [separated_groups(sample.points, seed)] if self.is_sparse and not is_thin else []
+        self.references = self._votes(apart, len(by_scale))
+        unreduced = points.unreduced
+        self._is_ruled_out = unreduced is not None and not Evidence(unreduced, seed).has_structure
+        if self._is_ruled_out:
+            self.references = []
         self._proven = _Consensus(self.references, len(sample.rows))
         self.guess = Guess(sample, seed)
+
+    def _votes(self, apart: list[Ints], n_scales: int) -> list[Ints]:
+        """Return each reference once for each of its votes."""
+        modes, mixture = list(self.modes.values()), self.mixture
+        found = [*apart, *([mixture.groups] if mixture else [])]
+        if len(modes) < _VOTES_NEEDED and any(map(np.any, found)) and _is_a_product(self.sample):
+            return modes
+        if mixture is None:
+            return [*modes, *apart * _VOTES_NEEDED]
+        agrees = any(adjusted_rand_index(each, mixture.groups) > _NEARLY_ALL for each in modes)
+        is_one = mixture.is_gaussian and not mixture.groups.any() and len(modes) < n_scales
+        if is_one or (agrees and (mixture.is_gaussian or mixture.is_curves)):
+            # Where two such different tests agree, what other scales add is chance.
+            return found * _VOTES_NEEDED
+        # Short chains of pieces may be one that chance broke, so a valley must agree, if any shows.
+        pieces = (mixture.labels.max() + 1) / (mixture.groups.max() + 1)
+        are_clouds = mixture.is_gaussian or (mixture.covariance_type == "tied" and pieces == 1)
+        votes = 1 if modes and pieces < _PIECES_IN_A_CHAIN and not are_clouds else _VOTES_NEEDED
+        return [*modes, *apart * _VOTES_NEEDED, *[mixture.groups] * votes]
 
     @staticmethod
     def memory(points: Points, k: int) -> int:
@@ -96,8 +110,8 @@ class Evidence:
 
     @functools.cached_property
     def has_structure(self) -> bool:
-        if self.proven.any():
-            return True
+        if self.proven.any() or self._is_ruled_out:
+            return not self._is_ruled_out
         points, seed = self.sample.points, self._seed
         may_be_a_box = not self.is_sparse and not self.modes
         return _has_tendency(self.sample, seed) and not (may_be_a_box and is_uniform(points, seed))

@@ -16,7 +16,7 @@ from app.core.cluster.gaussian_mixture import CovarianceType, GaussianMixture, R
 from app.core.cluster.gaussians import Gaussians
 from app.core.cluster.kmeans import KMeans
 from app.core.cluster.mixture_tree import MixtureTree
-from app.core.neighbors.graph import NeighborGraph
+from app.core.neighbors.density_estimate import DensityEstimate
 from app.core.points import Points
 from app.core.selection.separation import fewest_rows
 from app.core.statistics import renumber
@@ -29,15 +29,19 @@ _PATIENCE = 2
 _MOST_SHAPES = 40
 _NEIGHBORS = 10
 # The share of the smaller one's rows that two components may have in common, and be two clusters.
-_OVERLAP_OF_A_CURVE, _OVERLAP_OF_CLOUDS, _OVERLAP_OF_GAUSSIANS = 0.005, 0.025, 0.2
+_OVERLAP_OF_A_CURVE, _OVERLAP_OF_CLOUDS, _OVERLAP_OF_GAUSSIANS = 0.005, 0.025, 0.3
 # In nats: more components fit Gaussian rows better by no more than this for each parameter.
 _GAIN_BY_CHANCE = 1.5
+# In BIC for each row, a gain that no piece brings, however few the rows.
+_PLAIN_GAIN = 0.05
 # In standard errors. Pieces of an even patch have lighter tails than a Gaussian, and no dip.
 _SIGNIFICANT = 2.5
 # In nats for each row and column: pieces of a skewed cloud are skewed.
 _MOST_SKEW = 0.02
 # Two pieces of a curve each have this share of their variance along the line that joins them.
 _END_TO_END = 0.65
+# Rows that fill fewer dimensions than this lie on a surface.
+_SURFACE = 2.3
 
 
 @dataclass(frozen=True)
@@ -46,11 +50,12 @@ class Mixture:
     labels: Ints
     groups: Ints
     """The labels, with the components that run together as one."""
-    fits_well: bool
-    """Whether the rows are Gaussians or thin curves, which a mixture follows closely."""
+    is_gaussian: bool
+    """Whether the components are truly Gaussian, and not pieces of some other shape."""
+    is_curves: bool
 
 
-def best_mixture(points: Points, graph: NeighborGraph, seed: int) -> Mixture:
+def best_mixture(points: Points, density: DensityEstimate, seed: int) -> Mixture:
     part = points.sample(_MOST_ROWS, np.random.default_rng(seed))
     search = _Search(part, seed)
     shape, k = search.best()
@@ -58,6 +63,7 @@ def best_mixture(points: Points, graph: NeighborGraph, seed: int) -> Mixture:
     skew, tails = _mardia(part.values, gaussians)
     is_skewed = skew > _MOST_SKEW * points.n_columns
     is_gaussian = not is_skewed and tails > -_SIGNIFICANT and search.is_enough(shape, k)
+    is_gaussian = is_gaussian and (shape == "tied" or search.last_pays(k))
 
     shares = softmax(gaussians.log_odds(points.values), axis=1)
     labels, sizes = shares.argmax(axis=1), shares.sum(axis=0) + 1e-9
@@ -65,19 +71,19 @@ def best_mixture(points: Points, graph: NeighborGraph, seed: int) -> Mixture:
     touch, end_to_end = overlaps > _OVERLAP_OF_A_CURVE, _are_end_to_end(gaussians)
     most = _OVERLAP_OF_GAUSSIANS if is_gaussian and shape == "full" else _OVERLAP_OF_CLOUDS
     joined = touch & (end_to_end | is_skewed | (overlaps > most))
-    if shape == "tied":
+    is_curves = bool(np.median(density.by_scale[0].row_discounts) > 2)
+    if shape == "tied" and not is_curves:
         joined &= ~_has_dip(points.values, gaussians, shares, touch, is_gaussian=is_gaussian)
     else:
-        # The pieces of a very thin curve meet at an angle, and so share no rows.
-        neighbors = labels[:, None], labels[graph.indices[:, :_NEIGHBORS]]
-        joined[neighbors] |= end_to_end[neighbors]
-    is_curves = shape == "full" and np.mean((joined & end_to_end).any(axis=1)) > 0.75
+        # The pieces of a very thin curve or surface meet at an angle, and so share no rows.
+        is_thin = is_curves or density.by_scale[:3][-1].dimension < _SURFACE < points.n_columns
+        neighbors = labels[:, None], labels[density.graph.indices[:, :_NEIGHBORS]]
+        joined[neighbors] |= end_to_end[neighbors] | (is_thin and not is_gaussian)
     joined |= k >= _MOST_SHAPES and not is_gaussian
     for small in np.flatnonzero(sizes < max(fewest_rows(len(points)), min(len(points) / 20, 10))):
         joined[small, np.where(np.arange(k) == small, -1, overlaps[small]).argmax()] = True
     groups = connected_components(joined, directed=False)[1].astype(np.int64)[labels]
-    fits_well = bool(groups.any() if is_curves else is_gaussian)
-    return Mixture(shape, renumber(labels)[0], renumber(groups)[0], fits_well)
+    return Mixture(shape, renumber(labels)[0], renumber(groups)[0], is_gaussian, is_curves)
 
 
 class _Search:
@@ -132,7 +138,6 @@ class _Search:
 
     def is_enough(self, shape: CovarianceType, k: int) -> bool:
         """Say if a few more components gain no more than chance would give them."""
-        more, width = min(k + _PATIENCE, self._most), self._points.n_columns
         if k < _MOST_SHAPES:
             shape = "full"
         elif shape == "full":
@@ -141,6 +146,15 @@ class _Search:
         gain = self.run(shape, more).log_likelihood - self.run(shape, k).log_likelihood
         before, after = (GaussianMixture(n, shape).n_parameters(width) for n in (k, k + _PATIENCE))
         return gain * len(self._points) < _GAIN_BY_CHANCE * (after - before)
+
+    def last_pays(self, k: int) -> bool:
+        """Pieces are added until they only just pay for themselves, and a true group does more."""
+        cost = (GaussianMixture(1).n_parameters(self._points.n_columns) + 1) * math.log(
+            len(self._points)
+        )
+        return k == 1 or self.bic("full", k - 1) - self.bic("full", k) > min(
+            cost, _PLAIN_GAIN * len(self._points)
+        )
 
 
 def _mardia(rows: Floats, gaussians: Gaussians) -> tuple[float, float]:
@@ -179,7 +193,8 @@ def _has_dip(
     # In more columns, the fit can always find a line along which there is one.
     has_dip = (lack > 1.5 * _SIGNIFICANT * np.sqrt(variance)) & (rows.shape[1] <= 3)
     # Between true Gaussians, it is enough that each dip shows a little and all of them clearly.
-    if is_gaussian and lack.sum() > _SIGNIFICANT * math.sqrt(variance.sum()):
+    enough = max(_SIGNIFICANT * math.sqrt(variance.sum()), expected.sum() / 3)
+    if is_gaussian and lack.sum() > enough:
         has_dip = lack > np.sqrt(variance)
     both_ways: Flags = has_dip | has_dip.T
     return both_ways
@@ -189,6 +204,8 @@ def _are_end_to_end(gaussians: Gaussians) -> Flags:
     roots = np.linalg.inv(gaussians.whiteners)
     lines = gaussians.means[:, None] - gaussians.means
     along = np.square(lines @ roots.transpose(0, 2, 1)).sum(axis=2)
-    total = np.square(lines).sum(axis=2) * np.square(roots).sum(axis=(1, 2))[:, None]
-    is_along: Flags = along > _END_TO_END * total
+    squares = np.square(lines).sum(axis=2)
+    is_along: Flags = along > _END_TO_END * squares * np.square(roots).sum(axis=(1, 2))[:, None]
+    # Two that cross have their means within a deviation of each other.
+    is_along &= along < squares**2
     return is_along & is_along.T

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from app.core.cluster.kmeans import KMeans
+from app.core.metrics import COSINE
 from app.core.points import Points
 from app.core.statistics import count_distinct
 from app.core.types import Floats, Ints
@@ -27,6 +28,9 @@ def has_tendency(points: Points, seed: int) -> bool:
     if count_distinct(rows, FEWEST_ROWS_TO_TELL) < FEWEST_ROWS_TO_TELL:
         return False
     nulls = _null_samples(rows, rng)
+    if np.allclose(np.linalg.norm(points.inverse_transform(rows), axis=1), 1, atol=1e-3):
+        # Directions and places lie on a sphere, whose hollow would pass for a gap.
+        nulls = [points.transform(COSINE.normalize(points.inverse_transform(x))) for x in nulls]
     for view in np.asarray, _standardised, _on_two_axes:
         by_chance = np.array([_log_inertias(view(null), seed) for null in nulls])
         gains = by_chance.mean(axis=0) - _log_inertias(view(rows), seed)

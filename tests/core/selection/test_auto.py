@@ -86,3 +86,9 @@ def test_groups_that_touch_are_not_cut_at_stray_gaps():
     rows = centers[groups] + np.where(groups, 0.35, 0.25)[:, None] * rng.standard_normal((200, 2))
     assert search(rows).best_k == 5
     assert adjusted_rand_score(groups, labels_of(Auto(), rows)) > 0.9
+
+
+@pytest.mark.parametrize(("metric", "n_columns"), [("cosine", 3), ("cosine", 10), ("haversine", 2)])
+def test_the_hollow_of_a_sphere_is_no_gap(metric, n_columns):
+    rows = np.random.default_rng(0).standard_normal((400, n_columns))
+    assert fit(Auto(), rows, metric).structure == "none"

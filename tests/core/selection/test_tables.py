@@ -117,7 +117,7 @@ def test_wild_rows_are_flagged_and_use_up_no_cluster(k, distance):
 
 @pytest.mark.parametrize("k", [2, 3, 4])
 def test_a_given_number_is_not_made_up_with_single_rows(rng, k):
-    rows = np.random.default_rng(1).standard_normal((50, 1)) + 0.6 * rng.standard_t(5, (50, 4))
+    rows = rng.lognormal(0, 0.6, (50, 1)) + 0.6 * rng.standard_normal((50, 4))
     assert min(sizes(fit(Auto(k), rows))) >= 3
 
 
