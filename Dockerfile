@@ -6,7 +6,7 @@ RUN python3 -m venv /opt/covey
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY app app
-RUN /opt/covey/bin/pip install --no-cache-dir --constraint constraints.txt .
+RUN /opt/covey/bin/pip install --no-cache-dir --constraint constraints.txt ".[text]"
 
 FROM ${BASE}
 # The font draws Chinese, Japanese and Korean names in PNG pictures.
@@ -18,6 +18,7 @@ COPY --from=build /opt/covey /opt/covey
 ENV PATH=/opt/covey/bin:$PATH \
     COVEY_DATA_DIR=/data \
     NUMBA_CACHE_DIR=/var/cache/covey \
+    HF_HOME=/var/cache/covey/huggingface \
     MPLCONFIGDIR=/var/cache/covey/matplotlib \
     PYTHONUNBUFFERED=1
 USER 10001

@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import gc
+import importlib
 import json
 import signal
 import sys
@@ -65,9 +66,8 @@ def _print_openapi() -> None:
 
 
 def _compile() -> None:
-    from app.server.compute import tasks
-
-    tasks.compile_umap()
+    # A kernel is compiled as its module is imported.
+    importlib.import_module("app.server.compute.tasks")
 
 
 def _listen(settings: Settings, host: str, port: int, *, api: bool, worker: bool) -> None:

@@ -53,6 +53,7 @@ class Settings(BaseSettings):
     storage_url: str | None = None
     api_keys: Annotated[tuple[SecretStr, ...], NoDecode] = Field((), validate_default=False)
     root_path: str = ""
+    text_model: str | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     max_body_mb: Amount = 256

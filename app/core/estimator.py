@@ -60,6 +60,11 @@ class Fitted:
     points: Points
     notices: Sequence[Notice] = field(default=(), kw_only=True)
 
+    @property
+    def is_approximate(self) -> bool:
+        """Whether its search for neighbors was, and so that for new rows may be."""
+        return vars(self.method).get("neighbors") == "approximate"
+
 
 def require_rows(points: Points, least: int, method: str) -> None:
     if len(points) < least:

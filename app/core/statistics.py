@@ -95,10 +95,10 @@ class DistinctRows:
 
     @classmethod
     def of(cls, rows: Floats) -> "DistinctRows":
-        as_bytes = rows.view(f"V{rows.itemsize * rows.shape[1]}").ravel()
-        _, index, inverse = np.unique(as_bytes, return_index=True, return_inverse=True)
-        inverse, old = renumber(inverse)
-        return cls(index[old], inverse)
+        table, firsts = np.full(2 << len(rows).bit_length(), -1), np.empty(len(rows), np.int64)
+        columns.find_first_copies(np.ascontiguousarray(rows).view(np.int64), table, firsts)
+        is_first = firsts == np.arange(len(rows))
+        return cls(np.flatnonzero(is_first), (np.cumsum(is_first) - 1)[firsts])
 
     def __len__(self) -> int:
         return len(self.index)

@@ -22,6 +22,7 @@ from app.server.jobs.scheduler import Scheduler
 from app.server.jobs.watcher import JobWatcher
 from app.service.context import NotQuickError
 from app.settings import Settings
+from app.storage import text_model
 from app.storage.models import ModelStore
 from app.storage.store import STORAGE_ERRORS, Store
 from app.storage.workspace import Workspace
@@ -61,6 +62,8 @@ class Runtime:
 async def running(settings: Settings, *, api: bool, worker: bool) -> AsyncIterator[Runtime]:
     """Start what a process needs to answer callers, to run jobs, or both."""
     _allow_many_connections()
+    if settings.text_model:
+        _fetch_text_model(settings.text_model)
     async with AsyncExitStack() as stack:
         with _blaming("COVEY_DATA_DIR"):
             workspace = stack.enter_context(Workspace(settings))
@@ -113,6 +116,19 @@ def _allow_many_connections() -> None:
     if 0 <= soft < _OPEN_FILES:
         most = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
+
+
+def _fetch_text_model(name: str) -> None:
+    """It is tried here too, so that a bad one stops the start with its cause."""
+    try:
+        text_model.load(name, may_fetch=True)
+    except ImportError:
+        raise StartError('COVEY_TEXT_MODEL needs an extra: pip install ".[text]"') from None
+    # The hub, the tokenizer and onnxruntime have no narrower class in common.
+    except Exception as error:
+        cause = " ".join(str(error).split())
+        message = f"COVEY_TEXT_MODEL is no folder or hub model that can be used. {cause}"
+        raise StartError(message) from None
 
 
 @contextmanager

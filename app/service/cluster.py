@@ -3,11 +3,13 @@
 import numpy as np
 
 from app.core.cluster.base import Clusterer
+from app.core.cluster.hdbscan import HdbscanClustering
 from app.core.cluster.mixture import MixtureClustering
 from app.core.cluster.predictor import NOISE
 from app.core.neighbors.outliers import outliers
+from app.core.reduction.umap import Umap, map_of
 from app.core.scores.stability import stability
-from app.core.selection import auto
+from app.core.selection import candidates
 from app.core.selection.auto import AutoClustering
 from app.core.selection.discrete import misled_by_ties, split_by_code
 from app.core.types import Ints, Progress, part_of, silent
@@ -46,6 +48,9 @@ class ClusterPlan(Plan):
         if "outliers" in request.include and not data.points.metric.is_distance:
             message = "Affinities are not distances, so no row lies far off. Remove `outliers`."
             raise InvalidRequestError(message, at=["include"])
+        if "map" in request.include:
+            data.require_columns("map", ", or use /reduce", "include")
+            data.require_memory(Umap().memory, "`map`", "Leave it out of `include`.")
         if request.save_as is not None:
             saving.check(data)
         self._estimator: Clusterer = self.method.build(request).for_features(data.features)
@@ -58,7 +63,8 @@ class ClusterPlan(Plan):
     def run(self, progress: Progress) -> ClusterResult:
         request, data, estimator = self.request, self.data, self._estimator
         fitted, scored = (0.04, 0.05) if "stability" in request.include else (0.8, 1)
-        fit = estimator.fit(data.points, part_of(progress, 0, fitted))
+        unmapped = 0.8 * fitted if "map" in request.include else fitted
+        fit = estimator.fit(data.points, part_of(progress, 0, unmapped))
         notices, optional = list(fit.notices), own_fields(fit, ClusterResult)
         resolved = resolved_by(fit, estimator)
         if isinstance(fit, AutoClustering):
@@ -72,6 +78,12 @@ class ClusterPlan(Plan):
             optional[name] = data.features.table_rows(optional[name])
         if "outliers" in request.include:
             optional["outliers"] = data.for_all_rows(outliers(data.points))
+        if "strengths" in request.include and isinstance(fit, HdbscanClustering):
+            optional["strengths"] = data.for_all_rows(fit.memberships)
+        if "map" in request.include:
+            mapping = part_of(progress, unmapped, fitted)
+            places = map_of(data.points, fit.network, request.random_state, mapping)
+            optional["map"] = data.for_all_rows(places)
 
         card = self._score(fit.labels, part_of(progress, fitted, scored))
         if "silhouette_samples" in request.include:
@@ -104,7 +116,7 @@ class ClusterPlan(Plan):
             **optional,
         )
 
-    def _level(self, candidate: auto.Candidate) -> Level:
+    def _level(self, candidate: candidates.Candidate) -> Level:
         labels = candidate.finish(silent).labels
         return Level(
             n_clusters=int(labels.max()) + 1,
@@ -130,7 +142,7 @@ class ClusterPlan(Plan):
         return card
 
 
-def _method_name(candidate: auto.Candidate) -> str:
+def _method_name(candidate: candidates.Candidate) -> str:
     return next(each.name for each in CLUSTERERS if each.estimator is type(candidate.method))
 
 

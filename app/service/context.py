@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from app.core.types import Progress, silent
 from app.formats.payload import LARGE_PAYLOAD
 from app.limits import Limits
 from app.storage.job_files import JobFiles
@@ -10,7 +11,7 @@ from app.storage.store import Store
 
 
 class NotQuickError(Exception):
-    """The child that is kept for quick work was given a large dataset."""
+    """The child that is kept for quick work was given a large dataset, or many texts."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,9 @@ class Context:
     job: JobFiles | None = None
     quick: bool = False
     dry_run: bool = False
-    """Whether the method will not be run, so that the `pca` step need not be fitted."""
+    """Whether the method will not be run, so that `pca` and text need not be fitted."""
+    progress: Progress = silent
+    """Of encoding text, which comes before the method."""
 
     def require_quick_to_read(self, key: str) -> None:
         if self.quick and self.store.size(key) > LARGE_PAYLOAD:

@@ -45,7 +45,10 @@ class Data:
         if (described := preparation.described).sources:
             require_features_fit(table, described, context.limits)
             missing.require_moderate(described.transform(table)[0], described)
-        features = Features.of(table, encoder, steps)
+        if encoder.of_text.any() and not context.dry_run:
+            context.progress(0, "encoding text")
+            encoder = encoder.fit_texts(table)
+        features = Features.of(table, encoder, steps, context.progress)
         notices = [*preparation.notices, *features.notices]
         if not steps.metric.is_matrix and steps.metric not in (GOWER, HAVERSINE):
             notices += dominant_column(features, steps.scale)

@@ -24,7 +24,7 @@ def is_short(request: RowsRequest, n_rows: int, n_columns: int) -> bool:
     n_fits = _FITS_IN_A_SEARCH if "criterion" in given or "stability" in included else 1
     if given.get("min_size") or given.get("max_size"):
         cost = "quadratic"
-    if cost == "minutes" or factor * n_fits * n_rows * n_columns > _MOST_CELLS:
+    if factor * n_fits * n_rows * n_columns > _MOST_CELLS:
         return False
     # The silhouette compares every pair of the rows that it takes.
     sample_size = None if "silhouette_samples" in included else given.get("sample_size", 1)

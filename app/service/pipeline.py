@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from app.core.errors import DataError, ParameterError, TooFewRowsError
-from app.core.types import Progress, silent
+from app.core.types import Progress, part_of, silent
 from app.errors import InvalidRequestError
 from app.formats.json import document
 from app.formats.payload import Payload
@@ -30,6 +31,7 @@ from app.service.select_k import SelectKPlan
 
 # Loaded now, so that no request waits for a method's libraries.
 _ESTIMATORS = [method.estimator for method in METHODS.values()]
+_SHARE_OF_TEXT = 0.5
 
 
 def default_mode(body: Payload) -> Mode:
@@ -40,6 +42,7 @@ def default_mode(body: Payload) -> Mode:
 
 def plan(target: Endpoint | ModelUse, body: Payload | dict[str, Any], context: Context) -> Plan:
     """Do all that comes before the fit, and refuse here whatever can be refused."""
+    context = replace(context, progress=part_of(context.progress, 0, _SHARE_OF_TEXT))
     model = loading.find(target, context.models) if isinstance(target, ModelUse) else None
     decoded = body if isinstance(body, dict) else document.parse(body, context.limits)
     wanted = inputs.keep_known_columns(decoded, model) if model else None
@@ -64,6 +67,8 @@ def plan(target: Endpoint | ModelUse, body: Payload | dict[str, Any], context: C
 
 
 def run(planned: Plan, progress: Progress = silent) -> Result:
+    if planned.data and planned.data.preparation.encoder.of_text.any():
+        progress = part_of(progress, _SHARE_OF_TEXT, 1)
     with _as_problems(planned.table):
         return planned.run(progress)
 

@@ -9,7 +9,7 @@ from app.core.reduction.transformers import Projection
 from app.core.types import Progress
 from app.errors import InvalidRequestError
 from app.formats.table import Table
-from app.service.context import Context
+from app.service.context import Context, NotQuickError
 from app.service.data import require_features_fit
 from app.service.inputs import with_row_names
 from app.service.models.loading import SavedModel
@@ -17,6 +17,8 @@ from app.service.plan import Plan
 from app.service.schemas.base import RowsRequest
 from app.service.schemas.models import ModelReference, PredictResult, TransformResult
 from app.storage.models import Header
+
+_QUICK_TEXTS = 100
 
 
 class PredictPlan(Plan):
@@ -26,6 +28,12 @@ class PredictPlan(Plan):
         self, request: RowsRequest, table: Table, context: Context, model: SavedModel
     ) -> None:
         self.request, self.table, self._model = request, table, model
+        if (
+            context.quick
+            and table.n_rows > _QUICK_TEXTS
+            and model.preprocessor.encoder.of_text.any()
+        ):
+            raise NotQuickError
         self._notices = _unnamed_extras(table, model.header) + _other_units(table, model.header)
         # Unless the request names its rows, the fit's id column does, where the rows have it.
         is_named = request.index is not None or request.id_column is not None

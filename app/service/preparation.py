@@ -15,6 +15,7 @@ from app.core.preprocessing.columns import named, number_as_text
 from app.core.preprocessing.detection import Choice
 from app.core.preprocessing.encoder import ColumnEncoder, Encoder
 from app.core.preprocessing.features import Steps
+from app.core.text.encoders import Unfitted
 from app.core.types import Floats
 from app.formats.files.identifiers import holds_ids
 from app.formats.table import Table
@@ -64,8 +65,12 @@ class Preparation:
         encoders = [choice.encoder for choice in self._used.values() if choice.encoder]
         if self.steps.missing == "error":
             encoders = [_with_gaps_as_a_category(table, encoder) for encoder in encoders]
-        self.encoder = Encoder(encoders)
-        self.described = self._described()
+        self._text = text = Unfitted.of(request.text_encoder)
+        self.encoder = Encoder([each.with_text(text) if each.text else each for each in encoders])
+        described = self._described()
+        self.described = Encoder([each for each in described if not each.text])
+        self.texts = [each.name for each in (*encoders, *described) if each.text]
+        """The columns that keywords come from."""
         self.notices: list[Notice] = warnings_of(table, self._choices, default)
 
     def _balanced(
@@ -84,7 +89,8 @@ class Preparation:
         for name in one_unit:
             reason = f"One of {len(one_unit):,} columns in one unit, which keep their geometry."
             choices[name] = Choice(detection.typed(table, name, "number"), reason)
-        if len(used) == len(one_unit) or (len(used) == 1 and used[0] in table.vectors):
+        lengths = [bool(each.encoder.length) for each in choices.values() if each.encoder]
+        if len(used) == len(one_unit) or lengths == [True]:
             return choices, "none"
         if request.scale == "rows":
             return choices, "rows"
@@ -96,7 +102,7 @@ class Preparation:
             choices |= {name: replace(choices[name], weight=Choice.weight) for name in one_unit}
         return choices, "balanced"
 
-    def _described(self) -> Encoder:
+    def _described(self) -> list[ColumnEncoder]:
         table, types, encoders = self._table, self._selection.types, []
         for position, name in enumerate(named(table, self._request.describe or (), "describe")):
             if name in self._used:
@@ -106,17 +112,21 @@ class Preparation:
                 encoders.append(detection.typed(table, name, *types[name]))
             elif choice.encoder:
                 encoders.append(choice.encoder)
+            elif detection.may_be_text(table, name):
+                encoders.append(detection.typed(table, name, "text"))
             elif table.factorized(name)[0][1:] or name in table.faults:
                 message = (
                     f"Column {quote(name)} cannot be profiled. {choice.reason} Remove it from "
                     "`describe`, or give it a type in `types`."
                 )
                 raise ParameterError(message, "describe", position)
-        return Encoder(encoders)
+        return encoders
 
     def resolved(self) -> dict[str, object]:
         """Return the fields that, sent back, give this preparation with nothing left to guess."""
         resolved: dict[str, object] = {"missing": self.steps.missing, "scale": self.steps.scale}
+        if self.encoder.of_text.any():
+            resolved["text_encoder"] = "model" if self._text.model else "tfidf"
         if not self._is_auto:
             return resolved
         types = {
@@ -124,7 +134,7 @@ class Preparation:
             for source in self.encoder.sources
             if source.type != "vector"
         }
-        numbers = [name for name, kind in types.items() if kind != "category"]
+        numbers = [name for name, kind in types.items() if kind not in ("category", "text")]
         return resolved | {
             "features": list(self._used),
             "types": {**(self._request.types or {}), **types},
@@ -182,9 +192,17 @@ def _selection(request: DataRequest, table: Table) -> Selection:
                 ids[name] = "By its name or its numbers, it holds ids."
     if table.id_column is not None:
         ids[table.id_column] = "It names the rows."
+    reads_text = request.prepare == "auto" or request.text_encoder is not None
+    for name in list(ids) if reads_text else ():
+        # An upload whose texts all differ takes them for its rows' names.
+        is_alone = len(table.names) == 1 and detection.may_be_text(table, name)
+        if name != request.id_column and (is_alone or detection.is_free_text(table, name)):
+            del ids[name]
     types = {name: _type(name, kind) for name, kind in (request.types or {}).items()}
     weights, transforms = request.column_weights or {}, request.transforms or {}
-    return Selection(request.features, request.exclude, types, transforms, weights, reserved, ids)
+    return Selection(
+        request.features, request.exclude, types, transforms, weights, reserved, ids, reads_text
+    )
 
 
 def _type(name: str, kind: Any) -> Type:
@@ -271,6 +289,7 @@ def _refuse_what_does_not_apply(request: DataRequest, *, ignores_gaps: bool) -> 
             "transforms",
             "column_weights",
             "describe",
+            "text_encoder",
         )
     elif metric is HAVERSINE:
         fields = "scale", "pca", "transforms", "column_weights"

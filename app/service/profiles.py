@@ -11,6 +11,7 @@ from app.core.metrics.haversine import unwrapped
 from app.core.preprocessing import dates
 from app.core.preprocessing.encoder import ColumnEncoder, Encoder
 from app.core.scores.profiles import Contrasts, contrasts, typical_rows
+from app.core.text.keywords import keywords
 from app.core.types import Floats, Ints
 from app.formats.table import Name
 from app.service.data import Data
@@ -19,6 +20,8 @@ from app.service.schemas.evaluate import Profile, ProfileFeature
 _FEATURES_LISTED = 5
 _COLUMNS_IN_WORDS = 3
 _EXAMPLES = 5
+_KEYWORDS_IN_WORDS = 4
+_CHARACTERS_IN_AN_EXAMPLE, _CHARACTERS_IN_A_SUMMARY = 300, 100
 # In standard deviations: a smaller difference is not worth a word.
 _NOTABLE_EFFECT = 0.3
 # What a cluster's rows are says more than what they are not.
@@ -30,11 +33,17 @@ def check(data: Data) -> None:
 
 
 def compare(data: Data, labels: Ints) -> tuple[Encoder, Contrasts]:
-    """Compare the clusters in the features, and then in the columns that `describe` names."""
+    """Compare the clusters in the features, and then in the columns that `describe` names.
+
+    The numbers that stand for a text would tell nobody anything, and are left out.
+    """
     features, described = data.features, data.preparation.described
     encoder, rows = features.preprocessor.encoder, features.observed
     if data.points.metric is HAVERSINE:
         rows = unwrapped(rows)
+    if encoder.of_text.any():
+        rows = np.ascontiguousarray(rows[:, ~encoder.of_text])
+        encoder = Encoder([source for source in encoder.sources if not source.text])
     if described.sources:
         more = features.of_kept_rows(described.transform(data.table)[0])
         encoder, rows = Encoder([*encoder.sources, *described.sources]), np.hstack([rows, more])
@@ -43,6 +52,14 @@ def compare(data: Data, labels: Ints) -> tuple[Encoder, Contrasts]:
         for longitudes in found.means[:, 1], found.overall_means[1:2]:
             longitudes[:] = (longitudes + 180) % 360 - 180
     return encoder, found
+
+
+def texts_of(data: Data) -> list[list[str | None]]:
+    return [data.table.as_text(name) for name in data.preparation.texts]
+
+
+def keywords_of(data: Data, labels: Ints) -> list[list[str]]:
+    return keywords(texts_of(data), data.features.table_rows(np.arange(len(labels))), labels)
 
 
 def describe(data: Data, labels: Ints, clusters: Sequence[Name]) -> list[Profile]:
@@ -55,9 +72,12 @@ def describe(data: Data, labels: Ints, clusters: Sequence[Name]) -> list[Profile
     if not len(rows):
         return []
     encoder, found = compare(data, labels)
+    texts = texts_of(data)
+    words_of_each = keywords_of(data, labels) if texts else []
     if len(rows) < n_rows:
         values, labels = values[rows], labels[rows]
-    sizes, n_features = np.bincount(labels).tolist(), len(data.features.names)
+    sizes = np.bincount(labels).tolist()
+    n_features = len(encoder.names) - len(data.preparation.described.names)
     weights, profiles = data.points.row_weights, []
     shares = (np.bincount(labels, weights[rows]) / weights.sum()).tolist()
     of_what = "" if data.points.weights is None else " of the weight"
@@ -80,17 +100,37 @@ def describe(data: Data, labels: Ints, clusters: Sequence[Name]) -> list[Profile
             for feature in [*own[:_COLUMNS_IN_WORDS], *leading[leading >= n_features][:1]]
             if abs(effects[feature]) >= _NOTABLE_EFFECT
         ]
+        of_text, quoted = {}, ""
+        if texts:
+            examples = [_text_of(texts, row) for row in data.features.table_rows(rows[typical])]
+            of_text = {"keywords": words_of_each[number], "example_texts": examples}
+            topic = ", ".join(words_of_each[number][:_KEYWORDS_IN_WORDS])
+            topic = f"about {topic}" if topic else "no words of its own"
+            traits = [f"{topic}; {traits[0]}", *traits[1:]] if traits else [topic]
+            quoted = f' Typical: "{_cut(examples[0], _CHARACTERS_IN_A_SUMMARY)}"'
         words = ", ".join(traits) or "close to the average in every column"
+        share = f"{_percent(shares[number])}{of_what}"
         profiles.append(
             Profile(
                 cluster=clusters[number],
                 size=size,
-                summary=f"{counted(size, 'row')} ({_percent(shares[number])}{of_what}): {words}.",
+                summary=f"{counted(size, 'row')} ({share}): {words}.{quoted}",
                 features=[entry(feature) for feature in [*telling, *described]],
                 examples=[data.row_name(row) for row in rows[typical].tolist()],
+                **of_text,
             )
         )
     return profiles
+
+
+def _text_of(texts: Sequence[Sequence[str | None]], row: int) -> str:
+    text = " | ".join(filter(None, (column[row] for column in texts)))
+    return _cut(text, _CHARACTERS_IN_AN_EXAMPLE)
+
+
+def _cut(text: str, most: int) -> str:
+    line = " ".join(text[: 10 * most].split())
+    return line if len(line) <= most else f"{line[: most - 1]}…"
 
 
 def _one_for_each_column(effects: Floats, encoder: Encoder) -> Ints:
@@ -99,7 +139,7 @@ def _one_for_each_column(effects: Floats, encoder: Encoder) -> Ints:
     order = np.argsort(-strengths, kind="stable")
     is_first = np.zeros(len(order), bool)
     is_first[np.unique(encoder.column_numbers[order], return_index=True)[1]] = True
-    is_own = np.array([owner.type == "vector" for owner in encoder.owners])[order]
+    is_own = np.array([owner.type == "vector" for owner in encoder.owners], bool)[order]
     return np.compress(is_first | is_own, order)
 
 

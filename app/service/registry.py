@@ -19,7 +19,7 @@ class Method:
     """Its name within a sentence."""
     select_k: bool = False
     """Whether /select-k can sweep it."""
-    cost: Literal["linear", "quadratic", "minutes"] = "quadratic"
+    cost: Literal["linear", "quadratic"] = "quadratic"
     """How its time grows with the rows, which decides the queue that a job joins."""
     mode: Mode = "sync"
     extras: tuple[str, ...] = ()
@@ -78,14 +78,14 @@ CLUSTERERS = (
         extras=("probabilities",),
     ),
     Method(cluster.DbscanRequest, "cluster.dbscan:Dbscan", "DBSCAN"),
-    Method(cluster.HdbscanRequest, "cluster.hdbscan:Hdbscan", "HDBSCAN"),
+    Method(cluster.HdbscanRequest, "cluster.hdbscan:Hdbscan", "HDBSCAN", extras=("strengths",)),
+    Method(cluster.LeidenRequest, "cluster.leiden:Leiden", "Leiden"),
     Method(cluster.ValleysRequest, "cluster.valleys:Valleys", "valleys"),
     Method(cluster.AutoRequest, "selection.auto:Auto", "auto", extras=("levels",)),
 )
 REDUCERS = (
     Method(reduce.PcaRequest, "reduction.pca:Pca", "PCA", cost="linear", extras=("scree",)),
     Method(reduce.TsneRequest, "reduction.tsne:Tsne", "t-SNE", mode="async"),
-    # umap-learn compiles at its first use.
-    Method(reduce.UmapRequest, "reduction.umap:Umap", "UMAP", cost="minutes", mode="async"),
+    Method(reduce.UmapRequest, "reduction.umap:Umap", "UMAP", mode="async"),
 )
 METHODS = {method.name: method for method in (*CLUSTERERS, *REDUCERS)}

@@ -30,6 +30,8 @@ class SelectKPlan(Plan):
         if "metric" in given and "metric" not in self.method.schema.model_fields:
             message = f"Method {request.method} takes no `metric`. Remove it."
             raise InvalidRequestError(message, at=["metric"])
+        if "neighbors" in self.method.schema.model_fields:
+            given["neighbors"] = request.neighbors
         clustering = validate("cluster", given | {"n_clusters": request.k_min})
         assert isinstance(clustering, MethodRequest)
         estimator: SizedClusterer = self.method.build(clustering)
@@ -49,6 +51,8 @@ class SelectKPlan(Plan):
         notices += misled_by_ties(best)
         if found.structure:
             notices += split_by_code(data.features, best.labels)
+        neighbors = "approximate" if best.is_approximate else "exact"
+        resolved = {"k_max": max(found.curve), "linkage": linkage, "neighbors": neighbors}
         result = SelectKResult(
             kind="select_k",
             criterion=self.request.criterion,
@@ -57,7 +61,7 @@ class SelectKPlan(Plan):
             curve=[CurvePoint(k=k, **point) for k, point in found.curve.items()],
             labels=data.for_all_rows(best.labels),
             centroids=data.centroids(best),
-            **self.common(len(data.points), notices, k_max=max(found.curve), linkage=linkage),
+            **self.common(len(data.points), notices, **resolved),
         )
         if found.structure:
             result.structure = found.structure

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from app.core.errors import Notice, ParameterError, counted
 from app.core.estimator import Estimator, Fitted
 from app.core.metrics import COSINE, HAVERSINE
 from app.core.metrics.haversine import to_degrees
+from app.core.neighbors.network import Network
 from app.core.points import Points
 from app.core.preprocessing.features import Features
 from app.core.statistics import count_distinct, group_means
@@ -24,11 +25,13 @@ class Clustering(Fitted):
 
     labels: Ints
     """Numbered from 0 in order of first appearance. Identical rows share a label. Noise is -1."""
+    network: Network | None = field(default=None, kw_only=True)
+    """That of the distinct rows, if the method made one that a map can share."""
 
     follows_density: ClassVar[bool] = False
 
     def predictor(self) -> Predictor:
-        return Predictor.of_members(self.points, self.labels)
+        return Predictor.of_members(self.points, self.labels, None, self.is_approximate)
 
     def centroids(self, features: Features) -> Floats:
         """Return each cluster's center in the units of the features."""

@@ -1,12 +1,8 @@
 """What DBSCAN and HDBSCAN share: their default counts, and noise."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
 
-import numpy as np
-
-from app.core.cluster.base import Clusterer, Clustering
+from app.core.cluster.base import Clustering
 from app.core.cluster.predictor import NOISE, Predictor
 from app.core.errors import Notice, ParameterError, counted
 from app.core.points import Points
@@ -19,21 +15,21 @@ class DensityClustering(Clustering):
     follows_density = True
 
     n_noise: int
-    noise_radius: Callable[[], float]
-    """A new row further than this from every cluster is noise. Finding it may take a search."""
-
-    @classmethod
-    def of(
-        cls, method: Clusterer, points: Points, labels: Ints, radius: Callable[[], float], hint: str
-    ) -> Self:
-        """Take scikit-learn's labels, and what to try if every row is noise."""
-        labels, clustered = labels.astype(np.int64), labels != NOISE
-        labels[clustered] = renumber(labels[clustered])[0]
-        notices = [] if clustered.any() else [Notice("all_noise", f"Every row is noise. {hint}")]
-        return cls(method, points, labels, int((~clustered).sum()), radius, notices=notices)
+    noise_radius: float
+    """A new row further than this from every cluster is noise."""
 
     def predictor(self) -> Predictor:
-        return Predictor.of_members(self.points, self.labels, self.noise_radius())
+        return Predictor.of_members(
+            self.points, self.labels, self.noise_radius, self.is_approximate
+        )
+
+
+def numbered(labels: Ints, hint: str) -> tuple[Ints, int, list[Notice]]:
+    """Number the clusters and count the noise. `hint` is what to try if every row is noise."""
+    clustered = labels != NOISE
+    labels[clustered] = renumber(labels[clustered])[0]
+    notices = [] if clustered.any() else [Notice("all_noise", f"Every row is noise. {hint}")]
+    return labels, int((~clustered).sum()), notices
 
 
 def default_count(points: Points) -> int:

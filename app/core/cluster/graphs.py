@@ -1,4 +1,4 @@
-"""The graphs that spectral clustering cuts. Identical rows are one node."""
+"""The graphs that spectral clustering and Leiden cut. Identical rows are one node."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
+from app.core.errors import ParameterError
 from app.core.neighbors.graph import NeighborGraph
 from app.core.points import Points
 from app.core.statistics import renumber
@@ -51,15 +52,24 @@ class Graph:
         return float(np.sum(cuts[volumes > 0] / volumes[volumes > 0]))
 
 
+def refuse_unused(affinity: str, **is_unused: bool) -> None:
+    for name in filter(is_unused.get, is_unused):
+        message = (
+            f"`{name}` has no effect with affinity {affinity}. Remove it, or change `affinity`."
+        )
+        raise ParameterError(message, name)
+
+
 def default_neighbors(n_nodes: int) -> int:
     return min(10, max(2, n_nodes // 3))
 
 
 def adaptive(near: NeighborGraph) -> Graph:
     """Join neighbors, with weights scaled by how far apart rows lie in that region."""
-    scales = near.distances[:, :_SCALE_NEIGHBOR].max(axis=1, initial=1e-150)
+    distances = near.distances.astype(np.float64, copy=False)
+    scales = distances[:, :_SCALE_NEIGHBOR].max(axis=1, initial=1e-150)
     with np.errstate(over="ignore"):
-        weights = np.exp(-(near.distances**2) / (scales[:, None] * scales[near.indices]))
+        weights = np.exp(-(distances**2) / (scales[:, None] * scales[near.indices]))
     directed = near.to_sparse(np.maximum(weights, _LEAST_ADAPTIVE_WEIGHT))
     mutual, either = directed.minimum(directed.T), directed.maximum(directed.T)
     return Graph.of(mutual + _ONE_WAY_SHARE * either)

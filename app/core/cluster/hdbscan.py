@@ -1,23 +1,28 @@
-"""HDBSCAN (Campello, Moulavi and Sander, 2013), by scikit-learn."""
+"""HDBSCAN (Campello, Moulavi and Sander, 2013). Its exact form gives scikit-learn's labels."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
-from sklearn.cluster import HDBSCAN
 
 from app.core.cluster import density
 from app.core.cluster.base import Clusterer, Clustering
 from app.core.cluster.density import DensityClustering
-from app.core.cluster.linkage import shortest_edges
 from app.core.cluster.predictor import NOISE
-from app.core.distances import pairs_of
+from app.core.cluster.reachability import Reachability
 from app.core.estimator import require_rows
+from app.core.kernels import condensed_tree
+from app.core.kernels.condensed_tree import NONE, Condensed
 from app.core.metrics import METRICS
-from app.core.neighbors.graph import kneighbors_graph
+from app.core.neighbors.graph import Neighbors, resolve
 from app.core.points import Points
-from app.core.types import Progress
+from app.core.types import Floats, Ints, Progress, part_of
+
+
+@dataclass(frozen=True)
+class HdbscanClustering(DensityClustering):
+    memberships: Floats
+    """How strongly each row belongs to its cluster: 1 at its heart, and 0 for noise."""
 
 
 @dataclass(frozen=True)
@@ -28,10 +33,11 @@ class Hdbscan(Clusterer):
     min_samples: int | None = None
     cluster_selection_method: Literal["eom", "leaf"] = "eom"
     allow_single_cluster: bool = False
+    neighbors: Neighbors = "exact"
 
     def memory(self, points: Points) -> int:
-        neighbors = min(self.min_samples or self.min_cluster_size or 5, len(points))
-        return 4 * points.values.nbytes + len(points) * (32 * neighbors + 1_000)
+        count = self.min_samples or self.min_cluster_size or 5
+        return Reachability.memory(points, count, resolve(self.neighbors, points, count))
 
     def _check(self, points: Points) -> None:
         require_rows(points, 2, "HDBSCAN")
@@ -42,30 +48,42 @@ class Hdbscan(Clusterer):
     def _fit(self, points: Points, progress: Progress) -> Clustering:
         min_cluster_size = self.min_cluster_size or density.default_count(points)
         min_samples = self.min_samples or min_cluster_size
-        progress(0, "building the tree")
-        method = replace(self, min_cluster_size=min_cluster_size, min_samples=min_samples)
-        model = HDBSCAN(**vars(method), metric=points.metric.for_sklearn()[0], copy=True)
-        rows = points.values
-        if model.metric == "precomputed" and not points.metric.is_matrix:
-            rows, model.min_samples = _spanning_tree(points, min_samples, progress), 1
+        neighbors = resolve(self.neighbors, points, min_samples)
+        # Between directions or places, the distance is the straight one.
+        straight = points.as_euclidean() if points.metric.has_mean else points
+        reach = Reachability.of(straight, min_samples, neighbors, part_of(progress, 0, 0.9))
+        progress(0.9, "choosing clusters")
+        labels, memberships = self._select(reach.merges(), min_cluster_size)
         # Copies count towards a cluster's size, so all are fitted. But tied edges can part them.
-        labels = model.fit_predict(rows)[points.distinct.index][points.distinct.inverse]
-
-        def largest_core_distance() -> float:
-            radii = kneighbors_graph(points, max(min_samples - 1, 1)).radii
-            return float(np.max(radii, where=labels != NOISE, initial=0))
-
+        firsts = points.distinct.index[points.distinct.inverse]
+        labels, memberships = labels[firsts], memberships[firsts]
+        cores = np.maximum(reach.cores, reach.graph.distances[:, 0])
+        radius = np.max(cores, where=labels != NOISE, initial=0)
+        radius = points.metric.finish(np.square(radius)) if points.metric.has_mean else radius
+        method = replace(
+            self, min_cluster_size=min_cluster_size, min_samples=min_samples, neighbors=neighbors
+        )
         hint = (
             "Lower min_cluster_size, or if the rows may be one cluster, set allow_single_cluster."
         )
-        return DensityClustering.of(method, points, labels, largest_core_distance, hint)
+        labels, n_noise, notices = density.numbered(labels, hint)
+        return HdbscanClustering(
+            method, points, labels, n_noise, float(radius), memberships, notices=notices
+        )
 
-
-def _spanning_tree(points: Points, min_samples: int, progress: Progress) -> sparse.csr_array:
-    """Of all the mutual reachability distances, HDBSCAN needs only these."""
-    cores = kneighbors_graph(points, min_samples - 1).radii
-    edges, gaps = shortest_edges(pairs_of(points, roots=True), progress, cores)
-    # A sparse matrix would take a distance of 0 for no edge.
-    ends = tuple(edges.T.astype(np.int32))
-    tree = sparse.csr_array((np.maximum(gaps, 1e-100), ends), shape=(len(points),) * 2)
-    return tree + tree.T
+    def _select(self, merges: Floats, min_cluster_size: int) -> tuple[Ints, Floats]:
+        """Return each row's cluster in the condensed tree, and its strength of membership."""
+        n = len(merges) + 1
+        size = 2 * n // min_cluster_size + 1
+        of_rows = np.zeros(2 * n - 1, np.int64), np.zeros(2 * n - 1)
+        tree = Condensed(*of_rows, np.zeros(size, np.int64), *np.zeros((3, size)))
+        chosen = np.empty(condensed_tree.condense(merges, min_cluster_size, tree), np.int64)
+        only_leaves = self.cluster_selection_method == "leaf"
+        takes_root = self.allow_single_cluster and not only_leaves
+        condensed_tree.select(tree, only_leaves, takes_root, np.full(len(chosen), -1.0), chosen)
+        labels, exits = chosen[tree.clusters[:n]], tree.exits[:n]
+        deaths = tree.deaths[labels]
+        # Every row is in the root at first, so only those that stay to its end are its members.
+        is_noise = (labels == NONE) | ((labels == 0) & (exits < deaths))
+        shares = np.divide(exits, deaths, out=np.ones(n), where=exits < deaths)
+        return np.where(is_noise, NOISE, labels), np.where(is_noise, 0, shares)

@@ -130,21 +130,15 @@ def _merge_along_spanning_tree(pairs: Pairs, tree: Floats, progress: Progress) -
     spanning_tree.edges_to_merges(tree, np.arange(2 * len(tree) + 1))
 
 
-def shortest_edges(
-    pairs: Pairs, progress: Progress, cores: Floats | None = None
-) -> tuple[Ints, Floats]:
-    """Return the minimum spanning tree's pairs of rows and their gaps, shortest first.
-
-    With `cores`, a gap is no less than that of either row: HDBSCAN's mutual reachability.
-    """
+def shortest_edges(pairs: Pairs, progress: Progress) -> tuple[Ints, Floats]:
+    """Return the minimum spanning tree's pairs of rows and their gaps, shortest first."""
     n, n_edges = len(pairs.rows), len(pairs.rows) - 1
     pairs = pairs._replace(panels=tiles.to_panels(pairs.rows))
     rows, gaps, links = np.arange(n), np.full(padded(n), np.inf), np.zeros(padded(n))
-    tile, least = tiles.aligned_zeros(1, padded(n)), np.zeros(padded(n))
-    least[:n] = 0 if cores is None else cores
+    tile = tiles.aligned_zeros(1, padded(n))
     for start, stop in spans(n_edges, _MERGES_BETWEEN_REPORTS):
         _report_merges(progress, start / n_edges)
         outside = n_edges - start, n_edges - stop
-        spanning_tree.grow_tree(pairs, rows, least, gaps, links, tile, *outside)
+        spanning_tree.grow_tree(pairs, rows, gaps, links, tile, *outside)
     order = np.argsort(gaps[:n_edges], kind="stable")
     return np.column_stack([rows[order], links[order].astype(np.int64)]), gaps[order]

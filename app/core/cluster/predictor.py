@@ -7,8 +7,9 @@ import numpy as np
 from app.core.cluster.classes import Classes
 from app.core.cluster.gaussians import Gaussians
 from app.core.metrics import GOWER
+from app.core.neighbors.approximate import Cells
 from app.core.neighbors.graph import find_copies, kneighbors, kneighbors_graph
-from app.core.points import ROUNDING, Points, require_measurable
+from app.core.points import ROUNDING, Points, draw, require_measurable
 from app.core.statistics import squared_errors
 from app.core.types import Flags, Floats, Ints, State
 
@@ -17,6 +18,7 @@ NOISE = -1
 Mixture = Gaussians | Classes
 
 _INLIERS = 0.99
+_ROWS_FOR_THE_RADIUS = 3_000
 _PREFIXES: dict[type[Mixture], str] = {Gaussians: "gaussian_", Classes: "class_"}
 # The key of each field in a stored state.
 _KEYS = {"outlier_radius": "reach", "noise_radius": "horizon"} | {
@@ -43,6 +45,8 @@ class Predictor:
     noise_radius: float | None = None
     mixture: Mixture | None = None
     """If given, a row takes the likeliest prototype, not the nearest."""
+    cells: Cells | None = None
+    """If given, the search among the prototypes is approximate."""
 
     @classmethod
     def of_centers(
@@ -56,15 +60,21 @@ class Predictor:
 
     @classmethod
     def of_members(
-        cls, points: Points, labels: Ints, noise_radius: float | None = None
+        cls, points: Points, labels: Ints, noise_radius: float | None, is_approximate: bool
     ) -> "Predictor":
         unique, labels = points.unique(), labels[points.distinct.index]
         kept = (labels != NOISE) | (labels.max() == NOISE)
-        radius = _outlier_radius(kneighbors_graph(unique, 1).radii[points.distinct.inverse])
-        members, odd = unique.subset(kept), ~kept
+        members, odd, cells = unique.subset(kept), ~kept, None
+        if is_approximate:
+            drawn = draw(len(points), _ROWS_FOR_THE_RADIUS, np.random.default_rng(0))
+            spacings = kneighbors(unique, points.values[drawn], min(2, len(unique))).radii
+            cells = Cells.of(members.values)
+        else:
+            spacings = kneighbors_graph(unique, 1).radii[points.distinct.inverse]
         if points.metric is GOWER:
             odd |= labels[kept][_closest(members, None, unique.values, None)[0]] != labels
-        return cls(members, labels[kept], radius, unique.values[odd], labels[odd], noise_radius)
+        radius, exceptions = _outlier_radius(spacings), (unique.values[odd], labels[odd])
+        return cls(members, labels[kept], radius, *exceptions, noise_radius, cells=cells)
 
     @classmethod
     def from_state(cls, state: State) -> "Predictor":
@@ -72,12 +82,12 @@ class Predictor:
         for kind, prefix in _PREFIXES.items():
             if f"{prefix}means" in state:
                 mixture = kind(*(state[prefix + part.name] for part in fields(kind)))
-        return cls(Points.from_state(state), **own, mixture=mixture)
+        return cls(Points.from_state(state), **own, mixture=mixture, cells=Cells.from_state(state))
 
     def state(self) -> State:
         state = {key: getattr(self, name) for name, key in _KEYS.items()} | self.prototypes.state()
         if self.mixture is None:
-            return state
+            return state | (self.cells.state() if self.cells else {})
         prefix = _PREFIXES[type(self.mixture)]
         return state | {prefix + name: part for name, part in vars(self.mixture).items()}
 
@@ -85,7 +95,7 @@ class Predictor:
         """Take rows in the units of those that were made into the fit's points."""
         prototypes = self.prototypes
         values = require_measurable(prototypes.transform(rows), prototypes.metric)
-        found, distances = _closest(prototypes, self.mixture, values, gaps)
+        found, distances = _closest(prototypes, self.mixture, values, gaps, self.cells)
         clusters = self.clusters[found]
         if self.noise_radius is not None:
             clusters[distances > self.noise_radius + ROUNDING] = NOISE
@@ -101,11 +111,15 @@ def _outlier_radius(distances: Floats) -> float:
 
 
 def _closest(
-    prototypes: Points, mixture: Mixture | None, values: Floats, gaps: Flags | None
+    prototypes: Points,
+    mixture: Mixture | None,
+    values: Floats,
+    gaps: Flags | None,
+    cells: Cells | None = None,
 ) -> tuple[Ints, Floats]:
     """Return each row's prototype, and its distance from that."""
     if mixture is None:
-        found = kneighbors(prototypes, values, 1)
+        found = kneighbors(prototypes, values, 1, cells)
         return found.indices[:, 0], found.distances[:, 0]
     with np.errstate(over="ignore", invalid="ignore"):
         likeliest = mixture.log_odds(values, gaps).argmax(axis=1)

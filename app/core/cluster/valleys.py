@@ -7,7 +7,7 @@ import numpy as np
 from app.core.cluster.base import Clusterer, Clustering
 from app.core.errors import ParameterError, TooFewRowsError, counted
 from app.core.neighbors.density_estimate import FEWEST_ROWS, DensityEstimate, coarsest_scale
-from app.core.neighbors.graph import kneighbors
+from app.core.neighbors.graph import Neighbors, kneighbors
 from app.core.neighbors.sample import Sample
 from app.core.points import Points
 from app.core.statistics import count_distinct, renumber
@@ -20,6 +20,8 @@ _DEFAULT_SCALE = 16
 class Valleys(Clusterer):
     n_neighbors: int | None = None
     random_state: int = 0
+    neighbors: Neighbors = "auto"
+    """Its sample is small, so the search is always exact."""
 
     def memory(self, points: Points) -> int:
         return Sample.memory(points) + 3 * points.values.nbytes + 80 * len(points)
@@ -44,7 +46,9 @@ class Valleys(Clusterer):
         sample = Sample.of(points, self.random_state)
         density = DensityEstimate.of(sample.points, [min(scale, coarsest_scale(len(sample.rows)))])
         modes = density.by_scale[0].modes() if density else np.zeros(len(sample.rows), np.int64)
-        return replace(self, n_neighbors=scale).extend(points, sample, modes, progress)
+        return replace(self, n_neighbors=scale, neighbors="exact").extend(
+            points, sample, modes, progress
+        )
 
     def extend(self, points: Points, sample: Sample, modes: Ints, progress: Progress) -> Clustering:
         """Give each point the mode of the nearest row in the sample."""

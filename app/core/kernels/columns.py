@@ -2,13 +2,18 @@
 
 import math
 
+import numpy as np
+
+from app.core.kernels import simd
 from app.core.kernels.compiler import kernel, reordering_kernel
-from app.core.types import Floats, Floats2D, Ints
+from app.core.types import Floats, Floats2D, Ints, Ints2D
 
 # Adding and taking away this rounds off differences whose squares would underflow, and -0.0.
 _FLOOR = 2.0**-400
 # A value this many times smaller than the origin would lose five digits to it.
 _HARMFUL_SHIFT = 1e5
+# The multiplier of Fibonacci hashing.
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 @kernel
@@ -98,3 +103,25 @@ def number_by_appearance(labels: Ints, new_of_old: Ints, renumbered: Ints) -> in
             n_groups += 1
         renumbered[row] = new_of_old[labels[row]]
     return n_groups
+
+
+@kernel
+def find_first_copies(words: Ints2D, table: Ints, firsts: Ints) -> None:
+    """Write the first row that equals each. `table` starts as -1, and its size is a power of 2."""
+    for row in range(len(words)):
+        mixed = np.uint64(0)
+        for word in words[row]:
+            mixed = (mixed ^ np.uint64(word)) * _ODD
+            mixed ^= mixed >> np.uint64(32)
+        firsts[row] = (mixed * _ODD) >> np.uint64(32)
+    for row in range(len(words)):
+        simd.prefetch(table, firsts[min(row + 8, len(words) - 1)] & (len(table) - 1))
+        slot, column = firsts[row] & (len(table) - 1), 0
+        while table[slot] >= 0 and column < words.shape[1]:
+            if words[table[slot], column] == words[row, column]:
+                column += 1
+            else:
+                slot, column = (slot + 1) & (len(table) - 1), 0
+        if table[slot] < 0:
+            table[slot] = row
+        firsts[row] = table[slot]

@@ -3,15 +3,14 @@
 Positions have a row for each of two or three axes, in single precision.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from app.core.kernels import simd
 from app.core.kernels.compiler import kernel, stage
+from app.core.kernels.edges import Edges
 from app.core.kernels.map_tree import CENTER, COUNT, HIGH, LOW, SQUARED_SIZE, MapTree
 from app.core.kernels.simd import LANES, Vector
-from app.core.types import Floats, Indices, Ints, Singles, Singles2D
+from app.core.types import Floats, Singles, Singles2D
 
 Triple = tuple[Vector, Vector, Vector]
 
@@ -19,14 +18,6 @@ _ZERO, _ONE = np.float32(0), np.float32(1)
 _LEAST_GAIN = np.float32(0.01)
 # A longer step flings a point out of its cluster, and it may never find the way back.
 _LONGEST_STEP = np.float32(5)
-
-
-class Edges(NamedTuple):
-    """The affinities, as compressed rows. The last two arrays run on for one more vector."""
-
-    starts: Ints
-    others: Indices
-    weights: Singles
 
 
 @kernel
@@ -94,7 +85,7 @@ def _walk(tree: MapTree, leaf: int, angle: float, solid: bool) -> tuple[Triple, 
     d, so the early iterations, when the whole map is tiny, cost almost nothing.
     """
     measures, slots, last = tree.measures, tree.slots, len(tree.slots) - 1
-    first = tree.start[leaf]
+    first = tree.nodes.start[leaf]
     at = simd.load(slots, (0, first)), simd.load(slots, (1, first)), simd.load(slots, (last, first))
     q_sum = simd.splat(_ZERO)
     push = (q_sum, q_sum, q_sum)
@@ -109,10 +100,10 @@ def _walk(tree: MapTree, leaf: int, angle: float, solid: bool) -> tuple[Triple, 
         if measures[node, SQUARED_SIZE] < squared_angle * squared_distance:
             center = measures[node, CENTER], measures[node, CENTER + 1], measures[node, CENTER + 2]
             push, q_sum = _push_from(center, measures[node, COUNT], at, push, q_sum, solid)
-            node = tree.after[node]
+            node = tree.nodes.after[node]
             continue
         if measures[node, COUNT] <= LANES:
-            for slot in range(np.uint64(tree.start[node]), np.uint64(tree.stop[node])):
+            for slot in range(np.uint64(tree.nodes.start[node]), np.uint64(tree.nodes.stop[node])):
                 point = slots[0, slot], slots[1, slot], slots[last, slot]
                 push, q_sum = _push_from(point, _ONE, at, push, q_sum, solid)
         node += 1
@@ -125,8 +116,8 @@ def repel(
 ) -> None:
     """For these leaves, write each slot's sum of q² * (point - other) and each leaf's of q."""
     for number in range(first, stop):
-        leaf = tree.leaves[number]
-        start, count = tree.start[leaf], tree.stop[leaf] - tree.start[leaf]
+        leaf = tree.nodes.leaves[number]
+        start, count = tree.nodes.start[leaf], tree.nodes.stop[leaf] - tree.nodes.start[leaf]
         # Two calls, so that a flat map pays nothing for the third axis.
         if len(push) == 3:
             force, q_sum = _walk(tree, leaf, angle, True)

@@ -1,9 +1,10 @@
-"""Exact nearest neighbors, and ranks, by looking at every pair."""
+"""Exact nearest neighbors, and ranks, by looking at every pair or in a tree."""
 
 import numpy as np
 
-from app.core.kernels import simd
+from app.core.kernels import kd_tree, simd
 from app.core.kernels.compiler import kernel, stage
+from app.core.kernels.kd_tree import KdTree
 from app.core.kernels.simd import LANES
 from app.core.kernels.tiles import TILE_COLUMNS, Pairs, fill_tile
 from app.core.types import Floats, Floats2D, Ints, Ints2D
@@ -77,6 +78,38 @@ def find_nearest(
                     candidates = simd.where(simd.first_lanes(lane + 1), np.inf, candidates)
     for row in range(top, bottom):
         _sort_heap(distances, found, row)
+
+
+@kernel
+def find_nearest_in_tree(
+    tree: KdTree, leaves: Ints, tile: Floats2D, distances: Floats2D, found: Ints2D
+) -> None:
+    """As `find_nearest` for the rows of some leaves. The tile's last line holds their radii."""
+    count, radii = found.shape[1], tile[len(tile) - 1]
+    for leaf in leaves:
+        first, stop = tree.nodes.start[leaf], tree.nodes.stop[leaf]
+        simd.store(radii, 0, simd.where(simd.first_lanes(stop - first), simd.splat(np.inf), -1.0))
+        top = node = leaf
+        while node >= 0:
+            if simd.first_lane(kd_tree.gaps(tree, leaf, node) < simd.load(radii, 0)) < LANES:
+                if not kd_tree.is_leaf(tree, node):
+                    node += 1
+                    continue
+                kd_tree.measure(tree, leaf, node, tile)
+                others = tree.nodes.start[node]
+                for line in range(tree.nodes.stop[node] - others):
+                    lengths, limits = simd.load(tile, (line, 0)), simd.load(radii, 0)
+                    while simd.first_lane(lengths < limits) < LANES:
+                        lane = simd.first_lane(lengths < limits)
+                        row = first + lane
+                        if row != others + line:
+                            length = tile[line, lane]
+                            _replace_farthest(distances, found, row, count, length, others + line)
+                            radii[lane] = distances[row, 0]
+                        lengths = simd.where(simd.first_lanes(lane + 1), np.inf, lengths)
+            top, node = kd_tree.skip(tree, leaf, top, node)
+        for row in range(first, stop):
+            _sort_heap(distances, found, row)
 
 
 @kernel

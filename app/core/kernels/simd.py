@@ -14,7 +14,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, models, overload, register_jitable, register_model
 
 LANES = 16
 
@@ -234,6 +234,10 @@ def _sum_lanes(builder: Any, v: Any) -> Any:
 
 sqrt = _unary(lambda builder, v: _call(builder, "sqrt", v.type, v))
 _absolute = _unary(lambda builder, v: _call(builder, "fabs", v.type, v))
+_floor = _unary(lambda builder, v: _call(builder, "floor", v.type, v))
+_BITS = ir.VectorType(_I32, LANES)
+_bits_as_number = _unary(lambda builder, v: builder.sitofp(builder.bitcast(v, _BITS), v.type))
+_number_as_bits = _unary(lambda builder, v: builder.bitcast(builder.fptosi(v, _BITS), v.type))
 total = _unary(_sum_lanes, reduces=True)
 least = _unary(
     lambda builder, v: _call(builder, "vector.reduce.fmin", v.type.element, v, flags=["nnan"]),
@@ -259,3 +263,16 @@ for _symbol, _operation in [
 @overload(abs, jit_options={"forceinline": True})
 def _abs_of_a_vector(vector):  # type: ignore[no-untyped-def]
     return (lambda vector: _absolute(vector)) if isinstance(vector, _VectorType) else None
+
+
+@register_jitable(forceinline=True)
+def rough_power(base: Vector, exponent: float) -> Vector:
+    """Raise singles from 1e-15 to 1e15 to a power under 2, within 2% (Schraudolph, 1999).
+
+    Read as an integer, a float is its logarithm drawn in straight pieces. A parabola bends each.
+    """
+    log = _bits_as_number(base) * 2.0**-23 - 127.0
+    part = log - _floor(log)
+    log = (log + 0.3466 * part * (1.0 - part)) * exponent
+    part = log - _floor(log)
+    return _number_as_bits((log - 0.3397 * part * (1.0 - part) + 127.0) * 2.0**23)

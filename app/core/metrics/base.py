@@ -18,6 +18,8 @@ class Metric:
     is_matrix = False
     """Whether the values are not coordinates, but one number for each pair of rows."""
     is_distance = True
+    is_norm = False
+    """Whether no distance is less than the difference in one column, which lets a tree prune."""
     needs_root = False
     """Whether the distance is the square root of what `accumulate` adds up."""
     tile: str | None = None
@@ -53,6 +55,6 @@ class Metric:
         """Return each row in the form that `accumulate` compares."""
         return rows
 
-    def for_sklearn(self, distance: float = 0) -> tuple[str, float]:
-        """Return scikit-learn's name for the metric of normalized rows, and a distance in it."""
-        return self.name, distance
+    def unfinish(self, distance: float) -> float:
+        """Return what `accumulate` adds up for rows at this distance."""
+        return distance**2 if self.needs_root else distance

@@ -6,6 +6,8 @@ from app.core.metrics.base import Metric
 
 
 class Chebyshev(Metric):
+    is_norm = True
+
     @staticmethod
     def accumulate(total: Any, difference: Any) -> Any:
         return max(total, abs(difference))

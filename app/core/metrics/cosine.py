@@ -1,7 +1,5 @@
 """One less the cosine of the angle. Between unit rows, it is half the squared distance."""
 
-import math
-
 import numpy as np
 
 from app.core.metrics.base import Metric
@@ -30,6 +28,5 @@ class Cosine(Metric):
         units -= _COARSE
         return units
 
-    def for_sklearn(self, distance: float = 0) -> tuple[str, float]:
-        """Its trees can search Euclidean distance, which ranks unit rows as cosine does."""
-        return "euclidean", math.sqrt(2 * distance)
+    def unfinish(self, distance: float) -> float:
+        return 2 * distance

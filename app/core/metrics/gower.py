@@ -10,7 +10,3 @@ from app.core.metrics.base import Metric
 class Gower(Metric):
     unit = 1.0
     tile = "gower"
-
-    def for_sklearn(self, distance: float = 0) -> tuple[str, float]:
-        """It has no such metric, and is given the distances that matter."""
-        return "precomputed", distance

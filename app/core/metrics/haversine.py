@@ -50,9 +50,8 @@ class Haversine(Metric):
         axes = across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)
         return Cosine().normalize(np.column_stack(axes))
 
-    def for_sklearn(self, distance: float = 0) -> tuple[str, float]:
-        """The chord ranks places as the arc does."""
-        return "euclidean", 2 * math.sin(distance / 2) if distance < math.pi else distance
+    def unfinish(self, distance: float) -> float:
+        return (2 * math.sin(distance / 2) if distance < math.pi else distance) ** 2
 
 
 def to_degrees(directions: Floats) -> Floats:

@@ -93,17 +93,17 @@ def balance(
     """Set each feature's transform and weight, for the scale `balanced`. `kin` share a unit."""
     choices = dict(choices)
     encoders = {name: choice.encoder for name, choice in choices.items() if choice.encoder}
-    n_plain = sum(encoder.type != "vector" for encoder in encoders.values())
+    n_plain = sum(not encoder.length for encoder in encoders.values())
     codes: dict[str, Ints] = {}
     deviations, discrete = {}, set()
     for name, encoder in encoders.items():
-        if encoder.type == "vector" and n_plain > 1:
+        if encoder.length and n_plain > 1:
             reason = "It counts as much as the other columns together."
             choices[name] = replace(choices[name], weight=Step(round(n_plain**0.5, 3), reason))
         elif encoder.type == "category":
             codes[name] = table.factorized(name)[1][rows]
             discrete.add(name)
-        elif encoder.type != "vector":
+        elif not encoder.length:
             column = Encoder([encoder]).transform(table)[0][rows, 0]
             codes[name] = binned(column)
             present = column[~np.isnan(column)].clip(-LARGEST_VALUE, LARGEST_VALUE)

@@ -32,6 +32,8 @@ class Selection:
     """Columns that have another use, each with the words for it. Only `features` overrules it."""
     ids: Mapping[str, str] = field(default_factory=dict)
     """The same for ids and codes, which `types` overrules too."""
+    reads_text: bool = False
+    """Whether free text is a feature, whatever the default."""
 
     def choose(self, table: Columns, default: Default) -> dict[str, Choice]:
         """Return a choice for every column, with those in `features` first and in its order."""
@@ -41,6 +43,7 @@ class Selection:
             for name in getattr(self, parameter):
                 table.require(name, parameter, name)
         choices: dict[str, Choice] = {}
+        free = []
         for name in dict.fromkeys([*listed, *table.names]):
             if name in excluded:
                 reason = "Named in `exclude`."
@@ -53,6 +56,11 @@ class Selection:
                     name, "" if name in self.types else self.ids.get(name, "")
                 )
             choices[name] = Choice(None, reason) if reason else self._choice(table, name, default)
+            free += [] if reason or name in self.types else [name]
+        used = {name for name, choice in choices.items() if choice.encoder}
+        for name in free if self.reads_text and len(used) <= 1 else ():
+            if used <= {name} and detection.may_be_text(table, name):
+                choices[name] = detection.as_text(table, name)
         return choices
 
     def _choice(self, table: Columns, name: str, default: Default) -> Choice:
@@ -63,6 +71,8 @@ class Selection:
             found = detection.detect(table, name)
             if found.encoder or not is_named:
                 return found
+        if self.reads_text and detection.is_free_text(table, name):
+            return detection.as_text(table, name)
         if name not in table.texts:
             return Choice(detection.plain(table, name), _NAMED if is_named else "It holds numbers.")
         if default == "numbers":
@@ -89,7 +99,7 @@ class Selection:
             if choice.encoder is None:
                 continue
             transform = self.transforms.get(name, choice.transform.value)
-            if transform != "none" and choice.encoder.type in ("category", "vector"):
+            if transform != "none" and choice.encoder.type in ("category", "vector", "text"):
                 raise ParameterError(
                     f"Column {quote(name)} is a {choice.encoder.type}, and only a number can be "
                     "transformed. Remove it, or give it another type in `types`.",
@@ -110,6 +120,7 @@ class Selection:
 def _nothing_left(default: Default, choices: Mapping[str, Choice]) -> str:
     if default == "numbers":
         hint = "Send numbers with no quotes, or name columns of text in `features`."
+        hint += ' For free text, add "prepare": "auto".'
         return f"No column is left to work on. {hint}"
     name, choice = next(iter(choices.items()))
     return (
@@ -136,8 +147,8 @@ def warnings_of(table: Columns, choices: Mapping[str, Choice], default: Default)
     if many:
         message = (
             f"Each value of {name_some(list(many))} became a feature, {sum(many.values()):,} in "
-            "all, though they look like dates, ids or free text. Give dates their type in "
-            "`types`, and leave the others out."
+            "all, though they look like dates, ids or free text. Give dates and text their "
+            "type in `types`, and leave ids out."
         )
         notices.append(Notice("mixed_column", message))
     return notices

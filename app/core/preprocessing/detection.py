@@ -11,12 +11,17 @@ from app.core.preprocessing import dates
 from app.core.preprocessing.columns import Columns
 from app.core.preprocessing.encoder import ColumnEncoder, ColumnType, to_numbers
 from app.core.preprocessing.scaler import is_rounding
+from app.core.text.encoders import Unfitted
+from app.core.text.words import are_prose
 from app.core.types import Flags
 
 _MOST_CATEGORIES = 60
 # With fewer values, a column that never repeats one may still be a category in a small table.
 _FEWEST_NAMES = 10
 _MOST_CODES = 25
+# The words in a text that is plainly prose, and in one that may be.
+_SENTENCE, _PHRASE = 4, 2
+_TEXTS_READ = 200
 # In days since 1970: the year 1800.
 _EARLIEST_DAY = -62_091
 _NAME_OF_A_CODE = re.compile(
@@ -87,6 +92,8 @@ def typed(
         return ColumnEncoder(name, is_typed=True)
     if kind == "vector":
         return plain(table, name)
+    if kind == "text":
+        return ColumnEncoder(name).with_text(Unfitted())
     values, codes = table.factorized(name)
     if not values:
         raise DataError(f"Column {quote(name)} has no values at all. Name it in `exclude`.")
@@ -148,6 +155,31 @@ def as_category(table: Columns, name: str) -> Choice:
     )
 
 
+def is_free_text(table: Columns, name: str) -> bool:
+    """Say if a column holds sentences, too many different ones to be a category."""
+    if name not in table.texts:
+        return False
+    values, codes = table.factorized(name)
+    is_varied = len(values) > min(_MOST_CATEGORIES, np.count_nonzero(codes >= 0) / 2)
+    return is_varied and _are_prose(values, _SENTENCE)
+
+
+def may_be_text(table: Columns, name: str) -> bool:
+    """With nothing else to go by, short phrases will do, or a few sentences that repeat."""
+    if name not in table.texts:
+        return False
+    is_category = as_category(table, name).encoder is not None
+    return _are_prose(table.factorized(name)[0], _SENTENCE if is_category else _PHRASE)
+
+
+def as_text(table: Columns, name: str) -> Choice:
+    return Choice(typed(table, name, "text"), "Free text, which becomes a vector.")
+
+
+def _are_prose(values: list[str], fewest_words: int) -> bool:
+    return are_prose(values[:: len(values) // _TEXTS_READ + 1], fewest_words)
+
+
 def _is_constant(table: Columns, name: str) -> bool:
     if name in table.texts:
         return len(table.factorized(name)[0]) == 1
@@ -185,6 +217,8 @@ def _of_text(table: Columns, name: str) -> Choice:
     if levels := _in_order(values):
         reason = f"Answers on a scale from {quote(levels[0])} to {quote(levels[-1])}."
         return Choice(typed(table, name, "ordinal", levels), reason)
+    if is_free_text(table, name):
+        return as_text(table, name)
     return replace(as_category(table, name), needs_a_warning=False)
 
 

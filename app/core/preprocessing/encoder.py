@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -11,12 +11,13 @@ import pandas as pd
 from app.core.errors import DataError, Notice, counted, name_some, quote
 from app.core.preprocessing import dates
 from app.core.preprocessing.columns import Columns, number_as_text
-from app.core.types import Flags, Floats, Ints
+from app.core.text.encoders import TextEncoder, Unfitted
+from app.core.types import Flags, Floats, Ints, Progress, part_of, silent
 
 _GAP = "(missing)"
 
 
-ColumnType = Literal["number", "category", "ordinal", "date", "vector"]
+ColumnType = Literal["number", "category", "ordinal", "date", "vector", "text"]
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,16 @@ class ColumnEncoder:
     date_format: str | None = None
     is_typed: bool = False
     """Whether text is read as a number, and a category's gap is no value, not a category."""
+    text: TextEncoder | None = None
+    """Free text is a vector of `length`. A gap in it is an empty text."""
+
+    def with_text(self, text: TextEncoder) -> "ColumnEncoder":
+        return replace(self, text=text, length=text.length)
 
     @property
     def type(self) -> ColumnType:
+        if self.text is not None:
+            return "text"
         if self.categories is not None:
             return "category"
         if self.levels is not None:
@@ -63,15 +71,29 @@ class Encoder:
 
     @functools.cached_property
     def indicators(self) -> Flags:
-        return np.array([source.categories is not None for source in self.owners])
+        return np.array([source.categories is not None for source in self.owners], bool)
+
+    @functools.cached_property
+    def of_text(self) -> Flags:
+        return np.array([source.text is not None for source in self.owners], bool)
 
     @functools.cached_property
     def column_numbers(self) -> Ints:
         """For each feature, its column's position in `sources`."""
         widths = [len(source.feature_names()) for source in self.sources]
-        return np.repeat(np.arange(len(widths)), widths)
+        return np.repeat(np.arange(len(widths)), np.array(widths, np.int64))
 
-    def transform(self, table: Columns) -> tuple[Floats, list[Notice]]:
+    def fit_texts(self, table: Columns) -> "Encoder":
+        return Encoder(
+            [
+                source.with_text(source.text.fit(table.factorized(source.name)[0]))
+                if isinstance(source.text, Unfitted)
+                else source
+                for source in self.sources
+            ]
+        )
+
+    def transform(self, table: Columns, progress: Progress = silent) -> tuple[Floats, list[Notice]]:
         """Return the features, with NaN for gaps. They may be the table's own array."""
         for source in self.sources if table.faults else ():
             if source.type == "number" and source.name in table.faults:
@@ -82,15 +104,24 @@ class Encoder:
             whole = used == list(range(len(positions)))
             return table.numbers if whole else table.numbers.take(used, axis=1), []
         notices: list[Notice] = []
-        blocks = [_block(source, table, notices) for source in self.sources]
+        share = 1 / len(self.sources)
+        blocks = [
+            _block(source, table, notices, part_of(progress, done * share, (done + 1) * share))
+            for done, source in enumerate(self.sources)
+        ]
         return np.ascontiguousarray(blocks[0] if len(blocks) == 1 else np.hstack(blocks)), notices
 
 
-def _block(source: ColumnEncoder, table: Columns, notices: list[Notice]) -> Floats:
+def _block(
+    source: ColumnEncoder, table: Columns, notices: list[Notice], progress: Progress
+) -> Floats:
     name = source.name
     if name in table.vectors:
-        if table.vectors[name].shape[1] == source.length:
+        if source.type == "vector" and table.vectors[name].shape[1] == source.length:
             return table.vectors[name]
+    elif source.text is not None:
+        texts, codes = table.factorized(name)
+        return source.text.encode([*texts, ""], progress)[codes]
     elif source.type == "number" and name in table.number_positions:
         return table.numbers[:, [table.number_positions[name]]]
     elif source.categories is not None:

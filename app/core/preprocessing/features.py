@@ -18,7 +18,7 @@ from app.core.preprocessing.preprocessor import Preprocessor, transformed
 from app.core.preprocessing.transforms import TRANSFORMS, Transform
 from app.core.reduction.pca import Pca
 from app.core.statistics import column_bounds, column_moments, observed_means
-from app.core.types import Flags, Floats, Ints
+from app.core.types import Flags, Floats, Ints, Progress, silent
 
 _SMALLEST_SPREAD = 1e-100
 _DOMINANT_SHARE = 0.9
@@ -55,8 +55,10 @@ class Features:
     notices: Sequence[Notice]
 
     @classmethod
-    def of(cls, table: Columns, encoder: Encoder, steps: Steps) -> "Features":
-        raw, _ = encoder.transform(table)
+    def of(
+        cls, table: Columns, encoder: Encoder, steps: Steps, progress: Progress = silent
+    ) -> "Features":
+        raw, _ = encoder.transform(table, progress)
         weights, kept, gaps = steps.sample_weight, None, None
         notices: list[Notice] = []
         low, high = column_bounds(raw)
@@ -75,9 +77,10 @@ class Features:
             low, high = column_bounds(raw)
 
         constant = scaler.is_rounding(low, high)
-        if constant.any():
-            notices.append(_constant(encoder, constant))
-            raw = np.where(constant, low, raw) if (constant & (low < high)).any() else raw
+        if (constant & ~encoder.of_text).any():
+            notices.append(_constant(encoder, constant & ~encoder.of_text))
+        if (constant & (low < high)).any():
+            raw = np.where(constant, low, raw)
         transforms = _transforms(raw, encoder, steps.transforms, weights)
         tamed = transformed(raw, transforms)
         scale = "minmax" if steps.metric is GOWER else steps.scale
@@ -202,7 +205,8 @@ def dominant_column(features: Features, scale: str) -> list[Notice]:
     largest, factors = int(squares.argmax()), features.preprocessor.scaler.factors
     if np.count_nonzero(squares) < 2 or squares[largest] < _DOMINANT_SHARE * squares.sum():
         return []
-    if factors is not None and factors[largest] > 1:
+    is_text = features.preprocessor.encoder.of_text[largest]
+    if is_text or (factors is not None and factors[largest] > 1):
         # It was meant to.
         return []
     hint = {

@@ -14,6 +14,8 @@ from app.core.preprocessing.encoder import ColumnEncoder, Encoder
 from app.core.preprocessing.scaler import Scaler
 from app.core.preprocessing.transforms import TRANSFORMS, Transform
 from app.core.reduction.transformers import Projection
+from app.core.text import encoders
+from app.core.text.encoders import Unfitted
 from app.core.types import Flags, Floats, State
 
 
@@ -37,7 +39,7 @@ class Preprocessor:
         """Format 1 has only the sources, fill values, shift, spread and projection."""
         transforms = state.get("transforms", ())
         return cls(
-            Encoder([ColumnEncoder(**source) for source in state["sources"]]),
+            Encoder([_source(state, position) for position in range(len(state["sources"]))]),
             lambda: state["typical"],
             {feature: TRANSFORMS[name](**parts) for feature, name, parts in transforms},
             Scaler(*(state.get(part.name) for part in fields(Scaler))),  # type: ignore[arg-type]
@@ -48,7 +50,7 @@ class Preprocessor:
 
     def state(self) -> State:
         state = {
-            "sources": [vars(source) for source in self.encoder.sources],
+            "sources": [vars(each) | {"text": bool(each.text)} for each in self.encoder.sources],
             "typical": self.fill_values(),
             "transforms": [
                 (feature, type(each).__name__.lower(), vars(each))
@@ -57,6 +59,10 @@ class Preprocessor:
             "metric": self.metric.name,
             "ignores_gaps": self.ignores_gaps,
         }
+        for position, source in enumerate(self.encoder.sources):
+            assert not isinstance(source.text, Unfitted)
+            parts = source.text.state() if source.text else {}
+            state |= {f"text_{position}_{key}": part for key, part in parts.items()}
         return (
             state | vars(self.scaler) | (self.projection.state("pca_") if self.projection else {})
         )
@@ -105,6 +111,15 @@ class Preprocessor:
         for feature, transform in self.transforms.items():
             raw[:, feature] = transform.inverse_transform(raw[:, feature])
         return raw
+
+
+def _source(state: State, position: int) -> ColumnEncoder:
+    source, text = state["sources"][position], None
+    if source.get("text"):
+        prefix = f"text_{position}_"
+        parts = {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
+        text = encoders.from_state(parts)
+    return ColumnEncoder(**source | {"text": text})
 
 
 def transformed(raw: Floats, transforms: Mapping[int, Transform]) -> Floats:

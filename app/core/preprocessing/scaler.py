@@ -73,7 +73,8 @@ def fit(
     method: str, rows: Floats, constant: Flags, encoder: Encoder, weights: Floats | None
 ) -> Scaler:
     """Return the scaling of that name. A column with no spread is only shifted."""
-    unscaled = encoder.indicators
+    # Gower's distance needs every range, a text's too.
+    unscaled = encoder.indicators | (encoder.of_text & (method != "minmax"))
     if method in ("none", "rows"):
         by_row = ~unscaled if method == "rows" and not unscaled.all() else None
         return Scaler(np.zeros(rows.shape[1]), np.ones(rows.shape[1]), by_row=by_row)
@@ -104,14 +105,16 @@ def _moments(rows: Floats, weights: Floats | None = None) -> tuple[Floats, Float
 
 def _balanced(rows: Floats, constant: Flags, encoder: Encoder) -> Scaler:
     """Give each column a variance of about 1, be it a number, a category or a whole vector."""
-    is_number = np.array([owner.type not in ("category", "vector") for owner in encoder.owners])
+    is_number = np.array(
+        [owner.type != "category" and not owner.length for owner in encoder.owners]
+    )
     scaler = Scaler(np.zeros(len(constant)), np.ones(len(constant)))
     ends = np.cumsum(np.bincount(encoder.column_numbers)).tolist()
     for source, start, stop in zip(encoder.sources, [0, *ends], ends, strict=False):
         block = rows[:, start:stop]
         if source.type == "category":
             scaler.spread[start:stop] = math.sqrt(max(block.var(axis=0).sum(), _LEAST_VARIANCE))
-        elif source.type == "vector":
+        elif source.length:
             scaler.spread[start:stop] = np.linalg.norm(_moments(block)[1]) or 1
         else:
             [scaler.shift[start]], [spread] = _moments(winsorized(block[:, 0])[:, None])

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import eigh
 
-from app.core.parallel import blas_threads
+from app.core.parallel import blas_threads, over_rows
+from app.core.points import Points
 from app.core.reduction.centered import Centered
 from app.core.reduction.eigen import largest_eigenpairs
 from app.core.types import Floats
@@ -14,6 +15,7 @@ from app.core.types import Floats
 # eigenvalue has lost half its digits, and the slower SVD is used.
 _TRUSTED_SHARE = 1e-8
 _TIE = 1e-9
+_ROWS_FOR_AXES = 10_000
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,19 @@ def principal_components(rows: Floats, count: int) -> Floats:
     """Return the coordinates of rows that lie near the origin, along their first axes."""
     centered = Centered.of(np.ascontiguousarray(rows))
     return centered.project(principal_axes(centered, count).directions).T
+
+
+def leading_coordinates(points: Points, most: int) -> Floats:
+    """Return the points' coordinates along the first axes of a sample of them."""
+    points = points.as_euclidean()
+    sample = Points.of(points.sample(_ROWS_FOR_AXES, np.random.default_rng(0)).values).values
+    axes = principal_axes(Centered.of(sample), min(most, *sample.shape)).directions
+    first = points.values[0]
+    scores = np.vstack(
+        over_rows(lambda part: (points.values[part] - first) @ axes.T, points.values)
+    )
+    scores -= scores.mean(axis=0)
+    return scores
 
 
 def _by_svd(centered: Floats) -> tuple[Floats, Floats]:

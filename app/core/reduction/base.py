@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from app.core.estimator import Estimator, Fitted
+from app.core.neighbors.approximate import Cells
 from app.core.reduction.transformers import NeighborMap, Projection
 from app.core.types import Floats
 
@@ -12,7 +13,8 @@ class Embedding(Fitted):
     coordinates: Floats
 
     def transformer(self) -> NeighborMap | Projection:
-        return NeighborMap(self.points, self.coordinates)
+        cells = Cells.of(self.points.values) if self.is_approximate else None
+        return NeighborMap(self.points, self.coordinates, cells)
 
 
 Reducer = Estimator[Embedding]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from app.core.metrics import COSINE, GOWER
+from app.core.neighbors.approximate import Cells
 from app.core.neighbors.graph import find_copies, kneighbors
 from app.core.parallel import spans
 from app.core.points import ROUNDING, Points, require_measurable
@@ -44,13 +45,16 @@ class Projection:
 class NeighborMap:
     points: Points
     coordinates: Floats
+    cells: Cells | None = None
+    """If given, the search among the points is approximate."""
 
     @classmethod
     def from_state(cls, state: State) -> "NeighborMap":
-        return cls(Points.from_state(state), state["coordinates"])
+        return cls(Points.from_state(state), state["coordinates"], Cells.from_state(state))
 
     def state(self) -> State:
-        return self.points.state() | {"coordinates": self.coordinates}
+        cells = self.cells.state() if self.cells else {}
+        return self.points.state() | {"coordinates": self.coordinates} | cells
 
     def transform(self, rows: Floats) -> Floats:
         values = require_measurable(self.points.transform(rows), self.points.metric)
@@ -62,7 +66,7 @@ class NeighborMap:
 
         So the medoid of the neighbors is found first, and the others count by their nearness to it.
         """
-        found = kneighbors(self.points, values, min(_NEIGHBORS, len(self.points)))
+        found = kneighbors(self.points, values, min(_NEIGHBORS, len(self.points)), self.cells)
         distances = np.maximum(found.distances, ROUNDING**2)
         weights = np.square(distances[:, :1] / distances)
         on_map = self.coordinates[found.indices]

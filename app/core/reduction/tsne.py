@@ -4,16 +4,20 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
 
 from app.core.errors import ParameterError, TooFewRowsError, counted
 from app.core.estimator import require_rows
 from app.core.kernels.perplexity import calibrate
 from app.core.metrics import METRICS
-from app.core.neighbors.graph import NeighborGraph, kneighbors_graph
-from app.core.parallel import parallel_map, spans
+from app.core.neighbors.graph import (
+    Neighbors,
+    graph_memory,
+    kneighbors_graph,
+    resolve,
+)
+from app.core.neighbors.network import Network, network_memory
 from app.core.points import Points
-from app.core.reduction.axes import principal_components
+from app.core.reduction.axes import leading_coordinates
 from app.core.reduction.base import Embedding, Reducer
 from app.core.reduction.tsne_descent import Descent
 from app.core.scores.trustworthiness import trustworthiness
@@ -23,7 +27,6 @@ from app.core.types import Floats, Progress, part_of
 _FIRST_SPREAD = 1e-4
 _EXAGGERATED_ITERATIONS = 250
 _SHARE_OF_AFFINITIES = 0.2
-_COST_OF_A_WEIGHT = 1_000
 
 
 @dataclass(frozen=True)
@@ -43,11 +46,13 @@ class Tsne(Reducer):
     learning_rate: float | Literal["auto"] = "auto"
     early_exaggeration: float = 12
     init: Literal["pca", "random"] | None = None
+    neighbors: Neighbors = "auto"
     random_state: int = 0
 
     def memory(self, points: Points) -> int:
-        neighbors = min(len(points) - 1, _n_neighbors(self._perplexity(points)))
-        return 2 * points.values.nbytes + len(points) * (80 * neighbors + 1_000)
+        count = _n_neighbors(self._perplexity(points))
+        searching = graph_memory(self.neighbors, points, count)
+        return searching + network_memory(len(points), count) * 3 // 4 + 500 * len(points)
 
     def _check(self, points: Points) -> None:
         require_rows(points, 3, "t-SNE")
@@ -70,15 +75,14 @@ class Tsne(Reducer):
         perplexity = self._perplexity(points)
         init = self.init or ("random" if points.metric.is_matrix else "pca")
         measuring = part_of(progress, 0, _SHARE_OF_AFFINITIES)
-        joint = _affinities(
-            kneighbors_graph(points, _n_neighbors(perplexity), measuring), perplexity
-        )
+        neighbors = resolve(self.neighbors, points, _n_neighbors(perplexity))
+        joint = _affinities(points, perplexity, neighbors, measuring)
         descent = Descent(joint, self._first_map(points, init))
         self._optimise(descent, len(points), part_of(progress, _SHARE_OF_AFFINITIES, 0.98))
         progress(0.98, "scoring the map")
         coordinates = descent.coordinates()
         trust = trustworthiness(points, coordinates, self.random_state)
-        method = replace(self, perplexity=perplexity, init=init)
+        method = replace(self, perplexity=perplexity, init=init, neighbors=neighbors)
         return TsneEmbedding(
             method, points, coordinates, descent.divergence(), self.max_iter, trust
         )
@@ -102,12 +106,10 @@ class Tsne(Reducer):
         rng = np.random.default_rng(self.random_state)
         layout = rng.standard_normal((len(points), self.n_components))
         if init == "pca":
-            values = points.as_euclidean().values
-            count = min(self.n_components, *values.shape)
-            scores = principal_components(Points.of(values).values, count)
+            scores = leading_coordinates(points, self.n_components)
             # The noise that is left frees the dimensions that the data does not fill.
             layout *= 0.01
-            layout[:, :count] += scores / (scores[:, 0].std() or 1)
+            layout[:, : scores.shape[1]] += scores / (scores[:, 0].std() or 1)
         return layout * _FIRST_SPREAD
 
 
@@ -116,13 +118,15 @@ def _n_neighbors(perplexity: float) -> int:
     return int(3 * perplexity + 1)
 
 
-def _affinities(graph: NeighborGraph, perplexity: float) -> sparse.csr_array:
+def _affinities(
+    points: Points, perplexity: float, neighbors: Neighbors, progress: Progress
+) -> Network:
     """Return the symmetric joint probabilities, which sum to 1."""
-    squared, weights = np.square(graph.distances), np.empty(graph.distances.shape)
-    parallel_map(
-        lambda span: calibrate(squared[slice(*span)], perplexity, weights[slice(*span)]),
-        spans(len(weights), 256),
-        weights.size * _COST_OF_A_WEIGHT,
+
+    def weigh(distances: Floats, weights: Floats) -> None:
+        calibrate(np.square(distances), perplexity, weights)
+        weights /= 2 * len(points)
+
+    return Network.of(
+        kneighbors_graph(points, _n_neighbors(perplexity), progress, neighbors), weigh
     )
-    directed = graph.to_sparse((weights / (2 * len(weights))).astype(np.float32))
-    return directed + directed.T

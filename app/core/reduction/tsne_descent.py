@@ -1,12 +1,11 @@
 """t-SNE's gradient descent: moving the points until the map's neighborhoods match the data's."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from app.core.kernels import map_forces, map_tree
 from app.core.kernels.simd import LANES
 from app.core.kernels.tiles import padded
+from app.core.neighbors.network import Network
 from app.core.parallel import n_threads, parallel_map, spans
 from app.core.types import Floats
 
@@ -16,22 +15,16 @@ _ANGLE_FOR_DIVERGENCE = 0.15
 _ITERATIONS_BETWEEN_SORTS = 10
 _MOMENTUM = 0.8
 _COST_OF_A_POINT = 4_000
+_POINTS_AT_ONCE = 4_096
 
 
 class Descent:
     """A map on its way down the gradient of the Kullback-Leibler divergence."""
 
-    def __init__(self, affinities: sparse.csr_array, first_map: Floats) -> None:
+    def __init__(self, affinities: Network, first_map: Floats) -> None:
         self._n_points, self._n_components = first_map.shape
-        # Numbered so that neighbors are close in memory, points are fetched from the cache.
-        order = reverse_cuthill_mckee(affinities, symmetric_mode=True)
-        self._positions_of_rows, first_map = np.argsort(order), first_map[order]
-        affinities = affinities[order]
-        self._edges = map_forces.Edges(
-            affinities.indptr.astype(np.int64),
-            np.pad(self._positions_of_rows.astype(np.uint32)[affinities.indices], (0, LANES)),
-            np.pad(affinities.data, (0, LANES)),
-        )
+        self._edges, self._positions_of_rows = affinities.edges, affinities.nodes
+        first_map = affinities.by_node(first_map)
         # A line is a flat map whose second coordinates are all 0, and so feel no force.
         shape = max(self._n_components, 2), padded(self._n_points)
         self._positions, self._velocity, self._pull, self._push = np.zeros((4, *shape), np.float32)
@@ -39,7 +32,7 @@ class Descent:
         self._plane = np.empty((shape[1], 2), np.float32)
         self._gains = np.ones(shape, np.float32)
         self._tree = map_tree.new_tree(self._n_points, shape[0])
-        self._q_sums = np.zeros(len(self._tree.leaves))
+        self._q_sums = np.zeros(len(self._tree.nodes.leaves))
         # Each point's force is summed by one thread, so the cut does not change the result.
         n_pieces = n_threads() * (1 if self._n_points < 4_000 else 4)
         self._pieces = spans(len(self._q_sums), -(-len(self._q_sums) // n_pieces))
@@ -63,12 +56,17 @@ class Descent:
 
     def divergence(self) -> float:
         q_total = self._find_forces(_ANGLE_FOR_DIVERGENCE)
-        p, others = self._edges.weights[:-LANES], self._edges.others[:-LANES]
-        spread = np.ones_like(p)
-        for axis in self._positions[:, : self._n_points]:
-            spread += np.square(np.repeat(axis, np.diff(self._edges.starts)) - axis[others])
-        terms = p * np.log(p * spread)
-        return max(0.0, float(terms.sum(dtype=np.float64) + np.log(q_total)))
+        starts, others, weights = self._edges
+
+        def divergence(span: tuple[int, int]) -> float:
+            edges, counts = slice(*starts[list(span)]), np.diff(starts[span[0] : span[1] + 1])
+            p, spread = weights[edges], np.float32(1)
+            for axis in self._positions:
+                spread += np.square(np.repeat(axis[slice(*span)], counts) - axis[others[edges]])
+            return float((p * np.log(p * spread)).sum(dtype=np.float64))
+
+        parts = parallel_map(divergence, spans(self._n_points, _POINTS_AT_ONCE), starts[-1] * 50)
+        return max(0.0, sum(parts) + float(np.log(q_total)))
 
     def _find_forces(self, angle: float) -> float:
         """Fill in the pull and the push, and return the sum of q over all pairs."""

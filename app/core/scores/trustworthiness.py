@@ -11,7 +11,9 @@ from app.core.points import Points
 from app.core.types import Floats, Ints
 
 _NEIGHBORS = 5
-_MOST_ROWS = 2_000
+_FEWEST_ROWS, _MOST_ROWS = 250, 2_000
+# Each row of the sample is compared with all, so the sample shrinks as the data grows.
+_MOST_PRODUCTS = 10_000_000_000
 _ROWS_AT_ONCE = 16
 
 
@@ -34,7 +36,8 @@ def trustworthiness(points: Points, embedding: Floats, seed: int) -> float:
         count_nearer(distances, len(rows), n, limits, nearer)
         return int(np.maximum(nearer + 1 - k, 0).sum())
 
-    sample = np.random.default_rng(seed).permutation(n)[:_MOST_ROWS]
+    size = min(max(_MOST_PRODUCTS // (n * cost_per_pair(pairs)), _FEWEST_ROWS), _MOST_ROWS)
+    sample = np.random.default_rng(seed).permutation(n)[:size]
     chunks = np.split(sample, range(_ROWS_AT_ONCE, len(sample), _ROWS_AT_ONCE))
     excess = sum(parallel_map(excess_rank, chunks, len(sample) * n * cost_per_pair(pairs)))
     return 1 - 2 * excess / (len(sample) * k * (2 * n - 3 * k - 1))

@@ -108,6 +108,10 @@ class Evidence:
             [np.zeros(len(self.sample.rows), np.int64), *self.references], key=self._proven.score
         )
 
+    @property
+    def n_proven(self) -> int:
+        return int(self.proven.max()) + 1
+
     @functools.cached_property
     def has_structure(self) -> bool:
         if self.proven.any() or self._is_ruled_out:
@@ -129,7 +133,7 @@ class Evidence:
             return True
         # Ties can make a border look real, which classes that explain the rows fully overrule.
         k = self.guess.best(range(1, len(self.proven) + 1))
-        return k == self.proven.max() + 1 or not self.guess.classes_suffice(k)
+        return k == self.n_proven or not self.guess.classes_suffice(k)
 
     def likeliest(self, ks: range) -> int:
         """Return the likeliest of these k, without proof."""
@@ -155,6 +159,15 @@ class Evidence:
             return Ranking("none", scores, best)
         is_proven = (len(ks) == 1 or self.is_complete) and self.is_proven(labellings[best])
         is_clear = is_proven and self._comes_back(labellings, best, ks)
+        return Ranking("clear" if is_clear else "weak", scores, best)
+
+    def rank_by_guess(self, labellings: Sequence[Ints]) -> Ranking:
+        """The first is a guess from all the rows, and so a reference too."""
+        references = [*self.references, *[labellings[0]] * _VOTES_NEEDED]
+        consensus = _Consensus(references, len(self.sample.rows))
+        scores = [consensus.score(labels) for labels in labellings]
+        best = int(np.argmax(scores))
+        is_clear = self.is_complete and self.is_proven(labellings[best])
         return Ranking("clear" if is_clear else "weak", scores, best)
 
     def _consensus(

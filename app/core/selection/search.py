@@ -81,7 +81,7 @@ class Search:
         if self.criterion == "consensus":
             evidence = Evidence(points, self.random_state, part_of(progress, 0, 0.2))
             first_range, progress = FIRST_RANGE, part_of(progress, 0.2, 1)
-            while self.k_min + first_range - 1 <= evidence.proven.max() + 1:
+            while self.k_min + first_range - 1 <= evidence.n_proven:
                 first_range *= 2
         widest = min(self._widest(points), distinct)
 

@@ -10,8 +10,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from app.core import parallel
-from app.core.points import Points
-from app.core.reduction.umap import Umap
+from app.core.text.sentence_model import use_model
 from app.core.types import Progress
 from app.errors import CoveyError, InternalError, StorageFailedError, TooLargeError
 from app.formats.payload import LARGE_PAYLOAD, read, size
@@ -30,6 +29,7 @@ from app.server.compute.messages import (
 from app.service import datasets, duration, export, inputs, pipeline
 from app.service.context import Context, NotQuickError
 from app.settings import Settings
+from app.storage import text_model
 from app.storage.models import ModelStore
 from app.storage.store import STORAGE_ERRORS, Store
 
@@ -38,19 +38,16 @@ _log = logging.getLogger(__name__)
 
 def prepare_process(settings: Settings) -> Context:
     parallel.use_threads(settings.threads)
+    if settings.text_model:
+        use_model(text_model.load(settings.text_model, may_fetch=False))
     store = Store.of(settings, in_child=True)
     return Context(settings.limits(), store, ModelStore(store, settings))
-
-
-def compile_umap() -> None:
-    """Fill umap-learn's cache. Covey's own kernels were compiled as this module was imported."""
-    Umap().fit(Points.of(np.random.default_rng(0).random((100, 4))))
 
 
 def perform(task: Task[Any], context: Context, progress: Progress) -> object:
     """Return the answer to a task, or the error that the server should raise."""
     try:
-        answer = _answer(task, replace(context, job=task.job, quick=task.quick), progress)
+        answer = _answer(task, replace(context, job=task.job, quick=task.quick, progress=progress))
         if not isinstance(answer, Reply) or size(answer.body) <= LARGE_PAYLOAD:
             return answer
         overflow = Path(task.overflow)
@@ -70,7 +67,7 @@ def perform(task: Task[Any], context: Context, progress: Progress) -> object:
         return InternalError()
 
 
-def _answer(task: Task[Any], context: Context, progress: Progress) -> object:
+def _answer(task: Task[Any], context: Context) -> object:
     match task.action:
         case ChooseMode():
             return pipeline.default_mode(task.body)
@@ -83,7 +80,7 @@ def _answer(task: Task[Any], context: Context, progress: Progress) -> object:
         case Run(target):
             plan = pipeline.plan(target, task.body, context)
             method = plan.method.name if plan.method else "none"
-            return Reply(_encode(pipeline.run(plan, progress)), method=method)
+            return Reply(_encode(pipeline.run(plan, context.progress)), method=method)
         case Export(endpoint, output, plot, stored):
             content = export.render(endpoint, task.body, stored, output, plot, context)
             return Reply(content, MEDIA_TYPES[output])

@@ -1,7 +1,7 @@
 """The numbers that go into each picture, whichever endpoint they came from."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,9 +12,12 @@ from app.core.metrics import HAVERSINE
 from app.core.metrics.haversine import unwrapped
 from app.core.points import Points
 from app.core.reduction.pca import Pca
+from app.core.reduction.umap import map_of
 from app.core.scores.agreement import Contingency
+from app.core.scores.profiles import contrasts
 from app.core.scores.silhouette import has_silhouette, silhouette_samples, stratified_sample
 from app.core.statistics import group_means
+from app.core.text.keywords import occurrences
 from app.core.types import Floats, Ints, silent
 from app.errors import InvalidRequestError, TooLargeError
 from app.formats.pictures import curves, dendrogram_plot, heatmaps, scatter_plot, silhouette_plot
@@ -33,6 +36,9 @@ _UNLABELLED = -2
 _LARGEST_OWN_NUMBER = 2**31
 
 _FEWEST_BARS_IN_A_SCREE = 10
+_FEW_COLUMNS = 3
+_WORDS_IN_A_NAME = 2
+_TEXTS_COMPARED = 10_000
 
 
 @dataclass(frozen=True)
@@ -69,9 +75,18 @@ class PlotData:
 
     def groups(self) -> Groups:
         if isinstance(self.result, ClusterResult | SelectKResult):
-            return Groups.of(labelling.read(self.result.labels, None, "labels"))
+            groups = Groups.of(labelling.read(self.result.labels, None, "labels"))
+            return self._named_by_keywords(groups) if self.data.preparation.texts else groups
         assert self.plan.labels is not None
         return Groups.of(self.plan.labels, getattr(self.plan.request, "noise_label", NOISE))
+
+    def _named_by_keywords(self, groups: Groups) -> Groups:
+        numbers = self.data.features.of_kept_rows(groups.numbers)
+        ids = np.unique(numbers[numbers >= 0])
+        labels = np.where(numbers >= 0, np.searchsorted(ids, numbers), NOISE)
+        found = zip(ids.tolist(), profiles.keywords_of(self.data, labels), strict=True)
+        names = {n: f"{n} {', '.join(words[:_WORDS_IN_A_NAME])}" for n, words in found if words}
+        return replace(groups, names={**groups.names, **names})
 
     def title(self, subject: str) -> str:
         return f"{subject} ({self.plan.method.title})" if self.plan.method else subject
@@ -89,6 +104,12 @@ def _scatter(source: PlotData) -> Figure:
         title = source.title("Map of the rows")
         if source.plan.labels is None:
             return scatter_plot.scatter(positions, None, names={}, axis_names=axes, title=title)
+    elif (places := _map(source)) is not None:
+        positions, axes, title = (
+            places,
+            _axis_names(None, 2),
+            source.title("Clusters on a UMAP map"),
+        )
     elif source.data.points.metric is HAVERSINE:
         positions, axes = unwrapped(features.raw)[:, ::-1], list(features.names)[::-1]
         title = source.title("Clusters")
@@ -113,6 +134,20 @@ def _scatter(source: PlotData) -> Figure:
         title=title,
         centroids=None if isinstance(result, ReduceResult) else centroids,
     )
+
+
+def _map(source: PlotData) -> Floats | None:
+    """Two principal components show next to nothing of text, or of a graph's communities."""
+    data, result = source.data, source.result
+    methods = [result.parameters.get("method")]
+    if isinstance(result, ClusterResult):
+        if result.map is not None:
+            return np.array([row for row in result.map if row is not None])
+        methods += [each.method for each in (result.candidates or [])[:1]]
+    is_of_a_graph = "leiden" in methods and data.points.n_columns > _FEW_COLUMNS
+    if is_of_a_graph or data.preparation.encoder.of_text.any():
+        return map_of(data.points, None, result.parameters["random_state"], silent)
+    return None
 
 
 def _projection(points: Points) -> tuple[Floats, list[str]]:
@@ -183,13 +218,30 @@ def _profiles(source: PlotData) -> Figure:
     labels = np.full(len(source.data.points), -1)
     labels[rows] = dense
     encoder, found = profiles.compare(source.data, labels)
+    effects, features = found.effects, encoder.names
+    if source.data.preparation.texts:
+        of_words, words = _effects_of_keywords(source.data, labels)
+        effects, features = np.hstack([effects, of_words]), [*features, *words]
+    if not features:
+        raise InvalidRequestError("No word sets any cluster apart. Draw another plot.")
     return heatmaps.profiles(
-        found.effects,
+        effects,
         cluster_ids=ids.tolist(),
         names=groups.names,
-        features=encoder.names,
+        features=features,
         title=source.title("What sets each cluster apart"),
     )
+
+
+def _effects_of_keywords(data: Data, labels: Ints) -> tuple[Floats, list[str]]:
+    best = (words[:_WORDS_IN_A_NAME] for words in profiles.keywords_of(data, labels))
+    words = list(dict.fromkeys(word for each in best for word in each))
+    shuffled = np.random.default_rng(0).permutation(len(labels))
+    rows = stratified_sample(labels + 1, shuffled, _TEXTS_COMPARED)
+    has_word = occurrences(profiles.texts_of(data), data.features.table_rows(rows), words)
+    return contrasts(has_word.astype(np.float64), labels[rows]).effects, [
+        f'"{word}"' for word in words
+    ]
 
 
 def _elbow(source: PlotData) -> Figure:

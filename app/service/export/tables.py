@@ -27,6 +27,10 @@ def to_csv(plan: Plan, result: Result) -> bytes:
             added["cluster"] = _as_list(result.labels)
             if result.silhouette_samples is not None:
                 added["silhouette"] = _as_list(result.silhouette_samples)
+            if result.strengths is not None:
+                added["strength"] = _as_list(result.strengths)
+            for axis in range(2) if result.map is not None else ():
+                added[f"umap{axis + 1}"] = [row and row[axis] for row in _as_list(result.map)]
             if result.outliers is not None:
                 added["outlier"] = _as_list(result.outliers)
         case ReduceResult():

@@ -93,6 +93,13 @@ RowMetric = Annotated[
         "With `precomputed`, `data` is the matrix of distances."
     ),
 ]
+Neighbors = Annotated[
+    Literal["auto", "exact", "approximate"],
+    Field(
+        description="How to search for each row's neighbours. `auto` is exact while that is quick. "
+        "The result's `parameters` say which was used."
+    ),
+]
 
 
 class RowsRequest(Model):
@@ -133,14 +140,21 @@ class Ordinal(Model):
 
 
 ColumnType = Annotated[
-    Literal["number", "category", "date"] | Ordinal,
-    Expected('"number", "category", "date" or {"ordinal": [its values in order]}'),
+    Literal["number", "category", "date", "text"] | Ordinal,
+    Expected('"number", "category", "date", "text" or {"ordinal": [its values in order]}'),
 ]
 ColumnWeight = Annotated[
     Annotated[float, Field(ge=1e-9, le=1e9)] | Annotated[float, Field(ge=0, le=0)],
     Expected("0, or a number from 1e-9 to 1e9"),
 ]
-PREPARING_FIELDS = ("types", "transforms", "column_weights", "sample_weight", "describe")
+PREPARING_FIELDS = (
+    "types",
+    "transforms",
+    "column_weights",
+    "sample_weight",
+    "describe",
+    "text_encoder",
+)
 
 
 class DataRequest(RowsRequest):
@@ -177,6 +191,11 @@ class DataRequest(RowsRequest):
     )
     describe: Names | None = Field(
         None, description="Columns that are no features, to be in the profiles all the same."
+    )
+    text_encoder: Literal["tfidf", "model"] | None = Field(
+        None,
+        description="How free text becomes a vector: by its words (`tfidf`), or by the service's "
+        "sentence encoder (`model`). Default: `model`, if the service has one.",
     )
     missing: Literal["error", "drop", "mean", "median", "impute", "keep"] = Field(
         "error",
@@ -224,9 +243,7 @@ class ColumnReport(Model):
 
     column: str = Field(description="Its name.")
     used: bool = Field(description="Whether it is a feature.")
-    type: str = Field(
-        description="`number`, `category`, `ordinal`, `date` or `vector`; or `text`, if unused."
-    )
+    type: str = Field(description="`number`, `category`, `ordinal`, `date`, `vector` or `text`.")
     transform: str = Field(description="`none`, `log` or `quantile`.")
     weight: float = Field(description="Its factor after scaling, or 0 if it is unused.")
     reason: str = Field(description="Why, in plain words.")

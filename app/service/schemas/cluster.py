@@ -10,6 +10,7 @@ from app.service.schemas.base import (
     Count,
     MethodRequest,
     MetricWithMean,
+    Neighbors,
     Positive,
     RowMetric,
     StopAtFirstFault,
@@ -32,7 +33,16 @@ Trim = Annotated[
     Field(description="With `outliers`, the few wild rows get a label but have no say in the fit."),
 ]
 Size = Annotated[float, Field(gt=0, le=1e100)] | None
-Part = Literal["silhouette_samples", "profiles", "stability", "probabilities", "outliers", "levels"]
+Part = Literal[
+    "silhouette_samples",
+    "profiles",
+    "stability",
+    "probabilities",
+    "outliers",
+    "levels",
+    "strengths",
+    "map",
+]
 CovarianceType = Literal["full", "tied", "diag", "spherical"]
 Linkage = Literal["ward", "single", "complete", "average", "centroid"]
 
@@ -45,8 +55,8 @@ class BaseClusterRequest(MethodRequest):
     include: list[Part] = Field(
         [],
         fail_fast=True,
-        description="Costly parts to add to the result. `probabilities` are the mixtures', and "
-        "`levels` are `auto`'s.",
+        description="Costly parts to add to the result. `probabilities` are the mixtures', "
+        "`strengths` are HDBSCAN's, and `levels` are `auto`'s.",
     )
 
 
@@ -130,7 +140,14 @@ class AffinityPropagationRequest(BaseClusterRequest):
         return SIMILARITY if self.affinity == "precomputed" else EUCLIDEAN
 
 
-class SpectralRequest(BaseClusterRequest):
+class GraphRequest(BaseClusterRequest):
+    def point_metric(self) -> Metric:
+        # With another `metric`, the method refuses the two together.
+        is_graph = (vars(self)["affinity"], vars(self)["metric"]) == ("precomputed", "euclidean")
+        return ADJACENCY if is_graph else super().point_metric()
+
+
+class SpectralRequest(GraphRequest):
     """Spectral: follows chains of neighbours, so clusters may have any shape."""
 
     method: Literal["spectral"] = Field(description="The method.")
@@ -148,12 +165,30 @@ class SpectralRequest(BaseClusterRequest):
         description="For `rbf`, whose weights are exp(-gamma * distance²). "
         "Default: from the distances between neighbours.",
     )
+    neighbors: Neighbors = "auto"
     metric: CenterMetric = "euclidean"
 
-    def point_metric(self) -> Metric:
-        # With another `metric`, the method refuses the two together.
-        is_graph = (self.affinity, self.metric) == ("precomputed", "euclidean")
-        return ADJACENCY if is_graph else super().point_metric()
+
+class LeidenRequest(GraphRequest):
+    """Leiden: the communities of the graph of neighbours. It suits embeddings and text."""
+
+    method: Literal["leiden"] = Field(description="The method.")
+    resolution: Annotated[float, Field(gt=0, le=1e12)] | None = Field(
+        None,
+        description="Higher gives more clusters. Give this, `n_clusters` or neither. "
+        "Default: the one whose clusters stand apart best, or 1 for precomputed input.",
+    )
+    n_clusters: Count | None = Field(None, description="The number of clusters to make.")
+    n_neighbors: Count | None = Field(
+        None,
+        description="The other rows that each is linked to. Default: 15, or fewer on few rows.",
+    )
+    affinity: Literal["nearest_neighbors", "precomputed"] = Field(
+        "nearest_neighbors",
+        description="The graph. With `precomputed`, `data` is the adjacency matrix.",
+    )
+    neighbors: Neighbors = "auto"
+    metric: RowMetric = "euclidean"
 
 
 class AgglomerativeRequest(BaseClusterRequest):
@@ -237,6 +272,7 @@ class DbscanRequest(BaseClusterRequest):
         description="The neighbours, itself included, that make a row the core of a cluster. "
         "Default: 5, or fewer on few rows.",
     )
+    neighbors: Neighbors = "exact"
     metric: RowMetric = "euclidean"
 
 
@@ -256,6 +292,7 @@ class HdbscanRequest(BaseClusterRequest):
         "eom", description="Keep the most lasting clusters (`eom`), or the finest (`leaf`)."
     )
     allow_single_cluster: bool = Field(False, description="Let all the rows be one cluster.")
+    neighbors: Neighbors = "exact"
     metric: RowMetric = "euclidean"
 
 
@@ -268,6 +305,7 @@ class ValleysRequest(BaseClusterRequest):
         description="The rows that measure density. Fewer see narrower gaps, and more see through "
         "noise. Default: 16, or fewer on few rows.",
     )
+    neighbors: Neighbors = "auto"
     metric: CenterMetric = "euclidean"
 
 
@@ -280,4 +318,5 @@ class AutoRequest(BaseClusterRequest):
     )
     k_min: Count | None = Field(None, description="The fewest clusters to make.")
     k_max: Count | None = Field(None, description="The most clusters to make.")
+    neighbors: Neighbors = "auto"
     metric: CenterMetric = "euclidean"

@@ -62,6 +62,11 @@ class ClusterResult(Result):
         description="Spectral: the sum over clusters of the share of their edges' weight that "
         "leaves them.",
     )
+    modularity: float | None = Field(
+        None,
+        description="Leiden: the share of the graph's weight within clusters, less what chance "
+        "would put there.",
+    )
     bic: float | None = Field(
         None, description="Mixtures: the Bayesian information criterion. Less is better."
     )
@@ -93,6 +98,14 @@ class ClusterResult(Result):
     probabilities: RowVectors | None = Field(
         None,
         description="Mixtures: each row's probability for each of `cluster_ids`. On request.",
+    )
+    strengths: Annotated[list[float | None], OrArray] | None = Field(
+        None,
+        description="HDBSCAN: how firmly each row belongs to its cluster, from 0 for noise to 1. "
+        "On request.",
+    )
+    map: RowVectors | None = Field(
+        None, description="Each row's place on a UMAP map in two dimensions. On request."
     )
     outliers: Annotated[list[bool | None], OrArray] | None = Field(
         None, description="Whether each row lies far from all but a few others. On request."

@@ -102,6 +102,12 @@ class Profile(Model):
     examples: list[int | str] = Field(
         description="The five rows nearest its mean: their names, or else their numbers."
     )
+    keywords: list[str] | None = Field(
+        None, description="With free text: the words that most set it apart, the best first."
+    )
+    example_texts: list[str] | None = Field(
+        None, description="With free text: the start of the text of each of `examples`."
+    )
 
 
 Profiles = Annotated[list[Profile] | None, Field(description="One for each cluster. On request.")]

@@ -12,6 +12,7 @@ from app.service.schemas.base import (
     Matrix,
     MethodRequest,
     Model,
+    Neighbors,
     Positive,
     Result,
     RowMetric,
@@ -64,6 +65,7 @@ class TsneRequest(BaseReduceRequest):
     init: Literal["pca", "random"] | None = Field(
         None, description="The first map. Default: `pca`, or `random` for precomputed distances."
     )
+    neighbors: Neighbors = "auto"
     metric: RowMetric = "euclidean"
 
 
@@ -78,6 +80,7 @@ class UmapRequest(BaseReduceRequest):
         "Default: 15, or half the distinct rows if that is less.",
     )
     min_dist: float = Field(0.1, ge=0, le=1, description="How tightly the map may pack rows.")
+    neighbors: Neighbors = "auto"
     metric: RowMetric = "euclidean"
 
 

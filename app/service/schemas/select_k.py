@@ -11,6 +11,7 @@ from app.service.schemas.base import (
     Matrix,
     MetricName,
     Model,
+    Neighbors,
     Result,
     RowLabels,
 )
@@ -44,6 +45,7 @@ class SelectKRequest(DataRequest):
     metric: MetricName = Field(
         "euclidean", description="The distance between rows: one that the method takes in /cluster."
     )
+    neighbors: Neighbors = "auto"
     k_min: Count = Field(1, description="The fewest clusters to try.")
     k_max: Count | None = Field(
         None,

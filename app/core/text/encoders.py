@@ -1,0 +1,48 @@
+"""The ways to turn texts into unit vectors, before and after they are fitted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.core.errors import ParameterError
+from app.core.text.sentence_model import Sentences, loaded_model
+from app.core.text.tfidf import MOST_COMPONENTS, Tfidf
+from app.core.types import Floats, Progress, State
+
+
+@dataclass(frozen=True)
+class Unfitted:
+    """It stands in while a request is checked, which needs only the size of the vectors."""
+
+    model: Sentences | None = None
+    """With none, it is TF-IDF."""
+
+    @classmethod
+    def of(cls, name: str | None) -> "Unfitted":
+        """Take the API's `text_encoder`."""
+        model = loaded_model()
+        if name == "model" and model is None:
+            message = 'The service has no sentence encoder. Use "tfidf", or set COVEY_TEXT_MODEL.'
+            raise ParameterError(message, "text_encoder")
+        return cls(Sentences.of(model) if model and name != "tfidf" else None)
+
+    @property
+    def length(self) -> int:
+        return self.model.length if self.model else MOST_COMPONENTS + 1
+
+    def encode(self, texts: Sequence[str], progress: Progress) -> Floats:
+        """Give each text a direction of its own, as the fitted one may."""
+        rows, angles = np.zeros((len(texts), self.length)), np.arange(len(texts))
+        rows[:, 0], rows[:, 1] = np.cos(angles), np.sin(angles)
+        return rows
+
+    def fit(self, texts: Sequence[str]) -> Tfidf | Sentences:
+        return self.model or Tfidf.of(texts)
+
+
+TextEncoder = Unfitted | Tfidf | Sentences
+
+
+def from_state(state: State) -> Tfidf | Sentences:
+    return Sentences.from_state(state) if "digest" in state else Tfidf.from_state(state)
