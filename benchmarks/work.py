@@ -41,6 +41,19 @@ def blobs(n_rows: int, n_columns: int, n_groups: int, reach: float = 3) -> tuple
     return rows, groups
 
 
+def planes(n_rows: int, n_columns: int, n_groups: int = 60) -> tuple[Any, Any]:
+    """Return rows like embeddings, and their groups: each is a noisy plane of 12 dimensions."""
+    rng = np.random.default_rng(0)
+    groups = rng.integers(n_groups, size=n_rows)
+    rows = rng.standard_normal((n_rows, n_columns))
+    rows *= 0.3
+    for group in range(n_groups):
+        members = np.flatnonzero(groups == group)
+        center, axes = rng.standard_normal(n_columns), rng.standard_normal((12, n_columns))
+        rows[members] += 0.5 * center + 0.25 * rng.standard_normal((len(members), 12)) @ axes
+    return rows, groups
+
+
 def covey(endpoint: Endpoint, **body: Any) -> Any:
     """Call the service layer as a child does once it has decoded a body."""
     from app.service import pipeline

@@ -12,7 +12,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.markdown import header, row
-from benchmarks.quality import mixed, sets, shapes
+from benchmarks.quality import embeddings, mixed, sets, shapes
 from benchmarks.quality.peers import PEERS, TOLD_K, indicators, kmeans_by_silhouette
 from benchmarks.quality.sets import Labelled
 from benchmarks.work import blobs, covey, uploaded
@@ -190,4 +190,6 @@ PARTS = {
     "shapes": generated_shapes,
     "mixed": mixed_tables,
     "verdicts": verdicts,
+    "wide": embeddings.wide,
+    "text": embeddings.text,
 }

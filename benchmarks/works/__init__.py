@@ -2,6 +2,8 @@
 
 from benchmarks.works import (
     affinity_propagation,
+    density,
+    embeddings,
     files,
     kmeans,
     linkage,
@@ -12,5 +14,17 @@ from benchmarks.works import (
     tsne,
 )
 
-_MODULES = tsne, scores, affinity_propagation, linkage, kmeans, spectral, pca, tables, files
+_MODULES = (
+    tsne,
+    scores,
+    affinity_propagation,
+    linkage,
+    kmeans,
+    spectral,
+    pca,
+    density,
+    embeddings,
+    tables,
+    files,
+)
 WORKS = {work.name: work for module in _MODULES for work in module.WORKS}

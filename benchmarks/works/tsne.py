@@ -47,7 +47,7 @@ def mnist(scale):
 def quality(rows, embedding, _):
     """Judge every map by the same affinities, with nothing approximated but the rows sampled."""
     embedding = embedding.astype(np.float64)
-    return f"KL {_divergence(rows, embedding):.3f}, trust {_trust(rows, embedding):.4f}"
+    return f"KL {_divergence(rows, embedding):.3f}, trust {trust(rows, embedding):.4f}"
 
 
 _affinities = {}
@@ -70,7 +70,7 @@ def _divergence(rows, embedding):
     return np.sum(p.data * np.log(p.data * spread * q_total))
 
 
-def _trust(rows, embedding, k=5):
+def trust(rows, embedding, k=5):
     n = len(rows)
     in_map = NearestNeighbors(n_neighbors=k).fit(embedding).kneighbors(return_distance=False)
     sample, excess = np.arange(0, n, (n - 1) // _JUDGED_ROWS + 1), 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.core.errors import ParameterError
-from app.core.text.sentence_model import Sentences, loaded_model
+from app.core.text.sentences import Sentences, loaded_model
 from app.core.text.tfidf import MOST_COMPONENTS, Tfidf
 from app.core.types import Floats, Progress, State
 

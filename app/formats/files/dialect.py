@@ -204,7 +204,7 @@ def _is_one_column(by_commas: Sequence[Sequence[str]], decimal: Mark | None) -> 
 
 
 def _has_commas_in_numbers(sample: Sequence[Sequence[str]]) -> bool:
-    kinds = [
-        kind_of(cell) for cells in sample[-20:] for cell in cells[:JUDGED_COLUMNS] if "," in cell
-    ]
+    # What follows a tab that only pads a text, such as ",8", is no number.
+    judged = (cell for cells in sample[-20:] for cell in cells[:JUDGED_COLUMNS])
+    kinds = [kind_of(cell) for cell in judged if "," in cell[1:]]
     return 2 * kinds.count(Kind.WORD) < len(kinds)

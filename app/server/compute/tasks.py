@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from app.core import parallel
-from app.core.text.sentence_model import use_model
+from app.core.text.sentences import use_model
 from app.core.types import Progress
 from app.errors import CoveyError, InternalError, StorageFailedError, TooLargeError
 from app.formats.payload import LARGE_PAYLOAD, read, size
