@@ -1,4 +1,4 @@
-"""Neighbors, Leiden, UMAP and `auto` on rows like embeddings. The peers use every core, unseeded."""
+"""Neighbors, Leiden, UMAP and `auto` on rows like embeddings. The peers run unseeded, threaded."""
 
 import functools
 

@@ -21,6 +21,8 @@ _RATIO, _FIRST_STEPS = 1.7, range(-4, 6)
 _FURTHEST_STEP = 60
 _BISECTIONS = 6
 _AXES_OF_THE_MAP = 5
+# On average. In smaller groups, a high silhouette shows only that each row has a nearest.
+_FEWEST_ROWS_IN_EACH = 5
 _ROWS_TO_SCORE = 5_000
 _COST_OF_AN_EDGE = 200
 
@@ -122,10 +124,11 @@ class Communities:
             progress,
             "finding communities",
         )
+        most = max(len(self._points) // _FEWEST_ROWS_IN_EACH, 2)
         kept = {
             each: labels
             for each, labels in zip(tried, found, strict=True)
-            if has_silhouette(labels)
+            if has_silhouette(labels) and self.count_at(each) <= most
         }
         if not kept:
             return {}

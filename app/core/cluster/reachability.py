@@ -20,7 +20,7 @@ from app.core.types import Flags, Floats, Ints, Progress, part_of
 # With this many neighbors known, few rows need a search for their shortest edge.
 _FEWEST_FOR_A_TREE = 4
 _FEWEST_FOR_A_GRAPH = 15
-_ROWS_TO_CONNECT = 5_000
+_ROWS_TO_CONNECT = 2_000
 
 
 @dataclass(frozen=True)

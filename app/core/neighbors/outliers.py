@@ -12,7 +12,7 @@ from app.core.types import Flags
 
 Trim = Literal["none", "outliers"]
 
-_MOST_ROWS = 2_000
+_MOST_ROWS, _ROWS_LOOKED_AT_FIRST = 2_000, 200
 # A group of this many rows in the sample, or of this share of it, can be a cluster.
 _A_FEW, _SHARE_OF_A_FEW = 10, 0.02
 # An outlier's neighbors are this many times further off than those of 95% of the rows.
@@ -29,8 +29,13 @@ def outliers(points: Points) -> Flags:
     sample = points.subset(rows)
     count = int(np.clip(_SHARE_OF_A_FEW * len(rows), 2, _A_FEW))
     fence = _FAR * np.quantile(kneighbors_graph(sample, count).radii, _USUAL, method="lower")
-    queries = points.values[:, rows] if points.metric.is_matrix else points.values
-    is_far: Flags = kneighbors(sample, np.ascontiguousarray(queries), count + 1).radii > fence
+    # Nearly every row has enough neighbors in a small part of the sample, which spares it the rest.
+    is_far = np.ones(len(points), bool)
+    for near in rows[:: max(len(rows) // _ROWS_LOOKED_AT_FIRST, 1)], rows:
+        queries = points.values if is_far.all() else points.values[is_far]
+        queries = np.ascontiguousarray(queries[:, near]) if points.metric.is_matrix else queries
+        if len(queries):
+            is_far[is_far] = kneighbors(points.subset(near), queries, count + 1).radii > fence
     # Far rows that are many, as the copies of one can be, are a cluster.
     if is_far.any():
         far = points.subset(is_far)

@@ -15,6 +15,8 @@ from app.core.types import Flags, Floats, Ints
 
 MOST_COLUMNS = 50
 _MOST_ROWS = 10_000
+# In wider rows, more would show no valleys either.
+_MOST_WIDE_ROWS = 4_000
 # Finding coordinates for distances takes cubic time.
 _MOST_ROWS_OF_DISTANCES = 1_500
 # The most that the estimate keeps for each row: its neighbors, and those of its edges.
@@ -72,7 +74,8 @@ class Sample:
 
 
 def sample_size(points: Points) -> int:
-    return min(len(points), _MOST_ROWS_OF_DISTANCES if points.metric.is_matrix else _MOST_ROWS)
+    most = _MOST_ROWS if points.as_euclidean().n_columns <= MOST_COLUMNS else _MOST_WIDE_ROWS
+    return min(len(points), _MOST_ROWS_OF_DISTANCES if points.metric.is_matrix else most)
 
 
 def _without_filled_numbers(points: Points) -> Flags:

@@ -100,7 +100,7 @@ class Auto(Clusterer):
             # A sample cannot show many more.
             return evidence.is_sparse
         if not is_wide(points):
-            return False
+            return evidence.has_only_communities
         candidates = search.within(ks) if evidence.is_complete else []
         return not candidates or evidence.needs_a_guess([each.labels for each in candidates])
 

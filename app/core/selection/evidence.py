@@ -23,6 +23,8 @@ from app.core.neighbors.sample import Sample, sample_size
 from app.core.points import Points, draw
 from app.core.scores.agreement import adjusted_rand_index
 from app.core.scores.stability import SHARE_KEPT
+from app.core.selection.graph_guess import is_wide
+from app.core.selection.graph_tendency import has_communities, has_wide_tendency
 from app.core.selection.guess import Guess
 from app.core.selection.mixtures import Mixture, best_mixture
 from app.core.selection.separation import fewest_rows, separated_groups
@@ -38,6 +40,7 @@ _PENALTY = 2
 _NEARLY_ALL = 0.95
 # Rows that fill fewer dimensions than this show their gaps. In more, real groups seldom leave one.
 _FEW_DIMENSIONS = 3.5
+_COLUMNS_THAT_HIDE_GROUPS = 16
 _CLUSTERS_TESTED = 3
 _PIECES_IN_A_CHAIN = 5
 
@@ -112,8 +115,21 @@ class Evidence:
     def n_proven(self) -> int:
         return int(self.proven.max()) + 1
 
-    @functools.cached_property
+    @property
     def has_structure(self) -> bool:
+        return self._has_large_groups or self.has_only_communities
+
+    @functools.cached_property
+    def has_only_communities(self) -> bool:
+        """Whether there are groups, but too many for k-means to show any."""
+        plain = self.sample.plain
+        if self._has_large_groups or self._is_ruled_out or self.sample.is_discrete:
+            return False
+        may_have = plain.n_columns >= _COLUMNS_THAT_HIDE_GROUPS and not is_wide(plain)
+        return may_have and has_communities(self.sample.points, self._seed)
+
+    @functools.cached_property
+    def _has_large_groups(self) -> bool:
         if self.proven.any() or self._is_ruled_out:
             return not self._is_ruled_out
         points, seed = self.sample.points, self._seed
@@ -227,7 +243,11 @@ def _is_a_product(sample: Sample) -> bool:
 
 
 def _has_tendency(sample: Sample, seed: int) -> bool:
-    return sample.has_related_categories or has_tendency(sample.points, seed)
+    if sample.has_related_categories:
+        return True
+    if is_wide(sample.plain):
+        return has_wide_tendency(sample.plain, seed)
+    return has_tendency(sample.points, seed)
 
 
 class _Consensus:

@@ -13,7 +13,7 @@ from app.core.points import Points
 from app.core.types import Progress, part_of, silent
 
 _FEWEST_COLUMNS = 48
-_FEWEST_ROWS = 60
+_FEWEST_ROWS = 40
 _MOST_LEVELS = 4
 # Of two levels, one has at least this many times the clusters of the other.
 _STEP_BETWEEN_LEVELS = 1.5

@@ -32,7 +32,11 @@ def separated_groups(points: Points, seed: int) -> Ints:
     best = np.zeros(len(points), np.int64)
     k, most = 2, count_distinct(points.values, min(MOST_GROUPS, len(points) // 2))
     while k <= min(most, _EVERY_K + 2 * (best.max() + 1)):
-        labels = KMeans(k, n_init=1, random_state=seed).partition(points).labels
+        # Far past the groups that it finds, every group is in pieces, and it matters little which.
+        refine = k <= _EVERY_K + best.max() + 1
+        labels = (
+            KMeans(k, n_init=1, refine=bool(refine), random_state=seed).partition(points).labels
+        )
         groups = _joined(points.values, labels)
         best = min(best, groups, key=lambda each: np.square(np.bincount(each)).sum())
         k += 1 + k // _EVERY_K
