@@ -9,11 +9,13 @@ from benchmarks.work import covey
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.quality", description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds suite/ and tables/; see docs/quality.md")
+    parser.add_argument("folder", type=Path, help="holds the labelled sets; see docs/quality.md")
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; default: all")
     options = parser.parse_args()
-    if not any(options.folder.glob("suite/*.npz")):
-        parser.error(f"{options.folder} has no suite/*.npz. See docs/quality.md for the layout.")
+    if not any(options.folder.glob("*/*.*")):
+        parser.error(
+            f"{options.folder} has no folders of sets. See docs/quality.md for the layout."
+        )
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"No part is called {min(unknown)}. Choose from {', '.join(PARTS)}.")
     # The first call loads the kernels, which no figure should include.

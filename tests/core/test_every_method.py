@@ -110,6 +110,7 @@ def test_a_metric_gives_what_its_distances_do(name, metric):
     """One cloud, which each metric cuts in its own way."""
     rows = np.random.default_rng(3).standard_t(3, (150, 3))
     options = {"agglomerative": {"linkage": "single"}, "hdbscan": {"min_samples": 1}}
+    options["leiden"] = {"n_clusters": 12}
     method = estimator(name, 12, **options.get(name, {}))
     assert labels_of(method, rows, metric) == labels_of(
         method, scipys(rows, rows, metric), "precomputed"

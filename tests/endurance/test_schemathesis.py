@@ -67,9 +67,6 @@ def test_every_answer_is_one_that_the_document_allows(service, label, mode):
     @settings(suppress_health_check=list(HealthCheck))
     @given(operation.as_strategy(generation_mode=mode), st.booleans())
     def check(case, realistic):
-        if isinstance(case.body, dict) and case.body.get("method") == "umap":
-            # Its first use in each child compiles for longer than this whole test takes.
-            case.body["method"] = "tsne"
         if realistic and case.path_parameters:
             case.path_parameters = something_real(service, case.path)
         if realistic and isinstance(case.body, dict) and case.media_type == "application/json":

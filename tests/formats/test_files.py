@@ -89,6 +89,13 @@ def test_each_way_of_saving_a_table_gives_that_table(covey, form):
     assert described(uploaded, "role") == ["id", "feature", "feature"]
 
 
+def test_a_tab_at_the_end_of_each_text_is_no_delimiter(covey):
+    uploaded = dataset(
+        covey, "text,class\n" + "".join(f"a title {n}\t,{n % 3}\n" for n in range(30))
+    )
+    assert uploaded["preview"][1] == {"text": "a title 1", "class": 1}
+
+
 def test_the_answer_says_what_was_detected_and_left_out(covey):
     uploaded = dataset(covey, ("Towns\n" + EUROPEAN).encode("cp1252"))
     assert uploaded["detected"] == {

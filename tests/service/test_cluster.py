@@ -265,3 +265,23 @@ def test_a_job_with_a_pca_step_is_checked_without_it_and_answers_as_sync_does(co
         "method": "affinity_propagation",
     }
     assert covey.refusal("/cluster?mode=async", **too_many)["code"] == "too_large"
+
+
+def test_hdbscan_gives_strengths_and_says_how_it_searched(covey):
+    body = {"data": np.vstack([SIX, [900, 900]]), "method": "hdbscan", "include": ["strengths"]}
+    result = covey.cluster(**body)
+    assert (max(result["strengths"]), result["strengths"][-1]) == (1, 0)
+    assert result["parameters"]["neighbors"] == "exact"
+    assert "strength" in covey.post("/cluster/export", **body).text.splitlines()[0]
+    assert pointers(covey.refusal("/cluster", **body | {"method": "leiden"})) == ["#/include"]
+
+
+def test_dbscan_takes_a_radius_that_holds_every_row(covey, rng):
+    result = covey.cluster(data=rng.random((100_000, 2)), method="dbscan", eps=2, scores=False)
+    assert result["sizes"] == [100_000]
+
+
+def test_leiden_takes_a_graph(covey):
+    edges = np.kron(np.eye(2), 1 - np.eye(3))
+    result = covey.cluster(data=edges, method="leiden", affinity="precomputed", scores=False)
+    assert (result["labels"], result["modularity"]) == ([0, 0, 0, 1, 1, 1], 0.5)

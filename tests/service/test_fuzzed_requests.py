@@ -34,7 +34,7 @@ NUMBERS = {
     "sample_size": st.integers(3, 200),
     "random_state": seeds,
 }
-ROW_FIELDS = {*RowsRequest.model_fields, "method", "missing", "scores", "include"}
+ROW_FIELDS = {*RowsRequest.model_fields, "method", "missing", "scores", "include", "text_encoder"}
 
 
 def choices(field):
@@ -105,6 +105,8 @@ def check_common_fields(result, body, kept):
     given_ones = {
         k: v for k, v in body.items() if k not in ("data", "include", "labels", "save_as")
     }
+    if (asked := given_ones.pop("neighbors", None)) is not None:
+        assert result["parameters"]["neighbors"] in {"exact", asked} - {"auto"}
     assert result["parameters"].items() >= given_ones.items()
 
 

@@ -195,7 +195,10 @@ def test_rows_that_are_mostly_gaps_or_have_no_direction_are_counted(rng, covey):
         ({"sample_weight": [1, 2]}, "#/sample_weight"),
         ({"sample_weight": [1] * (N - 1) + [-1]}, f"#/sample_weight/{N - 1}"),
         ({"sample_weight": "visits", "method": "spectral"}, "#/sample_weight"),
-        ({"describe": ["note"]}, "#/describe/0"),
+        (
+            {"describe": ["who"], "data": [{"who": f"n{n}", "x": n % 7} for n in range(20)]},
+            "#/describe/0",
+        ),
         ({"missing": "keep"}, "#/missing"),
         ({"metric": "gower"}, "#/metric"),
         ({"method": "kmedoids", "metric": "gower", "scale": "standard"}, "#/scale"),

@@ -1,4 +1,4 @@
-"""UMAP compiles for some seconds in each process that runs it, so one test does much."""
+"""UMAP over HTTP."""
 
 import numpy as np
 import pytest

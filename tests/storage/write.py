@@ -14,6 +14,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from tests.support.harness import COVEY, ENDLESS, ROOT, Service
+from tests.support.samples import texts
 from tests.support.uploads import parquet
 
 FOREVER_S = 1e10
@@ -32,6 +33,7 @@ _CLUSTERINGS = {
     "gaussian_mixture": {"n_clusters": 4},
     "dbscan": {},
     "hdbscan": {},
+    "leiden": {"neighbors": "approximate"},
     "kmedoids": {"n_clusters": 4, "metric": "gower", "scale": "none", "missing": "keep"},
     "latent_class": {"n_clusters": 4, "missing": "keep", "column_weights": {"channel": 2}},
     "auto": {
@@ -40,7 +42,7 @@ _CLUSTERINGS = {
         "transforms": {"income": "log", "visits": "quantile"},
     },
 }
-_REDUCTIONS = {"pca": {"whiten": True}, "tsne": {}, "umap": {}}
+_REDUCTIONS = {"pca": {"whiten": True}, "tsne": {}, "umap": {"neighbors": "approximate"}}
 _NEW_ROWS = {
     "columns": _PREPARATION["features"],
     "data": [
@@ -76,6 +78,9 @@ def store_models(service, rows):
     }.items():
         service.cluster(**visits, **fields, n_clusters=2, save_as=name)
         yield f"/models/{name}/predict", visits | {"data": [["01/02/2024", "M", 58, 180]]}
+    notes = {"data": [{"note": text} for text in texts(0, 30)[0]], "types": {"note": "text"}}
+    service.cluster(**notes, n_clusters=3, save_as="topics")
+    yield "/models/topics/predict", {"data": [{"note": "my parcel is late"}, {"note": None}]}
     for n_clusters in (5, 6):
         service.cluster(**rows, n_clusters=n_clusters, save_as="rolled-back")
     service.http.delete("/models/rolled-back?version=2").raise_for_status()

@@ -64,3 +64,23 @@ def n_distinct(rows):
 
 def each_of(methods):
     return pytest.mark.parametrize("method", methods, ids=lambda m: "-".join(map(str, m.values())))
+
+
+TOPICS = (
+    "card payment declined shop terminal contactless chip receipt",
+    "password login reset locked email account username security",
+    "parcel delivery courier tracking late address warehouse driver",
+)
+
+
+def texts(seed, n_rows):
+    """Return sentences on three topics, and the topic of each."""
+    rng, groups = np.random.default_rng(seed), np.arange(n_rows) % len(TOPICS)
+    common = [
+        f"{word}{letter}" for word in ("today", "please", "thanks") for letter in "abcdefghijklmnop"
+    ]
+    made = (
+        [*rng.choice(TOPICS[group].split(), 4, replace=False), *rng.choice(common, 2)]
+        for group in groups
+    )
+    return ["my {} and the {} {} is {} so {} {}".format(*words) for words in made], groups

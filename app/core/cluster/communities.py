@@ -23,6 +23,9 @@ _BISECTIONS = 6
 _AXES_OF_THE_MAP = 5
 # On average. In smaller groups, a high silhouette shows only that each row has a nearest.
 _FEWEST_ROWS_IN_EACH = 5
+_A_FEW = 3
+# Kaufman and Rousseeuw (1990) call the structure reasonable from this silhouette on.
+_PLAIN_STRUCTURE = 0.5
 _ROWS_TO_SCORE = 5_000
 _COST_OF_AN_EDGE = 200
 
@@ -70,15 +73,11 @@ class Communities:
         return renumber(merged[self.network.nodes])[0]
 
     def best_resolution(self, progress: Progress = silent) -> float:
-        merits = {} if self._points.metric.is_matrix else self.merits(progress)
+        merits = self.merits(progress) if self._points.metric.is_distance else {}
         return max(merits, key=merits.__getitem__, default=1.0)
 
     def merits(self, progress: Progress = silent) -> dict[float, float]:
-        """Rate each resolution that parts the rows, from coarse to fine.
-
-        The silhouette among the rows favours round clusters, and that on a map favours any that
-        are apart. Each is standardised, and they are added.
-        """
+        """Rate each resolution that parts the rows, from coarse to fine."""
         if self._merits is None:
             self._merits = self._rate(progress)
         return self._merits
@@ -89,7 +88,8 @@ class Communities:
             return {}
         on_map = lay_out(self.network, points, _AXES_OF_THE_MAP, 0, seed, part_of(progress, 0, 0.4))
         rows = draw(len(points), _ROWS_TO_SCORE, np.random.default_rng(seed))
-        views = points.subset(rows).as_euclidean(), Points.of(on_map[rows])
+        scored = points.subset(rows)
+        views = scored.as_euclidean() if points.metric.has_mean else scored, Points.of(on_map[rows])
         scores: dict[float, Floats] = {}
         progress, new = part_of(progress, 0.4, 1), list(steps)
         while True:
@@ -98,13 +98,13 @@ class Communities:
             )
             if not scores:
                 return {}
-            table = np.array(list(scores.values()))
-            sums = ((table - table.mean(axis=0)) / np.maximum(table.std(axis=0), 1e-12)).sum(axis=1)
-            merits = dict(sorted(zip(scores, sums.tolist(), strict=True)))
+            merits = dict(sorted(zip(scores, _merits(np.array([*scores.values()])), strict=True)))
             best = self.count_at(max(merits, key=merits.__getitem__))
             coarsest, finest = (self.count_at(_RATIO**step) for step in (steps[0], steps[-1]))
             # Many rows, or many clusters, can put the best beyond the resolutions tried.
-            if best == coarsest > max(self.components.max() + 1, 2) and steps[0] > -_FURTHEST_STEP:
+            n_parts = int(self.components.max()) + 1
+            may_be_coarser = best == coarsest or coarsest > n_parts + _A_FEW
+            if may_be_coarser and coarsest > max(n_parts, 2) and steps[0] > -_FURTHEST_STEP:
                 steps, new = range(steps[0] - 2, steps.stop), [steps[0] - 2, steps[0] - 1]
             elif best == finest and _RATIO ** steps[-1] in scores and steps[-1] < _FURTHEST_STEP:
                 steps, new = range(steps[0], steps.stop + 2), [steps.stop, steps.stop + 1]
@@ -136,3 +136,15 @@ class Communities:
             silhouette_samples(view, list(kept.values()), silent).mean(axis=1) for view in views
         ]
         return dict(zip(kept, np.transpose(means), strict=True))
+
+
+def _merits(silhouettes: Floats) -> list[float]:
+    """Take a line for each resolution: its silhouette among the rows, and that on a map.
+
+    The first favours round clusters, and the second any that are apart. Unless the first leaves no
+    doubt, each is standardised and they are added.
+    """
+    # Between two partitions the sums can tie, and then the rows decide, not the rounding.
+    weights = [1, 0 if silhouettes[:, 0].max() > _PLAIN_STRUCTURE else 0.999]
+    offsets = silhouettes - silhouettes.mean(axis=0)
+    return list((offsets / np.maximum(silhouettes.std(axis=0), 1e-12) * weights).sum(axis=1))

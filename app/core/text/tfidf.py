@@ -53,7 +53,9 @@ class Tfidf:
         noise = values[-1] if count == MOST_COMPONENTS and values[-1] < _FLAT * values[2] else 0
         emphases = np.minimum(values, values[2 if noise else 0]) - noise
         components = axes * emphases[:, None] / emphases[0]
-        return cls(words, rarities, components[emphases > 1e-6].T.astype(np.float32))
+        places = normalize(weights @ components[emphases > 1e-6].T)
+        # Each word then points where the texts that have it lie, so a rare one counts in full.
+        return cls(words, rarities, normalize(weights.T @ places).astype(np.float32))
 
     @classmethod
     def from_state(cls, state: State) -> "Tfidf":

@@ -176,7 +176,7 @@ class LeidenRequest(GraphRequest):
     resolution: Annotated[float, Field(gt=0, le=1e12)] | None = Field(
         None,
         description="Higher gives more clusters. Give this, `n_clusters` or neither. "
-        "Default: the one whose clusters stand apart best, or 1 for precomputed input.",
+        "Default: the one whose clusters stand apart best, or 1 for a given graph.",
     )
     n_clusters: Count | None = Field(None, description="The number of clusters to make.")
     n_neighbors: Count | None = Field(

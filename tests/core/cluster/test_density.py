@@ -55,3 +55,15 @@ def test_the_defaults_find_two_moons_and_the_noise_in_any_unit(method, unit):
 @pytest.mark.parametrize("method", [Dbscan(), Hdbscan()], ids=["dbscan", "hdbscan"])
 def test_the_defaults_adapt_to_a_few_rows(method):
     assert labels_of(method, SIX) == TWO_TRIOS
+
+
+@pytest.mark.parametrize("n_columns", [2, 30])
+def test_in_a_tree_of_many_rows_both_are_still_scikit_learns(n_columns):
+    rows = blobs(1, 2_500, n_columns, 8)[0]
+    ours, theirs = fit(Hdbscan(20, 7), rows), HDBSCAN(20, 7, copy=True).fit(rows)
+    assert_same_clusters(ours.labels.tolist(), theirs.labels_)
+    assert ours.memberships == pytest.approx(theirs.probabilities_)
+    for eps in np.quantile(pdist(rows[:500]), [0.002, 0.02, 0.5]) * 1.0001:
+        assert_same_clusters(
+            labels_of(Dbscan(eps, 8), rows), DBSCAN(eps, min_samples=8).fit_predict(rows)
+        )

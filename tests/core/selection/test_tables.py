@@ -127,11 +127,11 @@ def test_two_small_groups_in_many_columns_are_two_and_three_rows_are_too_few():
     assert "too few rows to tell" in fit(Auto(), rows[:3]).notices[0].message
 
 
-def test_a_hundred_groups_are_found_with_a_warning():
+def test_a_hundred_groups_are_found():
     rows, groups = blobs(0, 1_500, 12, 100, spread=0.2)
     found = fit(Auto(), rows)
     assert found.labels.tolist() == in_order_of_appearance(groups)
-    assert "best_k_at_edge" in notice_codes(found)
+    assert (found.structure, notice_codes(found)) == ("clear", [])
 
 
 def test_the_range_of_k_is_kept_and_the_coarser_level_is_offered():

@@ -86,7 +86,7 @@ def test_every_method_on_offer_gives_a_result(explorer):
     explorer.button("Find clusters").wait_for()
     options = explorer.control("method").get_by_role("option").all()
     methods = [option.get_attribute("value") for option in options]
-    assert len(methods) == 12
+    assert len(methods) == 13
     for method in methods[1:]:
         result = explorer.cluster(method)
         assert result["method"] == method

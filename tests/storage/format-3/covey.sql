@@ -5,7 +5,7 @@ CREATE TABLE application_versions (
     version_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     created_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 , "application_name" TEXT DEFAULT NULL);
-INSERT INTO "application_versions" VALUES('5e597c65-33c9-4f2f-a870-0d0de8fb90d6','1',1798518879000,1798518879000,'covey');
+INSERT INTO "application_versions" VALUES('a3459fac-f0f3-43ca-ab99-7bc00286b512','1',1798584323000,1798584323000,'covey');
 CREATE TABLE dbos_migrations (version INTEGER NOT NULL PRIMARY KEY);
 INSERT INTO "dbos_migrations" VALUES(142);
 CREATE TABLE "durable_object_state" (
@@ -48,8 +48,8 @@ CREATE TABLE "operation_outputs" (
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     PRIMARY KEY (workflow_uuid, function_id)
 );
-INSERT INTO "operation_outputs" VALUES('79f076abdd19a752db7267bfff2f9022',1,'run','{"finished_at":1798518882.0534647,"problem":null}',NULL,NULL,1798518882016,1798518882053,'portable_json','covey',1798518882000);
-INSERT INTO "operation_outputs" VALUES('a71654312e314f219fe619f1826a658d',1,'run','{"finished_at":1798518885.1396296,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,NULL,1798518882127,1798518885139,'portable_json','covey',1798518885000);
+INSERT INTO "operation_outputs" VALUES('79f076abdd19a752db7267bfff2f9022',1,'run','{"finished_at":1798584324.2724175,"problem":null}',NULL,NULL,1798584324225,1798584324272,'portable_json','covey',1798584324000);
+INSERT INTO "operation_outputs" VALUES('7d06cd315f894433b235ca2b5902a58a',1,'run','{"finished_at":1798584327.3575613,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,NULL,1798584324344,1798584327357,'portable_json','covey',1798584327000);
 CREATE TABLE queues (
     queue_id TEXT PRIMARY KEY DEFAULT (hex(randomblob(16))),
     name TEXT NOT NULL UNIQUE,
@@ -63,8 +63,8 @@ CREATE TABLE queues (
     created_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     updated_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 , "application_name" TEXT DEFAULT NULL, "partition_concurrency" INTEGER DEFAULT NULL, "partition_worker_concurrency" INTEGER DEFAULT NULL, "partition_rate_limit_max" INTEGER DEFAULT NULL, "partition_rate_limit_period_sec" REAL DEFAULT NULL);
-INSERT INTO "queues" VALUES('FEB962B4770E08751123B31549FCC917','jobs',NULL,1,NULL,NULL,1,0,2.0,1798518879000,1798518879547,'covey',NULL,NULL,NULL,NULL);
-INSERT INTO "queues" VALUES('FED8D89D45A2800CC2BAD73291E37ABF','short_jobs',NULL,1,NULL,NULL,1,0,2.0,1798518879000,1798518879552,'covey',NULL,NULL,NULL,NULL);
+INSERT INTO "queues" VALUES('E708B463DDB5AB6983A1792E13FED350','jobs',NULL,1,NULL,NULL,1,0,2.0,1798584323000,1798584323111,'covey',NULL,NULL,NULL,NULL);
+INSERT INTO "queues" VALUES('38F5597627D577D869F758B9E1B72C69','short_jobs',NULL,1,NULL,NULL,1,0,2.0,1798584323000,1798584323116,'covey',NULL,NULL,NULL,NULL);
 CREATE TABLE streams (
     workflow_uuid TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -96,18 +96,18 @@ CREATE TABLE workflow_input (
     inputs TEXT,
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 );
-INSERT INTO "workflow_input" VALUES('79f076abdd19a752db7267bfff2f9022','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"79f076abdd19a752db7267bfff2f9022","submission":"f3be25b2a3b349c0b8965d8f43dacbce","endpoint":"cluster","fingerprint":"cluster:44fc36a89f91833a95235e3a96fe4b30c62415a2ac23e87273ff9b9f08a64e4d","created_at":1798518881.9692867,"request_id":"3e2b15a33fa40a4a714309f0e53e0720","saves_model":false}]}',1798518882000);
-INSERT INTO "workflow_input" VALUES('a71654312e314f219fe619f1826a658d','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"a71654312e314f219fe619f1826a658d","submission":"a71654312e314f219fe619f1826a658d","endpoint":"reduce","fingerprint":null,"created_at":1798518882.0832615,"request_id":"f2f2615d398621f2f8cf24842e4b3483","saves_model":false}]}',1798518882000);
-INSERT INTO "workflow_input" VALUES('92166b9fa2be445f83ff8f0082f16a25','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"92166b9fa2be445f83ff8f0082f16a25","submission":"92166b9fa2be445f83ff8f0082f16a25","endpoint":"reduce","fingerprint":null,"created_at":1798518882.1193979,"request_id":"7807f5a0c0afeacb059f0a70e2c95ed2","saves_model":false}]}',1798518882000);
-INSERT INTO "workflow_input" VALUES('91f53f34844b46e59e658c4aa016cbb6','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"91f53f34844b46e59e658c4aa016cbb6","submission":"91f53f34844b46e59e658c4aa016cbb6","endpoint":"reduce","fingerprint":null,"created_at":1798518890.1608105,"request_id":"cac0d9d59f06d7a97241d20ead17dd7f","saves_model":false}]}',1798518890000);
+INSERT INTO "workflow_input" VALUES('79f076abdd19a752db7267bfff2f9022','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"79f076abdd19a752db7267bfff2f9022","submission":"0498316ea1bf42b68ba0405d70840d43","endpoint":"cluster","fingerprint":"cluster:f1a3f3c12b249302d3e495f3e1818878e92c6eaecee8077f145ef933fd348342","created_at":1798584324.1646159,"request_id":"0c8a545b6f64ce81fda70e8039d6b27e","saves_model":false}]}',1798584324000);
+INSERT INTO "workflow_input" VALUES('7d06cd315f894433b235ca2b5902a58a','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"7d06cd315f894433b235ca2b5902a58a","submission":"7d06cd315f894433b235ca2b5902a58a","endpoint":"reduce","fingerprint":null,"created_at":1798584324.291285,"request_id":"4f3629b33c967763479f2d7edcea2e5b","saves_model":false}]}',1798584324000);
+INSERT INTO "workflow_input" VALUES('fc8eb25dbe174f48971419dec007828f','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"fc8eb25dbe174f48971419dec007828f","submission":"fc8eb25dbe174f48971419dec007828f","endpoint":"reduce","fingerprint":null,"created_at":1798584324.3326776,"request_id":"7d0784c0dc6a74a1b82508d7e324ab64","saves_model":false}]}',1798584324000);
+INSERT INTO "workflow_input" VALUES('5a8094d2fad3434d99472f37c87e36e0','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"5a8094d2fad3434d99472f37c87e36e0","submission":"5a8094d2fad3434d99472f37c87e36e0","endpoint":"reduce","fingerprint":null,"created_at":1798584332.5271544,"request_id":"a0d0ec60e0ebeb93443837826eb65351","saves_model":false}]}',1798584332000);
 CREATE TABLE workflow_output (
     workflow_uuid TEXT NOT NULL PRIMARY KEY,
     output TEXT,
     error TEXT,
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 );
-INSERT INTO "workflow_output" VALUES('79f076abdd19a752db7267bfff2f9022','{"finished_at":1798518882.0534647,"problem":null}',NULL,1798518882000);
-INSERT INTO "workflow_output" VALUES('a71654312e314f219fe619f1826a658d','{"finished_at":1798518885.1396296,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,1798518885000);
+INSERT INTO "workflow_output" VALUES('79f076abdd19a752db7267bfff2f9022','{"finished_at":1798584324.2724175,"problem":null}',NULL,1798584324000);
+INSERT INTO "workflow_output" VALUES('7d06cd315f894433b235ca2b5902a58a','{"finished_at":1798584327.3575613,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,1798584327000);
 CREATE TABLE workflow_schedules (
     schedule_id TEXT PRIMARY KEY,
     schedule_name TEXT NOT NULL UNIQUE,
@@ -143,10 +143,10 @@ CREATE TABLE workflow_status (
     deduplication_id TEXT,
     priority INTEGER NOT NULL DEFAULT 0
 , queue_partition_key TEXT, forked_from TEXT, "owner_xid" TEXT DEFAULT NULL, "parent_workflow_id" TEXT DEFAULT NULL, "serialization" TEXT DEFAULT NULL, "delay_until_epoch_ms" BIGINT DEFAULT NULL, "was_forked_from" BOOLEAN NOT NULL DEFAULT FALSE, "rate_limited" BOOLEAN NOT NULL DEFAULT FALSE, "completed_at" BIGINT, "attributes" TEXT, "schedule_name" TEXT, "debounce_deadline_epoch_ms" BIGINT DEFAULT NULL, "is_debounced" BOOLEAN NOT NULL DEFAULT FALSE, "application_name" TEXT DEFAULT NULL, "creator_xid" TEXT DEFAULT NULL, "suspend_key" TEXT DEFAULT NULL, "archive_pending" BOOLEAN DEFAULT NULL, "result_waiter_ids" TEXT DEFAULT NULL, "object_name" TEXT DEFAULT NULL, "object_id" TEXT DEFAULT NULL);
-INSERT INTO "workflow_status" VALUES('79f076abdd19a752db7267bfff2f9022','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'4050fd28c39d4fbabc437ee188e90eac',1798518882000,1798518882000,'1',NULL,NULL,NULL,1,'short_jobs',NULL,NULL,NULL,1798518882000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798518882000,'{"started_at": 1798518882.022386, "fraction": 0.0, "stage": "preparing"}',NULL,NULL,0,'covey','843c0048-9544-4a10-a04e-203aa9350181',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('a71654312e314f219fe619f1826a658d','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'4050fd28c39d4fbabc437ee188e90eac',1798518882000,1798518885000,'1',NULL,NULL,NULL,1,'jobs',NULL,NULL,NULL,1798518882000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798518885000,'{"started_at": 1798518882.133802, "fraction": 0.2000089817, "stage": "optimising"}',NULL,NULL,0,'covey','3340a94a-8350-4056-bf3d-89febaf512e2',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('92166b9fa2be445f83ff8f0082f16a25','CANCELLED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798518882000,1798518882000,'1',NULL,NULL,NULL,0,'jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798518882000,'null',NULL,NULL,0,'covey','aa963da3-21c5-4199-9050-b2be6159ff16',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('91f53f34844b46e59e658c4aa016cbb6','ENQUEUED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798518890000,1798518890000,'1',NULL,NULL,NULL,0,'short_jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'covey','349aba97-bdb5-46fd-bfff-a0c4766a6263',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('79f076abdd19a752db7267bfff2f9022','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'4df8fc90635f4a4f815af2583b1bdb87',1798584324000,1798584324000,'1',NULL,NULL,NULL,1,'short_jobs',NULL,NULL,NULL,1798584324000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798584324000,'{"started_at": 1798584324.2367442, "fraction": 0.0, "stage": "preparing"}',NULL,NULL,0,'covey','4a1281c2-5e34-418f-b3c5-2017c15fd815',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('7d06cd315f894433b235ca2b5902a58a','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'4df8fc90635f4a4f815af2583b1bdb87',1798584324000,1798584327000,'1',NULL,NULL,NULL,1,'jobs',NULL,NULL,NULL,1798584324000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798584327000,'{"started_at": 1798584324.3490217, "fraction": 0.20000656292000002, "stage": "optimising"}',NULL,NULL,0,'covey','5669fdd9-c4a8-4b32-adaf-cf1789499ee0',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('fc8eb25dbe174f48971419dec007828f','CANCELLED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798584324000,1798584324000,'1',NULL,NULL,NULL,0,'jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798584324000,'null',NULL,NULL,0,'covey','4992626b-0f0a-4256-9bb5-7b1b66f14174',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('5a8094d2fad3434d99472f37c87e36e0','ENQUEUED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798584332000,1798584332000,'1',NULL,NULL,NULL,0,'short_jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'covey','6f870014-43c9-4a63-9494-b0a71642c146',NULL,NULL,NULL,NULL,NULL);
 CREATE INDEX workflow_status_created_at_index ON workflow_status (created_at);
 CREATE INDEX idx_workflow_topic ON notifications (destination_uuid, topic);
 CREATE INDEX "idx_workflow_status_delayed" ON "workflow_status" ("delay_until_epoch_ms") WHERE status = 'DELAYED';

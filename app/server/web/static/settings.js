@@ -6,6 +6,7 @@ import { byId, controlAtFault, fill, make, problemNote } from "./dom.js";
 import { METHODS } from "./methods.js";
 
 const FIRST_K = 3;
+const findsK = (method) => ["auto", "leiden"].includes(method);
 
 const form = byId("settings");
 const controls = form.elements;
@@ -73,7 +74,7 @@ function showApplicable() {
   const { hint, fields } = METHODS[controls.method.value];
   byId("method-hint").textContent = hint;
   for (const name of METHOD_FIELDS) controls[name].disabled = !fields.includes(name);
-  controls.n_clusters.required = controls.method.value !== "auto";
+  controls.n_clusters.required = !findsK(controls.method.value);
   controls.n_clusters.placeholder = controls.n_clusters.required ? "" : "Automatic";
   // A gap in a column of text is a category of its own.
   controls.missing.disabled = !tickedColumns().some(
@@ -88,7 +89,7 @@ fill(
 
 controls.method.addEventListener("input", () => {
   const k = controls.n_clusters;
-  k.value = controls.method.value === "auto" ? "" : k.value || suggestedK;
+  k.value = findsK(controls.method.value) ? "" : k.value || suggestedK;
 });
 byId("columns").addEventListener("input", () => showClassColumns(controls.labels_true.value));
 form.addEventListener("input", showApplicable);
