@@ -1,6 +1,7 @@
 """Write the made-up tables that the manual's recipes use.
 
 python samples/generate.py customers samples/customers.csv
+python samples/generate.py tickets samples/tickets.csv --rows 300
 python samples/generate.py embeddings embeddings.parquet --rows 50000
 """
 
@@ -22,6 +23,21 @@ _SEGMENTS = {
 _SPREADS = (3.5, 6_000, 2.5)
 _DIMENSIONS = 384
 _TOPICS = 12
+# Each topic's subjects, and what may go wrong with them.
+_TROUBLES = (
+    (
+        ("card", "card payment", "contactless payment", "debit card", "payment"),
+        ("was declined", "was charged twice", "was declined in a shop", "was charged a fee"),
+    ),
+    (
+        ("password", "login", "account password", "login code", "account"),
+        ("is locked", "cannot be reset", "has expired", "is locked after a reset"),
+    ),
+    (
+        ("parcel", "delivery", "parcel delivery", "order", "courier delivery"),
+        ("is late", "was lost by the courier", "has not arrived", "arrived late and damaged"),
+    ),
+)
 
 
 def customers(path: Path, n_rows: int) -> None:
@@ -42,6 +58,18 @@ def customers(path: Path, n_rows: int) -> None:
             writer.writerow([f"{number:04}", *measures, channel, satisfaction, segment])
 
 
+def tickets(path: Path, n_rows: int) -> None:
+    rng = np.random.default_rng(0)
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["ticket_id", "text"])
+        for number in range(n_rows):
+            subject, trouble = map(rng.choice, _TROUBLES[number % len(_TROUBLES)])
+            start = rng.choice(["My", "Once more, my", "I see that my", "Our"])
+            end = rng.choice(["", " Please call me.", " What can I do?", " Why is that?"])
+            writer.writerow([number + 1, f"{start} {subject} {trouble}.{end}"])
+
+
 def embeddings(path: Path, n_rows: int) -> None:
     rng = np.random.default_rng(0)
     topics = rng.integers(_TOPICS, size=n_rows)
@@ -54,7 +82,7 @@ def embeddings(path: Path, n_rows: int) -> None:
 
 
 if __name__ == "__main__":
-    tables = {"customers": customers, "embeddings": embeddings}
+    tables = {"customers": customers, "tickets": tickets, "embeddings": embeddings}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("table", choices=tables)
     parser.add_argument("path", type=Path)

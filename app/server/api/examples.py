@@ -30,6 +30,14 @@ _CUSTOMERS = {
         )
     ],
 }
+_MESSAGES = [
+    "My card was declined at the shop",
+    "I forgot my password and cannot log in",
+    "The shop charged my card twice",
+    "The link to reset my password has expired",
+    "Why was my card charged and then declined?",
+    "I cannot log in after the password reset",
+]
 _PLACES = {
     "columns": ["lat", "lon"],
     "index": ["Suva", "Apia", "Nukualofa", "Oslo", "Stockholm", "Helsinki"],
@@ -69,6 +77,13 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
             k_max=6,
             include=["profiles", "outliers", "levels"],
             **_CUSTOMERS,
+        ),
+        "kmeans_text": _example(
+            "Free text: topics with their keywords",
+            data=[{"message": message} for message in _MESSAGES],
+            prepare="auto",
+            n_clusters=2,
+            include=["profiles"],
         ),
         "kmeans_prepared_by_hand": _example(
             "k-means with your own types, transforms and weights",
