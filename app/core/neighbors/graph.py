@@ -24,7 +24,7 @@ from app.core.types import Flags, Floats, Ints, Progress, part_of, silent
 Neighbors = Literal["auto", "exact", "approximate"]
 
 # An exact search is quick up to this many rows, or this many products, or in a tree this narrow.
-_FEW_ROWS, _LITTLE_WORK, _FEW_COLUMNS = 5_000, 3e10, 6
+_FEW_ROWS, _LITTLE_WORK, _FEW_COLUMNS = 3_000, 1e10, 6
 # With fewer rows than this for each neighbor, an approximate search would meet most of them anyway.
 _ROWS_PER_NEIGHBOR = 100
 # Other rows are quicker to find in SciPy's tree with this many rows for each corner of the space.

@@ -41,7 +41,8 @@ def lay_out(
 
     for number in range(n_epochs):
         progress(number / n_epochs, "optimising")
-        rate, shuffled = 1 - number / n_epochs, places.take(shuffle, axis=1)
+        # umap-learn's rate falls in a line. More small steps at the end keep more neighbors.
+        rate, shuffled = (1 - number / n_epochs) ** 2, places.take(shuffle, axis=1)
         epoch = umap.Epoch(places.copy(), shuffled, places, rate, *_curve(min_dist))
         tasks = list(zip(pieces, rng.integers(2**63, size=len(pieces)).tolist(), strict=True))
         parallel_map(functools.partial(move, epoch), tasks, n * n_axes * _COST_OF_A_POINT)
