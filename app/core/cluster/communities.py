@@ -86,7 +86,9 @@ class Communities:
         points, seed, steps = self._points, self._seed, _FIRST_STEPS
         if len(points) < 3:
             return {}
-        on_map = lay_out(self.network, points, _AXES_OF_THE_MAP, 0, seed, part_of(progress, 0, 0.4))
+        # Fine detail within a cluster would favour cutting it up.
+        mapping = part_of(progress, 0, 0.4)
+        on_map = lay_out(self.network, points, _AXES_OF_THE_MAP, 0, seed, mapping, decay=1)
         rows = draw(len(points), _ROWS_TO_SCORE, np.random.default_rng(seed))
         scored = points.subset(rows)
         views = scored.as_euclidean() if points.metric.has_mean else scored, Points.of(on_map[rows])

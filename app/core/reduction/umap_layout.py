@@ -23,9 +23,18 @@ _COST_OF_A_POINT = 1_000
 
 
 def lay_out(
-    network: Network, points: Points, n_axes: int, min_dist: float, seed: int, progress: Progress
+    network: Network,
+    points: Points,
+    n_axes: int,
+    min_dist: float,
+    seed: int,
+    progress: Progress,
+    decay: int = 2,
 ) -> Floats:
-    """Return the coordinates of the points that the network is of."""
+    """Return the coordinates of the points that the network is of.
+
+    The rate falls as a power, `decay`. umap-learn's is 1, and 2 keeps more of each row's neighbors.
+    """
     n, rng = len(network), np.random.default_rng(seed)
     places = np.zeros((n_axes, padded(n)), np.float32)
     places[:, :n] = _first_map(network, points, n_axes, rng).T
@@ -41,8 +50,7 @@ def lay_out(
 
     for number in range(n_epochs):
         progress(number / n_epochs, "optimising")
-        # umap-learn's rate falls in a line. More small steps at the end keep more neighbors.
-        rate, shuffled = (1 - number / n_epochs) ** 2, places.take(shuffle, axis=1)
+        rate, shuffled = (1 - number / n_epochs) ** decay, places.take(shuffle, axis=1)
         epoch = umap.Epoch(places.copy(), shuffled, places, rate, *_curve(min_dist))
         tasks = list(zip(pieces, rng.integers(2**63, size=len(pieces)).tolist(), strict=True))
         parallel_map(functools.partial(move, epoch), tasks, n * n_axes * _COST_OF_A_POINT)
