@@ -53,12 +53,13 @@ def test_a_file_of_texts_gives_topics_a_map_and_a_model_in_three_calls(covey):
     "cells",
     [
         [*TEXTS, None, "", " ", "word " * 200_000, "🙂", "我的银行卡丢了"],
+        [*TEXTS, *(f"unheard{number}" for number in range(100))],
         TEXTS[:3] * 50,
         TEXTS[:1] * 20,
         TEXTS[:1],
         ["the and", "of it", "?"],
     ],
-    ids=["odd", "repeated", "all alike", "one", "no words"],
+    ids=["odd", "unknown words", "repeated", "all alike", "one", "no words"],
 )
 def test_any_texts_get_an_answer_that_the_model_gives_again(covey, cells):
     body = AUTO | {
@@ -68,6 +69,7 @@ def test_any_texts_get_an_answer_that_the_model_gives_again(covey, cells):
     }
     result = covey.cluster(**body, save_as="odd-texts")
     assert None not in result["labels"]
+    assert "text[" not in str(result["warnings"])
     assert (
         covey.result("/models/odd-texts/predict", data=body["data"])["labels"] == result["labels"]
     )

@@ -26,8 +26,10 @@ def split_by_code(features: Features, labels: Ints) -> list[Notice]:
         return []
     _, total = column_moments(raw - raw[0])
     _, left = column_moments(raw - group_means(raw, labels)[labels])
-    indicators = features.preprocessor.encoder.indicators
-    followed = np.flatnonzero((left < _MOST_LEFT * total) & ~indicators).tolist()
+    encoder = features.preprocessor.encoder
+    followed = np.flatnonzero(
+        (left < _MOST_LEFT * total) & ~encoder.indicators & ~encoder.of_text
+    ).tolist()
     discrete = [
         features.names[n] for n in followed if count_distinct(raw[:, n, None], k + 2) <= k + 1
     ]

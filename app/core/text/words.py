@@ -15,7 +15,7 @@ _MARKS = "".join(chr(c) for c in range(0x300, 0x2000) if unicodedata.category(ch
 _RUN = re.compile(f"([{_UNSPACED}]+)|((?:[^\\W{_UNSPACED}]|[{_MARKS}])+)")
 _LONGEST_WORD = 40
 # What an apostrophe leaves of "don't" and its like.
-_FRAGMENTS = "aren couldn didn doesn don hadn hasn haven isn ll shouldn ve wasn weren wouldn"
+_FRAGMENTS = "aren couldn didn doesn don hadn hasn haven isn ll shouldn ve wasn weren won wouldn"
 STOP_WORDS = ENGLISH_STOP_WORDS | {"did", "does", *_FRAGMENTS.split()}
 
 

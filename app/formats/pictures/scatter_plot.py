@@ -166,7 +166,7 @@ def label_clusters(
     for cluster, anchor in anchors.items():
         text = name_of(cluster, names, 110)
         if is_crowded:
-            text = fit(text.removeprefix("Cluster "), 50, SMALL_SIZE)
+            text = fit(text.removeprefix("Cluster ").partition(", ")[0], 50, SMALL_SIZE)
         width = width_of(text, SMALL_SIZE) + 5
         x, y = axes.transData.transform(anchor) * scale
         across, up = gap + width / 2, gap + height / 2

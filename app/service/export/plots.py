@@ -97,7 +97,7 @@ def draw(plot: Plot, source: PlotData) -> Figure:
 
 
 def _scatter(source: PlotData) -> Figure:
-    features, result = source.data.features, source.result
+    features, result, places = source.data.features, source.result, None
     if isinstance(result, ReduceResult):
         positions = np.array([row[:2] for row in result.embedding if row is not None])
         axes = _axis_names(result.explained_variance_ratio, positions.shape[1])
@@ -132,7 +132,7 @@ def _scatter(source: PlotData) -> Figure:
         names=groups.names,
         axis_names=axes,
         title=title,
-        centroids=None if isinstance(result, ReduceResult) else centroids,
+        centroids=None if isinstance(result, ReduceResult) or places is not None else centroids,
     )
 
 
