@@ -71,6 +71,9 @@ def test_every_answer_is_one_that_the_document_allows(service, label, mode):
             case.path_parameters = something_real(service, case.path)
         if realistic and isinstance(case.body, dict) and case.media_type == "application/json":
             case.body = with_real_rows(case.body)
+        if realistic and isinstance(case.body, dict) and case.media_type == "multipart/form-data":
+            # Random bytes, under a random encoding and delimiter, are seldom a table.
+            case.body = {"file": b"a,b\n1,2\n3,4\n"}
         response = case.call(base_url=service.url, headers=KEY)
         statuses.add(response.status_code)
         assert response.status_code < 500 or response.status_code in (503, 504)
