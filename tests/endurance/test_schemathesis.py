@@ -41,7 +41,10 @@ def service(tmp_path_factory):
 def something_real(service, path):
     """Return the path parameters of a job, a dataset or a model that exists."""
     if path.startswith("/jobs/"):
-        return {"id": service.submit("/cluster", data=SIX, n_clusters=2)}
+        job = service.submit("/cluster", data=SIX, n_clusters=2)
+        if path.endswith(("/result", "/export")):
+            service.job(job, wait=30)
+        return {"id": job}
     if path.startswith("/datasets/"):
         return {"id": service.upload("a,b\n1,2\n")}
     if path.endswith("/transform"):
