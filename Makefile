@@ -9,13 +9,16 @@ BY_FILE := --dist loadfile --no-loadscope-reorder -p no:schemathesis
 JOBS ?= 500
 SEED ?= 0
 
-.PHONY: run test test-core coverage test-hosts test-downstream fuzz chaos lint bench quality load openapi pins
+.PHONY: run test test-core test-lifecycle coverage test-hosts test-downstream fuzz chaos lint bench quality load openapi pins
 
 run: $(VENV)/.has-run $(if $(COVEY_TEXT_MODEL),$(VENV)/.has-text) ## Serve on http://127.0.0.1:8000; ARGS="--port 9000" passes options
 	$(BIN)/covey serve $(ARGS)
 
 test: $(VENV)/.has-test $(VENV)/.compiled ## Run the tests; ARGS="-k spectral" passes options
-	$(PYTEST) $(BY_FILE) $(ARGS)
+	$(PYTEST) $(BY_FILE) -m "not lifecycle" $(ARGS)
+
+test-lifecycle: $(VENV)/.has-test $(VENV)/.compiled ## Run the tests that start, stop and kill services of their own
+	$(PYTEST) -p no:schemathesis -m lifecycle $(ARGS)
 
 test-core: $(VENV)/.has-test $(VENV)/.compiled ## Test the arithmetic with no server; ARGS="-k spectral" passes options
 	$(BIN)/pytest -p no:schemathesis tests/core $(ARGS)
@@ -30,8 +33,8 @@ test-hosts: $(VENV)/.has-test $(VENV)/.compiled ## Run the job, dataset and mode
 	$(PYTEST) $(BY_FILE) --hosts tests/hosts tests/server/jobs tests/service/models tests/storage/test_shared_place.py \
 		$(addprefix tests/server/api/test_,datasets.py exports.py jobs.py) $(ARGS)
 
-test-downstream: $(VENV)/.has-test ## Install the wheel elsewhere, and compile TypeScript types (needs npm)
-	$(PYTEST) tests/downstream $(ARGS)
+test-downstream: $(VENV)/.has-test ## Install the wheels elsewhere, and compile TypeScript types (needs npm)
+	$(BIN)/pytest -p no:schemathesis tests/downstream $(ARGS)
 
 fuzz: $(VENV)/.has-test ## Hold the answers to generated requests against the OpenAPI document
 	$(PYTEST) tests/endurance/test_schemathesis.py $(ARGS)

@@ -35,6 +35,10 @@ class Fault:
     detail: str
 
 
+class StartError(Exception):
+    """What a setting points at cannot be used."""
+
+
 class CoveyError(Exception):
     """An error that the caller is told about, as an RFC 9457 problem."""
 
@@ -73,6 +77,16 @@ class InternalError(CoveyError):
 
 class MalformedJsonError(CoveyError):
     status, code = 400, "malformed_json"
+
+
+class MalformedGzipError(CoveyError):
+    status, code = 400, "malformed_gzip"
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The body is not gzip, or is damaged or cut short. Compress it again, or send it with "
+            "no Content-Encoding."
+        )
 
 
 class UnauthorizedError(CoveyError):

@@ -9,7 +9,18 @@ from fastapi_offline import FastAPIOffline
 
 from app import __version__
 from app.server import logs
-from app.server.api import access, analyses, datasets, exports, jobs, models, page, probes, problems
+from app.server.api import (
+    access,
+    analyses,
+    datasets,
+    exports,
+    gzip,
+    jobs,
+    models,
+    page,
+    probes,
+    problems,
+)
 from app.server.api.budget import Budget
 from app.server.api.observer import Observer
 from app.server.api.openapi import complete_document
@@ -68,6 +79,7 @@ def create_app(settings: Settings, *, api: bool = True, worker: bool = True) -> 
     complete_document(app)
 
     # The last one added is the first to see a request.
+    gzip.compress_answers(app)
     if settings.api_keys:
         app.add_middleware(access.RequireKey, keys=settings.api_keys)
     if settings.root_path:

@@ -97,11 +97,11 @@ class Settings(BaseSettings):
             sys.exit("\n".join(faults))
         return settings
 
-    def limits(self) -> Limits:
-        """Return what one computation may use."""
+    def limits(self, *, is_alone: bool = False) -> Limits:
+        """Return what one computation may use: of a server's, or one that `is_alone`."""
         if self.memory_limit_mb is None:
             # One more child checks large bodies.
-            slots = self.sync_slots + self.job_slots + 1
+            slots = 1 if is_alone else self.sync_slots + self.job_slots + 1
             usable = min(psutil.virtual_memory().total, cgroup_memory())
             memory = usable * _MEMORY_SHARE_FOR_COMPUTING / slots
         else:

@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import httpx
 import numpy as np
 
-from app.service.endpoints import Endpoint
+from app.service.endpoints import Target
 
 COVEY = "Covey"
 SCIKIT_LEARN = "scikit-learn"
@@ -54,21 +53,23 @@ def planes(n_rows: int, n_columns: int, n_groups: int = 60) -> tuple[Any, Any]:
     return rows, groups
 
 
-def covey(endpoint: Endpoint, **body: Any) -> Any:
+def covey(target: Target, **body: Any) -> Any:
     """Call the service layer as a child does once it has decoded a body."""
     from app.service import pipeline
 
-    return pipeline.run(pipeline.plan(endpoint, body, _context()))
+    return pipeline.run(pipeline.plan(target, body, _context()))
 
 
 @contextmanager
 def uploaded(path: Path) -> Iterator[str]:
     """Store a file as POST /datasets does, and give its id."""
     from app.service.datasets import create
+    from app.service.schemas.datasets import validate_form
     from app.storage import datasets
 
-    form = httpx.Request("POST", "http://covey", files={"file": path.read_bytes()})
-    create(dataset := datasets.new_id(), form.read(), form.headers["content-type"], _context())
+    create(
+        dataset := datasets.new_id(), validate_form({"file": path.read_bytes()}), None, _context()
+    )
     yield dataset
     datasets.delete(_context().store, dataset)
 

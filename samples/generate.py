@@ -1,6 +1,7 @@
 """Write the made-up tables that the manual's recipes use.
 
 python samples/generate.py customers samples/customers.csv
+python samples/generate.py customers december.csv --rows 600 --month 12
 python samples/generate.py tickets samples/tickets.csv --rows 300
 python samples/generate.py embeddings embeddings.parquet --rows 50000
 """
@@ -21,6 +22,8 @@ _SEGMENTS = {
     "retirees": (69, 35_000, 12, "store"),
 }
 _SPREADS = (3.5, 6_000, 2.5)
+# From July on, everyone comes less often.
+_LATER_MONTH, _LATER_FACTORS = 7, (1, 1, 0.75)
 _DIMENSIONS = 384
 _TOPICS = 12
 # Each topic's subjects, and what may go wrong with them.
@@ -40,8 +43,9 @@ _TROUBLES = (
 )
 
 
-def customers(path: Path, n_rows: int) -> None:
-    rng = np.random.default_rng(0)
+def customers(path: Path, n_rows: int, month: int) -> None:
+    rng = np.random.default_rng(month - 1)
+    factors = _LATER_FACTORS if month >= _LATER_MONTH else 1
     with path.open("w", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(
@@ -50,7 +54,7 @@ def customers(path: Path, n_rows: int) -> None:
         for number in range(1, n_rows + 1):
             segment = str(rng.choice(list(_SEGMENTS)))
             *means, usual = _SEGMENTS[segment]
-            measures = np.maximum(rng.normal(means, _SPREADS), 1).round().astype(int)
+            measures = np.maximum(rng.normal(means, _SPREADS) * factors, 1).round().astype(int)
             channel = usual if rng.random() < 0.8 else rng.choice(["app", "store", "web"])
             satisfaction = (
                 "" if rng.random() < 0.05 else round(rng.normal(6 + means[2] / 15, 0.6), 1)
@@ -58,8 +62,8 @@ def customers(path: Path, n_rows: int) -> None:
             writer.writerow([f"{number:04}", *measures, channel, satisfaction, segment])
 
 
-def tickets(path: Path, n_rows: int) -> None:
-    rng = np.random.default_rng(0)
+def tickets(path: Path, n_rows: int, month: int) -> None:
+    rng = np.random.default_rng(month - 1)
     with path.open("w", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(["ticket_id", "text"])
@@ -70,8 +74,8 @@ def tickets(path: Path, n_rows: int) -> None:
             writer.writerow([number + 1, f"{start} {subject} {trouble}.{end}"])
 
 
-def embeddings(path: Path, n_rows: int) -> None:
-    rng = np.random.default_rng(0)
+def embeddings(path: Path, n_rows: int, month: int) -> None:
+    rng = np.random.default_rng(month - 1)
     topics = rng.integers(_TOPICS, size=n_rows)
     vectors = rng.standard_normal((_TOPICS, _DIMENSIONS))[topics]
     vectors += 2 * rng.standard_normal(vectors.shape)
@@ -87,5 +91,6 @@ if __name__ == "__main__":
     parser.add_argument("table", choices=tables)
     parser.add_argument("path", type=Path)
     parser.add_argument("--rows", type=int, default=60)
+    parser.add_argument("--month", type=int, default=1, help="each has rows of its own")
     options = parser.parse_args()
-    tables[options.table](options.path, options.rows)
+    tables[options.table](options.path, options.rows, options.month)

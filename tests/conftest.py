@@ -1,6 +1,7 @@
 import contextlib
 import gc
 import shutil
+import uuid
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
 from threadpoolctl import threadpool_limits
 
-from tests.support import s3_proxy as real_proxy
+from tests.support import proxy as real_proxy
 from tests.support import servers as real_servers
 from tests.support.harness import COVEY, Service
 
@@ -48,8 +49,12 @@ def pytest_collection():
         gc.enable()
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Begin with the files that start processes, or one of them would end the run alone."""
+    for item in items:
+        if "start" in item.fixturenames:
+            item.add_marker("lifecycle")
+    # Begin with the files that start processes, or one of them would end the run alone.
     slow = {item.path for item in items if {"start", "browser"} & set(item.fixturenames)}
     items.sort(key=lambda item: (not item.get_closest_marker("hosts"), item.path not in slow))
 
@@ -64,6 +69,12 @@ def _one_thread_for_the_oracles():
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+@pytest.fixture
+def name():
+    """A name that no model has."""
+    return f"model-{uuid.uuid4().hex}"
 
 
 @pytest.fixture(scope="session")

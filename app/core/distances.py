@@ -11,9 +11,7 @@ from app.core.points import Points
 from app.core.types import Floats
 
 _TILE_FUNCTIONS = {
-    metric: address_of(
-        getattr(tiles, metric.tile) if metric.tile else tiles.tile_function(metric.accumulate)
-    )
+    metric: getattr(tiles, metric.tile) if metric.tile else tiles.tile_function(metric.accumulate)
     for metric in METRICS.values()
 }
 
@@ -22,7 +20,8 @@ def pairs_of(points: Points, *, roots: bool) -> Pairs:
     """Where only their order matters, Euclidean distances can do without `roots`."""
     metric = points.metric
     panels = np.empty((0, 0, 0)) if metric.is_matrix else points.panels
-    return Pairs(_TILE_FUNCTIONS[metric], roots and metric.needs_root, points.values, panels)
+    address = address_of(_TILE_FUNCTIONS[metric])
+    return Pairs(address, roots and metric.needs_root, points.values, panels)
 
 
 def true_distances(found: Floats, pairs: Pairs, points: Points) -> Floats:

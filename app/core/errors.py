@@ -1,7 +1,7 @@
 """What the core refuses or warns of, and how a message words counts and callers' values."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 _MAX_QUOTED_CHARACTERS = 40
@@ -24,6 +24,13 @@ class DataError(CoreError):
     def __init__(self, message: str, row: int | None = None, column: str | None = None) -> None:
         super().__init__(message)
         self.row, self.column = row, column
+
+    def renumbered(self, number_of: Callable[[int], int]) -> "DataError":
+        """Return the error of some rows as that of the table which they were taken from."""
+        if self.row is None:
+            return self
+        row = int(number_of(self.row))
+        return DataError(str(self).replace(f"Row {self.row}", f"Row {row}", 1), row, self.column)
 
 
 class TooFewRowsError(CoreError):

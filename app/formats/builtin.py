@@ -3,17 +3,17 @@
 import functools
 
 import numpy as np
-from sklearn.datasets import load_digits, load_iris
 
 from app.formats.table import Table
 
-_LOADERS = {"iris": load_iris, "digits": load_digits}
 _TARGET = "target"
 
 
 @functools.cache
 def load(name: str) -> Table:
-    bunch = _LOADERS[name]()
+    from sklearn.datasets import load_digits, load_iris
+
+    bunch = {"iris": load_iris, "digits": load_digits}[name]()
     names = [*bunch.feature_names, _TARGET]
     numbers = np.column_stack([bunch.data, bunch.target])
     return Table(numbers, names, names, layout="dataset", set_aside=[_TARGET])

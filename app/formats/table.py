@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from app.core.preprocessing.columns import Columns
+from app.core.preprocessing.columns import Columns, cells_at
+from app.core.types import Ints
 
 Name = str | int
 
@@ -27,6 +28,10 @@ class Table(Columns):
     """Other columns that are features only if named, such as known classes."""
     read_with: Mapping[str, Any] | None = None
     """The form fields of its upload, if the file is kept and can be read again."""
+
+    def take(self, rows: slice | Ints) -> "Table":
+        index = None if self.index is None else cells_at(self.index, rows)
+        return replace(super().take(rows), index=index)
 
     def with_columns_of(self, other: "Table") -> "Table":
         """Return this table with some columns as another, of the same rows, has them."""

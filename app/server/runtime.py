@@ -8,8 +8,8 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, replace
 
-from app.errors import DiskFullError
-from app.server.compute.messages import Answer, Check, ChooseMode, Describe, Run, Task
+from app.errors import DiskFullError, StartError
+from app.server.compute.messages import Answer, Check, ChooseMode, Describe, Run, Select, Task
 from app.server.compute.pool import Pool, PoolName
 from app.server.health import HealthCheck
 from app.server.jobs import engine, janitor
@@ -33,10 +33,6 @@ _log = logging.getLogger(__name__)
 _OPEN_FILES = 10_240
 
 
-class StartError(Exception):
-    """What a setting points at cannot be used."""
-
-
 @dataclass(frozen=True)
 class Runtime:
     settings: Settings
@@ -50,7 +46,7 @@ class Runtime:
 
     async def perform(self, task: Task[Answer]) -> Answer:
         """Have a child answer a caller. No check, and no small prediction, waits behind a fit."""
-        is_check = isinstance(task.action, ChooseMode | Check | Describe)
+        is_check = isinstance(task.action, ChooseMode | Check | Describe | Select)
         is_prediction = isinstance(task.action, Run) and not task.analysis
         if (is_check or is_prediction) and isinstance(task.body, bytes):
             with suppress(NotQuickError):
@@ -63,7 +59,7 @@ async def running(settings: Settings, *, api: bool, worker: bool) -> AsyncIterat
     """Start what a process needs to answer callers, to run jobs, or both."""
     _allow_many_connections()
     if settings.text_model:
-        _fetch_text_model(settings.text_model)
+        text_model.fetch(settings.text_model)
     async with AsyncExitStack() as stack:
         with _blaming("COVEY_DATA_DIR"):
             workspace = stack.enter_context(Workspace(settings))
@@ -116,19 +112,6 @@ def _allow_many_connections() -> None:
     if 0 <= soft < _OPEN_FILES:
         most = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
-
-
-def _fetch_text_model(name: str) -> None:
-    """It is tried here too, so that a bad one stops the start with its cause."""
-    try:
-        text_model.load(name, may_fetch=True)
-    except ImportError:
-        raise StartError('COVEY_TEXT_MODEL needs an extra: pip install ".[text]"') from None
-    # The hub, the tokenizer and onnxruntime have no narrower class in common.
-    except Exception as error:
-        cause = " ".join(str(error).split())
-        message = f"COVEY_TEXT_MODEL is no folder or hub model that can be used. {cause}"
-        raise StartError(message) from None
 
 
 @contextmanager

@@ -23,6 +23,7 @@ from app.service.plan import Plan, own_fields, resolved_by
 from app.service.registry import CLUSTERERS, METHODS
 from app.service.schemas.cluster import BaseClusterRequest
 from app.service.schemas.clustering import Candidate, ClusterResult, Level
+from app.service.schemas.models import if_named
 from app.service.scoring import Scorecard
 
 
@@ -98,11 +99,18 @@ class ClusterPlan(Plan):
 
         common = self.common(len(fit.labels), [*notices, *card.notices], **resolved)
         sizes = np.bincount(fit.labels - NOISE)[1:]
-        ids = np.arange(len(sizes))
+        ids, centroids, described = np.arange(len(sizes)), data.centroids(fit), None
+        is_kept = request.save_as is not None and len(sizes) <= saving.MOST_PROFILES
+        if is_kept or "profiles" in request.include:
+            described = profiles.describe(data, fit.labels, ids.tolist())
         if request.save_as is not None:
-            optional["model"], ids = saving.save(request.save_as, fit, data, common, self._context)
+            clusters = saving.Clusters(sizes, centroids, described if is_kept else None)
+            saved = saving.save(request.save_as, fit, data, common, self._context, clusters)
+            optional["model"], ids = saved.model, saved.cluster_ids
+            optional |= if_named(saved.cluster_names)
         if "profiles" in request.include:
-            optional["profiles"] = profiles.describe(data, fit.labels, ids.tolist())
+            numbered = zip(described or [], ids.tolist(), strict=True)
+            optional["profiles"] = [each.model_copy(update={"cluster": n}) for each, n in numbered]
         return ClusterResult(
             kind="cluster",
             method=request.method,
@@ -110,7 +118,7 @@ class ClusterPlan(Plan):
             n_clusters=len(sizes),
             cluster_ids=ids,
             sizes=sizes,
-            centroids=data.centroids(fit),
+            centroids=centroids,
             scores=card.scores if request.scores else None,
             **common,
             **optional,

@@ -9,10 +9,9 @@ import numpy as np
 
 from app.core.types import Floats
 from app.formats import builtin, files
-from app.formats.payload import Payload, read
 from app.formats.table import LARGEST_EXACT_INTEGER, Table
 from app.service.context import Context
-from app.service.schemas.datasets import Dataset, read_form
+from app.service.schemas.datasets import Dataset, UploadForm
 from app.storage import datasets, table_file
 
 _PREVIEW_ROWS = 5
@@ -20,9 +19,8 @@ _PREVIEW_COLUMNS = 1_000
 _LONGEST_PREVIEW_CELL = 5_000
 
 
-def create(dataset_id: str, body: Payload, content_type: str, context: Context) -> bytes:
-    """Store the table in a multipart form, and return its description as JSON."""
-    fields, filename = read_form(read(body), content_type)
+def create(dataset_id: str, fields: UploadForm, filename: str | None, context: Context) -> bytes:
+    """Store the table in a file, and return its description as JSON."""
     options = fields.model_dump(exclude={"file", "ttl_s"}, exclude_none=True)
     reading = files.read(fields.file, files.Options(**options), context.limits)
     table = replace(reading.table, read_with=options)

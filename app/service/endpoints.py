@@ -3,14 +3,37 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Endpoint = Literal["reduce", "cluster", "evaluate", "select_k", "new_rows"]
+Endpoint = Literal["reduce", "cluster", "evaluate", "select_k"]
+ModelRoute = Literal["predict", "transform", "drift"]
+Route = Endpoint | ModelRoute
 Mode = Literal["sync", "async"]
-ExportFormat = Literal["csv", "png", "svg"]
+ExportFormat = Literal["csv", "png", "svg", "parquet", "xlsx", "html"]
 Plot = Literal["scatter", "scree", "dendrogram", "silhouette", "profiles", "elbow", "contingency"]
+Cells = Literal["parsed", "original"]
 
 
 @dataclass(frozen=True)
 class ModelUse:
-    route: Literal["predict", "transform"]
+    route: ModelRoute
     name: str
     version: int | None
+
+
+Target = Endpoint | ModelUse
+
+
+def route_of(target: Target) -> Route:
+    return target.route if isinstance(target, ModelUse) else target
+
+
+@dataclass(frozen=True)
+class Output:
+    """The file that an export is to be."""
+
+    format: ExportFormat
+    plot: Plot | None = None
+    cells: Cells = "parsed"
+
+    @property
+    def is_table(self) -> bool:
+        return self.format in ("csv", "parquet", "xlsx")

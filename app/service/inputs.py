@@ -9,6 +9,7 @@ import numpy as np
 from app.core.errors import quote
 from app.errors import DatasetGoneError, InvalidRequestError
 from app.formats import builtin, inline
+from app.formats.parts import Parts
 from app.formats.table import LARGEST_EXACT_INTEGER, Name, Table
 from app.service import rereading
 from app.service.context import Context
@@ -18,10 +19,13 @@ from app.storage import datasets, table_file
 from app.storage.datasets import BUILT_INS, DatasetFiles
 
 
-def read_table(
+def read(
     request: RowsRequest, context: Context, model: SavedModel | None, wanted: Collection[str] | None
-) -> Table | None:
-    """With a model, only the `wanted` columns are read, and as the model knows them."""
+) -> Parts | None:
+    """With a model, only the `wanted` columns are read, and as the model knows them.
+
+    With none, the table is one part.
+    """
     if request.data is None:
         _refuse_without(request, "`data`", "columns", "index")
         if request.dataset is None:
@@ -29,14 +33,15 @@ def read_table(
                 request, "the data", "id_column", "features", "exclude", "pca", *PREPARING_FIELDS
             )
             return None
-        table = _dataset(request, request.dataset, model, context)
+        parts = _dataset(request, request.dataset, model, context)
     elif request.dataset is not None:
         raise InvalidRequestError("Give `data` or `dataset`, not both.", at=["dataset"])
     elif request.index is not None and request.id_column is not None:
         raise InvalidRequestError("Give `index` or `id_column`, not both.", at=["id_column"])
     else:
         table = inline.read(request.data, request.columns, request.index, context.limits, wanted)
-    return table if request.id_column is None else with_row_names(table, request.id_column)
+        parts = Parts.of(table)
+    return parts if request.id_column is None else with_row_names(parts, request.id_column)
 
 
 def keep_known_columns(document: dict[str, Any], model: SavedModel) -> set[str]:
@@ -64,20 +69,21 @@ def dataset_files(dataset: str | None, context: Context) -> DatasetFiles | None:
     return context.job.dataset if context.job else datasets.require(context.store, dataset)
 
 
-def _dataset(request: RowsRequest, name: str, model: SavedModel | None, context: Context) -> Table:
+def _dataset(request: RowsRequest, name: str, model: SavedModel | None, context: Context) -> Parts:
     stored = dataset_files(name, context)
     if stored is None:
-        return builtin.load(name)
+        return Parts.of(builtin.load(name))
     id_column = (model and model.id_column) if request.id_column is None else str(request.id_column)
     try:
         context.require_quick_to_read(stored.table)
-        table = table_file.load(context.store, stored.table)
-        if id_column and (
-            ids := rereading.ids_as_typed(table, id_column, stored.original, context)
-        ):
-            table = replace(table, spellings={**table.spellings, id_column: ids})
+        if model is None:
+            parts = Parts.of(table_file.load(context.store, stored.table))
+        else:
+            parts = table_file.open_parts(context.store, stored.table)
+        if id_column:
+            parts = rereading.with_ids_as_typed(parts, id_column, stored.original, context)
         known = model.preprocessor.encoder.sources if model else ()
-        return rereading.as_a_model_knows(table, known, stored.original, context)
+        return rereading.as_a_model_knows(parts, known, stored.original, context)
     except FileNotFoundError:
         raise DatasetGoneError from None
 
@@ -99,39 +105,44 @@ def _refuse_without(request: RowsRequest, absent: str, *fields: str) -> None:
             )
 
 
-def with_row_names(table: Table, id_column: Name) -> Table:
-    name = table.require(id_column, "id_column")
-    if name == table.id_column:
-        return table
-    if name in table.vectors:
+def with_row_names(parts: Parts, id_column: Name) -> Parts:
+    first = parts.first
+    name = first.require(id_column, "id_column")
+    if name == first.id_column:
+        return parts
+    if name in first.vectors:
         raise InvalidRequestError(
             f"Column {quote(name)} holds lists, which cannot name rows. Choose another.",
             at=["id_column"],
         )
+    index = [each for rows, part in parts for each in _row_names(part, name, rows.start)]
+    if len(set(map(type, index))) > 1:
+        index = list(map(str, index))
+    set_aside = {*first.set_aside, first.id_column} if first.id_column else first.set_aside
+    return parts.map(
+        lambda rows, part: replace(part, index=index[rows], id_column=name, set_aside=set_aside)
+    )
+
+
+def _row_names(table: Table, name: str, first_row: int) -> list[Name]:
     cells = table.as_text(name)
     if None in cells:
-        row = cells.index(None)
+        row = first_row + cells.index(None)
         raise InvalidRequestError(
             f"Row {row} has no name in column {quote(name)}. Fill it in, or remove `id_column`.",
             at=table.path(row, name),
         )
     is_number = name not in table.texts and name not in table.spellings
     if is_number:
-        _require_every_digit(table, name)
+        too_long = np.abs(table.numbers[:, table.number_positions[name]]) > LARGEST_EXACT_INTEGER
+        if too_long.any():
+            row = first_row + int(np.argmax(too_long))
+            raise InvalidRequestError(
+                f"Row {row}, column {quote(name)} has more digits than a number keeps, so two ids "
+                "could become one. Send this column as text.",
+                at=table.path(row, name),
+            )
     # JSON's long integers are spelled too, and go back as integers.
     is_json_number = name not in table.texts and table.layout != "dataset"
     whole = (is_number or is_json_number) and all(str(c).lstrip("-").isdigit() for c in cells)
-    index: list[Name] = [int(str(cell)) if whole else str(cell) for cell in cells]
-    set_aside = {*table.set_aside, table.id_column} if table.id_column else table.set_aside
-    return replace(table, index=index, id_column=name, set_aside=set_aside)
-
-
-def _require_every_digit(table: Table, name: str) -> None:
-    too_long = np.abs(table.numbers[:, table.number_positions[name]]) > LARGEST_EXACT_INTEGER
-    if too_long.any():
-        row = int(np.argmax(too_long))
-        raise InvalidRequestError(
-            f"Row {row}, column {quote(name)} has more digits than a number keeps, so two ids "
-            "could become one. Send this column as text.",
-            at=table.path(row, name),
-        )
+    return [int(str(cell)) if whole else str(cell) for cell in cells]

@@ -1,6 +1,6 @@
 """The road that every request takes: decode, validate, prepare, fit, answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -14,24 +14,30 @@ from app.formats.table import Table
 from app.service import inputs
 from app.service.cluster import ClusterPlan
 from app.service.context import Context
-from app.service.endpoints import Endpoint, Mode, ModelUse
+from app.service.drift import DriftPlan
+from app.service.endpoints import Mode, ModelUse, Route, Target, route_of
 from app.service.evaluate import EvaluatePlan
 from app.service.models import loading
+from app.service.new_rows import NewRowsPlan
 from app.service.plan import Plan
-from app.service.predict import PredictPlan
+from app.service.predict import PredictPlan, TransformPlan
 from app.service.reduce import ReducePlan
 from app.service.registry import METHODS
 from app.service.schemas.base import Result
 from app.service.schemas.cluster import BaseClusterRequest
 from app.service.schemas.evaluate import EvaluateRequest
+from app.service.schemas.models import NewRowsRequest
 from app.service.schemas.reduce import BaseReduceRequest
 from app.service.schemas.requests import validate
 from app.service.schemas.select_k import SelectKRequest
 from app.service.select_k import SelectKPlan
 
-# Loaded now, so that no request waits for a method's libraries.
-_ESTIMATORS = [method.estimator for method in METHODS.values()]
 _SHARE_OF_TEXT = 0.5
+_MODEL_PLANS: Mapping[Route, type[NewRowsPlan]] = {
+    "predict": PredictPlan,
+    "transform": TransformPlan,
+    "drift": DriftPlan,
+}
 
 
 def default_mode(body: Payload) -> Mode:
@@ -40,30 +46,33 @@ def default_mode(body: Payload) -> Mode:
     return method.mode if method else "sync"
 
 
-def plan(target: Endpoint | ModelUse, body: Payload | dict[str, Any], context: Context) -> Plan:
+def plan(
+    target: Target, body: Payload | dict[str, Any], context: Context, *, for_export: bool = False
+) -> Plan:
     """Do all that comes before the fit, and refuse here whatever can be refused."""
     context = replace(context, progress=part_of(context.progress, 0, _SHARE_OF_TEXT))
-    model = loading.find(target, context.models) if isinstance(target, ModelUse) else None
+    model = loading.find(target, context) if isinstance(target, ModelUse) else None
     decoded = body if isinstance(body, dict) else document.parse(body, context.limits)
-    wanted = inputs.keep_known_columns(decoded, model) if model else None
-    request = validate("new_rows" if isinstance(target, ModelUse) else target, decoded)
+    wanted = inputs.keep_known_columns(decoded, model) if model and not for_export else None
+    request = validate(route_of(target), decoded)
     with _as_problems(None):
-        table = inputs.read_table(request, context, model, wanted)
-    with _as_problems(table):
+        parts = inputs.read(request, context, model, wanted)
+    with _as_problems(parts.first if parts else None):
         if isinstance(request, EvaluateRequest):
-            return EvaluatePlan(request, table, context)
-        if table is None:
+            return EvaluatePlan(request, parts.first if parts else None, context)
+        if parts is None:
             message = 'There is no data. Give rows in `data`, or a `dataset` such as "iris".'
             raise InvalidRequestError(message, at=["data"])
         match request:
             case BaseClusterRequest():
-                return ClusterPlan(request, table, context)
+                return ClusterPlan(request, parts.first, context)
             case BaseReduceRequest():
-                return ReducePlan(request, table, context)
+                return ReducePlan(request, parts.first, context)
             case SelectKRequest():
-                return SelectKPlan(request, table, context)
+                return SelectKPlan(request, parts.first, context)
         assert model is not None
-        return PredictPlan(request, table, context, model)
+        assert isinstance(request, NewRowsRequest)
+        return _MODEL_PLANS[route_of(target)](request, parts, context, model)
 
 
 def run(planned: Plan, progress: Progress = silent) -> Result:

@@ -9,6 +9,7 @@ from pydantic_core import to_jsonable_python
 from app.core.errors import Notice
 from app.core.estimator import Estimator, Fitted
 from app.core.types import Progress
+from app.formats.parts import Parts
 from app.formats.table import Name, Table
 from app.service.data import Data
 from app.service.labelling import Labelling
@@ -50,6 +51,16 @@ class Plan(ABC):
     @abstractmethod
     def run(self, progress: Progress) -> Result: ...
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The rows and the features that the work is on."""
+        return self.data.features.raw.shape if self.data else (1, 1)
+
+    def rows(self) -> Parts:
+        """Return the caller's table, for an export."""
+        assert self.table is not None
+        return Parts.of(self.table)
+
     def common(self, n_samples: int, notices: Iterable[Notice], **resolved: object) -> Common:
         """`resolved` holds the parameters whose default came from the data."""
         given = {k: v for k, v in vars(self.request).items() if k not in _NOT_PARAMETERS}
@@ -58,8 +69,8 @@ class Plan(ABC):
             table, features = self.data.table, self.data.features
             common["features"], notices = features.names, (*features.notices, *notices)
             given |= self.data.preparation.resolved() | {"id_column": table.id_column}
-            if report := self.data.preparation.report():
-                common["preparation"] = report
+            if self.data.preparation.is_asked_for:
+                common["preparation"] = self.data.preparation.report()
             if projection := features.preprocessor.projection:
                 given["pca"] = len(projection.forward)
             if table.index is not None:

@@ -1,111 +1,88 @@
 """POST /models/{name}/predict and /transform."""
 
+from typing import Any
+
 import numpy as np
 
 from app.core.cluster.predictor import NOISE, Predictor
-from app.core.errors import Notice, name_some, quote
+from app.core.errors import quote
 from app.core.points import require_measurable
-from app.core.reduction.transformers import Projection
+from app.core.preprocessing.preprocessor import Prepared
+from app.core.reduction.transformers import NeighborMap, Projection
 from app.core.types import Progress
 from app.errors import InvalidRequestError
 from app.formats.table import Table
-from app.service.context import Context, NotQuickError
-from app.service.data import require_features_fit
-from app.service.inputs import with_row_names
-from app.service.models.loading import SavedModel
-from app.service.plan import Plan
-from app.service.schemas.base import RowsRequest
-from app.service.schemas.models import ModelReference, PredictResult, TransformResult
-from app.storage.models import Header
-
-_QUICK_TEXTS = 100
+from app.service.new_rows import NewRowsPlan
+from app.service.schemas.models import PredictResult, TransformResult, if_named
 
 
-class PredictPlan(Plan):
-    table: Table
+class PredictPlan(NewRowsPlan):
+    @property
+    def _predictor(self) -> Predictor:
+        assert isinstance(self.model.fit, Predictor)
+        return self.model.fit
 
-    def __init__(
-        self, request: RowsRequest, table: Table, context: Context, model: SavedModel
-    ) -> None:
-        self.request, self.table, self._model = request, table, model
-        if (
-            context.quick
-            and table.n_rows > _QUICK_TEXTS
-            and model.preprocessor.encoder.of_text.any()
-        ):
-            raise NotQuickError
-        self._notices = _unnamed_extras(table, model.header) + _other_units(table, model.header)
-        # Unless the request names its rows, the fit's id column does, where the rows have it.
-        is_named = request.index is not None or request.id_column is not None
-        if not is_named and (id_column := model.id_column) and id_column in table.names:
-            try:
-                self.table = with_row_names(table, id_column)
-            except InvalidRequestError:
-                message = (
-                    f"Column {quote(id_column)} named the rows of the fit, but does not name "
-                    "these. Give every row a name in it, all as text or all as whole numbers."
-                )
-                self._notices.append(Notice("id_guessed", message))
-        require_features_fit(table, model.preprocessor.encoder, context.limits)
-        if absent := model.absent_from(table):
+    def _check(self) -> None:
+        if self.request.include and self._predictor.mixture is None:
             raise InvalidRequestError(
-                f"The model needs columns that the data lacks: {name_some(absent)}. Columns match "
-                "by name, so send rows as objects, or add `columns`.",
-                at=table.path(),
+                f"Model {quote(self.model.version.name)} is no mixture, so it has no "
+                "`probabilities`. Remove them, or fit gaussian_mixture or latent_class.",
+                at=["include"],
             )
+        self._require_room(3 + len(self.model.cluster_ids) * bool(self.request.include))
 
-    def run(self, progress: Progress) -> PredictResult | TransformResult:
-        model, fit = self._model, self._model.fit
-        rows, gaps, notices = model.preprocessor.transform(self.table)
-        common = self.common(len(rows), [*self._notices, *notices])
-        common["features"] = model.header["features"]
-        common["parameters"] = model.header["parameters"]
-        if self.table.index is not None:
-            common["index"] = self.table.index
-        used = ModelReference(name=model.version.name, version=model.version.number)
-        if not isinstance(fit, Predictor):
-            embedding = fit.transform(
-                require_measurable(rows) if isinstance(fit, Projection) else rows
-            )
-            return TransformResult(kind="transform", model=used, embedding=embedding, **common)
-        found = fit.predict(rows, gaps)
+    def run(self, progress: Progress) -> PredictResult:
+        model, predictor, n_rows = self.model, self._predictor, self.rows().n_rows
+        labels, distances = np.empty(n_rows, np.int64), np.empty(n_rows)
+        outliers, numbers = np.empty(n_rows, bool), np.append(model.cluster_ids, NOISE)
+        optional: dict[str, Any] = {}
+        if self.request.include:
+            optional["cluster_ids"] = model.cluster_ids
+            optional["probabilities"] = np.empty((n_rows, len(model.cluster_ids)))
+
+        def predict(rows: slice, _: Table, prepared: Prepared) -> None:
+            values, gaps, _substitutions = prepared
+            found = predictor.predict(values, gaps)
+            labels[rows], distances[rows] = numbers[found.clusters], found.distances
+            outliers[rows] = found.outliers
+            if optional:
+                optional["probabilities"][rows] = predictor.probabilities(values, gaps)
+
+        common = self.each_part(predict, progress, "predicting")
         return PredictResult(
             kind="predict",
-            model=used,
-            labels=np.append(model.cluster_ids, NOISE)[found.clusters],
-            distances=found.distances,
-            outliers=found.outliers,
+            model=model.reference,
+            labels=labels,
+            distances=distances,
+            outliers=outliers,
+            **if_named(model.cluster_names),
             **common,
+            **optional,
         )
 
 
-def _unnamed_extras(table: Table, header: Header) -> list[Notice]:
-    """With no names to match by, one column too many may have shifted all the others."""
-    if not all(name == f"x{position}" for position, name in enumerate(table.names)):
-        return []
-    left_out = map(str, header["parameters"].get("exclude") or ())
-    expected = {*header["columns"], *left_out, header["parameters"].get("id_column")}
-    if not (extra := [name for name in table.names if name not in expected]):
-        return []
-    message = (
-        f"The columns have no names, so they were matched by position, and the model does not use "
-        f"{name_some(extra)}. Check that the others are in the order of the fit."
-    )
-    return [Notice("columns_left_out", message)]
+class TransformPlan(NewRowsPlan):
+    @property
+    def _width(self) -> int:
+        fit = self.model.fit
+        assert isinstance(fit, Projection | NeighborMap)
+        return len(fit.forward) if isinstance(fit, Projection) else int(fit.coordinates.shape[1])
 
+    def _check(self) -> None:
+        super()._check()
+        self._require_room(self._width)
 
-def _other_units(table: Table, header: Header) -> list[Notice]:
-    """Bare numbers are taken to be in the fit's unit, but a file's 0.9 may well mean 90%."""
-    differing = [
-        f"{quote(name)} was in {quote(unit)}"
-        for name, unit in header.get("units", {}).items()
-        if name in header["columns"]
-        and table.units.get(name, "" if (unit, table.layout) == ("%", "dataset") else unit) != unit
-    ]
-    if not differing:
-        return []
-    message = (
-        f"In the fit, column {differing[0]}, and here it is not. Nothing was converted, so write "
-        "the numbers in the fit's unit."
-    )
-    return [Notice("units_removed", message)]
+    def run(self, progress: Progress) -> TransformResult:
+        fit, embedding = self.model.fit, np.empty((self.rows().n_rows, self._width))
+        assert isinstance(fit, Projection | NeighborMap)
+
+        def transform(rows: slice, _: Table, prepared: Prepared) -> None:
+            values = prepared.values
+            embedding[rows] = fit.transform(
+                require_measurable(values) if isinstance(fit, Projection) else values
+            )
+
+        common = self.each_part(transform, progress, "transforming")
+        return TransformResult(
+            kind="transform", model=self.model.reference, embedding=embedding, **common
+        )

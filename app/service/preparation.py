@@ -142,10 +142,11 @@ class Preparation:
             "column_weights": {name: each.weight.value for name, each in self._used.items()},
         }
 
-    def report(self) -> list[ColumnReport] | None:
-        """Only a request that uses one of the fields for preparing gets it."""
+    @property
+    def is_asked_for(self) -> bool:
+        """Whether the request uses one of the fields for preparing."""
         request = self._request
-        is_asked = (
+        return (
             self._is_auto
             or any(getattr(request, name) is not None for name in PREPARING_FIELDS)
             or request.scale in ("rows", "balanced")
@@ -153,7 +154,9 @@ class Preparation:
             or self.steps.ignores_gaps
             or self.steps.metric is HAVERSINE
         )
-        return [self._report(name) for name in self._table.names] if is_asked else None
+
+    def report(self, most: int | None = None) -> list[ColumnReport]:
+        return [self._report(name) for name in self._table.names[:most]]
 
     def _report(self, name: str) -> ColumnReport:
         choice, table = self._choices[name], self._table

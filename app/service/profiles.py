@@ -1,6 +1,5 @@
 """Each cluster in the caller's names and units, and in a line of words."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,6 +14,7 @@ from app.core.text.keywords import keywords
 from app.core.types import Floats, Ints
 from app.formats.table import Name
 from app.service.data import Data
+from app.service.phrases import percent, told_apart
 from app.service.schemas.evaluate import Profile, ProfileFeature
 
 _FEATURES_LISTED = 5
@@ -58,8 +58,8 @@ def texts_of(data: Data) -> list[list[str | None]]:
     return [data.table.as_text(name) for name in data.preparation.texts]
 
 
-def keywords_of(data: Data, labels: Ints) -> list[list[str]]:
-    return keywords(texts_of(data), data.features.table_rows(np.arange(len(labels))), labels)
+def keywords_of(data: Data, labels: Ints, texts: list[list[str | None]]) -> list[list[str]]:
+    return keywords(texts, data.features.table_rows(np.arange(len(labels))), labels)
 
 
 def describe(data: Data, labels: Ints, clusters: Sequence[Name]) -> list[Profile]:
@@ -73,7 +73,7 @@ def describe(data: Data, labels: Ints, clusters: Sequence[Name]) -> list[Profile
         return []
     encoder, found = compare(data, labels)
     texts = texts_of(data)
-    words_of_each = keywords_of(data, labels) if texts else []
+    words_of_each = keywords_of(data, labels, texts) if texts else []
     if len(rows) < n_rows:
         values, labels = values[rows], labels[rows]
     sizes = np.bincount(labels).tolist()
@@ -109,7 +109,7 @@ def describe(data: Data, labels: Ints, clusters: Sequence[Name]) -> list[Profile
             traits = [f"{topic}; {traits[0]}", *traits[1:]] if traits else [topic]
             quoted = f' Typical: "{_cut(examples[0], _CHARACTERS_IN_A_SUMMARY)}"'
         words = ", ".join(traits) or "close to the average in every column"
-        share = f"{_percent(shares[number])}{of_what}"
+        share = f"{percent(shares[number])}{of_what}"
         profiles.append(
             Profile(
                 cluster=clusters[number],
@@ -146,7 +146,7 @@ def _one_for_each_column(effects: Floats, encoder: Encoder) -> Ints:
 def _trait(feature: ProfileFeature, column: ColumnEncoder) -> str:
     name, mean, overall_mean = " ".join(feature.feature.split()), feature.mean, feature.overall_mean
     if column.type == "category":
-        return f"{name} in {_percent(mean)} (overall {_percent(overall_mean)})"
+        return f"{name} in {percent(mean)} (overall {percent(overall_mean)})"
     if column.type == "date":
         own, overall = dates.as_text(mean), dates.as_text(overall_mean)
         return f"{'late' if feature.effect > 0 else 'early'} {name} ({own}, overall {overall})"
@@ -155,14 +155,5 @@ def _trait(feature: ProfileFeature, column: ColumnEncoder) -> str:
         side = "just above" if feature.effect > 0 else "just below"
         own = f"{'about' if own != overall else side} {own}"
     else:
-        # Two digits of the difference, so that years or timestamps do not read as equal.
-        decimals = 1 - math.floor(math.log10(abs(mean - overall_mean) or 1))
-        own, overall = (
-            f"{value:z,.{max(decimals, 0)}f}" if -12 < decimals < 7 else f"{value:.4g}"
-            for value in (mean, overall_mean)
-        )
+        own, overall = told_apart(mean, overall_mean)
     return f"{'high' if feature.effect > 0 else 'low'} {name} ({own}, overall {overall})"
-
-
-def _percent(share: float) -> str:
-    return "under 1%" if 0 < share < 0.01 else f"{share:.0%}"

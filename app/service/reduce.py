@@ -56,7 +56,7 @@ class ReducePlan(Plan):
         if isinstance(fit, PcaEmbedding):
             own |= self._in_callers_units(fit)
         if request.save_as is not None:
-            own["model"], _ = saving.save(request.save_as, fit, data, common, self._context)
+            own["model"] = saving.save(request.save_as, fit, data, common, self._context).model
         return ReduceResult(
             kind="reduce", method=request.method, embedding=embedding, **common, **own
         )

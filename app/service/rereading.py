@@ -5,51 +5,67 @@ An upload's types are guessed from its own cells. In next month's file a column 
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from app.core.preprocessing.encoder import ColumnEncoder
 from app.formats import files
 from app.formats.files.numerals import Kind, kind_of
+from app.formats.parts import Parts
 from app.formats.table import Table
 from app.service.context import Context
 
 
 def as_a_model_knows(
-    table: Table, sources: Sequence[ColumnEncoder], key: str, context: Context
-) -> Table:
+    parts: Parts, sources: Sequence[ColumnEncoder], key: str, context: Context
+) -> Parts:
     """`key` is where the upload's own bytes are."""
-    present = set(table.names)
+    present = set(parts.first.names)
+    sources = [
+        source
+        for source in sources
+        if source.name in present and (source.type != "number" or source.name in parts.first.texts)
+    ]
     wanted = {
         source.name: source.categories or source.levels
+        for _, part in (parts if sources else ())
         for source in sources
-        if source.name in present and _may_differ(table, source)
+        if _may_differ(part, source)
     }
-    again = _read_again(table, wanted, key, context)
-    return table if again is None else table.with_columns_of(again)
+    if (again := _read_again(parts, wanted, key, context)) is None:
+        return parts
+    return parts.map(lambda rows, part: part.with_columns_of(again.take(rows)))
 
 
-def ids_as_typed(
-    table: Table, name: str, key: str, context: Context
-) -> Sequence[str | None] | None:
-    """Return a column's cells, unless what the table has of them is surely the same."""
-    if name == table.id_column or name in table.spellings or name not in table.number_positions:
-        return None
-    numbers = table.numbers[:, table.number_positions[name]]
+def with_ids_as_typed(parts: Parts, name: str, key: str, context: Context) -> Parts:
+    """Give a column of numbers its written cells, unless what the table has is surely the same."""
+    first = parts.first
+    if name == first.id_column or name in first.spellings or name not in first.number_positions:
+        return parts
+    position = first.number_positions[name]
+    numbers = np.concatenate([part.numbers[:, position].copy() for _, part in parts])
     if (numbers == np.rint(numbers)).all() and len(np.unique(numbers)) == len(numbers):
-        return None
-    again = _read_again(table, {name: ()}, key, context)
-    if again is None or (cells := again.as_text(name)) == table.as_text(name):
-        return None
-    return cells
+        return parts
+    if (again := _read_again(parts, {name: ()}, key, context)) is None:
+        return parts
+    cells = again.as_text(name)
+    if all(cells[rows] == part.as_text(name) for rows, part in parts):
+        return parts
+    return parts.map(
+        lambda rows, part: replace(part, spellings={**part.spellings, name: cells[rows]})
+    )
 
 
 def _may_differ(table: Table, source: ColumnEncoder) -> bool:
     if (values := source.categories or source.levels) is None:
         return source.type == "number" and any(table.texts.get(source.name, ()))
-    if source.name not in table.texts:
+    if source.name in table.vectors:
         return True
     cells, known = set(table.as_text(source.name)), set(values)
+    if source.name not in table.texts:
+        is_plain = all(value is None or value.removeprefix("-").isdigit() for value in known)
+        return not (is_plain and cells - {None} <= known)
     # Only gaps and booleans are not kept as they were written.
     may_be_a_gap = any(c and kind_of(c) == Kind.GAP for c in known) or cells == {None}
     has_lost_one = None in cells and may_be_a_gap
@@ -57,13 +73,13 @@ def _may_differ(table: Table, source: ColumnEncoder) -> bool:
 
 
 def _read_again(
-    table: Table, wanted: Mapping[str, files.Categories | None], key: str, context: Context
+    parts: Parts, wanted: Mapping[str, files.Categories | None], key: str, context: Context
 ) -> Table | None:
-    if not wanted or table.read_with is None:
+    if not wanted or parts.first.read_with is None:
         return None
     context.require_quick_to_read(key)
-    options = files.Options(**table.read_with)
+    options = files.Options(**parts.first.read_with)
     again = files.read_again(context.store.read(key), options, context.limits, wanted)
     # A later release may find another table in the same file.
-    is_same = again and (again.n_rows, set(again.names)) == (table.n_rows, set(wanted))
+    is_same = again and (again.n_rows, set(again.names)) == (parts.n_rows, set(wanted))
     return again if is_same else None

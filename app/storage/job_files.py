@@ -27,11 +27,14 @@ class JobFiles:
     """Whether every run of the job takes the claim. Those of format 1 did not."""
     dataset: DatasetFiles
     """The job's own copy, if it names an uploaded one."""
+    model: str
+    """The job's own copy, if it uses a saved one."""
 
     @property
     def keys(self) -> tuple[str, ...]:
         """In the order in which to remove them."""
-        return self.request, self.result, self.dataset.original, self.dataset.table, self.claim
+        copies = self.dataset.original, self.dataset.table, self.model
+        return self.request, self.result, *copies, self.claim
 
 
 def forbid(store: Store, job: JobFiles) -> bool:

@@ -3,6 +3,9 @@
 A version is an archive that is written once and never changed. Deleting the newest leaves a small
 note, so that neither its number nor its clusters' numbers are given out again.
 
+The clusters' names are one more file. It goes by each cluster's key, which is random and passes
+only to the cluster's match in a refit. So a name cannot reach another cluster of the same number.
+
 A reader takes no lock: it lists the folder, reads one file in one request, and begins again if
 that file has just gone. A writer holds the name's lock from its listing to its last step, which
 keeps the numbers in order. Should a slow writer lose the lock, a save still overwrites no file,
@@ -32,12 +35,14 @@ T = TypeVar("T")
 
 FORMAT = 3
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"
+HEADER_JSON = "header"
+"""The name of the JSON in a version's archive."""
 
 _FOLDER = "models"
 _NAME = re.compile(NAME_PATTERN)
 _LIVE, _DELETED = "npz", "deleted"
-_FILE = re.compile(rf"[1-9][0-9]{{0,17}}\.(?:{_LIVE}|{_DELETED})")
-_HEADER = "header"
+_NAMES = "cluster_names.json"
+_FILE = re.compile(rf"[1-9][0-9]{{0,17}}\.(?:{_LIVE}|{_DELETED})|{re.escape(_NAMES)}")
 _MOST_ATTEMPTS = 100
 
 Header = dict[str, Any]
@@ -61,6 +66,7 @@ class History:
     deleted: list[int]
     foreign: Collection[int]
     """Numbers whose files have turned out to be another program's."""
+    has_names: bool
 
     @property
     def last(self) -> Version:
@@ -84,6 +90,12 @@ class History:
                 f"Model {quote(self.name)} has no version {number}. Its newest is {self.live[-1]}."
             )
         return Version(self.name, number or self.live[-1])
+
+
+def cluster_keys(header: Header) -> dict[int, str]:
+    """Return each cluster's key by its number, which serves as the key before format 3."""
+    numbers = header["cluster_ids"] or []
+    return dict(zip(numbers, header.get("cluster_keys") or map(str, numbers), strict=True))
 
 
 class _ForeignFileError(Exception):
@@ -113,9 +125,12 @@ class ModelStore:
                 foreign.add(error.number)
         raise UnavailableError(f"Model {quote(name)} keeps changing as it is read. Try again.")
 
-    def change(self, name: str, writer: Callable[[History], T]) -> T:
+    def change(self, name: str, writer: Callable[[History], T], *, renames: bool = False) -> T:
         """Do as `read` does, while no other writer has the name."""
-        with locks.hold(f"model {name}", self._settings, self._settings.max_wait_s):
+        with locks.hold(f"model {name}", self._settings, self._settings.max_wait_s) as is_held:
+            if renames and not is_held:
+                # Without the lock, another caller's names could be overwritten.
+                raise UnavailableError("Covey cannot use its database. Try again later.")
             return self.read(name, writer)
 
     def tag(self, version: Version) -> str:
@@ -125,11 +140,27 @@ class ModelStore:
     def header(self, version: Version) -> Header:
         return _readable(version, self._own_header(version))
 
-    def load(self, version: Version) -> tuple[Header, dict[str, NDArray[Any]]]:
-        content = self._store.read(version.key())
+    def load(
+        self, version: Version, copy: str | None = None
+    ) -> tuple[Header, dict[str, NDArray[Any]]]:
+        """Read a version, or the `copy` of it under that key."""
+        content = self._store.read(copy or version.key())
         header = _readable(version, _recognise(version, [content]))
         with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-            return header, dict(arrays)
+            return header, {name: arrays[name] for name in arrays if name != HEADER_JSON}
+
+    def cluster_names(self, history: History, header: Header) -> dict[int, str]:
+        """Return the names of one version's clusters, by their numbers."""
+        names = self._names(history)
+        keys = cluster_keys(header) if names else {}
+        return {number: names[key] for number, key in sorted(keys.items()) if key in names}
+
+    def rename(self, history: History, changes: Mapping[str, str | None]) -> None:
+        """Give clusters names by their keys, or take them away. Call it within `change`."""
+        names = {key: name for key, name in (self._names(history) | {**changes}).items() if name}
+        content = json.dumps({"format": FORMAT, "names": names}).encode()
+        self._store.require_room(len(content))
+        self._store.put(f"{_FOLDER}/{history.name}/{_NAMES}", content)
 
     def next_cluster_id(self, history: History) -> int:
         """Return the first cluster number never used. It only rises from version to version."""
@@ -142,7 +173,9 @@ class ModelStore:
 
     def create(self, version: Version, header: Header, arrays: Mapping[str, Any]) -> bool:
         """Store a version, unless another writer has taken its number."""
-        content = archive.pack(_HEADER, json.dumps({"format": FORMAT, **header}).encode(), arrays)
+        content = archive.pack(
+            HEADER_JSON, json.dumps({"format": FORMAT, **header}).encode(), arrays
+        )
         self._store.require_room(len(content))
         return self._store.create(version.key(), content)
 
@@ -168,6 +201,8 @@ class ModelStore:
         # Only the newest note is ever read.
         for each in notes if is_last else notes[:-1]:
             self._store.delete(Version(name, each).key(_DELETED))
+        if is_last and history.has_names:
+            self._store.delete(f"{_FOLDER}/{name}/{_NAMES}")
         # The newest goes last, so that nobody is served an older one in the meantime.
         for version in doomed:
             self._store.delete(version.key())
@@ -176,17 +211,24 @@ class ModelStore:
     def _own_header(self, version: Version) -> Header:
         return _recognise(version, self._store.chunks(version.key()))
 
+    def _names(self, history: History) -> dict[str, str]:
+        if not history.has_names:
+            return {}
+        return dict(json.loads(self._store.read(f"{_FOLDER}/{history.name}/{_NAMES}"))["names"])
+
     def _history(self, name: str, foreign: set[int]) -> History:
+        files = self._store.names(f"{_FOLDER}/{name}", _FILE) if _NAME.fullmatch(name) else []
         found: dict[str, list[int]] = {_LIVE: [], _DELETED: []}
-        for file in self._store.names(f"{_FOLDER}/{name}", _FILE) if _NAME.fullmatch(name) else ():
+        for file in set(files) - {_NAMES}:
             number, ending = file.split(".")
             found[ending].append(int(number))
-        return History(name, sorted(set(found[_LIVE]) - foreign), sorted(found[_DELETED]), foreign)
+        live = sorted(set(found[_LIVE]) - foreign)
+        return History(name, live, sorted(found[_DELETED]), foreign, _NAMES in files)
 
 
 def _recognise(version: Version, chunks: Iterable[bytes]) -> Header:
     with suppress(ValueError):
-        header = json.loads(archive.json_in(chunks, _HEADER) or b"")
+        header = json.loads(archive.json_in(chunks, HEADER_JSON) or b"")
         has_format = isinstance(header, dict) and isinstance(header.get("format"), int)
         if has_format and (header["format"] > FORMAT or "next_cluster_id" in header):
             return dict(header)

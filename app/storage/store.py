@@ -7,14 +7,15 @@ given, and whoever deletes must first recognise the file as Covey's.
 import contextlib
 import os
 import re
+import tempfile
 import uuid
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from obstore.exceptions import AlreadyExistsError, BaseError
-from obstore.store import LocalStore, S3Store
+from obstore.store import LocalStore, MemoryStore, S3Store
 
 from app.formats.payload import LARGE_PAYLOAD, Payload
 from app.settings import Settings
@@ -36,7 +37,9 @@ _SMALLEST_CHUNK = 16_384
 class Store:
     """A bucket. `FolderStore` adds what a disk needs."""
 
-    def __init__(self, objects: LocalStore | S3Store, writer: S3Store | None = None) -> None:
+    def __init__(
+        self, objects: LocalStore | S3Store | MemoryStore, writer: S3Store | None = None
+    ) -> None:
         self._objects = objects
         self._writer = writer or objects
 
@@ -131,7 +134,7 @@ class Store:
         with contextlib.suppress(FileNotFoundError):
             self._objects.delete(key)
 
-    # The next five raise `FileNotFoundError` for an unknown key.
+    # The next six raise `FileNotFoundError` for an unknown key.
 
     def size(self, key: str) -> int:
         return self._objects.head(key)["size"]
@@ -147,6 +150,16 @@ class Store:
     def chunks(self, key: str) -> Iterator[bytes]:
         """Yield a file piece by piece, from one request, for a reader that may stop early."""
         return map(bytes, self._objects.get(key).stream(min_chunk_size=_SMALLEST_CHUNK))
+
+    def open(self, key: str) -> IO[bytes]:
+        """Return a file to read in any order, which stays whole if its key is deleted."""
+        with contextlib.ExitStack() as on_failure:
+            copy = on_failure.enter_context(tempfile.SpooledTemporaryFile(LARGE_PAYLOAD))
+            for chunk in self._objects.get(key).stream(min_chunk_size=LARGE_PAYLOAD):
+                copy.write(chunk)
+            copy.seek(0)
+            on_failure.pop_all()
+        return copy
 
     def get(self, key: str, overflow: Path) -> Payload:
         """Return a file's content, copied to `overflow` if it is large."""
@@ -196,6 +209,9 @@ class FolderStore(Store):
     def remove_if_empty(self, folder: str) -> None:
         with contextlib.suppress(OSError):
             (self._disk.folder / folder).rmdir()
+
+    def open(self, key: str) -> IO[bytes]:
+        return (self._disk.folder / key).open("rb")
 
     def names(self, folder: str, pattern: re.Pattern[str]) -> list[str]:
         return [entry.name for entry in self._entries(folder, pattern) if entry.is_file()]

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from app.core.text.sentence_model import SentenceModel
+from app.errors import StartError
 
 _WEIGHTS, _TOKENIZER = ("onnx/model.onnx", "model.onnx"), "tokenizer.json"
 
@@ -22,3 +23,16 @@ def load(name: str, *, may_fetch: bool) -> SentenceModel:
     if not weights or not (folder / _TOKENIZER).is_file():
         raise FileNotFoundError(f"It needs {_TOKENIZER}, and {' or '.join(_WEIGHTS)}.")
     return SentenceModel(name, weights[0], folder / _TOKENIZER)
+
+
+def fetch(name: str) -> SentenceModel:
+    """Load it at a start, which a bad one should stop with its cause."""
+    try:
+        return load(name, may_fetch=True)
+    except ImportError:
+        raise StartError('COVEY_TEXT_MODEL needs an extra: pip install ".[text]"') from None
+    # The hub, the tokenizer and onnxruntime have no narrower class in common.
+    except Exception as error:
+        cause = " ".join(str(error).split())
+        message = f"COVEY_TEXT_MODEL is no folder or hub model that can be used. {cause}"
+        raise StartError(message) from None

@@ -13,6 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.markdown import header, row
 from benchmarks.quality import embeddings, mixed, sets, shapes
+from benchmarks.quality.drift import drift
 from benchmarks.quality.peers import PEERS, TOLD_K, indicators, kmeans_by_silhouette
 from benchmarks.quality.sets import Labelled
 from benchmarks.work import blobs, covey, uploaded
@@ -192,4 +193,5 @@ PARTS = {
     "verdicts": verdicts,
     "wide": embeddings.wide,
     "text": embeddings.text,
+    "drift": drift,
 }

@@ -185,7 +185,7 @@ def test_a_stored_model_answers_as_the_fitted_one(name):
     with np.load(file, allow_pickle=False) as stored:
         preprocessor, loaded = from_stored(json.loads(bytes(stored["header"])) | dict(stored))
 
-    rows, _, _ = preprocessor.transform(features(NEW_ROWS).table)
+    rows = preprocessor.transform(features(NEW_ROWS).table).values
     assert rows.tolist() == prepared.preprocessor.transform_features(NEW_ROWS).tolist()
     if name in CLUSTERERS:
         assert digits(loaded.predict(rows)) == digits(model.predict(rows))

@@ -31,7 +31,7 @@ ENCODER = Encoder([plain(TABLE, name) for name in TABLE.names])
 @given(rows=tables())
 def test_scaling_is_scikit_learns_for_fitted_and_new_rows_and_can_be_undone(scale, rows):
     fitted, theirs = features(rows[3:], scale), SCALERS[scale]().fit(rows[3:])
-    new, _, _ = fitted.preprocessor.transform(features(rows[:3]).table)
+    new = fitted.preprocessor.transform(features(rows[:3]).table).values
     np.testing.assert_allclose(np.vstack([new, fitted.values]), theirs.transform(rows), atol=1e-9)
     np.testing.assert_allclose(fitted.preprocessor.inverse_transform(new), rows[:3], atol=1e-9)
 

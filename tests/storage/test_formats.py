@@ -12,7 +12,8 @@ import pytest
 from app.server.jobs import record
 from app.storage import datasets, models, table_file
 from tests.storage.write import FOREVER_S, answer
-from tests.support.harness import Service, problem
+from tests.support.harness import ROOT, Service, problem, warning_codes
+from tests.support.models import rename
 
 FOLDERS = sorted(Path(__file__).parent.glob("format-*"))
 
@@ -62,6 +63,24 @@ def test_a_model_goes_on_from_its_deleted_version(upgraded):
     upgraded.http.delete("/models/rolled-back?version=3").raise_for_status()
     assert (before["versions"], saved["model"]["version"]) == ([1], 3)
     assert min(saved["cluster_ids"]) >= 6
+
+
+def test_a_model_can_be_named_and_carried_and_says_what_needs_a_refit(kept, upgraded):
+    named = rename(upgraded, "kmeans", {"1": "Named"}).raise_for_status().json()
+    file = upgraded.http.get("/models/kmeans/archive").content
+    copied = upgraded.http.put("/models/copy/archive", content=file).raise_for_status().json()
+    assert copied["cluster_names"] == named["cluster_names"] == {"1": "Named"}
+
+    rows = {"dataset": upgraded.upload((ROOT / "samples" / "customers.csv").read_bytes())}
+    drift = upgraded.post("/models/copy/drift", **rows)
+    if kept.name in ("format-1", "format-2"):
+        assert (warning_codes(named), named["sizes"]) == (["needs_refit"], None)
+        assert "Fit it again" in problem(drift, 422)["detail"]
+    else:
+        assert (named["warnings"], drift.json()["drifted"]) == ([], False)
+    fields = {name: named["parameters"][name] for name in ("features", "missing", "scale")}
+    refit = upgraded.cluster(**rows, **fields, n_clusters=4, save_as="copy")
+    assert refit["cluster_names"] == {"1": "Named"}
 
 
 def test_a_model_of_a_newer_format_is_refused_and_not_misread(upgraded):

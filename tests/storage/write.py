@@ -84,7 +84,10 @@ def store_models(service, rows):
     for n_clusters in (5, 6):
         service.cluster(**rows, n_clusters=n_clusters, save_as="rolled-back")
     service.http.delete("/models/rolled-back?version=2").raise_for_status()
+    service.http.patch("/models/rolled-back", json={"cluster_names": {"1": "Kept"}})
     yield "/models/rolled-back", None
+    yield "/models/kmeans/drift", _NEW_ROWS
+    yield "/models/topics/drift", {"data": [{"note": "my parcel is late"}]}
 
 
 def store_datasets(service, customers):
@@ -114,6 +117,8 @@ def store_jobs(service, rows):
         yield f"/jobs/{job_id}", None
     yield f"/jobs/{succeeded}/result", None
     yield f"/jobs/{succeeded}/export", None
+    scored = service.submit("/models/rolled-back/predict", dataset=rows["dataset"])
+    yield f"/jobs/{scored}/export?wait=60&cells=original", None
 
 
 def answer(service, path, body):

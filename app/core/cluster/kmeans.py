@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 from scipy.spatial.distance import cdist
 
 from app.core.cluster.base import (
@@ -236,6 +236,6 @@ def falling_inertia(
 
 def _matched(centers: Floats, reference: Floats) -> Floats:
     """Return the centers in the order that puts them nearest to the reference, one to one."""
-    _, order = linear_sum_assignment(cdist(reference, centers, "sqeuclidean"))
+    _, order = scipy.optimize.linear_sum_assignment(cdist(reference, centers, "sqeuclidean"))
     matched: Floats = centers[order]
     return matched

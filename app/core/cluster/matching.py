@@ -12,6 +12,8 @@ from app.core.types import Flags, Floats, Ints
 
 # A few stray rows do not make two clusters the same.
 _LEAST_SHARE_IN_COMMON = 0.1
+# Nor is a cluster an old one if far more of its rows come from elsewhere: a name would go astray.
+_LEAST_SHARE_OF_THE_MAIN_SOURCE = 0.5
 
 
 def match_clusters(
@@ -40,7 +42,12 @@ def _most_drift(previous: Predictor) -> Floats:
 def _pairs(labels: Ints, known_as: Ints, n_old: int) -> tuple[Ints, Ints]:
     sizes = np.bincount(labels)
     table = Contingency.of(labels[known_as >= 0], known_as[known_as >= 0])
-    enough = table.counts >= _LEAST_SHARE_IN_COMMON * sizes[table.classes]
+    main_sources = np.bincount(labels[known_as < 0], minlength=len(sizes))
+    np.maximum.at(main_sources, table.classes, table.counts)
+    least = np.maximum(
+        _LEAST_SHARE_IN_COMMON * sizes, _LEAST_SHARE_OF_THE_MAIN_SOURCE * main_sources
+    )
+    enough = table.counts >= least[table.classes]
     cells = table.classes[enough], table.clusters[enough]
     overlaps = sparse.csr_array((table.counts[enough] + 1.0, cells), shape=(len(sizes), n_old))
     # Each cluster may also pair with a stand-in of its own, so that all can be paired.

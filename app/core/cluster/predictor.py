@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 
 import numpy as np
+from scipy.special import softmax
 
 from app.core.cluster.classes import Classes
 from app.core.cluster.gaussians import Gaussians
@@ -104,6 +105,15 @@ class Predictor:
             clusters = np.where(is_copy, self.exception_clusters[nearest], clusters)
         outliers = distances > self.outlier_radius + ROUNDING
         return Prediction(clusters, distances * prototypes.unit, outliers)
+
+    def probabilities(self, rows: Floats, gaps: Flags | None = None) -> Floats:
+        """Take rows that `predict` has taken. Only a mixture has probabilities."""
+        assert self.mixture is not None
+        with np.errstate(over="ignore", invalid="ignore"):
+            odds = self.mixture.log_odds(self.prototypes.transform(rows), gaps)
+            # The odds of a row that is far enough out are all minus infinity.
+            probabilities: Floats = softmax(np.nan_to_num(odds, nan=np.finfo(float).min), axis=1)
+        return probabilities
 
 
 def _outlier_radius(distances: Floats) -> float:

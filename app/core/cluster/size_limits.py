@@ -7,8 +7,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from scipy import sparse
-from scipy.optimize import LinearConstraint, milp
 from scipy.spatial.distance import cdist
 
 from app.core.cluster.lloyd import Partition, onto_sphere
@@ -153,11 +153,14 @@ class SizeLimits:
                 np.array([[max(self.least, weights.min())], [self.most]]) - fixed
             ) / weights.mean()
             prices = (costs[free] * weights[free, None]).ravel()
-            found = milp(
+            found = scipy.optimize.milp(
                 prices / (prices.max() or 1),
                 integrality=np.ones(len(prices)),
                 bounds=(0, 1),
-                constraints=[LinearConstraint(one_each, 1, 1), LinearConstraint(sizes, *bounds)],
+                constraints=[
+                    scipy.optimize.LinearConstraint(one_each, 1, 1),
+                    scipy.optimize.LinearConstraint(sizes, *bounds),
+                ],
                 options={"node_limit": _MOST_BRANCHES, "mip_rel_gap": 0.01},
             )
             if found.x is not None:

@@ -1,7 +1,7 @@
 """Compiling the kernels once, and keeping them on disk.
 
-A kernel has one signature and is compiled or loaded when its module is imported. So no request
-can wait for a compile, and an array of the wrong type is an error rather than a new variant.
+A kernel has one signature, so an array of the wrong type is an error rather than a new variant.
+It is compiled or loaded at its first call. A server calls `load_all`, so that no request waits.
 """
 
 import fcntl
@@ -9,7 +9,9 @@ import functools
 import hashlib
 import logging
 import os
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from inspect import signature
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_args
@@ -52,25 +54,62 @@ class _Announcer(numba.core.event.Listener):  # type: ignore[misc]
 
 _CACHE = _cache_folder()
 _announcer = _Announcer()
+_in_this_process = threading.RLock()
 
 
-def kernel(function: Function, fastmath: set[str] | bool = False) -> Function:
-    """Compile a function that Python calls, for the types that its arguments are annotated with."""
-    arguments = tuple(
-        _numba_type(each.annotation) for each in signature(function).parameters.values()
-    )
-    compile_now = numba.njit([arguments], cache=True, fastmath=fastmath, **_OPTIONS)
-    usual_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
-    try:
-        # Processes that start together compile once between them.
+@contextmanager
+def _compiling() -> Iterator[None]:
+    """Processes and threads that start together compile once between them."""
+    with _in_this_process:
+        if str(_CACHE) == numba.config.CACHE_DIR:
+            yield
+            return
         with (
             (_CACHE / "lock").open("w") as lock,
             numba.core.event.install_listener("numba:compile", _announcer),
         ):
             fcntl.flock(lock, fcntl.LOCK_EX)
-            return cast(Function, compile_now(function))
-    finally:
-        numba.config.CACHE_DIR = usual_cache
+            usual_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
+            try:
+                yield
+            finally:
+                numba.config.CACHE_DIR = usual_cache
+
+
+class _Kernel:
+    def __init__(self, function: Callable[..., Any], fastmath: set[str] | bool) -> None:
+        self._function, self._fastmath = function, fastmath
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self.compiled(*arguments, **named)
+
+    @functools.cached_property
+    def compiled(self) -> Any:
+        hints = (each.annotation for each in signature(self._function).parameters.values())
+        types = tuple(map(_numba_type, hints))
+        with _compiling():
+            return numba.njit([types], cache=True, fastmath=self._fastmath, **_OPTIONS)(
+                self._function
+            )
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Numba asks for this when one kernel calls another."""
+        return numba.typeof(self.compiled)
+
+
+_kernels: list[_Kernel] = []
+
+
+def kernel(function: Function, fastmath: set[str] | bool = False) -> Function:
+    """Mark a function that Python calls, with the types that its arguments are annotated with."""
+    _kernels.append(_Kernel(function, fastmath))
+    return cast(Function, _kernels[-1])
+
+
+def load_all() -> list[Any]:
+    """Compile or load the kernels of every module that has been imported."""
+    return [each.compiled for each in _kernels]
 
 
 def reordering_kernel(function: Function) -> Function:
@@ -101,9 +140,10 @@ def stage_argument(function: Function) -> Function:
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
-def address_of(compiled: Any) -> int:
+@functools.cache
+def address_of(marked: Any) -> int:
     """Return where a kernel's machine code is, for `call`."""
-    [result] = compiled.overloads.values()
+    [result] = marked.compiled.overloads.values()
     return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 

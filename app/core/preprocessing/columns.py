@@ -3,7 +3,8 @@
 import difflib
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from app.core.errors import ParameterError, name_some, quote
 from app.core.types import Floats, Ints
 
 Text = str | bool | None
+Cell = TypeVar("Cell")
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,15 @@ class Columns:
     @functools.cached_property
     def number_positions(self) -> Mapping[str, int]:
         return {name: position for position, name in enumerate(self.number_names)}
+
+    def take(self, rows: slice | Ints) -> Self:
+        return replace(
+            self,
+            numbers=self.numbers[rows],
+            texts={name: cells_at(cells, rows) for name, cells in self.texts.items()},
+            vectors={name: matrix[rows] for name, matrix in self.vectors.items()},
+            spellings={name: cells_at(cells, rows) for name, cells in self.spellings.items()},
+        )
 
     def as_text(self, name: str) -> list[str | None]:
         """Return a column of text or numbers as JSON would write it, with None for a gap."""
@@ -76,6 +87,10 @@ class Columns:
             f"Did you mean {quote(close[0])}?" if close else f"There are {name_some(self.names)}."
         )
         raise ParameterError(f"There is no column {quote(name)}. {hint}", parameter, *position)
+
+
+def cells_at(cells: Sequence[Cell], rows: slice | Ints) -> Sequence[Cell]:
+    return cells[rows] if isinstance(rows, slice) else [cells[row] for row in rows.tolist()]
 
 
 def number_as_text(number: float) -> str:

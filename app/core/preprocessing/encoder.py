@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from app.core.errors import DataError, Notice, counted, name_some, quote
+from app.core.errors import DataError, counted, quote
 from app.core.preprocessing import dates
 from app.core.preprocessing.columns import Columns, number_as_text
 from app.core.text.encoders import TextEncoder, Unfitted
@@ -18,6 +18,8 @@ _GAP = "(missing)"
 
 
 ColumnType = Literal["number", "category", "ordinal", "date", "vector", "text"]
+Unseen = dict[str, list[str]]
+"""By column, the values that are none of its categories or levels."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,7 @@ class Encoder:
             ]
         )
 
-    def transform(self, table: Columns, progress: Progress = silent) -> tuple[Floats, list[Notice]]:
+    def transform(self, table: Columns, progress: Progress = silent) -> tuple[Floats, Unseen]:
         """Return the features, with NaN for gaps. They may be the table's own array."""
         for source in self.sources if table.faults else ():
             if source.type == "number" and source.name in table.faults:
@@ -102,19 +104,17 @@ class Encoder:
         if all(source.type == "number" and source.name in positions for source in self.sources):
             used = [positions[source.name] for source in self.sources]
             whole = used == list(range(len(positions)))
-            return table.numbers if whole else table.numbers.take(used, axis=1), []
-        notices: list[Notice] = []
+            return table.numbers if whole else table.numbers.take(used, axis=1), {}
+        unseen: Unseen = {}
         share = 1 / len(self.sources)
         blocks = [
-            _block(source, table, notices, part_of(progress, done * share, (done + 1) * share))
+            _block(source, table, unseen, part_of(progress, done * share, (done + 1) * share))
             for done, source in enumerate(self.sources)
         ]
-        return np.ascontiguousarray(blocks[0] if len(blocks) == 1 else np.hstack(blocks)), notices
+        return np.ascontiguousarray(blocks[0] if len(blocks) == 1 else np.hstack(blocks)), unseen
 
 
-def _block(
-    source: ColumnEncoder, table: Columns, notices: list[Notice], progress: Progress
-) -> Floats:
+def _block(source: ColumnEncoder, table: Columns, unseen: Unseen, progress: Progress) -> Floats:
     name = source.name
     if name in table.vectors:
         if source.type == "vector" and table.vectors[name].shape[1] == source.length:
@@ -125,13 +125,13 @@ def _block(
     elif source.type == "number" and name in table.number_positions:
         return table.numbers[:, [table.number_positions[name]]]
     elif source.categories is not None:
-        codes = _codes(source.categories, source, table, notices)
+        codes = _codes(source.categories, source, table, unseen)
         indicators: Floats = (codes[:, None] == np.arange(len(source.categories))) * 1.0
         if source.is_typed:
             indicators[table.factorized(name)[1] < 0] = np.nan
         return indicators
     elif source.levels is not None:
-        codes = _codes(source.levels, source, table, notices)
+        codes = _codes(source.levels, source, table, unseen)
         return np.where(codes < 0, np.nan, codes)[:, None]
     elif source.date_format or (source.is_typed and not source.length):
         return _parsed(source, table)[:, None]
@@ -148,7 +148,7 @@ def _block(
 
 
 def _codes(
-    known: Sequence[str | None], source: ColumnEncoder, table: Columns, notices: list[Notice]
+    known: Sequence[str | None], source: ColumnEncoder, table: Columns, unseen: Unseen
 ) -> Ints:
     """Return each row's position among the known values, or -1."""
     name = source.name
@@ -163,13 +163,9 @@ def _codes(
         cells = [cell if cell in positions else _as_number(cell) for cell in cells]
     found: Ints = np.array([positions.get(cell, -1) for cell in cells])[codes]
     unknown = codes[(found < 0) & ((codes >= 0) | (not source.is_typed))]
-    if unseen := [_GAP if code < 0 else values[code] for code in dict.fromkeys(unknown.tolist())]:
-        effect = "gaps" if source.levels else "none of its categories"
-        message = (
-            f"The fit did not see these in column {quote(name)}, so they count as {effect}: "
-            f"{name_some(unseen)}. Check their spelling, or fit again."
-        )
-        notices.append(Notice("unseen_category", message))
+    if len(unknown):
+        distinct = dict.fromkeys(unknown.tolist())
+        unseen[name] = [_GAP if code < 0 else values[code] for code in distinct]
     return found
 
 

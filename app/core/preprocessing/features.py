@@ -73,7 +73,9 @@ class Features:
                 if steps.metric is HAVERSINE:
                     missing.require_places(gaps, encoder)
                 raw = np.where(gaps, missing.fill_values(raw, steps.missing, encoder, weights), raw)
-                notices += [] if steps.ignores_gaps else [missing.filled(gaps, encoder)]
+                notices += (
+                    [] if steps.ignores_gaps else missing.Filled.of(gaps, encoder).notices(encoder)
+                )
             low, high = column_bounds(raw)
 
         constant = scaler.is_rounding(low, high)
@@ -168,11 +170,7 @@ class Features:
         try:
             points = Points.of(preprocessor.for_metric(self.values, self.gaps), metric)
         except DataError as error:
-            if self.kept is None or error.row is None:
-                raise
-            row = int(self.kept[error.row])
-            message = str(error).replace(f"Row {error.row}", f"Row {row}", 1)
-            raise DataError(message, row, error.column) from None
+            raise error.renumbered(self.table_rows) from None
         if metric is GOWER:
             plain = self._described(Points.of(self.values))
             return replace(points, weights=self.weights, coordinates=plain)

@@ -1,5 +1,8 @@
 """Missing values, and values too large to work with."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+
 import numpy as np
 
 from app.core.errors import DataError, Notice, ParameterError, counted, name_some, quote
@@ -91,20 +94,45 @@ def fill_values(values: Floats, strategy: str, encoder: Encoder, weights: Floats
     return typical.clip(np.nanmin(values, axis=0), np.nanmax(values, axis=0))
 
 
-def filled(gaps: Flags, encoder: Encoder) -> Notice:
-    message = (
-        f"Filled with the column's typical value: "
-        f"{counted(int(_by_column(gaps, encoder).sum()), 'gap')} in {_columns(gaps, encoder)}. "
-        "Trust those rows' results less."
-    )
-    if n_empty := int(np.count_nonzero(_shares(gaps, encoder) > MOSTLY)):
-        message += (
-            f" Mostly gaps, and so alike only in what fills them: {counted(n_empty, 'row')}. "
-            'To set those aside, use "missing": "impute".'
+@dataclass(frozen=True)
+class Filled:
+    """A count of the gaps that were filled. Those of two sets of rows add up."""
+
+    n_gaps: int = 0
+    n_empty_rows: int = 0
+    features: frozenset[int] = frozenset()
+
+    @classmethod
+    def of(cls, gaps: Flags, encoder: Encoder) -> "Filled":
+        n_empty = int(np.count_nonzero(_shares(gaps, encoder) > MOSTLY))
+        return cls(int(_by_column(gaps, encoder).sum()), n_empty, _features_with(gaps))
+
+    def __add__(self, other: "Filled") -> "Filled":
+        n_empty = self.n_empty_rows + other.n_empty_rows
+        return Filled(self.n_gaps + other.n_gaps, n_empty, self.features | other.features)
+
+    def notices(self, encoder: Encoder) -> list[Notice]:
+        if not self.n_gaps:
+            return []
+        message = (
+            f"Filled with the column's typical value: {counted(self.n_gaps, 'gap')} in "
+            f"{_names(self.features, encoder)}. Trust those rows' results less."
         )
-    return Notice("gaps_filled", message)
+        if self.n_empty_rows:
+            message += (
+                " Mostly gaps, and so alike only in what fills them: "
+                f'{counted(self.n_empty_rows, "row")}. To set those aside, use "missing": "impute".'
+            )
+        return [Notice("gaps_filled", message)]
+
+
+def _features_with(gaps: Flags) -> frozenset[int]:
+    return frozenset(np.flatnonzero(gaps.any(axis=0)).tolist())
 
 
 def _columns(gaps: Flags, encoder: Encoder) -> str:
-    features = np.flatnonzero(gaps.any(axis=0)).tolist()
-    return name_some(list(dict.fromkeys(encoder.owners[feature].name for feature in features)))
+    return _names(_features_with(gaps), encoder)
+
+
+def _names(features: Iterable[int], encoder: Encoder) -> str:
+    return name_some(list(dict.fromkeys(encoder.owners[each].name for each in sorted(features))))

@@ -2,21 +2,31 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from typing import NamedTuple
 
 import numpy as np
 
-from app.core.errors import Notice
 from app.core.metrics import EUCLIDEAN, GOWER, HAVERSINE, METRICS
 from app.core.metrics.base import Metric
 from app.core.preprocessing import gower, missing
 from app.core.preprocessing.columns import Columns
 from app.core.preprocessing.encoder import ColumnEncoder, Encoder
 from app.core.preprocessing.scaler import Scaler
+from app.core.preprocessing.substitutions import Substitutions
 from app.core.preprocessing.transforms import TRANSFORMS, Transform
 from app.core.reduction.transformers import Projection
 from app.core.text import encoders
-from app.core.text.encoders import Unfitted
+from app.core.text.sentences import Sentences
+from app.core.text.tfidf import Tfidf
 from app.core.types import Flags, Floats, State
+
+
+class Prepared(NamedTuple):
+    values: Floats
+    """The rows as the metric takes them."""
+    gaps: Flags | None
+    """The cells of `values` that were filled, if any were."""
+    substitutions: Substitutions
 
 
 @dataclass(frozen=True)
@@ -60,7 +70,7 @@ class Preprocessor:
             "ignores_gaps": self.ignores_gaps,
         }
         for position, source in enumerate(self.encoder.sources):
-            assert not isinstance(source.text, Unfitted)
+            assert isinstance(source.text, Tfidf | Sentences | None)
             parts = source.text.state() if source.text else {}
             state |= {f"text_{position}_{key}": part for key, part in parts.items()}
         return (
@@ -76,20 +86,22 @@ class Preprocessor:
         """Whether the mean of prepared rows, taken back, is the mean of the rows themselves."""
         return self.scaler.is_linear and not self.transforms and self.projection is None
 
-    def transform(self, table: Columns) -> tuple[Floats, Flags | None, list[Notice]]:
-        """Take a table that has all the `columns`. Also return the gaps, if there are any."""
-        raw, notices = self.encoder.transform(table)
+    def transform(self, table: Columns) -> Prepared:
+        """Take a table that has all the `columns`."""
+        raw, unseen = self.encoder.transform(table)
         missing.require_moderate(raw, self.encoder)
         gaps: Flags | None = np.isnan(raw)
+        filled = missing.Filled()
         if gaps is not None and gaps.any():
             if self.metric is HAVERSINE:
                 missing.require_places(gaps, self.encoder)
             raw = np.where(gaps, self.fill_values(), raw)
-            notices += [] if self.ignores_gaps else [missing.filled(gaps, self.encoder)]
+            filled = filled if self.ignores_gaps else missing.Filled.of(gaps, self.encoder)
         else:
             gaps = None
         values = self.for_metric(self.transform_features(raw), gaps)
-        return values, None if self.projection else gaps, notices
+        gaps = None if self.projection else gaps
+        return Prepared(values, gaps, Substitutions(unseen, filled))
 
     def transform_features(self, raw: Floats) -> Floats:
         """Take rows that are encoded already. One far enough out becomes infinite."""

@@ -3,7 +3,7 @@
 import functools
 
 import numpy as np
-from scipy.optimize import curve_fit
+import scipy
 
 from app.core.kernels import umap
 from app.core.kernels.simd import LANES
@@ -78,5 +78,7 @@ def _curve(min_dist: float) -> tuple[float, float]:
     """Fit 1 / (1 + a d^2b) to a curve that is 1 up to `min_dist`, and falls exponentially."""
     distances = np.linspace(0.01, 3, 300)
     wanted = np.exp(-np.maximum(distances - min_dist, 0))
-    a, b = curve_fit(lambda d, a, b: 1 / (1 + a * d ** (2 * b)), distances, wanted)[0]
+    a, b = scipy.optimize.curve_fit(lambda d, a, b: 1 / (1 + a * d ** (2 * b)), distances, wanted)[
+        0
+    ]
     return float(a), float(b)

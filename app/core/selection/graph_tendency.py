@@ -7,8 +7,8 @@ exact for Gaussian noise, even with more columns than rows (Langsrud, 2005).
 import math
 
 import numpy as np
+import scipy
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from app.core.cluster.modularity import Modularity
 from app.core.neighbors.graph import kneighbors_graph
@@ -41,7 +41,7 @@ def has_wide_tendency(points: Points, seed: int) -> bool:
 def _normal_axes(points: Points, seed: int) -> Floats:
     """By their normal scores, long tails do not pass for groups."""
     values = points.sample(_MOST_ROWS, np.random.default_rng(seed)).unique().values
-    scores = ndtri(rankdata(values, axis=0) / (len(values) + 1))
+    scores = ndtri(scipy.stats.rankdata(values, axis=0) / (len(values) + 1))
     return leading_coordinates(Points.of(scores), _AXES)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from app.core.errors import ParameterError
 from app.core.text.sentences import Sentences, loaded_model
 from app.core.text.tfidf import MOST_COMPONENTS, Tfidf
+from app.core.text.vocabulary import Vocabulary
 from app.core.types import Floats, Progress, State
 
 
@@ -41,7 +42,7 @@ class Unfitted:
         return self.model or Tfidf.of(texts)
 
 
-TextEncoder = Unfitted | Tfidf | Sentences
+TextEncoder = Unfitted | Tfidf | Sentences | Vocabulary
 
 
 def from_state(state: State) -> Tfidf | Sentences:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from app.core.points import draw
-from app.core.text.words import STOP_WORDS, words_of
+from app.core.text.words import stop_words, words_of
 from app.core.types import Flags, Ints
 
 _MOST_KEYWORDS = 10
@@ -49,4 +49,4 @@ def occurrences(columns: Sequence[Sequence[str | None]], rows: Ints, words: Sequ
 
 def _words(texts: Iterable[str | None]) -> Iterable[str]:
     words = (word for text in texts for word in words_of(text or ""))
-    return dict.fromkeys(word for word in words if word not in STOP_WORDS and not word.isdigit())
+    return dict.fromkeys(word for word in words if word not in stop_words() and not word.isdigit())

@@ -7,13 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 from app.core.parallel import spans
 from app.core.points import draw
-from app.core.text.words import STOP_WORDS, words_of
+from app.core.text.words import stop_words, words_of
 from app.core.types import Floats, Progress, Singles, State
 
 MOST_COMPONENTS = 100
@@ -38,11 +35,14 @@ class Tfidf:
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Tfidf":
+        from sklearn.preprocessing import normalize
+        from sklearn.utils.extmath import randomized_svd
+
         texts = [texts[row] for row in draw(len(texts), _TEXTS_TO_FIT, np.random.default_rng(0))]
         counts = Counter(word for text in texts for word in dict.fromkeys(words_of(text)))
         least = 1 if len(texts) <= _FEW_TEXTS else 2
         common = (word for word, count in counts.most_common(_MOST_WORDS) if count >= least)
-        words = [word for word in common if word not in STOP_WORDS]
+        words = [word for word in common if word not in stop_words()]
         rarities = 1 + np.log((1 + len(texts)) / (1 + np.array([counts[word] for word in words])))
         if not words:
             return cls(words, rarities, np.zeros((0, 0), np.float32))
@@ -86,6 +86,9 @@ class Tfidf:
         return {word: position for position, word in enumerate(self.words)}
 
     def _weigh(self, texts: Sequence[str]) -> sparse.csr_array:
+        from sklearn.feature_extraction.text import CountVectorizer
+        from sklearn.preprocessing import normalize
+
         counts = CountVectorizer(analyzer=words_of, vocabulary=self._positions).transform(texts)
         weights = counts.astype(np.float64)
         weights.data = (1 + np.log(weights.data)) * self.rarities[weights.indices]

@@ -1,10 +1,9 @@
 """The words of a text, in any script."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Iterable
-
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 _MOST_CHARACTERS = 20_000
 
@@ -16,7 +15,13 @@ _RUN = re.compile(f"([{_UNSPACED}]+)|((?:[^\\W{_UNSPACED}]|[{_MARKS}])+)")
 _LONGEST_WORD = 40
 # What an apostrophe leaves of "don't" and its like.
 _FRAGMENTS = "aren couldn didn doesn don hadn hasn haven isn ll shouldn ve wasn weren won wouldn"
-STOP_WORDS = ENGLISH_STOP_WORDS | {"did", "does", *_FRAGMENTS.split()}
+
+
+@functools.cache
+def stop_words() -> frozenset[str]:
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    return frozenset({*ENGLISH_STOP_WORDS, "did", "does", *_FRAGMENTS.split()})
 
 
 def words_of(text: str) -> list[str]:

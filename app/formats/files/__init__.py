@@ -10,7 +10,7 @@ from app.formats.files.cell_values import Categories
 from app.formats.table import Table
 from app.limits import Limits
 
-__all__ = ["Categories", "Options", "Reading", "read", "read_again"]
+__all__ = ["Categories", "Options", "Reading", "is_parquet", "read", "read_again", "written_cells"]
 
 _NPY = b"\x93NUMPY"
 _ZIP = b"PK\x03\x04"
@@ -30,7 +30,7 @@ _NO_TABLES = {
 def read(content: bytes, options: Options, limits: Limits) -> Reading:
     if content.startswith(_NPY):
         return npy.read(content, options, limits)
-    if _is_parquet(content):
+    if is_parquet(content):
         return _within_limit(parquet.read(content, options, limits), limits)
     grid = _split(content, options, limits)
     typed, mark, typing = columns.interpret(grid, options, limits.threads)
@@ -47,14 +47,18 @@ def read_again(
 
     Returns None for a format that declares its types, in which nothing was guessed.
     """
-    if content.startswith(_NPY) or _is_parquet(content):
-        return None
-    grid = _split(content, options, limits)
-    found = columns.interpret_as(wanted, grid, options)
+    grid = written_cells(content, options, limits)
+    found = columns.interpret_as(wanted, grid, options) if grid else []
     return assembly.as_they_are(found, options) if found else None
 
 
-def _is_parquet(content: bytes) -> bool:
+def written_cells(content: bytes, options: Options, limits: Limits) -> Grid | None:
+    """Returns None for a format that declares its types."""
+    is_typed = content.startswith(_NPY) or is_parquet(content)
+    return None if is_typed else _split(content, options, limits)
+
+
+def is_parquet(content: bytes) -> bool:
     # A column of a text file may be named PAR1, but text has no NUL.
     return content.startswith(b"PAR1") and b"\0" in content
 

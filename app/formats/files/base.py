@@ -79,6 +79,16 @@ class Cells(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Placement:
+    """Where a table lies in its file, by the line or the sheet's row, from 1."""
+
+    header: int | None
+    rows: Callable[[], Sequence[int]]
+    sheet: Sequence[Sequence[object]] = ()
+    """A workbook's cells, with what lies around the table."""
+
+
+@dataclass(frozen=True)
 class Grid:
     """The cells of a format that declares no type for a column."""
 
@@ -94,6 +104,7 @@ class Grid:
     """The number of first columns that the header calls the index."""
     hint: str = ""
     """What to add to a refusal."""
+    placement: Placement | None = None
 
 
 @dataclass(slots=True)

@@ -87,6 +87,14 @@ def interpret_as(
     ]
 
 
+def decimal_mark(grid: Grid, options: Options) -> Mark:
+    return _Reader(grid, options).mark or "."
+
+
+def named_cells(grid: Grid, options: Options) -> dict[str, Cells]:
+    return {source.name: source.cells for source in _Reader(grid, options).sources}
+
+
 class _Reader:
     def __init__(self, grid: Grid, options: Options) -> None:
         self._grid = grid

@@ -7,7 +7,15 @@ from itertools import islice
 
 from app.errors import InvalidRequestError
 from app.formats.files import dialect, footers, layout, numerals
-from app.formats.files.base import JUDGED_COLUMNS, Cells, Grid, Options, Row, require_fits
+from app.formats.files.base import (
+    JUDGED_COLUMNS,
+    Cells,
+    Grid,
+    Options,
+    Placement,
+    Row,
+    require_fits,
+)
 from app.formats.files.layout import Layout
 from app.formats.files.lines import DataLines
 from app.formats.files.numerals import Kind
@@ -41,14 +49,17 @@ def split(text: str, options: Options, limits: Limits) -> Grid:
         found.header is not None,
         options.encoding,
     )
+    header = found.header.number if found.header else None
+    placement = Placement(header, lambda: data.first_lines(len(columns[0])))
     return Grid(
         "csv",
         titles,
         list(map(Cells, columns)),
-        lambda row: data.locate(row, len(columns[0])),
+        lambda row: f"Line {placement.rows()[row]:,}",
         detected,
         [*found.notices, *layout.skipped_notices([*found.skipped, *below], "line"), *notices],
         found.n_index,
+        placement=placement,
     )
 
 

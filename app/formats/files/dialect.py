@@ -11,7 +11,6 @@ from contextlib import suppress
 from itertools import islice
 
 import chardet
-import clevercsv
 
 from app.core.errors import quote
 from app.errors import InvalidRequestError
@@ -158,6 +157,8 @@ def _detect(text: str, decimal: Mark | None) -> str:
         return "\t"
     if len(fitting) == 1:
         return fitting[0]
+    import clevercsv
+
     sample = "".join(islice(lines(text), _SAMPLE_ROWS))[:_SAMPLE_CHARACTERS]
     found = clevercsv.Detector().detect(sample, delimiters=fitting)
     if found is None or found.delimiter not in fitting:

@@ -56,9 +56,12 @@ class DataLines:
         columns = self._split(content, len(content) + 1)
         return columns, _short_notices(short, self.width) + layout.empty_notices(empty, "line")
 
-    def locate(self, row: int, n_rows: int) -> str:
-        line = self.first_line + row if n_rows == self.n_lines else self._line_numbers[row]
-        return f"Line {line:,}"
+    def first_lines(self, n_rows: int) -> Sequence[int]:
+        """Return the line on which each row begins."""
+        is_one_each = n_rows == self.n_lines
+        return (
+            range(self.first_line, self.first_line + n_rows) if is_one_each else self._line_numbers
+        )
 
     @cached_property
     def _line_numbers(self) -> list[int]:

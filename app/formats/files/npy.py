@@ -18,13 +18,17 @@ from app.limits import Limits
 
 _NUMERIC_KINDS = "biuf"
 _BYTES_PER_CELL = 9
+# It names each field of a record. NumPy's own limit would allow only a few hundred.
+_LONGEST_HEADER = 2_000_000
 
 
 def read(content: bytes, options: Options, limits: Limits) -> Reading:
     try:
         _require_loadable(content, limits)
-        array = np.atleast_1d(np.load(io.BytesIO(content), allow_pickle=False))
-    except (ValueError, TypeError, EOFError, SyntaxError, TokenError):
+        array = np.atleast_1d(
+            np.load(io.BytesIO(content), allow_pickle=False, max_header_size=_LONGEST_HEADER)
+        )
+    except (ValueError, TypeError, EOFError, SyntaxError, TokenError, RecursionError):
         raise refusal("The npy file is damaged or cut short. Save it again.") from None
     if array.dtype.names:
         fields = [_field(name, array.ravel()[name]) for name in array.dtype.names]
@@ -47,9 +51,9 @@ def read(content: bytes, options: Options, limits: Limits) -> Reading:
 def _require_loadable(content: bytes, limits: Limits) -> None:
     file = io.BytesIO(content)
     if npy_format.read_magic(file) == (1, 0):
-        shape, _, dtype = npy_format.read_array_header_1_0(file)
+        shape, _, dtype = npy_format.read_array_header_1_0(file, _LONGEST_HEADER)
     else:
-        shape, _, dtype = npy_format.read_array_header_2_0(file)
+        shape, _, dtype = npy_format.read_array_header_2_0(file, _LONGEST_HEADER)
     parts = [dtype[name] for name in dtype.names] if dtype.names else [dtype]
     for part in parts:
         is_text = bool(dtype.names) and part.kind in "USM" and part.itemsize > 0

@@ -14,7 +14,7 @@ from app.core.errors import Notice, counted, name_some, quote
 from app.core.preprocessing.columns import number_as_text
 from app.errors import InvalidRequestError
 from app.formats.files import footers, layout, numerals, sheet_choice, sheet_xml
-from app.formats.files.base import Cells, Grid, Options, Row, no_rows, refusal, strings
+from app.formats.files.base import Cells, Grid, Options, Placement, Row, no_rows, refusal, strings
 from app.formats.files.sheet_xml import LeftOut
 from app.limits import Limits
 
@@ -86,6 +86,7 @@ def _grid(values: Values, sheet: str, options: Options, notices: list[Notice], h
         [*notices, *found.notices, *skipped, *layout.empty_notices(empty, "row")],
         found.n_index,
         hint,
+        Placement(found.header.number if found.header else None, lambda: numbers, values),
     )
 
 

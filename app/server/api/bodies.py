@@ -18,22 +18,28 @@ from app.errors import (
 )
 from app.formats.payload import LARGE_PAYLOAD, Payload
 from app.limits import MB
+from app.server.api import gzip
 from app.server.api.budget import Budget, Claim
 from app.server.api.context import ask_child, runtime_of
-from app.server.compute.messages import JSON, Action, Reply, Task
+from app.server.compute.messages import JSON, MEDIA_TYPES, Action, Reply, Task
 
 FORM = "multipart/form-data"
+_GZIP = ("gzip", "x-gzip")
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "5"}}
 
 
-async def answer(request: Request, action: Action[Reply], media_type: str = JSON) -> Response:
+async def answer(
+    request: Request, action: Action[Reply], media_type: str | None = JSON
+) -> Response:
     """Hand the request's body to a child, and respond with its reply."""
     async with received(request, media_type) as (body, overflow):
         return respond(await ask_child(request, Task(action, body, overflow)))
 
 
 @asynccontextmanager
-async def received(request: Request, media_type: str = JSON) -> AsyncIterator[tuple[Payload, str]]:
+async def received(
+    request: Request, media_type: str | None = JSON
+) -> AsyncIterator[tuple[Payload, str]]:
     """Yield the request's body and a path for a large reply. Both are gone afterwards."""
     _require_media_type(request, media_type)
     runtime = runtime_of(request)
@@ -57,6 +63,9 @@ def respond(reply: Reply) -> Response:
     """Return the response for a reply. A file is opened now, so its path may then be removed."""
     media_type = reply.media_type
     headers = dict(_HEADERS.get(reply.status, {}))
+    if media_type == MEDIA_TYPES["html"]:
+        # A report holds callers' text, and is served from the origin that holds the page's key.
+        headers["Content-Security-Policy"] = "sandbox"
     if isinstance(reply.body, bytes):
         return Response(reply.body, reply.status, headers, media_type)
     headers["Content-Length"] = str(reply.body.stat().st_size)
@@ -68,7 +77,10 @@ async def _admit(request: Request, claim: Claim, held: ExitStack) -> Payload:
     budget: Budget = request.state.budget
     max_mb, declared = runtime.settings.max_body_mb, int(request.headers.get("content-length", 0))
     _require_within(max_mb, declared)
-    chunks, head = _within_limit(request, max_mb), bytearray()
+    sent = chunks = _within_limit(request.stream(), max_mb)
+    if _coding(request) in _GZIP:
+        chunks = _within_limit(gzip.unpacked(sent), max_mb)
+    head = bytearray()
     try:
         if declared > LARGE_PAYLOAD:
             budget.require_room(declared)
@@ -94,12 +106,12 @@ async def _admit(request: Request, claim: Claim, held: ExitStack) -> Payload:
         held.close()
         # Most clients read no answer until they have sent everything, and would see only a reset.
         if head or "expect" not in request.headers:
-            async for _ in chunks:
+            async for _ in sent:
                 pass
         raise
 
 
-def _require_media_type(request: Request, wanted: str) -> None:
+def _require_media_type(request: Request, wanted: str | None) -> None:
     given = request.headers.get("content-type", JSON).partition(";")[0].strip().lower()
     if wanted == FORM and given != FORM:
         raise UnsupportedMediaTypeError(
@@ -109,8 +121,15 @@ def _require_media_type(request: Request, wanted: str) -> None:
         raise UnsupportedMediaTypeError(
             f"The body was sent as {quote(given)}. Send JSON, with 'Content-Type: {JSON}'."
         )
-    if request.headers.get("content-encoding", "identity").lower() != "identity":
-        raise UnsupportedMediaTypeError("The body is compressed. Send it with no Content-Encoding.")
+    if (coding := _coding(request)) not in ("identity", *_GZIP):
+        raise UnsupportedMediaTypeError(
+            f"The body is compressed as {quote(coding)}. Send it with gzip, or with no "
+            "Content-Encoding."
+        )
+
+
+def _coding(request: Request) -> str:
+    return request.headers.get("content-encoding", "identity").strip().lower()
 
 
 def _require_within(max_mb: float, size: int) -> None:
@@ -121,9 +140,9 @@ def _require_within(max_mb: float, size: int) -> None:
         )
 
 
-async def _within_limit(request: Request, max_mb: float) -> AsyncIterator[bytes]:
+async def _within_limit(chunks: AsyncIterator[bytes], max_mb: float) -> AsyncIterator[bytes]:
     size = 0
-    async for chunk in request.stream():
+    async for chunk in chunks:
         size += len(chunk)
         _require_within(max_mb, size)
         yield chunk

@@ -51,7 +51,7 @@ def _form_schema() -> dict[str, Any]:
     status_code=201,
     response_model=Dataset,
     response_description="The table was stored. Check `columns`, `preview` and `warnings`.",
-    responses={201: {"headers": _LOCATION}, **problems.documented(408, 413, 415, 504)},
+    responses={201: {"headers": _LOCATION}, **problems.documented(400, 408, 413, 415, 504)},
     # FastAPI is told of the form but does not read it: the child does.
     openapi_extra={
         "requestBody": {"required": True, "content": {FORM: {"schema": _form_schema()}}}

@@ -258,3 +258,9 @@ NEW_ROWS = {
         columns=["sepal length (cm)", "sepal width (cm)", "petal length (cm)", "petal width (cm)"],
     )
 }
+NAMES = {
+    "setosa": _example(
+        "A name for the first cluster of the model that an example of /cluster saves",
+        cluster_names={"0": "Setosa"},
+    )
+}

@@ -1,7 +1,8 @@
-"""Routes that give a result as a table or a picture."""
+"""Routes that give a result as a table, a picture or a report."""
 
 from asyncio import to_thread
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Annotated, Any, get_args
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
@@ -10,20 +11,30 @@ from app.server.api import problems
 from app.server.api.analyses import path_of
 from app.server.api.bodies import answer, respond
 from app.server.api.context import ask_child, runtime_of
-from app.server.api.examples import EXAMPLES
+from app.server.api.examples import EXAMPLES, NEW_ROWS
 from app.server.api.jobs import JobId, Wait, awaited
+from app.server.api.models import ModelName, VersionNumber
 from app.server.api.openapi import json_body
 from app.server.compute.messages import MEDIA_TYPES, Export, Task
 from app.server.jobs import record
-from app.service.endpoints import Endpoint, ExportFormat, Plot
-from app.service.schemas.requests import RESULT_TYPES
+from app.service.endpoints import (
+    Cells,
+    Endpoint,
+    ExportFormat,
+    ModelRoute,
+    ModelUse,
+    Output,
+    Plot,
+    Route,
+)
+from app.service.schemas.requests import REQUEST_TYPES
 
 router = APIRouter(tags=["Exports"])
 
 _FILE = {"schema": {"type": "string", "format": "binary"}}
 _EXPORTED: dict[int | str, dict[str, Any]] = {
     200: {
-        "description": "The table or the picture.",
+        "description": "The table, the picture or the report.",
         # A generated client reads every format as the first type that it knows, so bytes lead.
         "content": dict.fromkeys(["application/octet-stream", *MEDIA_TYPES.values()], _FILE),
     }
@@ -38,42 +49,70 @@ async def _wanted(
     plot: Annotated[
         Plot | None, Query(description="The picture to draw. Each endpoint has a fitting default.")
     ] = None,
-) -> tuple[ExportFormat, Plot | None]:
-    if export_format == "csv" and plot is not None:
-        raise InvalidRequestError("A plot is not a table. Use format=png or svg, or remove `plot`.")
-    return export_format or ("png" if plot else "csv"), plot
+    cells: Annotated[
+        Cells | None,
+        Query(
+            description="`original` gives an upload's cells back as they were typed, and a CSV in "
+            "its own dialect. Default: `parsed`."
+        ),
+    ] = None,
+) -> Output:
+    output = Output(export_format or ("png" if plot else "csv"), plot, cells or "parsed")
+    if plot is not None and output.format not in ("png", "svg"):
+        kind = "table" if output.is_table else "report"
+        raise InvalidRequestError(
+            f"A plot is not a {kind}. Use format=png or svg, or remove `plot`."
+        )
+    return output
 
 
-Wanted = Annotated[tuple[ExportFormat, Plot | None], Depends(_wanted)]
+Wanted = Annotated[Output, Depends(_wanted)]
 
 
-def _add_route(endpoint: Endpoint) -> None:
-    async def handle(request: Request, export: Wanted) -> Response:
-        return await answer(request, Export(endpoint, *export))
-
+def _add_route(
+    route: Route, path: str, handle: Callable[..., Any], examples: dict[str, Any]
+) -> None:
     router.add_api_route(
-        f"{path_of(endpoint)}/export",
+        f"{path}/export",
         handle,
         methods=["POST"],
-        name=f"export_{endpoint}",
-        summary=f"Run {path_of(endpoint)}, and get a table or a picture",
+        name=f"export_{route}",
+        summary=f"Run {path}, and get a table, a picture or a report",
         response_class=Response,
         responses=_EXPORTED | problems.documented(400, 404, 408, 413, 415, 422, 503, 504),
-        openapi_extra=json_body(endpoint, EXAMPLES[endpoint]),
+        openapi_extra=json_body(REQUEST_TYPES[route].name, examples),
     )
 
 
-for _endpoint in RESULT_TYPES:
-    _add_route(_endpoint)
+def _add_analysis(endpoint: Endpoint) -> None:
+    async def handle(request: Request, output: Wanted) -> Response:
+        return await answer(request, Export(endpoint, output))
+
+    _add_route(endpoint, path_of(endpoint), handle, EXAMPLES[endpoint])
+
+
+def _add_use_of_a_model(route: ModelRoute) -> None:
+    async def handle(
+        request: Request, name: ModelName, output: Wanted, version: VersionNumber = None
+    ) -> Response:
+        return await answer(request, Export(ModelUse(route, name, version), output))
+
+    _add_route(route, f"/models/{{name}}/{route}", handle, NEW_ROWS)
+
+
+for _endpoint in EXAMPLES:
+    _add_analysis(_endpoint)
+for _route in get_args(ModelRoute):
+    _add_use_of_a_model(_route)
 
 
 @router.get(
     "/jobs/{id}/export",
-    summary="Get a finished job as a table or a picture",
+    summary="Get a finished job as a table, a picture or a report",
     response_class=Response,
     responses=_EXPORTED | problems.documented(404, 409, 422, 503, 504),
 )
-async def export_job(request: Request, job_id: JobId, export: Wanted, wait: Wait = 0) -> Response:
+async def export_job(request: Request, job_id: JobId, output: Wanted, wait: Wait = 0) -> Response:
     runtime, scratch = runtime_of(request), runtime_of(request).workspace.scratch
     found = await awaited(request, job_id, wait)
     with scratch() as request_file, scratch() as result_file, scratch() as overflow:
@@ -81,6 +120,6 @@ async def export_job(request: Request, job_id: JobId, export: Wanted, wait: Wait
         if found.job.error:
             return respond(result)
         ticket, body = found.ticket, await to_thread(runtime.jobs.request, found, request_file)
-        of_result = Export(ticket["endpoint"], *export, result.body)
+        of_result = Export(record.target(ticket), output, result.body)
         task = Task(of_result, body, str(overflow), record.files(ticket))
         return respond(await ask_child(request, task))

@@ -9,8 +9,18 @@ from fastapi import APIRouter, Path, Query, Request, Response
 
 from app.server.api import problems
 from app.server.api.bodies import respond
-from app.server.api.context import DEFAULT_LIMIT, Cursor, Limit, runtime_of, unless_caller_leaves
+from app.server.api.context import (
+    DEFAULT_LIMIT,
+    Cursor,
+    Limit,
+    ask_child,
+    runtime_of,
+    unless_caller_leaves,
+)
+from app.server.api.dispatch import FIELDS
+from app.server.compute.messages import Select, Task
 from app.server.jobs.record import Record
+from app.service.answer import read_fields
 from app.service.schemas.jobs import Job, JobPage, JobStatus
 from app.service.schemas.requests import RESULT_TYPES
 
@@ -47,12 +57,18 @@ async def get_job(request: Request, job_id: JobId, wait: Wait = 0) -> Job:
     response_model=functools.reduce(operator.or_, RESULT_TYPES.values()),
     response_description="What `mode=sync` would have answered. So is a failed job's error.",
     responses=problems.documented(404, 409, 504),
+    openapi_extra={"parameters": [FIELDS.documented]},
 )
 async def get_job_result(request: Request, job_id: JobId, wait: Wait = 0) -> Response:
     runtime = runtime_of(request)
     found = await awaited(request, job_id, wait)
-    with runtime.workspace.scratch() as overflow:
-        return respond(await asyncio.to_thread(runtime.jobs.result, found, overflow))
+    ticket, scratch = found.ticket, runtime.workspace.scratch
+    fields = read_fields(ticket["endpoint"], FIELDS.read(request)) or ticket.get("fields")
+    with scratch() as whole, scratch() as overflow:
+        reply = await asyncio.to_thread(runtime.jobs.result, found, whole)
+        if fields and not found.job.error:
+            reply = await ask_child(request, Task(Select(fields), reply.body, str(overflow)))
+        return respond(reply)
 
 
 @router.post("/{id}/cancel", summary="Stop a job", responses=_NO_SUCH_JOB)

@@ -1,23 +1,22 @@
 """Routes for saved models."""
 
-import contextlib
-from collections.abc import Iterator
+from asyncio import to_thread
 from itertools import islice
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Request, Response
-from pydantic import BaseModel
 
-from app.errors import NotFoundError
-from app.server.api import problems
-from app.server.api.bodies import answer
-from app.server.api.context import DEFAULT_LIMIT, Cursor, Limit, runtime_of
-from app.server.api.examples import NEW_ROWS
+from app.errors import BodyTooLargeError
+from app.server.api import dispatch, problems
+from app.server.api.bodies import answer, received, respond
+from app.server.api.context import DEFAULT_LIMIT, Cursor, Limit, ask_child, runtime_of
+from app.server.api.examples import NAMES, NEW_ROWS
 from app.server.api.openapi import json_body
-from app.server.compute.messages import Run
-from app.service.endpoints import ModelUse
-from app.service.schemas.models import ModelDescription, ModelPage, PredictResult, TransformResult
-from app.storage.models import History, ModelStore
+from app.server.compute.messages import ARCHIVE, AddModel, PackModel, Task
+from app.service.endpoints import ModelRoute, ModelUse
+from app.service.models import catalog
+from app.service.schemas.models import ModelDescription, ModelPage
+from app.service.schemas.requests import RESULT_TYPES
 
 router = APIRouter(prefix="/models", tags=["Models"], responses=problems.documented(422, 503))
 
@@ -27,19 +26,44 @@ ModelName = Annotated[
 VersionNumber = Annotated[int | None, Query(ge=1, description="Default: the newest.")]
 
 _NO_SUCH_MODEL = problems.documented(404)
+_BYTES = "application/octet-stream"
+_FILE = {kind: {"schema": {"type": "string", "format": "binary"}} for kind in (_BYTES, ARCHIVE)}
 
 
 @router.get("", summary="List the saved models, by name")
 def list_models(request: Request, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None) -> ModelPage:
-    models = runtime_of(request).models
-    found = list(islice(_newest_versions(models, after=cursor or ""), limit + 1))
+    found = list(islice(catalog.summaries(runtime_of(request).models, cursor or ""), limit + 1))
     next_cursor = found[limit - 1].name if len(found) > limit else None
-    return ModelPage(items=[*found[:limit]], next_cursor=next_cursor)
+    return ModelPage(items=found[:limit], next_cursor=next_cursor)
 
 
-@router.get("/{name}", summary="Describe a saved model", responses=_NO_SUCH_MODEL)
+@router.get(
+    "/{name}",
+    summary="Describe a saved model",
+    response_model_exclude_unset=True,
+    responses=_NO_SUCH_MODEL,
+)
 def get_model(request: Request, name: ModelName, version: VersionNumber = None) -> ModelDescription:
-    return _describe(runtime_of(request).models, name, version)
+    return catalog.describe(runtime_of(request).models, name, version)
+
+
+@router.patch(
+    "/{name}",
+    summary="Name a saved model's clusters",
+    response_model_exclude_unset=True,
+    responses=problems.documented(400, 404, 408, 413, 415),
+    openapi_extra=json_body("RenameRequest", NAMES),
+)
+async def rename_clusters(
+    request: Request, name: ModelName, version: VersionNumber = None
+) -> ModelDescription:
+    """A name stays with its cluster in later versions, and shows in predictions and exports."""
+    models = runtime_of(request).models
+    async with received(request) as (body, _):
+        if not isinstance(body, bytes):
+            raise BodyTooLargeError("The names come to over 1 MB. Send them in several requests.")
+        await to_thread(lambda: catalog.rename(models, name, version, catalog.read_names(body)))
+    return await to_thread(catalog.describe, models, name, version)
 
 
 @router.delete(
@@ -56,11 +80,46 @@ def delete_model(
     runtime_of(request).models.delete(name, version)
 
 
-def _add_route(
-    route: Literal["predict", "transform"], result: type[BaseModel], summary: str
-) -> None:
+@router.get(
+    "/{name}/archive",
+    summary="Get one version as a file",
+    response_class=Response,
+    responses={
+        200: {"description": "The file.", "content": _FILE},
+        **problems.documented(404, 504),
+    },
+)
+async def get_model_archive(
+    request: Request, name: ModelName, version: VersionNumber = None
+) -> Response:
+    with runtime_of(request).workspace.scratch() as overflow:
+        response = respond(
+            await ask_child(request, Task(PackModel(name, version), b"", str(overflow)))
+        )
+    # A model's name has no character that would need quoting.
+    response.headers["Content-Disposition"] = f'attachment; filename="{name}.covey"'
+    return response
+
+
+@router.put(
+    "/{name}/archive",
+    summary="Save such a file as a new version",
+    status_code=201,
+    response_model=ModelDescription,
+    response_description="The version that was added.",
+    responses=problems.documented(400, 404, 408, 413, 415, 504),
+    openapi_extra={
+        "parameters": [dispatch.KEY.documented],
+        "requestBody": {"required": True, "content": {_BYTES: _FILE[_BYTES]}},
+    },
+)
+async def put_model_archive(request: Request, name: ModelName) -> Response:
+    return await answer(request, AddModel(name, dispatch.KEY.read(request)), None)
+
+
+def _add_route(route: ModelRoute, summary: str) -> None:
     async def handle(request: Request, name: ModelName, version: VersionNumber = None) -> Response:
-        return await answer(request, Run(ModelUse(route, name, version)))
+        return await dispatch.compute(request, ModelUse(route, name, version))
 
     router.add_api_route(
         f"/{{name}}/{route}",
@@ -68,30 +127,13 @@ def _add_route(
         methods=["POST"],
         name=route,
         summary=summary,
-        response_model=result,
+        response_model=RESULT_TYPES[route],
         response_description="The result.",
-        responses=problems.documented(400, 404, 408, 413, 415, 504),
-        openapi_extra=json_body("new_rows", NEW_ROWS),
+        responses={202: dispatch.ACCEPTED, **problems.documented(400, 404, 408, 413, 415, 504)},
+        openapi_extra=dispatch.PARAMETERS | json_body("NewRowsRequest", NEW_ROWS),
     )
 
 
-def _describe(models: ModelStore, name: str, number: int | None) -> ModelDescription:
-    def describe(history: History) -> ModelDescription:
-        version = history.find(number)
-        return ModelDescription(
-            name=name, version=version.number, versions=history.live, **models.header(version)
-        )
-
-    return models.read(name, describe)
-
-
-def _newest_versions(models: ModelStore, after: str) -> Iterator[ModelDescription]:
-    for name in models.names():
-        if name > after:
-            # Its last version may just have gone, or the folder may be another program's.
-            with contextlib.suppress(NotFoundError):
-                yield _describe(models, name, None)
-
-
-_add_route("predict", PredictResult, "Put new rows in a saved model's clusters")
-_add_route("transform", TransformResult, "Give new rows a saved model's coordinates")
+_add_route("predict", "Put new rows in a saved model's clusters")
+_add_route("transform", "Give new rows a saved model's coordinates")
+_add_route("drift", "See whether new rows are still like those of the fit")

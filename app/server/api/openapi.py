@@ -9,7 +9,7 @@ from pydantic_core import core_schema, to_json
 
 from app.server.api import access, problems
 from app.server.compute.messages import JSON
-from app.service.endpoints import Endpoint
+from app.service.schemas.models import RenameRequest
 from app.service.schemas.problem import Problem
 from app.service.schemas.requests import REQUEST_TYPES
 
@@ -33,9 +33,9 @@ class _DefaultsInWords(GenerateJsonSchema):
         return generated
 
 
-def json_body(endpoint: Endpoint, examples: dict[str, Any]) -> dict[str, Any]:
+def json_body(schema_name: str, examples: dict[str, Any]) -> dict[str, Any]:
     """Return what tells FastAPI of a body that it does not read, since a child does."""
-    schema = {"$ref": f"#/components/schemas/{REQUEST_TYPES[endpoint].name}"}
+    schema = {"$ref": f"#/components/schemas/{schema_name}"}
     content = {JSON: {"schema": schema, "examples": examples}}
     return {"requestBody": {"required": True, "content": content}}
 
@@ -68,7 +68,7 @@ def _add_keys(document: dict[str, Any]) -> None:
 
 def _body_schemas() -> dict[str, Any]:
     adapters: list[TypeAdapter[Any]] = [kind.adapter for kind in REQUEST_TYPES.values()]
-    adapters.append(TypeAdapter(Problem))
+    adapters += [TypeAdapter(RenameRequest), TypeAdapter(Problem)]
     mode: JsonSchemaMode = "validation"
     _, definitions = TypeAdapter.json_schemas(
         [(number, mode, adapter) for number, adapter in enumerate(adapters)],

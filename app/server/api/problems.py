@@ -24,7 +24,7 @@ from app.storage.store import STORAGE_ERRORS
 _log = logging.getLogger(__name__)
 
 _MEANINGS = {
-    400: "The body is not JSON.",
+    400: "The body is not JSON, or not the gzip that it is said to be.",
     401: "The service has keys, and the request carries none of them.",
     404: "There is no such job, dataset or model.",
     408: "The body took too long to arrive.",

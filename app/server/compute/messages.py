@@ -1,5 +1,6 @@
 """What the server and a computing child say to each other."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -7,18 +8,23 @@ import msgspec
 
 from app.errors import CoveyError
 from app.formats.payload import Payload
-from app.service.endpoints import Endpoint, ExportFormat, Mode, ModelUse, Plot
+from app.service.endpoints import Endpoint, ExportFormat, Mode, ModelUse, Output, Target
 from app.storage.datasets import DatasetFiles
 from app.storage.job_files import JobFiles
+from app.storage.models import Version
 
 Answer = TypeVar("Answer")
 
 JSON = "application/json"
+ARCHIVE = "application/zip"
 PROBLEM_JSON = "application/problem+json"
 MEDIA_TYPES: dict[ExportFormat, str] = {
     "csv": "text/csv",
     "png": "image/png",
     "svg": "image/svg+xml",
+    "parquet": "application/vnd.apache.parquet",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "html": "text/html",
 }
 
 
@@ -44,6 +50,7 @@ class Checked:
     dataset: DatasetFiles | None
     saves_model: bool
     is_short: bool
+    model: Version | None
 
 
 class Action(Generic[Answer]):
@@ -56,21 +63,40 @@ class ChooseMode(Action[Mode]):
 
 @dataclass(frozen=True)
 class Check(Action[Checked]):
-    endpoint: Endpoint
+    target: Target
 
 
 @dataclass(frozen=True)
 class Run(Action[Reply]):
-    target: Endpoint | ModelUse
+    target: Target
+    fields: Sequence[str] | None = None
+
+
+@dataclass(frozen=True)
+class Select(Action[Reply]):
+    """The body is a job's stored result."""
+
+    fields: Sequence[str]
 
 
 @dataclass(frozen=True)
 class Export(Action[Reply]):
-    endpoint: Endpoint
-    format: ExportFormat
-    plot: Plot | None
+    target: Target
+    output: Output
     result: Payload | None = None
     """A job's stored result, to use in place of running the request."""
+
+
+@dataclass(frozen=True)
+class PackModel(Action[Reply]):
+    name: str
+    version: int | None
+
+
+@dataclass(frozen=True)
+class AddModel(Action[Reply]):
+    name: str
+    idempotency_key: str | None
 
 
 @dataclass(frozen=True)
@@ -96,17 +122,15 @@ class Task(Generic[Answer]):
 
     @property
     def analysis(self) -> Endpoint | None:
-        """The endpoint whose request this runs, if it is one that can be a job."""
+        """The endpoint whose request this runs, if it is one of the four."""
         target = self.action.target if isinstance(self.action, Run) else None
         return None if isinstance(target, ModelUse) else target
 
     def hint_when_busy(self) -> str:
-        return "Try again, or use mode=async." if self.analysis else "Try again."
+        return "Try again, or use mode=async." if isinstance(self.action, Run) else "Try again."
 
     def hint_when_timed_out(self) -> str:
         match self.action:
-            case Run(ModelUse()):
-                return "Send the rows in smaller batches."
             case Run() if self.job is None:
                 return "That is the limit for mode=sync: use mode=async."
             case Run():
@@ -117,6 +141,8 @@ class Task(Generic[Answer]):
                 return "Run the request as a job, and export that with GET /jobs/{id}/export."
             case Export():
                 return "Ask for another format or plot, or run the job on fewer rows."
+            case Select() | PackModel() | AddModel():
+                return "Try again, or raise the limit."
         return "It was still being checked. Send fewer rows, or upload them as a dataset."
 
 

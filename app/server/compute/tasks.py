@@ -5,35 +5,41 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import msgspec
-import numpy as np
-from pydantic import BaseModel
-
 from app.core import parallel
 from app.core.text.sentences import use_model
 from app.core.types import Progress
 from app.errors import CoveyError, InternalError, StorageFailedError, TooLargeError
-from app.formats.payload import LARGE_PAYLOAD, read, size
+from app.formats.payload import LARGE_PAYLOAD, read, size, spool
 from app.server.compute.messages import (
+    ARCHIVE,
+    JSON,
     MEDIA_TYPES,
+    AddModel,
     Check,
     Checked,
     ChooseMode,
     Describe,
     Export,
+    PackModel,
     Reply,
     Run,
+    Select,
     Task,
     Upload,
 )
-from app.service import datasets, duration, export, inputs, pipeline
+from app.service import answer, datasets, duration, export, inputs, pipeline, warm_up
 from app.service.context import Context, NotQuickError
+from app.service.models import catalog, importing
+from app.service.new_rows import NewRowsPlan
+from app.service.schemas.datasets import read_form
 from app.settings import Settings
 from app.storage import text_model
 from app.storage.models import ModelStore
 from app.storage.store import STORAGE_ERRORS, Store
 
 _log = logging.getLogger(__name__)
+
+warm_up.load_everything()
 
 
 def prepare_process(settings: Settings) -> Context:
@@ -47,12 +53,7 @@ def prepare_process(settings: Settings) -> Context:
 def perform(task: Task[Any], context: Context, progress: Progress) -> object:
     """Return the answer to a task, or the error that the server should raise."""
     try:
-        answer = _answer(task, replace(context, job=task.job, quick=task.quick, progress=progress))
-        if not isinstance(answer, Reply) or size(answer.body) <= LARGE_PAYLOAD:
-            return answer
-        overflow = Path(task.overflow)
-        overflow.write_bytes(read(answer.body))
-        return replace(answer, body=overflow)
+        return _answer(task, replace(context, job=task.job, quick=task.quick, progress=progress))
     except (CoveyError, NotQuickError) as error:
         return error
     except MemoryError:
@@ -68,37 +69,41 @@ def perform(task: Task[Any], context: Context, progress: Progress) -> object:
 
 
 def _answer(task: Task[Any], context: Context) -> object:
+    def reply(content: bytes, media_type: str = JSON, status: int = 200) -> Reply:
+        return Reply(spool([content], Path(task.overflow)), media_type, status)
+
     match task.action:
         case ChooseMode():
             return pipeline.default_mode(task.body)
-        case Check(endpoint):
-            plan = pipeline.plan(endpoint, task.body, replace(context, dry_run=True))
-            request, shape = plan.request, plan.data.features.raw.shape if plan.data else (1, 1)
-            dataset = inputs.dataset_files(request.dataset, context)
-            saves_model = getattr(request, "save_as", None) is not None
-            return Checked(dataset, saves_model, duration.is_short(request, *shape))
-        case Run(target):
+        case Check(target):
+            plan = pipeline.plan(target, task.body, replace(context, dry_run=True))
+            dataset = inputs.dataset_files(plan.request.dataset, context)
+            saves_model = getattr(plan.request, "save_as", None) is not None
+            model = plan.model.version if isinstance(plan, NewRowsPlan) else None
+            return Checked(
+                dataset, saves_model, duration.is_short(plan.request, *plan.shape), model
+            )
+        case Run(target, fields):
             plan = pipeline.plan(target, task.body, context)
+            pieces = answer.encode(pipeline.run(plan, context.progress), fields)
             method = plan.method.name if plan.method else "none"
-            return Reply(_encode(pipeline.run(plan, context.progress)), method=method)
-        case Export(endpoint, output, plot, stored):
-            content = export.render(endpoint, task.body, stored, output, plot, context)
-            return Reply(content, MEDIA_TYPES[output])
+            return Reply(spool(pieces, Path(task.overflow)), method=method)
+        case Select(fields):
+            return reply(answer.select(read(task.body), fields))
+        case Export(target, output, stored):
+            file = Path(task.overflow)
+            export.render(target, task.body, stored, output, file, context)
+            return Reply(
+                read(file) if size(file) <= LARGE_PAYLOAD else file, MEDIA_TYPES[output.format]
+            )
         case Upload(dataset_id, content_type):
-            return Reply(datasets.create(dataset_id, task.body, content_type, context))
+            form = read_form(read(task.body), content_type)
+            return reply(datasets.create(dataset_id, *form, context))
         case Describe(name):
-            return Reply(datasets.describe_built_in(name))
+            return reply(datasets.describe_built_in(name))
+        case PackModel(name, version):
+            return reply(catalog.archive(context.models, name, version), ARCHIVE)
+        case AddModel(name, key):
+            added = importing.add(context.models, name, read(task.body), key)
+            return reply(added.model_dump_json(exclude_unset=True).encode(), status=201)
     raise NotImplementedError(task.action)
-
-
-def _encode(result: BaseModel) -> bytes:
-    return msgspec.json.encode(result, enc_hook=_as_json)
-
-
-def _as_json(value: object) -> object:
-    if isinstance(value, BaseModel):
-        given = value.model_fields_set
-        return {name: part for name, part in vars(value).items() if name in given}
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    raise NotImplementedError(type(value))

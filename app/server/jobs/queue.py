@@ -30,30 +30,39 @@ from app.server.jobs import engine, record
 from app.server.jobs.database import Database
 from app.server.jobs.listing import Position, newest_first
 from app.server.jobs.record import Record, Ticket
-from app.service.endpoints import Endpoint
+from app.service.endpoints import ModelUse, Target, route_of
 from app.service.schemas.jobs import Job, JobPage, JobStatus
 from app.settings import Settings
 from app.storage import job_files, locks
 from app.storage.datasets import DatasetFiles
+from app.storage.models import Version
 from app.storage.store import Store
 
 
-def make_ticket(endpoint: Endpoint, body: Payload, idempotency_key: str | None) -> Ticket:
+def make_ticket(
+    target: Target, body: Payload, idempotency_key: str | None, fields: list[str] | None
+) -> Ticket:
     """Describe a job to come. A key decides its id, so the database refuses a second one."""
     submission = uuid.uuid4().hex
     job_id, fingerprint = submission, None
     if idempotency_key is not None:
         job_id = hashlib.sha256(idempotency_key.encode()).hexdigest()[: len(submission)]
+        asked = (
+            f"{target.route} {target.name} {target.version}"
+            if isinstance(target, ModelUse)
+            else target
+        )
         with io.BytesIO(body) if isinstance(body, bytes) else body.open("rb") as content:
-            fingerprint = f"{endpoint}:{hashlib.file_digest(content, 'sha256').hexdigest()}"
+            fingerprint = f"{asked}:{hashlib.file_digest(content, 'sha256').hexdigest()}"
     return Ticket(
         format=record.FORMAT,
         id=job_id,
         submission=submission,
-        endpoint=endpoint,
+        endpoint=route_of(target),
         fingerprint=fingerprint,
         created_at=time.time(),
         request_id=logs.request_id.get(),
+        fields=fields,
     )
 
 
@@ -89,6 +98,9 @@ class JobQueue:
         self._store.put(record.files(ticket).request, body)
         if checked.dataset:
             self._copy_dataset(checked.dataset, ticket)
+        if checked.model:
+            self._copy_model(checked.model, ticket)
+            ticket["model"] = [checked.model.name, checked.model.number]
         try:
             # Others may have taken the last places while the files were being stored.
             with self._admitting:
@@ -218,6 +230,13 @@ class JobQueue:
         if not self._store.copy(dataset.table, own.table):
             self._remove_files(ticket)
             raise DatasetGoneError
+
+    def _copy_model(self, version: Version, ticket: Ticket) -> None:
+        if not self._store.copy(version.key(), record.files(ticket).model):
+            self._remove_files(ticket)
+            raise NotFoundError(
+                f"Version {version.number} of model {quote(version.name)} has just been deleted."
+            )
 
 
 def no_such_job(job_id: str) -> NotFoundError:

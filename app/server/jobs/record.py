@@ -1,4 +1,4 @@
-"""A job as it is stored: one DBOS workflow, and files for its request, dataset and result.
+"""A job as it is stored: one DBOS workflow, and files for its request, dataset, model and result.
 
 The workflow's argument is a `Ticket`, its attributes hold the progress, and its output is an
 `Outcome`. These are a stored format: a change to them needs a new `FORMAT` and a migration.
@@ -7,22 +7,22 @@ The workflow's argument is a `Ticket`, its attributes hold the progress, and its
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict, cast
 
 from dbos import WorkflowStatus
 
 from app.errors import CrashedError, UnavailableError
-from app.service.endpoints import Endpoint
+from app.service.endpoints import Endpoint, ModelRoute, ModelUse, Route, Target
 from app.service.schemas.jobs import Job, JobProgress, JobStatus
 from app.service.schemas.problem import Problem
 from app.storage.datasets import DatasetFiles
 from app.storage.job_files import JobFiles
 
-FORMAT = 2
+FORMAT = 3
 FOLDER = "jobs"
 ID_PATTERN = "[0-9a-f]{32}"
 FILE_NAME = re.compile(
-    rf"{ID_PATTERN}\.{ID_PATTERN}\.(?:request\.json|result\.json|claim|dataset|original)"
+    rf"{ID_PATTERN}\.{ID_PATTERN}\.(?:request\.json|result\.json|claim|dataset|original|model)"
 )
 
 WORKFLOW_STATUSES: dict[JobStatus, list[str]] = {
@@ -50,7 +50,7 @@ class Ticket(TypedDict):
     id: str
     submission: str
     """Tells apart two requests that got one id from one idempotency key."""
-    endpoint: Endpoint
+    endpoint: Route
     fingerprint: str | None
     """A hash of the endpoint and the body, if the job has an idempotency key."""
     created_at: float
@@ -58,6 +58,10 @@ class Ticket(TypedDict):
     """Of the request that submitted it, for the log."""
     saves_model: NotRequired[bool]
     """Unknown in format 1."""
+    model: NotRequired[list[Any]]
+    """The name and the version of the one that it uses. Since format 3."""
+    fields: NotRequired[list[str] | None]
+    """Those of the result that were asked for. Since format 3."""
 
 
 class Outcome(TypedDict):
@@ -74,7 +78,14 @@ def files(ticket: Ticket) -> JobFiles:
         claim=f"{stem}.claim",
         claims=ticket["format"] > 1,
         dataset=DatasetFiles(f"{stem}.dataset", f"{stem}.original"),
+        model=f"{stem}.model",
     )
+
+
+def target(ticket: Ticket) -> Target:
+    if "model" in ticket:
+        return ModelUse(cast(ModelRoute, ticket["endpoint"]), *ticket["model"])
+    return cast(Endpoint, ticket["endpoint"])
 
 
 def owner(file_name: str) -> str:

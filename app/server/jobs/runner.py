@@ -85,7 +85,7 @@ class Runner:
         files = record.files(ticket)
         with self._workspace.scratch() as request, self._workspace.scratch() as result:
             body = self._patiently(ticket, lambda: self._store.get(files.request, request))
-            task = Task(Run(ticket["endpoint"]), body, str(result), files)
+            task = Task(Run(record.target(ticket)), body, str(result), files)
             reply = self._patiently(ticket, lambda: self._compute(ticket, task))
             if isinstance(reply, Reply):
                 self._patiently(ticket, lambda: self._store.put(files.result, reply.body))

@@ -1,36 +1,86 @@
-"""A result and its rows as a table or a picture."""
+"""A result and its rows as a table, a picture or a report."""
 
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
+from app.errors import NotFoundError
 from app.formats.payload import Payload, read
-from app.formats.pictures import style
+from app.formats.writing import workbook
 from app.service import pipeline
 from app.service.context import Context
-from app.service.endpoints import Endpoint, ExportFormat, Plot
-from app.service.export import choice, plots, tables
-from app.service.export.plots import PlotData
+from app.service.endpoints import Output, Target, route_of
+from app.service.export import choice, tables
+from app.service.export.findings import Findings
+from app.service.models import catalog
+from app.service.new_rows import NewRowsPlan
+from app.service.plan import Plan
 from app.service.schemas.base import Result
+from app.service.schemas.clustering import ClusterResult
 from app.service.schemas.requests import RESULT_TYPES
+from app.storage.models import History
 
 
 def render(
-    endpoint: Endpoint,
+    target: Target,
     body: Payload,
     stored: Payload | None,
-    output: ExportFormat,
-    plot: Plot | None,
+    output: Output,
+    path: Path,
     context: Context,
-) -> bytes:
-    """Run a request, unless its result is `stored` as a job's is, and return the file."""
-    needs_points = stored is None or output != "csv"
-    plan = pipeline.plan(endpoint, body, replace(context, dry_run=not needs_points))
-
-    def result() -> Result:
-        if stored is None:
-            return pipeline.run(plan)
+) -> None:
+    """Run a request, unless its result is `stored` as a job's is, and write the file."""
+    needs_points = stored is None or output.format not in ("csv", "parquet")
+    planning = replace(context, dry_run=not needs_points)
+    plan = pipeline.plan(target, body, planning, for_export=True)
+    check(target, plan, output)
+    if stored is None:
+        result = pipeline.run(plan)
+    else:
         # A later release may have stored fields that this one does not know.
-        return RESULT_TYPES[endpoint].model_validate_json(read(stored), extra="ignore")
+        result = RESULT_TYPES[route_of(target)].model_validate_json(read(stored), extra="ignore")
+        result = _with_todays_names(result, plan, context)
+    write(Findings(plan, result), output, path, context)
 
-    if output == "csv":
-        return tables.to_csv(plan, result())
-    return style.encode(plots.draw(choice.choose(plan, plot), PlotData(plan, result())), output)
+
+def check(target: Target, plan: Plan, output: Output) -> None:
+    """Refuse before any work."""
+    route = route_of(target)
+    if output.format in ("png", "svg"):
+        choice.choose(plan, output.plot)
+    elif output.format == "xlsx" and route in ("cluster", "reduce", "predict", "transform"):
+        first = plan.rows().first
+        workbook.require_fits(plan.rows().n_rows, len(first.names) - len(first.vectors) + 1)
+
+
+def write(source: Findings, output: Output, path: Path, context: Context) -> None:
+    if output.is_table:
+        tables.write(source, output, path, context)
+        return
+    from app.formats.pictures import style
+    from app.service.export import plots, report
+
+    if output.format == "png" or output.format == "svg":
+        figure = plots.draw(choice.choose(source.plan, output.plot), source)
+        path.write_bytes(style.encode(figure, output.format))
+    else:
+        path.write_text(report.render(source), encoding="utf-8")
+
+
+def _with_todays_names(result: Result, plan: Plan, context: Context) -> Result:
+    """Clusters are mostly named after the job that found them."""
+    if isinstance(plan, NewRowsPlan) and "cluster_names" in type(result).model_fields:
+        return result.model_copy(update={"cluster_names": plan.model.cluster_names})
+    if isinstance(result, ClusterResult) and result.model and context.job:
+        models, saved, submission = context.models, result.model, context.job.submission
+
+        def renamed(history: History) -> Result:
+            header = models.header(history.find(saved.version))
+            if header["saved_by"] != submission:
+                return result
+            names = catalog.names_of(models, history, header)
+            return result.model_copy(update={"cluster_names": names})
+
+        with suppress(NotFoundError):
+            return models.read(saved.name, renamed)
+    return result

@@ -1,7 +1,6 @@
 """The numbers that go into each picture, whichever endpoint they came from."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,6 +10,7 @@ from app.core.errors import counted
 from app.core.metrics import HAVERSINE
 from app.core.metrics.haversine import unwrapped
 from app.core.points import Points
+from app.core.points import draw as draw_rows
 from app.core.reduction.pca import Pca
 from app.core.reduction.umap import map_of
 from app.core.scores.agreement import Contingency
@@ -21,82 +21,51 @@ from app.core.text.keywords import occurrences
 from app.core.types import Floats, Ints, silent
 from app.errors import InvalidRequestError, TooLargeError
 from app.formats.pictures import curves, dendrogram_plot, heatmaps, scatter_plot, silhouette_plot
-from app.formats.table import Name
-from app.service import labelling, profiles
-from app.service.data import Data
+from app.service import profiles
 from app.service.endpoints import Plot
-from app.service.labelling import Labelling
-from app.service.plan import Plan
-from app.service.schemas.base import Result
+from app.service.export.findings import WORDS_IN_A_NAME, Findings, Groups
+from app.service.new_rows import NewRowsPlan
 from app.service.schemas.clustering import ClusterResult
+from app.service.schemas.models import TransformResult
 from app.service.schemas.reduce import ReduceResult
 from app.service.schemas.select_k import SelectKResult
 
-_UNLABELLED = -2
-_LARGEST_OWN_NUMBER = 2**31
-
 _FEWEST_BARS_IN_A_SCREE = 10
 _FEW_COLUMNS = 3
-_WORDS_IN_A_NAME = 2
 _TEXTS_COMPARED = 10_000
+_NEW_ROWS_DRAWN = 5_000
 
 
-@dataclass(frozen=True)
-class Groups:
-    """A number for each row of the table, which decides its colour in every picture."""
-
-    numbers: Ints
-    names: Mapping[int, str]
-
-    @classmethod
-    def of(cls, labels: Labelling, noise_label: Name | None = NOISE) -> "Groups":
-        """Whole-number labels are their own numbers, so a cluster keeps its colour."""
-        named = [name for name in labels.names if name != noise_label]
-        own = all(isinstance(name, int) and 0 <= name < _LARGEST_OWN_NUMBER for name in named)
-        numbers = {name: int(name) if own else rank for rank, name in enumerate(named)}
-        names = {n: f"Cluster {name}" if own else str(name) for name, n in numbers.items()}
-        by_code = np.array([*(numbers.get(name, NOISE) for name in labels.names), _UNLABELLED])
-        return cls(by_code[labels.codes], names | {NOISE: "Noise"})
-
-    @staticmethod
-    def labelled(numbers: Ints) -> Ints:
-        return np.flatnonzero(numbers != _UNLABELLED)
+def draw(plot: Plot, source: Findings) -> Figure:
+    return _new_rows(source) if isinstance(source.plan, NewRowsPlan) else _PLOTS[plot](source)
 
 
-@dataclass(frozen=True)
-class PlotData:
-    plan: Plan
-    result: Result
-
-    @property
-    def data(self) -> Data:
-        assert self.plan.data is not None
-        return self.plan.data
-
-    def groups(self) -> Groups:
-        if isinstance(self.result, ClusterResult | SelectKResult):
-            groups = Groups.of(labelling.read(self.result.labels, None, "labels"))
-            return self._named_by_keywords(groups) if self.data.preparation.texts else groups
-        assert self.plan.labels is not None
-        return Groups.of(self.plan.labels, getattr(self.plan.request, "noise_label", NOISE))
-
-    def _named_by_keywords(self, groups: Groups) -> Groups:
-        numbers = self.data.features.of_kept_rows(groups.numbers)
-        ids = np.unique(numbers[numbers >= 0])
-        labels = np.where(numbers >= 0, np.searchsorted(ids, numbers), NOISE)
-        found = zip(ids.tolist(), profiles.keywords_of(self.data, labels), strict=True)
-        names = {n: f"{n} {', '.join(words[:_WORDS_IN_A_NAME])}" for n, words in found if words}
-        return replace(groups, names={**groups.names, **names})
-
-    def title(self, subject: str) -> str:
-        return f"{subject} ({self.plan.method.title})" if self.plan.method else subject
+def _new_rows(source: Findings) -> Figure:
+    assert isinstance(source.plan, NewRowsPlan)
+    if isinstance(source.result, TransformResult):
+        positions = np.asarray(source.result.embedding)[:, :2]
+        axes = _axis_names(None, positions.shape[1])
+        return scatter_plot.scatter(positions, None, names={}, axis_names=axes, title="New rows")
+    parts, preprocessor = source.plan.rows(), source.plan.model.preprocessor
+    rows, blocks = draw_rows(parts.n_rows, _NEW_ROWS_DRAWN, np.random.default_rng(0)), []
+    for span, part in parts:
+        if len(own := rows[(span.start <= rows) & (rows < span.stop)] - span.start):
+            raw, _ = preprocessor.encoder.transform(part.take(own))
+            blocks.append(np.where(np.isnan(raw), preprocessor.fill_values(), raw))
+    positions, axes = np.vstack(blocks), preprocessor.encoder.names
+    title = "New rows" + f", {len(rows):,} of {parts.n_rows:,}" * (len(rows) < parts.n_rows)
+    if preprocessor.metric is HAVERSINE:
+        positions, axes = unwrapped(positions)[:, ::-1], axes[::-1]
+    elif preprocessor.encoder.of_text.any():
+        points = Points.of(preprocessor.transform_features(positions))
+        positions, axes = map_of(points, None, 0, silent), _axis_names(None, 2)
+    elif len(axes) > 2:
+        positions, axes = _projection(Points.of(preprocessor.transform_features(positions)))
+    numbers, names = source.groups.numbers[rows], source.groups.names
+    return scatter_plot.scatter(positions, numbers, names=names, axis_names=axes, title=title)
 
 
-def draw(plot: Plot, source: PlotData) -> Figure:
-    return _PLOTS[plot](source)
-
-
-def _scatter(source: PlotData) -> Figure:
+def _scatter(source: Findings) -> Figure:
     features, result, places = source.data.features, source.result, None
     if isinstance(result, ReduceResult):
         positions = np.array([row[:2] for row in result.embedding if row is not None])
@@ -119,7 +88,7 @@ def _scatter(source: PlotData) -> Figure:
         positions, axes = _projection(source.data.points)
         title = source.title(f"Clusters in a projection of {len(features.names):,} features")
 
-    groups = source.groups()
+    groups = source.groups
     numbers = features.of_kept_rows(groups.numbers)
     shown = _require_rows(Groups.labelled(numbers))
     positions, numbers = np.ascontiguousarray(positions[shown]), numbers[shown]
@@ -136,7 +105,7 @@ def _scatter(source: PlotData) -> Figure:
     )
 
 
-def _map(source: PlotData) -> Floats | None:
+def _map(source: Findings) -> Floats | None:
     """Two principal components show next to nothing of text, or of a graph's communities."""
     data, result = source.data, source.result
     methods = [result.parameters.get("method")]
@@ -165,7 +134,7 @@ def _axis_names(ratios: Sequence[float | None] | None, count: int) -> list[str]:
     ]
 
 
-def _scree(source: PlotData) -> Figure:
+def _scree(source: Findings) -> Figure:
     """A scree is for choosing the count, so it goes on past the components that were kept."""
     assert isinstance(source.result, ReduceResult)
     points, ratios = source.data.points, source.result.explained_variance_ratio or []
@@ -175,28 +144,26 @@ def _scree(source: PlotData) -> Figure:
     return curves.scree(shares, title="Variance explained by each principal component")
 
 
-def _dendrogram(source: PlotData) -> Figure:
+def _dendrogram(source: Findings) -> Figure:
     data, result = source.data, source.result
     assert isinstance(result, ClusterResult)
     linkage = result.parameters["linkage"]
     return dendrogram_plot.dendrogram(
         np.array(result.linkage_matrix, np.float64).reshape(-1, 4),
-        data.features.of_kept_rows(source.groups().numbers),
+        data.features.of_kept_rows(source.groups.numbers),
         row_names=[str(data.row_name(row)) for row in range(len(data.points))],
         title=f"{linkage.title()} linkage, cut into {counted(result.n_clusters, 'cluster')}",
     )
 
 
-def _clustered(source: PlotData) -> tuple[Ints, Ints, Ints, Groups]:
+def _clustered(source: Findings) -> tuple[Ints, Ints, Ints, Groups]:
     """Return the rows that are in a cluster, the clusters' numbers, and each row's position."""
-    groups = source.groups()
-    numbers = source.data.features.of_kept_rows(groups.numbers)
-    rows = _require_rows(np.flatnonzero(numbers >= 0))
-    ids, dense = np.unique(numbers[rows], return_inverse=True)
-    return rows, ids, dense, groups
+    ids, labels = source.clusters
+    rows = _require_rows(np.flatnonzero(labels >= 0))
+    return rows, ids, labels[rows], source.groups
 
 
-def _silhouette(source: PlotData) -> Figure:
+def _silhouette(source: Findings) -> Figure:
     rows, ids, dense, groups = _clustered(source)
     if not has_silhouette(dense):
         raise InvalidRequestError(
@@ -213,14 +180,13 @@ def _silhouette(source: PlotData) -> Figure:
     return silhouette_plot.silhouette(values, ids[dense], names=groups.names, title=title)
 
 
-def _profiles(source: PlotData) -> Figure:
-    rows, ids, dense, groups = _clustered(source)
-    labels = np.full(len(source.data.points), -1)
-    labels[rows] = dense
+def _profiles(source: Findings) -> Figure:
+    _, ids, _, groups = _clustered(source)
+    _, labels = source.clusters
     encoder, found = profiles.compare(source.data, labels)
     effects, features = found.effects, encoder.names
     if source.data.preparation.texts:
-        of_words, words = _effects_of_keywords(source.data, labels)
+        of_words, words = _effects_of_keywords(source)
         effects, features = np.hstack([effects, of_words]), [*features, *words]
     if not features:
         raise InvalidRequestError("No word sets any cluster apart. Draw another plot.")
@@ -233,8 +199,9 @@ def _profiles(source: PlotData) -> Figure:
     )
 
 
-def _effects_of_keywords(data: Data, labels: Ints) -> tuple[Floats, list[str]]:
-    best = (words[:_WORDS_IN_A_NAME] for words in profiles.keywords_of(data, labels))
+def _effects_of_keywords(source: Findings) -> tuple[Floats, list[str]]:
+    data, (_, labels) = source.data, source.clusters
+    best = (words[:WORDS_IN_A_NAME] for words in source.keywords)
     words = list(dict.fromkeys(word for each in best for word in each))
     shuffled = np.random.default_rng(0).permutation(len(labels))
     rows = stratified_sample(labels + 1, shuffled, _TEXTS_COMPARED)
@@ -244,7 +211,7 @@ def _effects_of_keywords(data: Data, labels: Ints) -> tuple[Floats, list[str]]:
     ]
 
 
-def _elbow(source: PlotData) -> Figure:
+def _elbow(source: Findings) -> Figure:
     assert isinstance(source.result, SelectKResult)
     curve, criterion = source.result.curve, source.result.criterion
     return curves.elbow(
@@ -257,8 +224,8 @@ def _elbow(source: PlotData) -> Figure:
     )
 
 
-def _contingency(source: PlotData) -> Figure:
-    truth, groups = source.plan.truth, source.groups()
+def _contingency(source: Findings) -> Figure:
+    truth, groups = source.plan.truth, source.groups
     assert truth is not None
     rows = Groups.labelled(groups.numbers)
     rows = _require_rows(rows[truth.codes[rows] >= 0])
@@ -282,7 +249,7 @@ def _require_rows(rows: Ints) -> Ints:
     return rows
 
 
-_PLOTS: Mapping[Plot, Callable[[PlotData], Figure]] = {
+_PLOTS: Mapping[Plot, Callable[[Findings], Figure]] = {
     "scatter": _scatter,
     "scree": _scree,
     "dendrogram": _dendrogram,

@@ -1,47 +1,87 @@
-"""Each endpoint's result as CSV."""
+"""A result as CSV, Parquet or a workbook."""
 
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from app.formats import csv
+from app.errors import DatasetGoneError
+from app.formats import files
+from app.formats.parts import rows_in_a_part
+from app.formats.writing import csv, frames, parquet, workbook
+from app.formats.writing.frames import Frames
+from app.formats.writing.original import Original
+from app.formats.writing.workbook import Sheet
+from app.service import inputs
+from app.service.context import Context
+from app.service.endpoints import Output
+from app.service.export import columns
+from app.service.export.columns import Columns
+from app.service.export.findings import Findings
 from app.service.plan import Plan
-from app.service.schemas.base import Result
-from app.service.schemas.clustering import ClusterResult
-from app.service.schemas.evaluate import EvaluateResult
-from app.service.schemas.reduce import ReduceResult
-from app.service.schemas.select_k import SelectKResult
+
+_PROFILE_TITLES = "cluster", "name", "rows", "summary", "feature", "mean", "overall_mean", "effect"
 
 
-def to_csv(plan: Plan, result: Result) -> bytes:
-    added: dict[str, csv.Column] = {}
-    match result:
-        case EvaluateResult():
-            scores = result.scores.model_dump(exclude_unset=True)
-            values = [None if value is None else float(value) for value in scores.values()]
-            return csv.write({"score": list(scores), "value": values})
-        case SelectKResult():
-            curve = [point.model_dump(exclude_unset=True) for point in result.curve]
-            return csv.write({name: [point[name] for point in curve] for name in curve[0]})
-        case ClusterResult():
-            added["cluster"] = _as_list(result.labels)
-            if result.silhouette_samples is not None:
-                added["silhouette"] = _as_list(result.silhouette_samples)
-            if result.strengths is not None:
-                added["strength"] = _as_list(result.strengths)
-            for axis in range(2) if result.map is not None else ():
-                added[f"umap{axis + 1}"] = [row and row[axis] for row in _as_list(result.map)]
-            if result.outliers is not None:
-                added["outlier"] = _as_list(result.outliers)
-        case ReduceResult():
-            rows = _as_list(result.embedding)
-            prefix = "pc" if result.method == "pca" else result.method
-            for axis in range(len(next(filter(None, rows)))):
-                added[f"{prefix}{axis + 1}"] = [row and row[axis] for row in rows]
-    assert plan.table is not None
-    return csv.with_rows(plan.table, added)
+def write(source: Findings, output: Output, path: Path, context: Context) -> None:
+    if own := columns.own_table(source.result):
+        return _write_frames(lambda: [frames.of_columns(own[1])], own[0], source, output, path)
+    added = columns.added(source)
+    original = _original(source.plan, context) if output.cells == "original" else None
+    match original and original.format, output.format:
+        case "csv", "csv" if original:
+            path.write_bytes(original.as_text_file(list(added), _by_row(added)))
+            return None
+        case "csv" | "json" | "xlsx", "xlsx" if original:
+            rows = original.as_sheet("Rows", list(added), _by_row(added))
+            return workbook.write([rows, *_other_sheets(source)], path)
+        case ("csv" | "json" | "xlsx", _) | ("parquet", "parquet") if original:
+            callers = original.frames()
+        case _:
+            callers = frames.of_parts(source.plan.rows(), with_vectors=output.format == "parquet")
+    return _write_frames(frames.with_added(callers, added), "Rows", source, output, path)
 
 
-def _as_list(values: Any) -> list[Any]:
-    """A result may hold an array where its schema has a list."""
-    return values.tolist() if isinstance(values, np.ndarray) else list(values)
+def _write_frames(table: Frames, name: str, source: Findings, output: Output, path: Path) -> None:
+    if output.format == "xlsx":
+        rows = chain([next(iter(table())).column_names], frames.rows_of(table))
+        workbook.write([Sheet(name, rows), *_other_sheets(source)], path)
+    else:
+        (csv if output.format == "csv" else parquet).write(table, path)
+
+
+def _original(plan: Plan, context: Context) -> Original | None:
+    parts, stored = plan.rows(), inputs.dataset_files(plan.request.dataset, context)
+    if stored is None or parts.first.read_with is None:
+        return None
+    try:
+        content = context.store.read(stored.original)
+    except FileNotFoundError:
+        raise DatasetGoneError from None
+    original = Original(content, files.Options(**parts.first.read_with), context.limits)
+    # A later release may find another table in the same file.
+    is_same = original.grid is None or original.grid.columns[0].n_rows == parts.n_rows
+    return original if is_same else None
+
+
+def _by_row(added: Columns) -> Iterator[Sequence[Any]]:
+    n_rows, step = len(next(iter(added.values()))), rows_in_a_part(len(added))
+    for start in range(0, n_rows, step):
+        parts = (frames.as_array(c[start : start + step], keeps_type=True) for c in added.values())
+        yield from zip(*(part.to_pylist() for part in parts), strict=True)
+
+
+def _other_sheets(source: Findings) -> Iterator[Sheet]:
+    profiles: list[Sequence[Any]] = []
+    for number, profile in source.profiles.items():
+        is_own = source.plan.labels is not None
+        name = source.groups.names[number] if is_own else source.cluster_names.get(number)
+        cluster = [number, name, profile.size, profile.summary]
+        features = [list(vars(feature).values()) for feature in profile.features]
+        profiles += [[*cluster, *feature] for feature in features or [[]]]
+    if profiles:
+        yield Sheet("Profiles", [_PROFILE_TITLES, *profiles], formats={7: "0.00"})
+    for title, entries in ("Preparation", source.preparation), ("Warnings", source.result.warnings):
+        if entries:
+            rows = (list(vars(entry).values()) for entry in entries)
+            yield Sheet(title, [list(vars(entries[0])), *rows])

@@ -1,22 +1,26 @@
 """A version of a saved model as it is stored, and the versions that this child has used lately."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import cast
 
 import cachetools
 import numpy as np
 
 from app.core.cluster.predictor import Predictor
+from app.core.drift.histograms import Baseline
 from app.core.errors import quote
 from app.core.preprocessing.preprocessor import Preprocessor
 from app.core.reduction.transformers import NeighborMap, Projection
 from app.core.types import Ints, State
-from app.errors import InvalidRequestError
+from app.errors import InvalidRequestError, NotFoundError
 from app.formats.table import Table
 from app.limits import MB
+from app.service.context import Context
 from app.service.endpoints import ModelUse
-from app.storage.models import Header, ModelStore, Version
+from app.service.models import catalog
+from app.service.schemas.models import ModelReference
+from app.storage.models import Header, History, ModelStore, Version
 
 Predicting = Predictor | NeighborMap | Projection
 # The header names the kind as "placer".
@@ -38,15 +42,21 @@ class SavedModel:
     fit: Predicting
     cluster_ids: Ints
     """The number that callers know each cluster by. Empty for a reduction."""
+    baseline: Baseline | None
+    """A model saved before format 3 has none."""
     n_bytes: int
+    cluster_names: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, models: ModelStore, version: Version) -> "SavedModel":
-        header, arrays = models.load(version)
-        n_bytes = sum(array.nbytes for array in arrays.values())
-        return cls(
-            version, header, *from_stored(header["layout"] | arrays), arrays["cluster_ids"], n_bytes
-        )
+    def of(cls, version: Version, header: Header, arrays: State) -> "SavedModel":
+        state, n_bytes = header["layout"] | arrays, sum(array.nbytes for array in arrays.values())
+        preprocessor, fit = from_stored(state)
+        baseline = Baseline.from_state(state, preprocessor.encoder)
+        return cls(version, header, preprocessor, fit, arrays["cluster_ids"], baseline, n_bytes)
+
+    @property
+    def reference(self) -> ModelReference:
+        return ModelReference(name=self.version.name, version=self.version.number)
 
     @property
     def id_column(self) -> str | None:
@@ -61,10 +71,13 @@ def from_stored(state: State) -> tuple[Preprocessor, Predicting]:
     return Preprocessor.from_state(state), _KINDS[state["placer"]].from_state(state)
 
 
-def to_stored(preprocessor: Preprocessor, fit: Predicting) -> tuple[State, State]:
+def to_stored(
+    preprocessor: Preprocessor, fit: Predicting, baseline: Baseline | None = None
+) -> tuple[State, State]:
     """Return what goes in the header as `layout`, and the arrays."""
     [kind] = (name for name, kind in _KINDS.items() if isinstance(fit, kind))
     state = preprocessor.state() | fit.state() | {"placer": kind}
+    state |= baseline.state() if baseline else {}
     arrays = {key: part for key, part in state.items() if isinstance(part, np.ndarray)}
     return {key: part for key, part in state.items() if key not in arrays}, arrays
 
@@ -79,14 +92,28 @@ def _weight(model: SavedModel) -> int:
     key=lambda models, version: (version, models.tag(version)),
 )
 def load(models: ModelStore, version: Version) -> SavedModel:
-    return SavedModel.load(models, version)
+    return SavedModel.of(version, *models.load(version))
 
 
-def find(use: ModelUse, models: ModelStore) -> SavedModel:
+def find(use: ModelUse, context: Context) -> SavedModel:
     """The versions are listed every time, so that another host's save or rollback shows at once."""
-    model = models.read(use.name, lambda history: load(models, history.find(use.version)))
+    models, job = context.models, context.job
+    own = None
+    if job is not None:
+        assert use.version is not None
+        version = Version(use.name, use.version)
+        try:
+            own = SavedModel.of(version, *models.load(version, job.model))
+        except FileNotFoundError:
+            raise NotFoundError("The job has just been deleted. Submit it again.") from None
+
+    def named(history: History) -> SavedModel:
+        model = own or load(models, history.find(use.version))
+        return replace(model, cluster_names=catalog.names_of(models, history, model.header))
+
+    model = models.read(use.name, named)
     route = "predict" if isinstance(model.fit, Predictor) else "transform"
-    if use.route != route:
+    if use.route not in (route, "drift"):
         method = model.header["method"]
         raise InvalidRequestError(f"Model {quote(use.name)} is a fit of {method}. Use /{route}.")
     return model

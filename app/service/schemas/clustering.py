@@ -83,6 +83,9 @@ class ClusterResult(Result):
         "resampled fits. Under 0.6, do not trust the cluster. On request.",
     )
     model: SavedAs = None
+    cluster_names: dict[str, str] | None = Field(
+        None, description="With `save_as`: the names that clusters have kept, by their numbers."
+    )
     profiles: Profiles = None
     labels: RowLabels = Field(
         description="The cluster of each row: -1 for noise, `null` for a dropped row. Clusters are "

@@ -160,8 +160,12 @@ def read_form(body: bytes, content_type: str) -> tuple[UploadForm, str | None]:
         raise InvalidRequestError(
             "`file` is required. Attach the table, as in curl -F file=@table.csv.", at=["file"]
         )
+    return validate_form(fields), filename and filename[:_LONGEST_FILENAME]
+
+
+def validate_form(fields: dict[str, Any]) -> UploadForm:
     try:
-        return UploadForm.model_validate(fields), filename and filename[:_LONGEST_FILENAME]
+        return UploadForm.model_validate(fields)
     except ValidationError as error:
         fault = error.errors()[0]
         wanted = fault["msg"].rpartition("Input ")[2].partition(", unable")[0]

@@ -3,9 +3,19 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
-from app.service.schemas.base import Integers, Matrix, Model, OrArray, Result, RowsRequest, Vector
+from app.service.schemas.base import (
+    Integers,
+    Matrix,
+    Model,
+    OrArray,
+    Result,
+    ResultWarning,
+    RowsRequest,
+    Vector,
+)
+from app.service.schemas.evaluate import Profile
 from app.storage.models import NAME_PATTERN
 
 SaveAs = Annotated[
@@ -25,6 +35,14 @@ class ModelReference(Model):
 
 
 SavedAs = Annotated[ModelReference | None, Field(description="The model that `save_as` stored.")]
+ClusterNames = Annotated[
+    dict[str, str], Field(description="The names that clusters have been given, by their numbers.")
+]
+
+
+def if_named(names: dict[str, str]) -> dict[str, Any]:
+    """The first release's schemas of results are closed, so a new field is sent only when used."""
+    return {"cluster_names": names} if names else {}
 
 
 class ModelSummary(ModelReference):
@@ -46,6 +64,27 @@ class ModelDescription(ModelSummary):
     features: list[str] = Field(description="The features made from those columns.")
     parameters: dict[str, Any] = Field(description="The fit's parameters.")
     cluster_ids: list[int] | None = Field(description="The labels that it can give.")
+    cluster_names: ClusterNames
+    sizes: list[int] | None = Field(
+        description="The number of fitted rows in each of `cluster_ids`."
+    )
+    centroids: list[list[float]] | None = Field(
+        description="The centre of each of `cluster_ids`, aligned with `features`."
+    )
+    profiles: list[Profile] | None = Field(
+        description="What each cluster was in the fit, if there are at most 1,000."
+    )
+    warnings: list[ResultWarning] = Field(description="What this version cannot do, and why.")
+
+
+class RenameRequest(Model):
+    """Names for a model's clusters. Those that are not mentioned keep theirs."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+    cluster_names: dict[str, Annotated[str, Field(max_length=200)] | None] = Field(
+        description="By the cluster's number: a name, or `null` to take its name away."
+    )
 
 
 class ModelPage(Model):
@@ -57,6 +96,10 @@ class ModelPage(Model):
 
 class NewRowsRequest(RowsRequest):
     """Rows for a saved model. Columns match by name, and extra ones are ignored."""
+
+    include: list[Literal["probabilities"]] = Field(
+        [], fail_fast=True, description="For /predict: `probabilities`, from a mixture."
+    )
 
 
 class PredictResult(Result):
@@ -71,6 +114,13 @@ class PredictResult(Result):
     )
     outliers: Annotated[list[bool], OrArray] = Field(
         description="Whether each row lies further out than 99% of the fitted rows did."
+    )
+    cluster_names: dict[str, str] | None = Field(
+        None, description="The names of the clusters by their numbers, once any has one."
+    )
+    cluster_ids: Integers | None = Field(None, description="The order of `probabilities`.")
+    probabilities: Matrix | None = Field(
+        None, description="Mixtures: each row's probability for each of `cluster_ids`. On request."
     )
 
 

@@ -5,33 +5,40 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from app.service.endpoints import Endpoint
+from app.service.endpoints import Route
 from app.service.registry import CLUSTERERS, REDUCERS
 from app.service.schemas.base import Result, RowsRequest
 from app.service.schemas.clustering import ClusterResult
+from app.service.schemas.drift import DriftResult
 from app.service.schemas.evaluate import EvaluateRequest, EvaluateResult
-from app.service.schemas.models import NewRowsRequest
+from app.service.schemas.models import NewRowsRequest, PredictResult, TransformResult
 from app.service.schemas.reduce import ReduceResult
 from app.service.schemas.select_k import SelectKRequest, SelectKResult
 from app.service.schemas.validation import RequestType, explain
 
-REQUEST_TYPES: Mapping[Endpoint, RequestType] = {
+_NEW_ROWS = RequestType("NewRowsRequest", {"": NewRowsRequest})
+REQUEST_TYPES: Mapping[Route, RequestType] = {
     "reduce": RequestType("ReduceRequest", {each.name: each.schema for each in REDUCERS}),
     "cluster": RequestType("ClusterRequest", {each.name: each.schema for each in CLUSTERERS}),
     "evaluate": RequestType("EvaluateRequest", {"": EvaluateRequest}),
-    "new_rows": RequestType("NewRowsRequest", {"": NewRowsRequest}),
     "select_k": RequestType("SelectKRequest", {"": SelectKRequest}),
+    "predict": _NEW_ROWS,
+    "transform": _NEW_ROWS,
+    "drift": _NEW_ROWS,
 }
-RESULT_TYPES: Mapping[Endpoint, type[Result]] = {
+RESULT_TYPES: Mapping[Route, type[Result]] = {
     "cluster": ClusterResult,
     "reduce": ReduceResult,
     "evaluate": EvaluateResult,
     "select_k": SelectKResult,
+    "predict": PredictResult,
+    "transform": TransformResult,
+    "drift": DriftResult,
 }
 
 
-def validate(endpoint: Endpoint, document: dict[str, Any]) -> RowsRequest:
-    kind = REQUEST_TYPES[endpoint]
+def validate(route: Route, document: dict[str, Any]) -> RowsRequest:
+    kind = REQUEST_TYPES[route]
     try:
         request = kind.adapter.validate_python(document)
     except ValidationError as error:

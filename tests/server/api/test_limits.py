@@ -1,3 +1,4 @@
+import gzip
 import json
 import socket
 import urllib.error
@@ -209,3 +210,10 @@ def test_work_that_outgrows_its_estimate_is_stopped(small):
     refusal = problem(upload(small, repeated("a" * 200_000, 4_000)), 422, "too_large")
     assert "stopped when it passed 100 MB of memory (COVEY_MEMORY_LIMIT_MB)" in refusal["detail"]
     assert small.cluster(data=SIX, n_clusters=2)["labels"] == TWO_TRIOS
+
+
+def test_a_gzipped_body_is_refused_as_it_unpacks(strict):
+    # Its end is damaged, which a reader that got so far would have said.
+    content = gzip.compress(b" " * 50_000_000, 1)[:-8] + bytes(8)
+    response = strict.http.post("/reduce", content=content, headers={"Content-Encoding": "gzip"})
+    assert "COVEY_MAX_BODY_MB" in problem(response, 413, "body_too_large")["detail"]

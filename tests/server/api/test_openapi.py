@@ -16,7 +16,11 @@ POSTED_EXAMPLES = [
         "examples"
     ].items()
 ]
-SAVING_EXAMPLES = {"predict": ("cluster", "kmeans_saved"), "transform": ("reduce", "pca_saved")}
+SAVING_EXAMPLES = {
+    "predict": ("cluster", "kmeans_saved"),
+    "drift": ("cluster", "kmeans_saved"),
+    "transform": ("reduce", "pca_saved"),
+}
 
 
 def conforms(instance, described):
@@ -33,7 +37,7 @@ def test_each_example_succeeds_and_fits_its_schemas(covey, path, body):
     operation = DOCUMENT["paths"][path]["post"]
     conforms(body, operation["requestBody"])
     if path.startswith("/models"):
-        endpoint, saving = SAVING_EXAMPLES[path.rpartition("/")[2]]
+        endpoint, saving = SAVING_EXAMPLES[path.split("/")[3]]
         name = covey.result(f"/{endpoint}", **EXAMPLES[endpoint][saving]["value"])["model"]["name"]
         path = path.format(name=name)
     response = covey.post(path, **body)

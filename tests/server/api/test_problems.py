@@ -37,7 +37,7 @@ def test_a_byte_order_mark_is_ignored(covey):
     assert covey.http.post("/reduce", content=content).status_code == 200
 
 
-@pytest.mark.parametrize("headers", [{"Content-Type": "text/csv"}, {"Content-Encoding": "gzip"}])
+@pytest.mark.parametrize("headers", [{"Content-Type": "text/csv"}, {"Content-Encoding": "br"}])
 def test_other_media_are_a_415(covey, headers):
     problem(covey.http.post("/cluster", content=b"{}", headers=headers), 415)
 

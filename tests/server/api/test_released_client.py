@@ -89,9 +89,9 @@ def test_it_reads_results_jobs_models_and_predictions(released, call):
 
 
 def test_every_warning_code_is_one_that_it_knows():
-    """A new code may be sent only to a request that uses a new field. None is yet."""
+    """`needs_refit` is only in a model's description, which had no `warnings` in the release."""
     known = RELEASED["components"]["schemas"]["ResultWarning"]["properties"]["code"]["enum"]
-    assert warning_codes_in_source() == set(known)
+    assert warning_codes_in_source() == {*known, "needs_refit"}
 
 
 def test_todays_document_is_open_to_additions():

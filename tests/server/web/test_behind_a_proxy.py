@@ -25,7 +25,9 @@ def public_url(start):
                 self.send_error(404)
                 return
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            path, headers = self.path.removeprefix(PREFIX), dict(self.headers)
+            path, headers = self.path.removeprefix(PREFIX), httpx.Headers(self.headers.items())
+            # httpx would unpack the answer, and leave the header that says it is packed.
+            headers["Accept-Encoding"] = "identity"
             answer = service.http.request(self.command, path, content=body, headers=headers)
             self.send_response(answer.status_code)
             for name, value in answer.headers.items():

@@ -1,4 +1,3 @@
-import itertools
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -7,6 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_moons
 
 from tests.support.harness import SIX, TWO_TRIOS, pointers, problem, warning, warning_codes
+from tests.support.models import heaps, use
 from tests.support.samples import blobs
 
 CLUSTERINGS = [
@@ -22,23 +22,6 @@ CLUSTERINGS = [
     {"method": "auto"},
     {"method": "hdbscan", "metric": "cosine"},
 ]
-_names = (f"model-{number}" for number in itertools.count())
-
-
-@pytest.fixture
-def name():
-    return next(_names)
-
-
-def use(covey, name, route, query="", **body):
-    response = covey.post(f"/models/{name}/{route}{query}", **body)
-    assert response.status_code == 200, (response.text, covey.log.read_text()[-2000:])
-    return response.json()
-
-
-def heaps(*centers):
-    """Ten rows about each of these numbers."""
-    return np.concatenate([center + np.linspace(-1, 1, 10) for center in centers])[:, None]
 
 
 @pytest.mark.parametrize("method", CLUSTERINGS, ids=range(len(CLUSTERINGS)))

@@ -5,7 +5,7 @@ CREATE TABLE application_versions (
     version_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     created_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 , "application_name" TEXT DEFAULT NULL);
-INSERT INTO "application_versions" VALUES('a3459fac-f0f3-43ca-ab99-7bc00286b512','1',1798584323000,1798584323000,'covey');
+INSERT INTO "application_versions" VALUES('5f08b27c-3003-4cef-9f34-2db3accc3d7e','1',1798602297000,1798602297000,'covey');
 CREATE TABLE dbos_migrations (version INTEGER NOT NULL PRIMARY KEY);
 INSERT INTO "dbos_migrations" VALUES(142);
 CREATE TABLE "durable_object_state" (
@@ -48,8 +48,9 @@ CREATE TABLE "operation_outputs" (
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     PRIMARY KEY (workflow_uuid, function_id)
 );
-INSERT INTO "operation_outputs" VALUES('79f076abdd19a752db7267bfff2f9022',1,'run','{"finished_at":1798584324.2724175,"problem":null}',NULL,NULL,1798584324225,1798584324272,'portable_json','covey',1798584324000);
-INSERT INTO "operation_outputs" VALUES('7d06cd315f894433b235ca2b5902a58a',1,'run','{"finished_at":1798584327.3575613,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,NULL,1798584324344,1798584327357,'portable_json','covey',1798584327000);
+INSERT INTO "operation_outputs" VALUES('79f076abdd19a752db7267bfff2f9022',1,'run','{"finished_at":1798602299.2306612,"problem":null}',NULL,NULL,1798602299175,1798602299230,'portable_json','covey',1798602299000);
+INSERT INTO "operation_outputs" VALUES('6e95b4abd6f640e1b1e3e97110dd4e78',1,'run','{"finished_at":1798602302.330078,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,NULL,1798602299312,1798602302330,'portable_json','covey',1798602302000);
+INSERT INTO "operation_outputs" VALUES('69ead1fd3c22452c847c7c35633ac131',1,'run','{"finished_at":1798602302.480975,"problem":null}',NULL,NULL,1798602302460,1798602302481,'portable_json','covey',1798602302000);
 CREATE TABLE queues (
     queue_id TEXT PRIMARY KEY DEFAULT (hex(randomblob(16))),
     name TEXT NOT NULL UNIQUE,
@@ -63,8 +64,8 @@ CREATE TABLE queues (
     created_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     updated_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 , "application_name" TEXT DEFAULT NULL, "partition_concurrency" INTEGER DEFAULT NULL, "partition_worker_concurrency" INTEGER DEFAULT NULL, "partition_rate_limit_max" INTEGER DEFAULT NULL, "partition_rate_limit_period_sec" REAL DEFAULT NULL);
-INSERT INTO "queues" VALUES('E708B463DDB5AB6983A1792E13FED350','jobs',NULL,1,NULL,NULL,1,0,2.0,1798584323000,1798584323111,'covey',NULL,NULL,NULL,NULL);
-INSERT INTO "queues" VALUES('38F5597627D577D869F758B9E1B72C69','short_jobs',NULL,1,NULL,NULL,1,0,2.0,1798584323000,1798584323116,'covey',NULL,NULL,NULL,NULL);
+INSERT INTO "queues" VALUES('6A94D112432096F59309C88A011D9A79','jobs',NULL,1,NULL,NULL,1,0,2.0,1798602297000,1798602297730,'covey',NULL,NULL,NULL,NULL);
+INSERT INTO "queues" VALUES('2CF15146FC7C5BB55C81557C2927C6CF','short_jobs',NULL,1,NULL,NULL,1,0,2.0,1798602297000,1798602297737,'covey',NULL,NULL,NULL,NULL);
 CREATE TABLE streams (
     workflow_uuid TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -96,18 +97,20 @@ CREATE TABLE workflow_input (
     inputs TEXT,
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 );
-INSERT INTO "workflow_input" VALUES('79f076abdd19a752db7267bfff2f9022','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"79f076abdd19a752db7267bfff2f9022","submission":"0498316ea1bf42b68ba0405d70840d43","endpoint":"cluster","fingerprint":"cluster:f1a3f3c12b249302d3e495f3e1818878e92c6eaecee8077f145ef933fd348342","created_at":1798584324.1646159,"request_id":"0c8a545b6f64ce81fda70e8039d6b27e","saves_model":false}]}',1798584324000);
-INSERT INTO "workflow_input" VALUES('7d06cd315f894433b235ca2b5902a58a','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"7d06cd315f894433b235ca2b5902a58a","submission":"7d06cd315f894433b235ca2b5902a58a","endpoint":"reduce","fingerprint":null,"created_at":1798584324.291285,"request_id":"4f3629b33c967763479f2d7edcea2e5b","saves_model":false}]}',1798584324000);
-INSERT INTO "workflow_input" VALUES('fc8eb25dbe174f48971419dec007828f','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"fc8eb25dbe174f48971419dec007828f","submission":"fc8eb25dbe174f48971419dec007828f","endpoint":"reduce","fingerprint":null,"created_at":1798584324.3326776,"request_id":"7d0784c0dc6a74a1b82508d7e324ab64","saves_model":false}]}',1798584324000);
-INSERT INTO "workflow_input" VALUES('5a8094d2fad3434d99472f37c87e36e0','{"namedArgs":{},"positionalArgs":[{"format":2,"id":"5a8094d2fad3434d99472f37c87e36e0","submission":"5a8094d2fad3434d99472f37c87e36e0","endpoint":"reduce","fingerprint":null,"created_at":1798584332.5271544,"request_id":"a0d0ec60e0ebeb93443837826eb65351","saves_model":false}]}',1798584332000);
+INSERT INTO "workflow_input" VALUES('79f076abdd19a752db7267bfff2f9022','{"namedArgs":{},"positionalArgs":[{"format":3,"id":"79f076abdd19a752db7267bfff2f9022","submission":"fb5440a6dd534bcb9c6b4feee8d3e766","endpoint":"cluster","fingerprint":"cluster:2a04552af53e59f538996d05d0b48cac0e5fc18b7d080eeaf4372b949cf3b68c","created_at":1798602299.1162713,"request_id":"f57840a3f5f76500899d4a605f77e2db","fields":null,"saves_model":false}]}',1798602299000);
+INSERT INTO "workflow_input" VALUES('6e95b4abd6f640e1b1e3e97110dd4e78','{"namedArgs":{},"positionalArgs":[{"format":3,"id":"6e95b4abd6f640e1b1e3e97110dd4e78","submission":"6e95b4abd6f640e1b1e3e97110dd4e78","endpoint":"reduce","fingerprint":null,"created_at":1798602299.2461624,"request_id":"fe800fcb87c61e2985c07c9bb90a8f38","fields":null,"saves_model":false}]}',1798602299000);
+INSERT INTO "workflow_input" VALUES('198bc1f0c4e149749f86044b8af5851e','{"namedArgs":{},"positionalArgs":[{"format":3,"id":"198bc1f0c4e149749f86044b8af5851e","submission":"198bc1f0c4e149749f86044b8af5851e","endpoint":"reduce","fingerprint":null,"created_at":1798602299.2964017,"request_id":"a5d7ed99ed72d8bf967f7fde872517ff","fields":null,"saves_model":false}]}',1798602299000);
+INSERT INTO "workflow_input" VALUES('69ead1fd3c22452c847c7c35633ac131','{"namedArgs":{},"positionalArgs":[{"format":3,"id":"69ead1fd3c22452c847c7c35633ac131","submission":"69ead1fd3c22452c847c7c35633ac131","endpoint":"predict","fingerprint":null,"created_at":1798602302.4055932,"request_id":"bc9fb63b673d3ee6225641266272b938","fields":null,"saves_model":false,"model":["rolled-back",1]}]}',1798602302000);
+INSERT INTO "workflow_input" VALUES('911797ecba02483582f04cf0aa21b1eb','{"namedArgs":{},"positionalArgs":[{"format":3,"id":"911797ecba02483582f04cf0aa21b1eb","submission":"911797ecba02483582f04cf0aa21b1eb","endpoint":"reduce","fingerprint":null,"created_at":1798602307.7602255,"request_id":"92583c9891089f7ac64561f19f183dd5","fields":null,"saves_model":false}]}',1798602307000);
 CREATE TABLE workflow_output (
     workflow_uuid TEXT NOT NULL PRIMARY KEY,
     output TEXT,
     error TEXT,
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 );
-INSERT INTO "workflow_output" VALUES('79f076abdd19a752db7267bfff2f9022','{"finished_at":1798584324.2724175,"problem":null}',NULL,1798584324000);
-INSERT INTO "workflow_output" VALUES('7d06cd315f894433b235ca2b5902a58a','{"finished_at":1798584327.3575613,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,1798584327000);
+INSERT INTO "workflow_output" VALUES('79f076abdd19a752db7267bfff2f9022','{"finished_at":1798602299.2306612,"problem":null}',NULL,1798602299000);
+INSERT INTO "workflow_output" VALUES('6e95b4abd6f640e1b1e3e97110dd4e78','{"finished_at":1798602302.330078,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,1798602302000);
+INSERT INTO "workflow_output" VALUES('69ead1fd3c22452c847c7c35633ac131','{"finished_at":1798602302.480975,"problem":null}',NULL,1798602302000);
 CREATE TABLE workflow_schedules (
     schedule_id TEXT PRIMARY KEY,
     schedule_name TEXT NOT NULL UNIQUE,
@@ -143,10 +146,11 @@ CREATE TABLE workflow_status (
     deduplication_id TEXT,
     priority INTEGER NOT NULL DEFAULT 0
 , queue_partition_key TEXT, forked_from TEXT, "owner_xid" TEXT DEFAULT NULL, "parent_workflow_id" TEXT DEFAULT NULL, "serialization" TEXT DEFAULT NULL, "delay_until_epoch_ms" BIGINT DEFAULT NULL, "was_forked_from" BOOLEAN NOT NULL DEFAULT FALSE, "rate_limited" BOOLEAN NOT NULL DEFAULT FALSE, "completed_at" BIGINT, "attributes" TEXT, "schedule_name" TEXT, "debounce_deadline_epoch_ms" BIGINT DEFAULT NULL, "is_debounced" BOOLEAN NOT NULL DEFAULT FALSE, "application_name" TEXT DEFAULT NULL, "creator_xid" TEXT DEFAULT NULL, "suspend_key" TEXT DEFAULT NULL, "archive_pending" BOOLEAN DEFAULT NULL, "result_waiter_ids" TEXT DEFAULT NULL, "object_name" TEXT DEFAULT NULL, "object_id" TEXT DEFAULT NULL);
-INSERT INTO "workflow_status" VALUES('79f076abdd19a752db7267bfff2f9022','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'4df8fc90635f4a4f815af2583b1bdb87',1798584324000,1798584324000,'1',NULL,NULL,NULL,1,'short_jobs',NULL,NULL,NULL,1798584324000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798584324000,'{"started_at": 1798584324.2367442, "fraction": 0.0, "stage": "preparing"}',NULL,NULL,0,'covey','4a1281c2-5e34-418f-b3c5-2017c15fd815',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('7d06cd315f894433b235ca2b5902a58a','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'4df8fc90635f4a4f815af2583b1bdb87',1798584324000,1798584327000,'1',NULL,NULL,NULL,1,'jobs',NULL,NULL,NULL,1798584324000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798584327000,'{"started_at": 1798584324.3490217, "fraction": 0.20000656292000002, "stage": "optimising"}',NULL,NULL,0,'covey','5669fdd9-c4a8-4b32-adaf-cf1789499ee0',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('fc8eb25dbe174f48971419dec007828f','CANCELLED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798584324000,1798584324000,'1',NULL,NULL,NULL,0,'jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798584324000,'null',NULL,NULL,0,'covey','4992626b-0f0a-4256-9bb5-7b1b66f14174',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('5a8094d2fad3434d99472f37c87e36e0','ENQUEUED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798584332000,1798584332000,'1',NULL,NULL,NULL,0,'short_jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'covey','6f870014-43c9-4a63-9494-b0a71642c146',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('79f076abdd19a752db7267bfff2f9022','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'f105843513c642b793514567bcbd3351',1798602299000,1798602299000,'1',NULL,NULL,NULL,1,'short_jobs',NULL,NULL,NULL,1798602299000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798602299000,'{"started_at": 1798602299.1836553, "fraction": 0.0, "stage": "preparing"}',NULL,NULL,0,'covey','f2d4ac70-58b7-4b25-b4d0-638059e987b5',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('6e95b4abd6f640e1b1e3e97110dd4e78','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'f105843513c642b793514567bcbd3351',1798602299000,1798602302000,'1',NULL,NULL,NULL,1,'jobs',NULL,NULL,NULL,1798602299000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798602302000,'{"started_at": 1798602299.3193216, "fraction": 0.20000712686000002, "stage": "optimising"}',NULL,NULL,0,'covey','519c44c5-ad9d-4aee-85c9-8978739aca2d',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('198bc1f0c4e149749f86044b8af5851e','CANCELLED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798602299000,1798602299000,'1',NULL,NULL,NULL,0,'jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798602299000,'null',NULL,NULL,0,'covey','3453ec79-cc84-4afa-8299-252d30e5cf3d',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('69ead1fd3c22452c847c7c35633ac131','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'f105843513c642b793514567bcbd3351',1798602302000,1798602302000,'1',NULL,NULL,NULL,1,'short_jobs',NULL,NULL,NULL,1798602302000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798602302000,'{"started_at": 1798602302.4664423, "fraction": 0.0, "stage": "preparing"}',NULL,NULL,0,'covey','1628104e-296b-43e1-95cd-40d24784ebd4',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('911797ecba02483582f04cf0aa21b1eb','ENQUEUED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798602307000,1798602307000,'1',NULL,NULL,NULL,0,'short_jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'covey','0f9c66e7-c421-4f41-813e-81b0f217ea10',NULL,NULL,NULL,NULL,NULL);
 CREATE INDEX workflow_status_created_at_index ON workflow_status (created_at);
 CREATE INDEX idx_workflow_topic ON notifications (destination_uuid, topic);
 CREATE INDEX "idx_workflow_status_delayed" ON "workflow_status" ("delay_until_epoch_ms") WHERE status = 'DELAYED';

@@ -1,0 +1,117 @@
+"""The commands that work on a file, through the same service as a request."""
+
+import json
+from argparse import Namespace
+from pathlib import Path
+from typing import Any, cast, get_args
+
+from obstore.store import MemoryStore
+
+from app.cli import flags, options, summaries
+from app.cli.destinations import STANDARD_STREAM, Destinations, read_input
+from app.cli.outcome import Outcome
+from app.cli.terminal import Summary
+from app.core import parallel
+from app.core.text.sentences import use_model
+from app.core.types import Progress
+from app.errors import InvalidRequestError
+from app.service import answer, datasets, export, pipeline
+from app.service.context import Context
+from app.service.endpoints import (
+    Endpoint,
+    ExportFormat,
+    ModelRoute,
+    ModelUse,
+    Output,
+    Route,
+    Target,
+)
+from app.service.export.findings import Findings
+from app.service.schemas.datasets import validate_form
+from app.settings import Settings
+from app.storage import text_model
+from app.storage.datasets import BUILT_INS, new_id
+from app.storage.models import ModelStore
+from app.storage.store import Store
+
+_DRIFTED = 3
+
+
+def run(
+    arguments: Namespace, settings: Settings, destinations: Destinations, progress: Progress
+) -> Outcome:
+    route, outputs = options.route_of(arguments.command), _outputs(arguments)
+    destinations.check([path for path, _ in outputs], arguments.file)
+    target: Target = cast(Endpoint, route)
+    if route in get_args(ModelRoute):
+        target = ModelUse(cast(ModelRoute, route), arguments.model, arguments.version)
+    uses_models = isinstance(target, ModelUse) or getattr(arguments, "save_as", None) is not None
+    context = _context(settings, progress, uses_models=uses_models)
+
+    progress(0, "reading")
+    dataset = _read(arguments, context)
+    columns = {column["name"] for column in dataset["columns"]}
+    plan = pipeline.plan(target, _body(arguments, route, dataset["id"], columns), context)
+    for _, output in outputs:
+        export.check(target, plan, output)
+    found = Findings(plan, pipeline.run(plan, progress))
+    for path, output in outputs:
+        progress(1, "writing")
+        export.write(found, output, destinations.draft(path), context)
+
+    summary = Summary("") if arguments.json else summaries.of_result(found)
+    summary.closing.extend(f"Wrote {path}." for path, _ in outputs if path != STANDARD_STREAM)
+    warnings = [each["message"] for each in dataset["warnings"]]
+    warnings += [each.message for each in found.result.warnings]
+    has_failed = getattr(arguments, "check", False) and vars(found.result)["drifted"]
+    return Outcome(summary, lambda: answer.encode(found.result), warnings, _DRIFTED * has_failed)
+
+
+def _outputs(arguments: Namespace) -> list[tuple[Path, Output]]:
+    outputs, path = [], arguments.output
+    if path == STANDARD_STREAM and arguments.json:
+        raise InvalidRequestError("-o - and --json both write to standard output. Use one.")
+    if path is not None:
+        ending = path.suffix.lower()
+        # A text file comes back in its own dialect, so it may keep its own ending.
+        is_text = ending in (".tsv", ".txt", ".dat") and arguments.file.lower().endswith(ending)
+        kind = "csv" if is_text or not ending else ending[1:]
+        if kind not in get_args(ExportFormat):
+            endings = ", ".join(f".{each}" for each in get_args(ExportFormat))
+            raise InvalidRequestError(f"The ending of -o says its format. Use one of {endings}.")
+        outputs.append((path, Output(cast(ExportFormat, kind), arguments.plot, arguments.cells)))
+    if arguments.plot and not any(output.format in ("png", "svg") for _, output in outputs):
+        raise InvalidRequestError("--plot needs a picture to write. Add -o with a .png or a .svg.")
+    return outputs + [(arguments.report, Output("html"))] * (arguments.report is not None)
+
+
+def _context(settings: Settings, progress: Progress, *, uses_models: bool) -> Context:
+    """The table stays in memory, and the data folder is touched only for a model."""
+    parallel.use_threads(settings.threads)
+    if settings.text_model:
+        use_model(text_model.fetch(settings.text_model))
+    scratch = Store(MemoryStore())
+    models = ModelStore(Store.of(settings, in_child=True) if uses_models else scratch, settings)
+    return Context(settings.limits(is_alone=True), scratch, models, progress=progress)
+
+
+def _read(arguments: Namespace, context: Context) -> dict[str, Any]:
+    if arguments.file in BUILT_INS and not Path(arguments.file).exists():
+        return dict(json.loads(datasets.describe_built_in(arguments.file)))
+    given = {field: getattr(arguments, field) for field in flags.OF_A_FILE}
+    fields = {field: value for field, value in given.items() if value is not None}
+    form = validate_form(fields | {"file": read_input(arguments.file)})
+    return dict(json.loads(datasets.create(new_id(), form, None, context)))
+
+
+def _body(arguments: Namespace, route: Route, dataset: str, columns: set[str]) -> dict[str, Any]:
+    given = {
+        field: flag.read(getattr(arguments, field), columns)
+        for field, flag in flags.of_request(route).items()
+        if getattr(arguments, field) is not None
+    }
+    body = options.DEFAULTS.get(route, {}) | {"dataset": dataset}
+    # A matrix has no columns to prepare.
+    if "precomputed" in (given.get("metric"), given.get("affinity")):
+        del body["prepare"]
+    return body | given

@@ -1,0 +1,88 @@
+"""`covey models`."""
+
+import json
+from argparse import Namespace
+from pathlib import Path
+
+from app.cli.destinations import Destinations, read_input
+from app.cli.outcome import Outcome
+from app.cli.terminal import Summary
+from app.core.errors import counted, quote
+from app.core.types import Progress
+from app.errors import InvalidRequestError
+from app.service.models import catalog
+from app.service.phrases import traits_in
+from app.service.schemas.models import ModelDescription, ModelPage
+from app.settings import Settings
+from app.storage.models import ModelStore
+from app.storage.store import Store
+
+
+def run(
+    arguments: Namespace, settings: Settings, destinations: Destinations, _: Progress
+) -> Outcome:
+    models = ModelStore(Store.of(settings, in_child=True), settings)
+    if arguments.action in (None, "list"):
+        return _listed(ModelPage(items=list(catalog.summaries(models)), next_cursor=None))
+    name, closing = arguments.model, []
+    if arguments.action == "import":
+        # Only this loads a fit, and so the numerical libraries.
+        from app.service.models import importing
+
+        return _described(importing.add(models, name, read_input(arguments.file), None), [])
+    if arguments.action == "delete":
+        models.delete(name, arguments.version)
+        deleted = f"version {arguments.version} of {name}" if arguments.version else name
+        return Outcome(Summary(f"Deleted {deleted}."), lambda: [b"{}"])
+    if arguments.action == "name":
+        catalog.rename(models, name, arguments.version, _names(arguments.names))
+    model = catalog.describe(models, name, arguments.version)
+    if arguments.action == "export":
+        path = arguments.output or Path(f"{name}.covey")
+        destinations.check([path])
+        destinations.draft(path).write_bytes(catalog.archive(models, name, model.version))
+        closing.append(f"Wrote {path}.")
+    return _described(model, closing)
+
+
+def _names(given: list[str]) -> dict[str, str | None]:
+    if odd := [each for each in given if "=" not in each]:
+        raise InvalidRequestError(f"{quote(odd[0])} has no number. Write a name as in 0=Dormant.")
+    names = dict(each.split("=", 1) for each in given)
+    return catalog.read_names(json.dumps({"cluster_names": names}).encode())
+
+
+def _listed(page: ModelPage) -> Outcome:
+    header = "name", "version", "kind", "method", "rows", "saved"
+    rows = [
+        (
+            m.name,
+            m.version,
+            m.kind,
+            m.method,
+            f"{m.n_samples:,}",
+            f"{m.created_at:%Y-%m-%d %H:%M} UTC",
+        )
+        for m in page.items
+    ]
+    summary = Summary(
+        "" if rows else "There are no models. Save one with --save-as.", (), header, rows
+    )
+    return Outcome(summary, lambda: [page.model_dump_json().encode()])
+
+
+def _described(model: ModelDescription, closing: list[str]) -> Outcome:
+    traits = {profile.cluster: traits_in(profile) for profile in model.profiles or ()}
+    sizes = dict(zip(model.cluster_ids or (), model.sizes or (), strict=False))
+    summary = Summary(
+        f"{model.name}, version {model.version}.",
+        [f"A fit of {model.method} on {counted(model.n_samples, 'row')}."],
+        ("cluster", "name", "rows", "what sets it apart"),
+        [
+            (n, model.cluster_names.get(str(n), ""), sizes.get(n, ""), traits.get(n, ""))
+            for n in sorted(model.cluster_ids or ())
+        ],
+        closing,
+    )
+    warnings = [warning.message for warning in model.warnings]
+    return Outcome(summary, lambda: [model.model_dump_json(exclude_unset=True).encode()], warnings)

@@ -1,0 +1,1 @@
+"""Whether new rows come from the same source as those of a fit."""

@@ -1,0 +1,111 @@
+"""Each feature's rows counted in bins, which is all that a model keeps of its distribution."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from app.core.points import draw
+from app.core.preprocessing.columns import Columns
+from app.core.preprocessing.encoder import Encoder
+from app.core.text.vocabulary import Vocabulary
+from app.core.types import Floats, Ints, State
+
+_MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 20_000, 1_000, 2_000_000
+_MOST_QUANTILES, _FEWEST_QUANTILES, _QUANTILES_IN_ALL = 40, 5, 100_000
+# Of the step to the next value: a number that has been through float32 is still the same number.
+_TOLERANCE = 0.01
+_PREFIX = "baseline_"
+
+
+@dataclass(frozen=True)
+class Histograms:
+    """Those of two sets of rows add up."""
+
+    n_rows: int
+    counts: Ints
+    """A row of bins for each feature that is no indicator."""
+    sums: Floats
+    """Of each feature. An indicator's is the count of its category."""
+    gaps: Ints
+
+    @classmethod
+    def of(cls, observed: Floats, edges: Floats, encoder: Encoder) -> "Histograms":
+        counts = np.zeros((len(edges), edges.shape[1] + 1), np.int64)
+        gaps = np.isnan(observed).sum(axis=0)
+        for row, feature in enumerate(np.flatnonzero(~encoder.indicators).tolist()):
+            # NaN sorts last.
+            values = np.sort(observed[:, feature])[: len(observed) - gaps[feature]]
+            counts[row, :-1] = np.searchsorted(values, edges[row])
+            counts[row, -1] = len(values)
+        return cls(len(observed), np.diff(counts, prepend=0), np.nansum(observed, axis=0), gaps)
+
+    def __add__(self, other: "Histograms") -> "Histograms":
+        return Histograms(*(part + getattr(other, name) for name, part in vars(self).items()))
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """A sample of the rows of a fit."""
+
+    encoder: Encoder
+    """The fit's own, but with a `Vocabulary` for each text."""
+    edges: Floats
+    """A row for each feature that is no indicator."""
+    histograms: Histograms
+
+    @classmethod
+    def of(cls, table: Columns, fitted: Encoder) -> "Baseline":
+        """The table's dropped rows count too, since new rows will have their like."""
+        size = min(max(_MOST_CELLS // len(fitted.names), _FEWEST_ROWS), _MOST_ROWS)
+        if table.n_rows > size:
+            table = table.take(draw(table.n_rows, size, np.random.default_rng(0)))
+        own = {s.name: Vocabulary.of(table.as_text(s.name)) for s in fitted.sources if s.text}
+        encoder = _with_vocabularies(fitted, own)
+        observed, _ = encoder.transform(table)
+        edges = _edges(observed[:, ~encoder.indicators])
+        others = {name: vocabulary.for_other_texts() for name, vocabulary in own.items()}
+        histograms = Histograms.of(observed, edges, encoder)
+        return cls(_with_vocabularies(fitted, others), edges, histograms)
+
+    @classmethod
+    def from_state(cls, state: State, fitted: Encoder) -> "Baseline | None":
+        if f"{_PREFIX}edges" not in state:
+            return None
+        stored = json.loads(state[f"{_PREFIX}words"].tobytes())
+        vocabularies = {name: Vocabulary(words, len(words)) for name, words in stored.items()}
+        histograms = Histograms(*(state[_PREFIX + part.name] for part in fields(Histograms)))
+        return cls(_with_vocabularies(fitted, vocabularies), state[f"{_PREFIX}edges"], histograms)
+
+    def state(self) -> State:
+        sources = self.encoder.sources
+        words = {s.name: s.text.words for s in sources if isinstance(s.text, Vocabulary)}
+        as_array = np.frombuffer(json.dumps(words).encode(), np.uint8)
+        parts = {"edges": self.edges, "words": as_array, **vars(self.histograms)}
+        return {_PREFIX + name: part for name, part in parts.items()}
+
+    def count(self, table: Columns) -> Histograms:
+        """Count new rows in the same bins."""
+        return Histograms.of(self.encoder.transform(table)[0], self.edges, self.encoder)
+
+
+def _with_vocabularies(encoder: Encoder, vocabularies: Mapping[str, Vocabulary]) -> Encoder:
+    if not vocabularies:
+        return encoder
+    return Encoder([s.with_text(vocabularies[s.name]) if s.text else s for s in encoder.sources])
+
+
+def _edges(numbers: Floats) -> Floats:
+    """Put an edge just below and just above each quantile, so that a tie has a bin of its own."""
+    n_rows, n_features = numbers.shape
+    count = max(_QUANTILES_IN_ALL // max(n_features, 1), _FEWEST_QUANTILES)
+    shares = np.linspace(0, 1, min(count, _MOST_QUANTILES, n_rows))[:, None]
+    last = np.maximum((~np.isnan(numbers)).sum(axis=0) - 1, 0)
+    ranks = np.rint(shares * last).astype(np.int64)
+    quantiles = np.nan_to_num(np.take_along_axis(np.sort(numbers, axis=0), ranks, axis=0))
+    steps = np.diff(quantiles, axis=0)
+    least = np.where(steps > 0, steps, np.inf).min(axis=0, initial=np.inf)
+    tolerance = np.where(np.isinf(least), 1e-6 * np.abs(quantiles[0]), _TOLERANCE * least)
+    above = np.nextafter(quantiles + tolerance, np.inf)
+    return np.sort(np.hstack([(quantiles - tolerance).T, above.T]), axis=1)

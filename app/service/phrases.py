@@ -1,0 +1,21 @@
+"""Numbers and profiles as they are written in a sentence."""
+
+import math
+
+from app.service.schemas.evaluate import Profile
+
+
+def percent(share: float) -> str:
+    return "under 1%" if 0 < share < 0.01 else f"{share:.0%}"
+
+
+def told_apart(first: float, second: float) -> tuple[str, str]:
+    """Show two digits of the difference, so that years or timestamps do not read as equal."""
+    decimals = 1 - math.floor(math.log10(abs(first - second) or 1))
+    spec = f"z,.{max(decimals, 0)}f" if -12 < decimals < 7 else ".4g"
+    return format(first, spec), format(second, spec)
+
+
+def traits_in(profile: Profile) -> str:
+    """Return a profile's summary without the size that it begins with."""
+    return profile.summary.partition("): ")[2]
