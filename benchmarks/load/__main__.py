@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.load.after_the_fit import client, command, scoring
 from benchmarks.load.extremes import history, large, queues, stalled, waiters, wide
 from benchmarks.load.limits import limits
 from benchmarks.load.traffic import flood, soak, takeover, workers
@@ -25,6 +26,9 @@ def main() -> None:
         wide,
         history,
         large,
+        command,
+        client,
+        scoring,
     )
     loads = {load.__name__: load for load in everything}
     parser = argparse.ArgumentParser(prog="python -m benchmarks.load", description=__doc__)

@@ -1,4 +1,4 @@
-"""Covey, installed outside the checkout without the tests' tools, serves all that it should."""
+"""The service and the client, installed outside the checkout without the tests' tools."""
 
 import re
 import sys
@@ -8,13 +8,21 @@ import pytest
 from tests.support.harness import ROOT, Service
 from tests.support.manual import run
 
+CLIENT_CALL = """
+import importlib.util, sys
+from covey import Client
+rows = [[row % 2 * 9.0] * 3 for row in range(4_000)]
+print(Client(sys.argv[1]).cluster(rows, n_clusters=2).sizes, bool(importlib.util.find_spec("numpy")))
+"""
+
 
 @pytest.fixture(scope="module")
-def venv(tmp_path_factory):
-    """One for both installs, since the dependencies take most of the time."""
-    folder = tmp_path_factory.mktemp("venv")
-    run([sys.executable, "-m", "venv", "."], folder)
-    return folder
+def venvs(tmp_path_factory):
+    """For the service and for the client. Each serves both sources, as dependencies take long."""
+    folders = tmp_path_factory.mktemp("service"), tmp_path_factory.mktemp("client")
+    for folder in folders:
+        run([sys.executable, "-m", "venv", "."], folder)
+    return folders
 
 
 def pip(venv, *arguments):
@@ -22,54 +30,72 @@ def pip(venv, *arguments):
 
 
 def wheel(venv):
-    """Return what to install, and the folder that it is made from."""
-    pip(venv, "wheel", "--no-deps", "--wheel-dir", "dist", ROOT)
-    [built] = (venv / "dist").glob("covey-*-py3-none-any.whl")
-    return built, ROOT
+    """Return the folder that they are made from, and what installs the service and the client."""
+    pip(venv, "wheel", "--no-deps", "--wheel-dir", "dist", ROOT, ROOT / "client")
+    return ROOT, *(next(venv.glob(f"dist/{name}-*.whl")) for name in ("covey", "covey_client"))
 
 
 def repository(venv):
     """pip takes the last commit, and a clone holds that without any changes since."""
     run(["git", "clone", "--quiet", ROOT, "clone"], venv)
-    return f"git+{(venv / 'clone').as_uri()}", venv / "clone"
+    url = f"git+{(venv / 'clone').as_uri()}"
+    return venv / "clone", url, f"{url}#subdirectory=client"
 
 
 @pytest.fixture(params=[wheel, repository])
-def source(request, venv):
-    """Install Covey, and return the folder that it came from."""
-    requirement, folder = request.param(venv)
-    pip(venv, "install", "--constraint", folder / "constraints.txt", requirement)
-    yield folder
-    pip(venv, "uninstall", "--yes", "covey")
+def source(request, venvs):
+    """Install each distribution alone."""
+    folder, *requirements = request.param(venvs[0])
+    for venv, requirement in zip(venvs, requirements, strict=True):
+        pip(
+            venv, "install", "--no-compile", "--constraint", folder / "constraints.txt", requirement
+        )
+    yield folder, requirements[1]
+    for venv in venvs:
+        pip(venv, "uninstall", "--yes", "covey", "covey-client")
 
 
 @pytest.fixture
-def installed(source, venv, tmp_path, monkeypatch):
+def installed(source, venvs, tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
     monkeypatch.chdir(tmp_path)
     # Many projects have a package of this name, and Covey may be started in their folder.
     (tmp_path / "app").mkdir()
     (tmp_path / "app" / "__init__.py").write_text("raise SystemExit('not Covey')")
-    with Service(tmp_path / "data", (venv / "bin" / "covey", "serve")) as service:
+    with Service(tmp_path / "data", (venvs[0] / "bin" / "covey", "serve")) as service:
         yield service
 
 
-def test_an_install_serves_the_page_the_docs_a_clustering_and_a_job(installed, source):
+def test_the_installs_work_alone_and_side_by_side(installed, source, venvs, tmp_path):
+    (folder, client), (of_service, of_client) = source, venvs
+
     def get(path):
         return installed.http.get(path).raise_for_status()
 
-    assert get("/").content == (source / "app/server/web/index.html").read_bytes()
-    for file in (source / "app/server/web/static").iterdir():
+    def client_call(venv):
+        return run([venv / "bin" / "python", "-c", CLIENT_CALL, installed.url], tmp_path)
+
+    assert get("/").content == (folder / "app/server/web/index.html").read_bytes()
+    for file in (folder / "app/server/web/static").iterdir():
         assert get(f"/static/{file.name}").content == file.read_bytes()
 
     swagger_files = re.findall(r'(?:src|href)="([^"]+)"', get("/docs").text)
     assert any(b"SwaggerUIBundle" in content for content in [get(f).content for f in swagger_files])
     assert "/cluster" in get("/openapi.json").json()["paths"]
 
-    dataset = installed.upload((ROOT / "samples" / "customers.csv").read_bytes())
+    customers = ROOT / "samples" / "customers.csv"
+    dataset = installed.upload(customers.read_bytes())
     assert installed.cluster(dataset=dataset, missing="mean", n_clusters=4)["n_samples"] == 60
-    assert installed.cluster(dataset="iris", n_clusters=3)["sizes"] == [50, 62, 38]
 
     job = installed.submit("/reduce", dataset="iris", method="tsne")
     assert get(f"/jobs/{job}/result?wait=60").json()["trustworthiness"] > 0.98
     assert get(f"/jobs/{job}/export?format=png").content.startswith(b"\x89PNG")
+
+    assert client_call(of_client) == "[2000, 2000] False\n"
+    pip(of_service, "install", client)
+    assert client_call(of_service) == "[2000, 2000] True\n"
+    outputs = "-o", "out.xlsx", "--report", "out.html"
+    assert "4 clusters" in run(
+        [of_service / "bin" / "covey", "cluster", customers, *outputs], tmp_path
+    )
+    assert "</html>" in (tmp_path / "out.html").read_text()

@@ -1,0 +1,193 @@
+"""A caller's table as the service takes it: a file to upload, or fields of the request."""
+
+import array
+import importlib.util
+import io
+import itertools
+import math
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from covey.kinds import is_of
+
+_BUILT_IN = ("iris", "digits")
+_FEW_CELLS = 10_000
+
+
+@dataclass(frozen=True)
+class Payload:
+    fields: dict[str, Any] = field(default_factory=dict)
+    file: bytes | None = None
+    filename: str = "table"
+
+
+def pack(data: Any, columns: Iterable[Any] | None, *, is_fit: bool) -> Payload:
+    """A frame is a file at any size, and so is an array to fit, so that size changes no result."""
+    names = None if columns is None else list(map(str, columns))
+    if is_of(data, "pandas", "Series") or is_of(data, "polars", "Series"):
+        data = data.to_frame()
+    is_named = is_of(data, "pandas", "DataFrame") or is_of(data, "polars", "DataFrame")
+    if names is not None and (is_named or isinstance(data, str | os.PathLike)):
+        raise TypeError("This table has names of its own. Choose among them with `features`.")
+    if isinstance(data, str | os.PathLike):
+        if data in _BUILT_IN and not Path(data).exists():
+            return Payload({"dataset": data})
+        return Payload({}, Path(data).read_bytes(), Path(data).name)
+    if is_of(data, "pandas", "DataFrame"):
+        return _of_pandas(data)
+    if is_of(data, "polars", "DataFrame"):
+        return Payload({}, _written(lambda file: data.write_parquet(file, compression="lz4")))
+    if is_of(data, "numpy", "ndarray") and (file := _of_array(data, names, is_fit)):
+        return Payload({}, file)
+    if data is None:
+        return Payload()
+    if isinstance(data, Mapping) or not isinstance(data, Iterable) or hasattr(data, "toarray"):
+        raise TypeError(
+            f"Cannot send a {type(data).__name__}. Give a DataFrame, a dense array, a list of rows "
+            "or the path of a file."
+        )
+    rows = data if isinstance(data, list) else plain(data)
+    if names is None and (file := _of_lists(rows)):
+        return Payload({}, file)
+    rows = [row if isinstance(row, list | dict) else [row] for row in plain(rows)]
+    return Payload({"data": rows} | ({"columns": names} if names else {}))
+
+
+def plain(value: Any) -> Any:
+    """Return a value as JSON can hold it, with None for a gap."""
+    if isinstance(value, float):
+        return None if math.isnan(value) else float(value)
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): plain(each) for key, each in value.items()}
+    if hasattr(value, "tolist"):
+        return plain(value.tolist())
+    if is_of(value, "pandas", "DataFrame"):
+        return plain(value.to_numpy())
+    if isinstance(value, Iterable):
+        return [plain(each) for each in value]
+    return None if type(value).__name__ in ("NAType", "NaTType") else str(value)
+
+
+def _written(write: Any) -> bytes:
+    file = io.BytesIO()
+    write(file)
+    return file.getvalue()
+
+
+def _of_array(values: Any, names: list[str] | None, is_fit: bool) -> bytes | None:
+    import numpy as np
+
+    if np.ma.isMaskedArray(values):
+        values = np.ma.filled(values.astype(float), np.nan)
+    is_numeric = values.dtype.kind in "iufb"
+    is_small = not is_fit and values.size <= _FEW_CELLS and values.ndim == 2
+    if is_numeric and names is not None:
+        if values.shape[1:] != (len(names),) or len(set(names)) < len(names):
+            raise ValueError(f"`columns` should give each column of {values.shape} its own name.")
+        return _as_records(dict(zip(names, np.asarray(values).T, strict=True)))
+    if values.dtype.names or (is_numeric and not (is_small and values.dtype.kind != "b")):
+        return _written(lambda file: np.save(file, values, allow_pickle=False))
+    return None
+
+
+def _of_lists(rows: list[Any]) -> bytes | None:
+    """Write many rows of plain numbers as npy, which needs no NumPy."""
+    if not rows or not set(map(type, rows)) <= {list, tuple} or len(set(map(len, rows))) > 1:
+        return None
+    shape = len(rows), len(rows[0])
+    if math.prod(shape) <= _FEW_CELLS:
+        return None
+    with suppress(TypeError, OverflowError):
+        numbers = array.array("d", itertools.chain.from_iterable(rows))
+        header = repr({"descr": "=f8", "fortran_order": False, "shape": shape}).ljust(117) + "\n"
+        return b"\x93NUMPY\x01\x00" + len(header).to_bytes(2, "little") + header.encode() + numbers
+    return None
+
+
+def _of_pandas(frame: Any) -> Payload:
+    names = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
+    if len(set(names)) < len(names):
+        repeated = next(name for name in names if names.count(name) > 1)
+        raise ValueError(f"Two columns are named {repeated!r}. Rename one.")
+    columns = {
+        name: _values(column) for name, (_, column) in zip(names, frame.items(), strict=True)
+    }
+    fields, index = {}, frame.index
+    # Labels go back by position. An index with a name is sent too, for profiles and exports.
+    if _names_the_rows(index) and index.name not in columns:
+        columns = {index.name: _values(index.to_series()), **columns}
+        fields["id_column"] = index.name
+    has_objects = any(column.dtype == object for column in columns.values())
+    if has_objects and importlib.util.find_spec("pyarrow"):
+        return Payload(fields, _as_parquet(columns))
+    return Payload(fields, _as_records(columns))
+
+
+def _names_the_rows(index: Any) -> bool:
+    if not (isinstance(index.name, str) and index.name.isidentifier()) or index.hasnans:
+        return False
+    return index.inferred_type == "integer" or (index.inferred_type == "string" and "" not in index)
+
+
+def _values(column: Any) -> Any:
+    """Return numbers, a matrix of vectors, or objects that are text or booleans and None."""
+    import numpy as np
+    import pandas as pd
+
+    column = column.infer_objects()
+    kind, gaps = pd.api.types.infer_dtype(column), column.isna().to_numpy()
+    if kind in ("integer", "floating", "mixed-integer-float", "decimal", "empty"):
+        if kind == "integer" and not gaps.any() and column.dtype != object:
+            return np.asarray(column, getattr(column.dtype, "numpy_dtype", column.dtype))
+        if kind != "integer" or not (column.dropna().abs() >= 2**53).any():
+            return column.to_numpy(float, na_value=np.nan)
+    if kind.startswith("timedelta"):
+        return pd.to_timedelta(column).dt.total_seconds().to_numpy()
+    cells = column.to_numpy(object)[~gaps]
+    if len(cells) and isinstance(cells[0], list | tuple | np.ndarray):
+        vectors = np.full((len(column), len(cells[0])), np.nan)
+        try:
+            vectors[~gaps] = np.stack(cells)
+        except (ValueError, TypeError):
+            message = f"Column {column.name!r} holds lists, but not of numbers and of one length."
+            raise ValueError(f"{message} Drop it.") from None
+        return vectors
+    # A category of numbers is text too, so that it is not taken for an amount.
+    values = np.full(len(column), None, object)
+    values[~gaps] = list(map(bool if kind == "boolean" else str, cells))
+    return values
+
+
+def _as_parquet(columns: Mapping[str, Any]) -> bytes:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    arrays = {
+        name: pa.FixedSizeListArray.from_arrays(v.ravel(), v.shape[1]) if v.ndim > 1 else v
+        for name, v in columns.items()
+    }
+    texts = [name for name, values in columns.items() if values.dtype == object]
+    return _written(lambda file: pq.write_table(pa.table(arrays), file, use_dictionary=texts))
+
+
+def _as_records(columns: Mapping[str, Any]) -> bytes:
+    import numpy as np
+
+    def as_text(cell: object) -> str:
+        return str(cell).lower() if isinstance(cell, bool) else str(cell or "")
+
+    arrays = [np.array([*map(as_text, v)]) if v.dtype == object else v for v in columns.values()]
+    fields = [(name, v.dtype, v.shape[1:]) for name, v in zip(columns, arrays, strict=True)]
+    records = np.empty(len(arrays[0]) if arrays else 0, fields)
+    for name, values in zip(columns, arrays, strict=True):
+        records[name] = values
+    # NumPy warns of a long header, and of names that are not Latin, for the sake of old versions.
+    with warnings.catch_warnings(action="ignore"):
+        return _written(lambda file: np.save(file, records, allow_pickle=False))

@@ -1,0 +1,110 @@
+"""What the client takes, and what it gives back."""
+
+import asyncio
+import importlib.util
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from covey import AsyncClient, CoveyError
+from tests.support.harness import ROOT, SIX, TWO_TRIOS
+from tests.support.samples import blobs
+
+CUSTOMERS = ROOT / "samples" / "customers.csv"
+
+
+@pytest.mark.parametrize(
+    ("table", "kind"),
+    [
+        (SIX.tolist(), list),
+        ([tuple(row) for row in SIX], list),
+        ([{"a": a, "b": b} for a, b in SIX], list),
+        (SIX, np.ndarray),
+        (SIX.astype(np.uint8)[:, 0], np.ndarray),
+        (pd.DataFrame(SIX), pd.Series),
+        (pd.Series(SIX[:, 0]), pd.Series),
+        (pl.DataFrame(SIX), pl.Series),
+    ],
+)
+def test_labels_are_of_the_tables_own_kind(client, name, table, kind):
+    fit = client.cluster(table, n_clusters=np.int64(2), save_as=name)
+    for labels in fit.labels, client.predict(name, table).labels:
+        assert isinstance(labels, kind)
+        assert list(labels) == TWO_TRIOS
+
+
+@pytest.mark.parametrize("index_name", [None, "shop"])
+def test_labels_are_on_an_index_that_repeats_with_a_gap_for_a_dropped_row(client, index_name):
+    frame = pd.DataFrame(SIX, pd.Index(list("bbacca"), name=index_name), ["x", "y"])
+    frame.iloc[2, 0] = np.nan
+    frame["cluster"] = client.cluster(frame, n_clusters=2, missing="drop").labels
+    assert frame["cluster"].tolist() == [0, 0, pd.NA, 1, 1, 1]
+    embedding = client.reduce(frame[["x", "y"]], missing="drop").embedding
+    assert embedding.index.equals(frame.index)
+    assert embedding["pc1"].isna().tolist() == frame["cluster"].isna().tolist()
+
+
+@pytest.mark.parametrize("has_pyarrow", [True, False])
+def test_a_frame_gives_what_its_file_does(client, monkeypatch, has_pyarrow):
+    frame = pd.read_csv(CUSTOMERS, dtype={"customer_id": str, "channel": "category"})
+    fields = {"method": "kmeans", "n_clusters": 4, "prepare": "auto", "labels_true": "segment"}
+    of_file = client.cluster(CUSTOMERS, **fields)
+    if not has_pyarrow:
+        monkeypatch.setattr(importlib.util, "find_spec", lambda _: None)
+    of_frame = client.cluster(frame, **fields)
+    assert (of_frame.features, of_frame.centroids) == (of_file.features, of_file.centroids)
+    assert of_frame.labels.tolist() == of_file.labels
+
+
+def test_a_large_table_goes_as_a_job_and_leaves_no_upload(client, covey):
+    rows, before = blobs(0, 4_000, 10, 3)[0], covey.http.get("/datasets").json()
+    wanted = covey.cluster(data=rows, n_clusters=3, scores=False)["centroids"]
+    for table in rows, rows.tolist():
+        result = client.cluster(table, n_clusters=3, scores=False)
+        assert result.centroids == wanted
+        assert covey.job(result.job_id)["status"] == "succeeded"
+    with pytest.raises(CoveyError):
+        client.cluster(rows, n_clusters=0)
+    assert covey.http.get("/datasets").json() == before
+
+
+def test_a_refusal_has_the_services_words(client, covey):
+    with pytest.raises(CoveyError) as raised:
+        client.cluster(SIX.tolist(), n_clusters=7)
+    wanted = covey.refusal("/cluster", data=SIX, n_clusters=7)
+    assert {name: wanted[name] for name in vars(raised.value)} == vars(raised.value)
+
+
+def test_a_result_shows_as_a_table_in_which_a_name_is_text(client, name):
+    client.cluster(SIX, n_clusters=2, save_as=name)
+    for shown in client.name_clusters(name, {1: "<b>Far"}), client.predict(name, SIX):
+        assert "<table>" in shown._repr_html_()
+        assert "&lt;b&gt;Far" in shown._repr_html_()
+        assert "<b>Far" in repr(shown)
+    assert "Best k: 2" in repr(client.select_k(SIX))
+    assert "silhouette" in repr(client.evaluate(SIX, pd.Series(TWO_TRIOS)))
+    assert "pc2" in repr(client.reduce(SIX))
+    assert "No drift" in repr(client.drift(name, SIX))
+
+
+def test_a_version_can_be_pinned_carried_and_deleted(client, name, tmp_path):
+    for n_components in 1, 2:
+        client.reduce(SIX, n_components=n_components, save_as=name)
+    assert client.transform(name, SIX, version=1).embedding.shape == (6, 1)
+    client.export_model(name, tmp_path / "first", version=1)
+    assert client.import_model(name, tmp_path / "first").versions == [1, 2, 3]
+    assert client.transform(name, SIX).embedding.shape == (6, 1)
+    client.delete_model(name)
+    assert name not in [model["name"] for model in client.models()]
+
+
+def test_the_async_client_answers_the_same(covey, client, name):
+    async def calls():
+        async with AsyncClient(covey.url) as other:
+            await other.cluster(SIX, n_clusters=2, save_as=name)
+            return await asyncio.gather(other.predict(name, SIX), other.select_k(SIX))
+
+    predicted, chosen = asyncio.run(calls())
+    assert (predicted.raw, chosen.best_k) == (client.predict(name, SIX).raw, 2)
