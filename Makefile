@@ -9,7 +9,9 @@ BY_FILE := --dist loadfile --no-loadscope-reorder -p no:schemathesis
 JOBS ?= 500
 SEED ?= 0
 
-.PHONY: run test test-core test-lifecycle coverage test-hosts test-downstream fuzz chaos lint bench quality load openapi pins
+.PHONY: install run test test-core test-lifecycle coverage test-hosts test-downstream fuzz chaos lint bench quality load openapi pins
+
+install: $(VENV)/.compiled ## Install the command as .venv/bin/covey
 
 run: $(VENV)/.has-run $(if $(COVEY_TEXT_MODEL),$(VENV)/.has-text) ## Serve on http://127.0.0.1:8000; ARGS="--port 9000" passes options
 	$(BIN)/covey serve $(ARGS)

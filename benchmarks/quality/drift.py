@@ -14,7 +14,7 @@ from benchmarks.quality import mixed
 from benchmarks.work import blobs, covey
 
 _MODEL = "drift-benchmark"
-_SEEDS = range(10_000, 10_060)
+_SEEDS = range(20_000, 20_060)
 _FITTED_ROWS = (200, 2_000, 20_000)
 _METHODS = ("kmeans", "latent_class", "kmeans", "agglomerative")
 # By the number of new rows, how many samples each fit is given.

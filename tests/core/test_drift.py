@@ -73,3 +73,11 @@ def test_the_counts_of_parts_add_up_to_those_of_the_whole(rng):
     first, rest = (baseline.count(table.take(rows)) for rows in (slice(77), slice(77, 500)))
     for name, whole in vars(baseline.count(table)).items():
         np.testing.assert_allclose(getattr(first + rest, name), whole)
+
+
+def test_a_small_fit_of_a_column_that_is_mostly_zero_raises_no_more_alarms(rng):
+    def amounts(n_rows):
+        shape = n_rows, len(NAMES)
+        return Columns(rng.lognormal(size=shape) * (rng.random(shape) < 0.4), NAMES, NAMES)
+
+    assert sum(bool(moved(baseline_of(amounts(200)), amounts(5_000))) for _ in range(100)) <= 5

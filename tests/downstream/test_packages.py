@@ -12,7 +12,8 @@ CLIENT_CALL = """
 import importlib.util, sys
 from covey import Client
 rows = [[row % 2 * 9.0] * 3 for row in range(4_000)]
-print(Client(sys.argv[1]).cluster(rows, n_clusters=2).sizes, bool(importlib.util.find_spec("numpy")))
+has_numpy = bool(importlib.util.find_spec("numpy"))
+print(Client(sys.argv[1]).cluster(rows, n_clusters=2).sizes, has_numpy)
 """
 
 

@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from tests.support.harness import ROOT
+from tests.support.manual import SHOWN_URL, like_the_repository, run, run_shell, sections
 
 README = (ROOT / "README.md").read_text()
 CALLS = re.findall(r"```sh\n([^`]*curl[^`]*)```[^`]*```json\n([^`]*)```", README)
@@ -58,3 +59,19 @@ def test_the_recipes_run_as_written(covey, tmp_path):
     for picture in ("contingency.png", "scree.png", "map.png"):
         assert (tmp_path / picture).read_bytes().startswith(b"\x89PNG")
     assert ">0060<" in (tmp_path / "tree.svg").read_text()
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])
+def test_the_commands_run_as_written(tmp_path, page):
+    text = (ROOT / page).read_text()
+    script = "".join(re.findall(r"```sh\n(?:\.venv/bin/)?(covey [^`]*)```", text))
+    printed = run_shell(script, like_the_repository(tmp_path))
+    assert all(shown in printed for shown in re.findall(r"```text\n([^`]*)```", text))
+    assert (tmp_path / "segments.csv").read_text().startswith("customer_id,age,")
+    assert "60 rows fall into 4 clusters" in (tmp_path / "segments.html").read_text()
+
+
+def test_the_python_clients_example_prints_what_it_shows(covey):
+    example = sections("python.md")["Clustering a DataFrame"]
+    script = example["python"].replace(SHOWN_URL, covey.url)
+    assert run([sys.executable, "-"], ROOT, script, PYTHONPATH="client") == example["text"]

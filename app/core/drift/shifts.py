@@ -112,8 +112,13 @@ def _of_values(
     counts = old.counts[row], new.counts[row]
     distance, p_value = kolmogorov_smirnov(*counts)
     # Ranks see a shift of the mean sooner, but their test fails where most rows share one value.
-    is_tied = 2 * np.add(*counts).max() > np.sum(counts)
-    p_value = 2 * min(p_value, g_test(*counts).p_value if is_tied else rank_sum(*counts))
+    tie = int(np.add(*counts).argmax())
+    if 2 * np.add(*counts)[tie] > np.sum(counts):
+        # Finer bins would differ by construction, since the old rows placed their edges.
+        sides = [np.array([c[:tie].sum(), c[tie], c[tie + 1 :].sum()]) for c in counts]
+        p_value = 2 * min(p_value, g_test(*sides).p_value)
+    else:
+        p_value = 2 * min(p_value, rank_sum(*counts))
     before, after = (float(each.sums[feature] / each.counts[row].sum()) for each in (old, new))
     judged = _judged(Difference(distance, p_value), n_tests)
     steps = counts[0].cumsum() / counts[0].sum() - counts[1].cumsum() / counts[1].sum()
