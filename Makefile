@@ -9,11 +9,11 @@ BY_FILE := --dist loadfile --no-loadscope-reorder -p no:schemathesis
 JOBS ?= 500
 SEED ?= 0
 
-.PHONY: install run test test-core test-lifecycle coverage test-hosts test-downstream fuzz chaos lint bench quality load openapi pins
+.PHONY: install run test test-core test-lifecycle coverage test-hosts test-downstream fuzz chaos lint bench bench-sources quality load openapi pins
 
 install: $(VENV)/.compiled ## Install the command as .venv/bin/covey
 
-run: $(VENV)/.has-run $(if $(COVEY_TEXT_MODEL),$(VENV)/.has-text) ## Serve on http://127.0.0.1:8000; ARGS="--port 9000" passes options
+run: $(VENV)/.has-run $(if $(COVEY_TEXT_MODEL),$(VENV)/.has-text) $(if $(COVEY_DASK_SCHEDULER),$(VENV)/.has-dask) ## Serve on http://127.0.0.1:8000; ARGS="--port 9000" passes options
 	$(BIN)/covey serve $(ARGS)
 
 test: $(VENV)/.has-test $(VENV)/.compiled ## Run the tests; ARGS="-k spectral" passes options
@@ -32,7 +32,7 @@ coverage: $(VENV)/.has-test $(VENV)/.compiled ## Run the tests, and list the lin
 	$(BIN)/coverage report
 
 test-hosts: $(VENV)/.has-test $(VENV)/.compiled ## Run the job, dataset and model tests on PostgreSQL, PgBouncer and S3
-	$(PYTEST) $(BY_FILE) --hosts tests/hosts tests/server/jobs tests/service/models tests/storage/test_shared_place.py \
+	$(PYTEST) $(BY_FILE) --hosts tests/hosts tests/server/jobs tests/service/models tests/service/streaming/test_sources.py tests/storage/test_shared_place.py \
 		$(addprefix tests/server/api/test_,datasets.py exports.py jobs.py) $(ARGS)
 
 test-downstream: $(VENV)/.has-test ## Install the wheels elsewhere, and compile TypeScript types (needs npm)
@@ -56,6 +56,9 @@ bench: $(VENV)/.has-bench ## Measure speed beside the peers; ARGS="t-SNE PCA" pi
 
 quality: $(VENV)/.has-test $(VENV)/.has-bench ## Score the answers on the sets in DATA; ARGS="suite tables" picks parts
 	$(BIN)/python -m benchmarks.quality "$(DATA)" $(ARGS)
+
+bench-sources: $(VENV)/.has-test $(VENV)/.has-bench ## Measure streaming and Dask on Parquet that it writes to DATA
+	$(BIN)/python -m benchmarks.sources "$(DATA)" $(ARGS)
 
 load: $(VENV)/.has-test ## Measure the service under load; ARGS="flood soak" picks loads
 	$(BIN)/python -m benchmarks.load $(ARGS)

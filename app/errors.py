@@ -14,6 +14,7 @@ _MAX_FAULT_BYTES = 1_500
 _TITLES = {
     400: "Bad Request",
     401: "Unauthorized",
+    403: "Forbidden",
     404: "Not Found",
     405: "Method Not Allowed",
     408: "Request Timeout",
@@ -93,6 +94,10 @@ class UnauthorizedError(CoveyError):
     status, code = 401, "unauthorized"
 
 
+class ForbiddenError(CoveyError):
+    status, code = 403, "forbidden"
+
+
 class NotFoundError(CoveyError):
     status, code = 404, "not_found"
 
@@ -121,6 +126,17 @@ class JobCancelledError(CoveyError):
 
     def __init__(self) -> None:
         super().__init__("The job was cancelled, so it has no result. Submit it again.")
+
+
+class SourceChangedError(CoveyError):
+    status, code = 409, "source_changed"
+
+    def __init__(self, file: str, change: str = "has changed") -> None:
+        super().__init__(
+            f"File {json.dumps(file[-200:], ensure_ascii=False)} {change} since the source was "
+            "registered. Register it again with POST /datasets.",
+            at=["dataset"],
+        )
 
 
 class BodyTooLargeError(CoveyError):

@@ -1,6 +1,7 @@
 """Settings, read from `COVEY_*` environment variables."""
 
 import difflib
+import importlib.util
 import math
 import os
 import re
@@ -54,6 +55,8 @@ class Settings(BaseSettings):
     api_keys: Annotated[tuple[SecretStr, ...], NoDecode] = Field((), validate_default=False)
     root_path: str = ""
     text_model: str | None = None
+    sources: Annotated[tuple[str, ...], NoDecode] = Field((), validate_default=False)
+    dask_scheduler: str | None = None
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     max_body_mb: Amount = 256
@@ -139,6 +142,26 @@ class Settings(BaseSettings):
         if not keys or not all(re.fullmatch("[!-~]+", key) for key in keys):
             raise ValueError("Input should be keys in ASCII with no spaces, separated by commas")
         return keys
+
+    @field_validator("sources", mode="before")
+    @classmethod
+    def _prefixes(cls, given: str) -> list[str]:
+        prefixes = [each.strip() for each in given.split(",") if each.strip()]
+        if not all(re.fullmatch(r"file:///.*|s3://[\w.-]+(/.*)?", each) for each in prefixes):
+            raise ValueError(
+                "Input should be prefixes such as file:///data or s3://bucket/folder, separated "
+                "by commas"
+            )
+        return prefixes
+
+    @field_validator("dask_scheduler")
+    @classmethod
+    def _address(cls, given: str | None) -> str | None:
+        if given is not None and not re.fullmatch(r"((tcp|tls)://)?[\w.:\[\]-]+:[0-9]{1,5}", given):
+            raise ValueError("Input should look like tcp://host:8786")
+        if given is not None and not importlib.util.find_spec("distributed"):
+            raise ValueError('It needs the `dask` extra: pip install ".[dask]" in a clone')
+        return given
 
     @field_validator("root_path")
     @classmethod

@@ -14,10 +14,11 @@ from app.cli.terminal import Summary
 from app.core import parallel
 from app.core.text.sentences import use_model
 from app.core.types import Progress
-from app.errors import InvalidRequestError
-from app.service import answer, datasets, export, pipeline
+from app.errors import CoveyError, InvalidRequestError
+from app.service import answer, datasets, pipeline
 from app.service.context import Context
 from app.service.endpoints import (
+    Cells,
     Endpoint,
     ExportFormat,
     ModelRoute,
@@ -26,6 +27,7 @@ from app.service.endpoints import (
     Route,
     Target,
 )
+from app.service.export import rendering
 from app.service.export.findings import Findings
 from app.service.schemas.datasets import validate_form
 from app.settings import Settings
@@ -53,11 +55,17 @@ def run(
     columns = {column["name"] for column in dataset["columns"]}
     plan = pipeline.plan(target, _body(arguments, route, dataset["id"], columns), context)
     for _, output in outputs:
-        export.check(target, plan, output)
+        rendering.check(target, plan, output)
     found = Findings(plan, pipeline.run(plan, progress))
-    for path, output in outputs:
-        progress(1, "writing")
-        export.write(found, output, destinations.draft(path), context)
+    try:
+        for path, output in outputs:
+            progress(1, "writing")
+            rendering.write(found, output, destinations.draft(path), context)
+    except CoveyError as error:
+        if not getattr(arguments, "save_as", None):
+            raise
+        saved = f"The model was saved, as version {vars(found.result)['model'].version}."
+        raise InvalidRequestError(f"{error.detail} {saved}") from None
 
     summary = Summary("") if arguments.json else summaries.of_result(found)
     summary.closing.extend(f"Wrote {path}." for path, _ in outputs if path != STANDARD_STREAM)
@@ -79,7 +87,14 @@ def _outputs(arguments: Namespace) -> list[tuple[Path, Output]]:
         if kind not in get_args(ExportFormat):
             endings = ", ".join(f".{each}" for each in get_args(ExportFormat))
             raise InvalidRequestError(f"The ending of -o says its format. Use one of {endings}.")
-        outputs.append((path, Output(cast(ExportFormat, kind), arguments.plot, arguments.cells)))
+        # In Parquet, cells as they were typed would all be text.
+        is_typed = kind != "parquet" or arguments.file.lower().endswith(ending)
+        cells: Cells = arguments.cells or ("original" if is_typed else "parsed")
+        outputs.append((path, Output(cast(ExportFormat, kind), arguments.plot, cells)))
+    if arguments.report and arguments.report.suffix.lower() not in (".html", ".htm", ""):
+        raise InvalidRequestError(
+            "--report writes HTML, so end its name in .html. Print it for a PDF."
+        )
     if arguments.plot and not any(output.format in ("png", "svg") for _, output in outputs):
         raise InvalidRequestError("--plot needs a picture to write. Add -o with a .png or a .svg.")
     return outputs + [(arguments.report, Output("html"))] * (arguments.report is not None)

@@ -10,6 +10,8 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
+from app.core.errors import quote
+from app.errors import InvalidRequestError
 from app.service.endpoints import Route
 from app.service.schemas.datasets import UploadForm
 from app.service.schemas.requests import REQUEST_TYPES
@@ -30,6 +32,12 @@ _ELSEWHERE = {
     "Use format=csv": "Write a .csv file",
     "null in the result": "blank in the output",
     "`null` in the result": "blank in the output",
+    ", from /cluster": ", in `covey cluster`",
+    ", from /reduce": ", in `covey reduce`",
+    "a curve from /select-k": "`covey select-k`",
+    "This request can draw": "Here --plot can be",
+    "another kind of request": "another command",
+    "Stored, but a request that uses them": "Read, but a command that uses them",
     "Only /predict": "Only `covey predict`",
 }
 
@@ -71,6 +79,10 @@ class Flag:
                     n for each in given for n in ([each] if each in columns else each.split(","))
                 ]
             case "pairs":
+                if odd := [each for each in given if "=" not in each]:
+                    raise InvalidRequestError(
+                        f"{self.name} takes COLUMN=VALUE, not {quote(odd[0])}."
+                    )
                 pairs = (each.rpartition("=") for each in given)
                 return {name: self._value(value) for name, _, value in pairs}
             case "value":

@@ -4,7 +4,7 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
-from app.cli.destinations import Destinations, read_input
+from app.cli.destinations import STANDARD_STREAM, Destinations, read_input
 from app.cli.outcome import Outcome
 from app.cli.terminal import Summary
 from app.core.errors import counted, quote
@@ -39,6 +39,8 @@ def run(
     model = catalog.describe(models, name, arguments.version)
     if arguments.action == "export":
         path = arguments.output or Path(f"{name}.covey")
+        if path == STANDARD_STREAM and arguments.json:
+            raise InvalidRequestError("-o - and --json both write to standard output. Use one.")
         destinations.check([path])
         destinations.draft(path).write_bytes(catalog.archive(models, name, model.version))
         closing.append(f"Wrote {path}.")

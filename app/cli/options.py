@@ -76,8 +76,8 @@ def _add_outputs(group: Any, route: Route) -> None:
     group.add_argument(
         "--cells",
         choices=get_args(Cells),
-        default="original",
-        help="write your cells as they were typed (the default), or as they were read",
+        help="write your cells as they were typed, or as they were read; default: as typed, unless "
+        "they go from another format to Parquet",
     )
     if route == "drift":
         group.add_argument("--check", action="store_true", help="exit with 3 if there is drift")

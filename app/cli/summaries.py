@@ -2,10 +2,7 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from app.cli.terminal import Summary
-from app.core.cluster.predictor import NOISE
 from app.service.export import columns
 from app.service.export.findings import Findings
 from app.service.phrases import percent, traits_in
@@ -57,8 +54,7 @@ def _table(found: Findings) -> tuple[Sequence[str], Rows]:
 
 
 def _clusters(found: Findings) -> tuple[Sequence[str], Rows]:
-    labels, names = found.groups.numbers, found.cluster_names
-    numbers, sizes = np.unique(labels[labels >= NOISE], return_counts=True)
+    names, (numbers, sizes) = found.cluster_names, found.sizes
     rows: Rows = [
         (
             number,

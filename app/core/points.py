@@ -2,7 +2,7 @@
 
 import functools
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -76,6 +76,10 @@ class Points:
             "unit": self.unit,
         }
 
+    def __getstate__(self) -> State:
+        """The panels would lose their alignment in memory."""
+        return {part.name: getattr(self, part.name) for part in fields(self)}
+
     def __len__(self) -> int:
         return len(self.values)
 
@@ -115,10 +119,13 @@ class Points:
     def transform(self, rows: Floats) -> Floats:
         """Return other rows in these coordinates. One that cannot be measured is not finite."""
         with np.errstate(all="ignore"):
-            values = self.metric.normalize(rows)
-            if self.metric.unit is None:
-                values = (values - self.origin) / self.unit
-            return np.ascontiguousarray(values)
+            rows = np.ascontiguousarray(self.metric.normalize(rows), np.float64)
+        if self.metric.unit is not None:
+            return rows
+        if rows.shape[1] != len(self.origin):
+            raise ValueError("The rows have another width than the points.")
+        shift_and_scale(rows, self.origin, 1 / self.unit, values := np.empty_like(rows))
+        return values
 
     def inverse_transform(self, values: Floats) -> Floats:
         return values * self.unit + self.origin

@@ -75,6 +75,12 @@ def observed_means(rows: Floats, labels: Ints, weights: Floats | None = None) ->
     return means
 
 
+def products(offsets: Floats, in_pairs: bool) -> Floats:
+    """Return the sums of products of each pair of columns, or else of each with itself."""
+    found: Floats = offsets.T @ offsets if in_pairs else np.einsum("ij,ij->j", offsets, offsets)
+    return found
+
+
 def squared_errors(rows: Floats, labels: Ints, centers: Floats) -> Floats:
     """Return each row's squared distance from its group's center."""
     errors = np.empty(len(rows))

@@ -28,6 +28,8 @@ class Table(Columns):
     """Other columns that are features only if named, such as known classes."""
     read_with: Mapping[str, Any] | None = None
     """The form fields of its upload, if the file is kept and can be read again."""
+    is_source: bool = False
+    """Whether these are only the first rows of files that lie elsewhere."""
 
     def take(self, rows: slice | Ints) -> "Table":
         index = None if self.index is None else cells_at(self.index, rows)

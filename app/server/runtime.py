@@ -9,7 +9,16 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, supp
 from dataclasses import dataclass, replace
 
 from app.errors import DiskFullError, StartError
-from app.server.compute.messages import Answer, Check, ChooseMode, Describe, Run, Select, Task
+from app.server.compute.messages import (
+    Answer,
+    Check,
+    ChooseMode,
+    Describe,
+    Export,
+    Run,
+    Select,
+    Task,
+)
 from app.server.compute.pool import Pool, PoolName
 from app.server.health import HealthCheck
 from app.server.jobs import engine, janitor
@@ -46,6 +55,8 @@ class Runtime:
 
     async def perform(self, task: Task[Answer]) -> Answer:
         """Have a child answer a caller. No check, and no small prediction, waits behind a fit."""
+        if isinstance(task.action, Export) and task.action.is_piped and "exports" in self.pools:
+            return await self.pools["exports"].perform(task)
         is_check = isinstance(task.action, ChooseMode | Check | Describe | Select)
         is_prediction = isinstance(task.action, Run) and not task.analysis
         if (is_check or is_prediction) and isinstance(task.body, bytes):
@@ -130,6 +141,8 @@ def _pools(settings: Settings, *, api: bool, worker: bool) -> dict[PoolName, Poo
     sizes: dict[PoolName, int] = {}
     if api:
         sizes |= {"quick": 1, "checks": 1, "sync": settings.sync_slots}
+    if api and settings.sources:
+        sizes["exports"] = settings.sync_slots
     if worker:
         sizes["jobs"] = sizes["short_jobs"] = settings.job_slots
     return {name: Pool(name, size, settings) for name, size in sizes.items()}

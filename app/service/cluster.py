@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.core.cluster.base import Clusterer
+from app.core.cluster.base import Clusterer, Clustering
 from app.core.cluster.hdbscan import HdbscanClustering
 from app.core.cluster.mixture import MixtureClustering
 from app.core.cluster.predictor import NOISE
@@ -24,7 +24,7 @@ from app.service.registry import CLUSTERERS, METHODS
 from app.service.schemas.cluster import BaseClusterRequest
 from app.service.schemas.clustering import Candidate, ClusterResult, Level
 from app.service.schemas.models import if_named
-from app.service.scoring import Scorecard
+from app.service.scoring import Scorecard, count_nulls
 
 
 class ClusterPlan(Plan):
@@ -54,18 +54,27 @@ class ClusterPlan(Plan):
             data.require_memory(Umap().memory, "`map`", "Leave it out of `include`.")
         if request.save_as is not None:
             saving.check(data)
-        self._estimator: Clusterer = self.method.build(request).for_features(data.features)
-        data.require_memory(self._estimator.memory, f"Method {request.method}")
-        self._estimator.check(data.points)
+        data.require_memory(self.estimator.memory, f"Method {request.method}")
+        self.estimator.check(data.points)
         if "probabilities" in request.include:
             needed = BYTES_PER_RESULT_NUMBER * len(data.points) * vars(request)["n_clusters"]
             data.require_memory(lambda _: needed, "`probabilities`", "Leave them out of `include`.")
 
+    @property
+    def estimator(self) -> Clusterer:
+        built: Clusterer = METHODS[self.request.method].build(self.request)
+        return built.for_features(self.data.features)
+
     def run(self, progress: Progress) -> ClusterResult:
-        request, data, estimator = self.request, self.data, self._estimator
-        fitted, scored = (0.04, 0.05) if "stability" in request.include else (0.8, 1)
-        unmapped = 0.8 * fitted if "map" in request.include else fitted
-        fit = estimator.fit(data.points, part_of(progress, 0, unmapped))
+        include = self.request.include
+        fitted = (0.04 if "stability" in include else 0.8) * (0.8 if "map" in include else 1)
+        fit = self.estimator.fit(self.data.points, part_of(progress, 0, fitted))
+        return self.result_of(fit, part_of(progress, fitted, 1))
+
+    def result_of(self, fit: Clustering, progress: Progress) -> ClusterResult:
+        request, data, estimator = self.request, self.data, self.estimator
+        scored = 0.02 if "stability" in request.include else 1
+        mapped = scored / 2 if "map" in request.include else 0
         notices, optional = list(fit.notices), own_fields(fit, ClusterResult)
         resolved = resolved_by(fit, estimator)
         if isinstance(fit, AutoClustering):
@@ -82,11 +91,11 @@ class ClusterPlan(Plan):
         if "strengths" in request.include and isinstance(fit, HdbscanClustering):
             optional["strengths"] = data.for_all_rows(fit.memberships)
         if "map" in request.include:
-            mapping = part_of(progress, unmapped, fitted)
+            mapping = part_of(progress, 0, mapped)
             places = map_of(data.points, fit.network, request.random_state, mapping)
             optional["map"] = data.for_all_rows(places)
 
-        card = self._score(fit.labels, part_of(progress, fitted, scored))
+        card = self._score(fit.labels, part_of(progress, mapped, scored))
         if "silhouette_samples" in request.include:
             optional["silhouette_samples"] = card.silhouettes
         if "probabilities" in request.include and isinstance(fit, MixtureClustering):
@@ -99,6 +108,8 @@ class ClusterPlan(Plan):
 
         common = self.common(len(fit.labels), [*notices, *card.notices], **resolved)
         sizes = np.bincount(fit.labels - NOISE)[1:]
+        if data.totals and data.totals.sizes is not None:
+            sizes = data.totals.sizes
         ids, centroids, described = np.arange(len(sizes)), data.centroids(fit), None
         is_kept = request.save_as is not None and len(sizes) <= saving.MOST_PROFILES
         if is_kept or "profiles" in request.include:
@@ -107,6 +118,7 @@ class ClusterPlan(Plan):
             clusters = saving.Clusters(sizes, centroids, described if is_kept else None)
             saved = saving.save(request.save_as, fit, data, common, self._context, clusters)
             optional["model"], ids = saved.model, saved.cluster_ids
+            common["warnings"] += saved.warnings
             optional |= if_named(saved.cluster_names)
         if "profiles" in request.include:
             numbered = zip(described or [], ids.tolist(), strict=True)
@@ -139,13 +151,10 @@ class ClusterPlan(Plan):
             return card
         if self.truth is not None:
             truth = self.data.features.of_kept_rows(self.truth.codes)
-            card.note_nulls(truth)
+            card.note_nulls(count_nulls(truth))
             # Noise counts as one more group.
             card.compare(labels - NOISE, truth, self.data)
-        if n_noise := int(np.count_nonzero(labels == NOISE)):
-            card.note_noise(
-                n_noise, "Compare scores only between results with about as much noise."
-            )
+        card.note_noise(int(np.count_nonzero(labels == NOISE)))
         card.measure(self.request, self.data, labels, progress)
         return card
 

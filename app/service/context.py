@@ -1,12 +1,13 @@
 """What a service has to work with besides its request."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from app.core.types import Progress, silent
 from app.formats.payload import LARGE_PAYLOAD
 from app.limits import Limits
 from app.storage.job_files import JobFiles
 from app.storage.models import ModelStore
+from app.storage.sources.access import Access
 from app.storage.store import Store
 
 
@@ -19,6 +20,9 @@ class Context:
     limits: Limits
     store: Store
     models: ModelStore
+    sources: Access = field(default_factory=Access)
+    scheduler: str | None = None
+    """The address of Dask's, if work on a source is to go there."""
     job: JobFiles | None = None
     quick: bool = False
     dry_run: bool = False

@@ -24,6 +24,7 @@ from app.limits import Limits
 from app.service.context import Context
 from app.service.preparation import Preparation
 from app.service.schemas.base import DataRequest
+from app.service.totals import Totals
 
 # The table, its features and their points.
 _COPIES_HELD = 3
@@ -38,6 +39,8 @@ BYTES_PER_RESULT_NUMBER = 70
 
 
 class Data:
+    totals: Totals | None = None
+
     def __init__(self, request: DataRequest, table: Table, context: Context) -> None:
         self.preparation = preparation = Preparation(request, table)
         encoder, steps = preparation.encoder, preparation.steps
@@ -74,6 +77,15 @@ class Data:
                 self.features = self.features.with_pca(pca, self.points)
                 unreduced = self.points if has_ties(self.points) else None
                 self.points = self._narrowest = replace(self.features.points(), unreduced=unreduced)
+
+    def use(self, features: Features) -> None:
+        """Take the same rows, prepared again."""
+        self.features = features
+        self.points = self._narrowest = features.points()
+
+    @property
+    def n_rows(self) -> int:
+        return self.totals.n_rows if self.totals else self.table.n_rows
 
     def require_memory(self, estimate: Callable[[Points], int], work: str, hint: str = "") -> None:
         """Refuse work that would not fit beside the data. The default hint names other methods."""
@@ -114,6 +126,8 @@ class Data:
         return None if weights is None else replicas(weights, self.points.n_columns)
 
     def centroids(self, clustering: Clustering) -> Floats | None:
+        if self.totals and self.totals.centroids is not None:
+            return self.totals.centroids
         return None if self.points.metric.is_matrix else clustering.centroids(self.features)
 
 

@@ -1,18 +1,22 @@
 """/datasets: read a file and store its table, and describe a table."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy as np
 
+from app.core.errors import Notice
 from app.core.types import Floats
 from app.formats import builtin, files
 from app.formats.table import LARGEST_EXACT_INTEGER, Table
 from app.service.context import Context
-from app.service.schemas.datasets import Dataset, UploadForm
+from app.service.schemas.datasets import Dataset, SourceRequest, UploadForm
 from app.storage import datasets, table_file
+from app.storage.sources.access import Location
+from app.storage.sources.discovery import discover
 
 _PREVIEW_ROWS = 5
 _PREVIEW_COLUMNS = 1_000
@@ -29,16 +33,37 @@ def create(dataset_id: str, fields: UploadForm, filename: str | None, context: C
     table_file.save(context.store, stored.table, table)
     context.store.put(stored.original, fields.file)
 
-    now = datetime.now(UTC)
-    dataset = _describe(
-        table,
-        id=dataset_id,
-        filename=filename,
-        created_at=now,
-        expires_at=now + timedelta(seconds=fields.ttl_s) if fields.ttl_s else None,
-        detected=_detected(reading),
-        warnings=[vars(notice) for notice in reading.notices],
+    facts = {"filename": filename, "detected": _detected(reading)}
+    return _publish(
+        _describe(table, **facts, **_dated(dataset_id, fields.ttl_s, reading.notices)), context
     )
+
+
+def register(dataset_id: str, request: SourceRequest, context: Context) -> bytes:
+    """Store a source's list of files and its first rows, and return its description as JSON."""
+    found = discover(Location.of(request.uri), context.sources, context.limits)
+    source, stored = found.source, datasets.files(dataset_id)
+    head = replace(source.layout.table(found.head.slice(0, _PREVIEW_ROWS)), is_source=True)
+    table_file.save(context.store, stored.table, head)
+    source.save(context.store, stored.original)
+
+    detected = _detected(files.Reading(head, "parquet", files.Options(), []))
+    facts = {"filename": None, "uri": request.uri, "detected": detected}
+    dataset = _describe(head, **facts, **_dated(dataset_id, request.ttl_s, found.notices))
+    dataset.n_rows = source.n_rows
+    for column in dataset.columns:
+        column.missing = max(column.missing, found.gaps[source.layout.fields[column.name].stored])
+    return _publish(dataset, context)
+
+
+def _dated(dataset_id: str, ttl_s: float | None, notices: Iterable[Notice]) -> dict[str, Any]:
+    now = datetime.now(UTC)
+    expires_at = now + timedelta(seconds=ttl_s) if ttl_s else None
+    warnings = list(map(vars, notices))
+    return {"id": dataset_id, "created_at": now, "expires_at": expires_at, "warnings": warnings}
+
+
+def _publish(dataset: Dataset, context: Context) -> bytes:
     description = dataset.model_dump_json(exclude_unset=True).encode()
     datasets.publish(context.store, dataset.id, description, dataset.expires_at)
     return description

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,18 +13,39 @@ from app.core.drift.shifts import Shift
 from app.core.errors import counted, quote
 from app.core.preprocessing import dates
 from app.core.preprocessing.preprocessor import Prepared
+from app.core.streaming.sums import Additive
 from app.core.text.vocabulary import MEASURES, Vocabulary
 from app.core.types import Ints, Progress
 from app.errors import InvalidRequestError
 from app.formats.table import Table
 from app.service.models import catalog
+from app.service.models.loading import SavedModel
 from app.service.new_rows import NewRowsPlan
 from app.service.phrases import percent, told_apart
+from app.service.plan import Common
 from app.service.schemas.drift import ClusterShare, DriftResult, FeatureDrift
 
 _COLUMNS_IN_A_SUMMARY = 2
 _FEW_ROWS = 50
 _FITTED_OUTLIERS = 0.01
+
+
+@dataclass(frozen=True)
+class Counts(Additive):
+    histograms: Histograms
+    sizes: Ints
+    """Noise is counted last."""
+    n_outliers: int
+
+    @classmethod
+    def of(cls, model: SavedModel, table: Table, prepared: Prepared) -> "Counts":
+        assert model.baseline is not None
+        sizes, n_outliers = np.zeros(len(model.cluster_ids) + 1, np.int64), 0
+        if isinstance(model.fit, Predictor):
+            found = model.fit.predict(prepared.values, prepared.gaps)
+            np.add.at(sizes, found.clusters, 1)
+            n_outliers = int(found.outliers.sum())
+        return cls(model.baseline.count(table), sizes, n_outliers)
 
 
 class DriftPlan(NewRowsPlan):
@@ -34,22 +56,21 @@ class DriftPlan(NewRowsPlan):
             raise InvalidRequestError(notice.message)
 
     def run(self, progress: Progress) -> DriftResult:
-        model, fit, baseline = self.model, self.model.fit, self.model.baseline
-        assert baseline is not None
-        # Noise is counted last.
-        sizes, n_outliers = np.zeros(len(model.cluster_ids) + 1, np.int64), 0
-        counts: Histograms | None = None
+        total: Counts | None = None
 
         def count(_: slice, part: Table, prepared: Prepared) -> None:
-            nonlocal counts, n_outliers
-            counts = counts + baseline.count(part) if counts else baseline.count(part)
-            if isinstance(fit, Predictor):
-                found = fit.predict(prepared.values, prepared.gaps)
-                np.add.at(sizes, found.clusters, 1)
-                n_outliers += int(found.outliers.sum())
+            nonlocal total
+            own = Counts.of(self.model, part, prepared)
+            total = total + own if total else own
 
         common = self.each_part(count, progress, "comparing")
-        assert counts is not None
+        assert total is not None
+        return self.result_of(total, common)
+
+    def result_of(self, total: Counts, common: Common) -> DriftResult:
+        model, fit, baseline = self.model, self.model.fit, self.model.baseline
+        counts, sizes, n_outliers = total.histograms, total.sizes, total.n_outliers
+        assert baseline is not None
         columns = shifts.of_columns(baseline, counts)
         moved = [f"{quote(each.column.name)} {_change(each)}" for each in columns if each.drifted]
         if len(moved) > _COLUMNS_IN_A_SUMMARY:

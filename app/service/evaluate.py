@@ -7,7 +7,7 @@ import numpy as np
 from app.core.errors import quote
 from app.core.scores.agreement import Contingency
 from app.core.statistics import renumber
-from app.core.types import Flags, Ints, Progress
+from app.core.types import Ints, Progress
 from app.errors import InvalidRequestError, TooLargeError
 from app.formats.table import Table
 from app.service import labelling, profiles
@@ -17,7 +17,7 @@ from app.service.labelling import Labelling
 from app.service.plan import Plan
 from app.service.preparation import label_columns
 from app.service.schemas.evaluate import EvaluateRequest, EvaluateResult
-from app.service.scoring import Scorecard
+from app.service.scoring import Scorecard, count_nulls
 
 
 class EvaluatePlan(Plan):
@@ -50,7 +50,7 @@ class EvaluatePlan(Plan):
     def run(self, progress: Progress) -> EvaluateResult:
         card, codes = Scorecard(), self._kept(self.labels)
         optional: dict[str, Any] = {}
-        card.note_nulls(codes, *([self._kept(self.truth)] if self.truth else []))
+        card.note_nulls(count_nulls(codes, *([self._kept(self.truth)] if self.truth else [])))
         if self.truth:
             table = card.compare(codes, self._kept(self.truth), self.data)
             if "contingency" in self.request.include:
@@ -62,9 +62,8 @@ class EvaluatePlan(Plan):
                     "counts": counts,
                 }
         if self.data:
-            scored = self._rows_to_score(codes, card)
-            labels = np.full(len(scored), -1)
-            labels[scored], old = renumber(codes[scored])
+            labels, old = self.clusters()
+            self.note_noise(card, int(np.count_nonzero((labels < 0) & (codes >= 0))))
             card.measure(self.request, self.data, labels, progress)
             if "silhouette_samples" in self.request.include:
                 optional["silhouette_samples"] = card.silhouettes
@@ -77,14 +76,20 @@ class EvaluatePlan(Plan):
     def _kept(self, labels: Labelling) -> Ints:
         return self.data.features.of_kept_rows(labels.codes) if self.data else labels.codes
 
-    def _rows_to_score(self, codes: Ints, card: Scorecard) -> Flags:
-        scored: Flags = codes >= 0
-        if (label := self.request.noise_label) is not None and label in self.labels.names:
-            noise = codes == self.labels.names.index(label)
-            scored &= ~noise
-            hint = f'They are labelled {quote(label)}; "noise_label": null scores them.'
-            card.note_noise(int(noise.sum()), hint)
-        return scored
+    def clusters(self) -> tuple[Ints, Ints]:
+        """Return each used row's cluster from 0, or -1 if it is not scored, and each one's code."""
+        codes = self._kept(self.labels)
+        scored, labels = codes >= 0, np.full(len(codes), -1)
+        if self.request.noise_label in self.labels.names:
+            scored &= codes != self.labels.names.index(self.request.noise_label)
+        labels[scored], old = renumber(codes[scored])
+        return labels, old
+
+    def note_noise(self, card: Scorecard, n_rows: int) -> None:
+        hint = (
+            f'They are labelled {quote(self.request.noise_label)}; "noise_label": null scores them.'
+        )
+        card.note_noise(n_rows, hint)
 
 
 def _holds_only_labels(table: Table, request: EvaluateRequest) -> bool:

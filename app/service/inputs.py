@@ -41,7 +41,8 @@ def read(
     else:
         table = inline.read(request.data, request.columns, request.index, context.limits, wanted)
         parts = Parts.of(table)
-    return parts if request.id_column is None else with_row_names(parts, request.id_column)
+    is_named = request.id_column is None or parts.first.is_source
+    return parts if is_named else with_row_names(parts, str(request.id_column))
 
 
 def keep_known_columns(document: dict[str, Any], model: SavedModel) -> set[str]:
@@ -80,6 +81,8 @@ def _dataset(request: RowsRequest, name: str, model: SavedModel | None, context:
             parts = Parts.of(table_file.load(context.store, stored.table))
         else:
             parts = table_file.open_parts(context.store, stored.table)
+        if parts.first.is_source:
+            return parts
         if id_column:
             parts = rereading.with_ids_as_typed(parts, id_column, stored.original, context)
         known = model.preprocessor.encoder.sources if model else ()

@@ -1,6 +1,9 @@
 """What /predict, /transform and /drift share: rows for a saved model, a part at a time."""
 
 from collections.abc import Callable
+from typing import Any
+
+import numpy as np
 
 from app.core.cluster.predictor import Predictor
 from app.core.errors import DataError, Notice, name_some, quote
@@ -18,6 +21,9 @@ from app.service.schemas.models import NewRowsRequest
 from app.storage.models import Header
 
 _QUICK_TEXTS = 100
+
+PerRow = dict[str, Any]
+"""A result's fields that are arrays with an entry for each row."""
 
 
 class NewRowsPlan(Plan):
@@ -71,15 +77,24 @@ class NewRowsPlan(Plan):
     def rows(self) -> Parts:
         return self._parts
 
+    def for_each_row(
+        self, answer: Callable[[Prepared], PerRow], progress: Progress, stage: str
+    ) -> tuple[PerRow, Common]:
+        whole: PerRow = {}
+
+        def fill(rows: slice, _: Table, prepared: Prepared) -> None:
+            for name, part in answer(prepared).items():
+                if name not in whole:
+                    whole[name] = np.empty((self._parts.n_rows, *part.shape[1:]), part.dtype)
+                whole[name][rows] = part
+
+        return whole, self.each_part(fill, progress, stage)
+
     def each_part(
         self, work: Callable[[slice, Table, Prepared], object], progress: Progress, stage: str
     ) -> Common:
         """Give the work each part with its place, and return the result's common fields."""
-        preprocessor, header, n_rows = (
-            self.model.preprocessor,
-            self.model.header,
-            self.rows().n_rows,
-        )
+        preprocessor, n_rows = self.model.preprocessor, self.rows().n_rows
         substitutions, width = Substitutions(), len(preprocessor.encoder.names)
         if isinstance(self.model.fit, Predictor) and self.model.fit.mixture is not None:
             width = max(width, len(self.model.cluster_ids))
@@ -93,10 +108,15 @@ class NewRowsPlan(Plan):
                 raise error.renumbered(rows.start.__add__) from None
             substitutions += prepared.substitutions
             index += part.index or ()
-        common = self.common(n_rows, self._notices + substitutions.notices(preprocessor.encoder))
-        common["features"], common["parameters"] = header["features"], header["parameters"]
+        common = self.common_of(n_rows, substitutions)
         if index:
             common["index"] = index
+        return common
+
+    def common_of(self, n_rows: int, substitutions: Substitutions) -> Common:
+        encoder, header = self.model.preprocessor.encoder, self.model.header
+        common = self.common(n_rows, self._notices + substitutions.notices(encoder))
+        common["features"], common["parameters"] = header["features"], header["parameters"]
         return common
 
 

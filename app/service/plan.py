@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, NotRequired, TypedDict
 
+import numpy as np
 from pydantic_core import to_jsonable_python
 
 from app.core.errors import Notice
@@ -67,6 +68,8 @@ class Plan(ABC):
         common = Common(n_samples=n_samples, features=[], parameters=given, warnings=[])
         if self.data:
             table, features = self.data.table, self.data.features
+            if self.data.totals:
+                common["n_samples"] = self.data.totals.n_used
             common["features"], notices = features.names, (*features.notices, *notices)
             given |= self.data.preparation.resolved() | {"id_column": table.id_column}
             if self.data.preparation.is_asked_for:
@@ -84,10 +87,15 @@ class Plan(ABC):
 
 def resolved_by(fit: Fitted, method: Estimator[Any]) -> dict[str, object]:
     """Return the parameters that a fit has filled in."""
-    return {k: v for k, v in vars(fit.method).items() if v is not getattr(method, k)}
+    return {k: v for k, v in vars(fit.method).items() if not _is_same(v, getattr(method, k))}
 
 
 def own_fields(fit: Fitted, result: type[Result]) -> dict[str, Any]:
     """Return what the method alone reports: the fit's fields that are optional in the result."""
     schema = result.model_fields
     return {k: v for k, v in vars(fit).items() if k in schema and not schema[k].is_required()}
+
+
+def _is_same(fitted: object, given: object) -> bool:
+    """An array is never a default: it is what the caller gave, in other units."""
+    return fitted is given or isinstance(fitted, np.ndarray)

@@ -1,6 +1,6 @@
 """POST /models/{name}/predict and /transform."""
 
-from typing import Any
+from functools import partial
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from app.core.preprocessing.preprocessor import Prepared
 from app.core.reduction.transformers import NeighborMap, Projection
 from app.core.types import Progress
 from app.errors import InvalidRequestError
-from app.formats.table import Table
-from app.service.new_rows import NewRowsPlan
+from app.service.models.loading import SavedModel
+from app.service.new_rows import NewRowsPlan, PerRow
 from app.service.schemas.models import PredictResult, TransformResult, if_named
 
 
@@ -32,33 +32,29 @@ class PredictPlan(NewRowsPlan):
         self._require_room(3 + len(self.model.cluster_ids) * bool(self.request.include))
 
     def run(self, progress: Progress) -> PredictResult:
-        model, predictor, n_rows = self.model, self._predictor, self.rows().n_rows
-        labels, distances = np.empty(n_rows, np.int64), np.empty(n_rows)
-        outliers, numbers = np.empty(n_rows, bool), np.append(model.cluster_ids, NOISE)
-        optional: dict[str, Any] = {}
-        if self.request.include:
-            optional["cluster_ids"] = model.cluster_ids
-            optional["probabilities"] = np.empty((n_rows, len(model.cluster_ids)))
-
-        def predict(rows: slice, _: Table, prepared: Prepared) -> None:
-            values, gaps, _substitutions = prepared
-            found = predictor.predict(values, gaps)
-            labels[rows], distances[rows] = numbers[found.clusters], found.distances
-            outliers[rows] = found.outliers
-            if optional:
-                optional["probabilities"][rows] = predictor.probabilities(values, gaps)
-
-        common = self.each_part(predict, progress, "predicting")
+        model, include = self.model, self.request.include
+        per_row, common = self.for_each_row(
+            partial(predicted, model, bool(include)), progress, "predicting"
+        )
         return PredictResult(
             kind="predict",
             model=model.reference,
-            labels=labels,
-            distances=distances,
-            outliers=outliers,
-            **if_named(model.cluster_names),
+            **per_row,
             **common,
-            **optional,
+            **if_named(model.cluster_names),
+            **({"cluster_ids": model.cluster_ids} if include else {}),
         )
+
+
+def predicted(model: SavedModel, with_probabilities: bool, prepared: Prepared) -> PerRow:
+    predictor, (values, gaps, _) = model.fit, prepared
+    assert isinstance(predictor, Predictor)
+    found = predictor.predict(values, gaps)
+    labels = np.append(model.cluster_ids, NOISE)[found.clusters]
+    answer: PerRow = {"labels": labels, "distances": found.distances, "outliers": found.outliers}
+    if with_probabilities:
+        answer["probabilities"] = predictor.probabilities(values, gaps)
+    return answer
 
 
 class TransformPlan(NewRowsPlan):
@@ -73,16 +69,14 @@ class TransformPlan(NewRowsPlan):
         self._require_room(self._width)
 
     def run(self, progress: Progress) -> TransformResult:
-        fit, embedding = self.model.fit, np.empty((self.rows().n_rows, self._width))
-        assert isinstance(fit, Projection | NeighborMap)
-
-        def transform(rows: slice, _: Table, prepared: Prepared) -> None:
-            values = prepared.values
-            embedding[rows] = fit.transform(
-                require_measurable(values) if isinstance(fit, Projection) else values
-            )
-
-        common = self.each_part(transform, progress, "transforming")
-        return TransformResult(
-            kind="transform", model=self.model.reference, embedding=embedding, **common
+        per_row, common = self.for_each_row(
+            partial(transformed, self.model), progress, "transforming"
         )
+        return TransformResult(kind="transform", model=self.model.reference, **per_row, **common)
+
+
+def transformed(model: SavedModel, prepared: Prepared) -> PerRow:
+    fit, values = model.fit, prepared.values
+    assert isinstance(fit, Projection | NeighborMap)
+    measurable = require_measurable(values) if isinstance(fit, Projection) else values
+    return {"embedding": fit.transform(measurable)}

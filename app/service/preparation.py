@@ -27,6 +27,9 @@ _PLACE_NAMES = ({"lat", "latitude"}, {"lon", "lng", "long", "longitude"})
 
 
 class Preparation:
+    n_gaps: Mapping[str, int] | None = None
+    """In each column of all the rows, if the table is a sample."""
+
     def __init__(self, request: DataRequest, table: Table) -> None:
         self._request, self._table = request, table
         self._is_auto = request.prepare == "auto"
@@ -36,7 +39,9 @@ class Preparation:
         default: Default = "detected" if self._is_auto else "mixed" if ignores_gaps else "numbers"
         if metric is HAVERSINE:
             default = "numbers"
-        weights = _sample_weight(request, table)
+        weights = sample_weight(request.sample_weight, table)
+        if weights is not None and not weights.any():
+            raise ParameterError("Every weight is 0. Give some rows a weight.", "sample_weight")
         self._selection = selection = _selection(request, table)
         choices, scale = selection.choose(table, default), "none"
         if self._is_auto:
@@ -158,11 +163,16 @@ class Preparation:
     def report(self, most: int | None = None) -> list[ColumnReport]:
         return [self._report(name) for name in self._table.names[:most]]
 
+    def _count_gaps(self, name: str) -> int:
+        if self.n_gaps is None:
+            return int(detection.gaps_of(self._table, name).sum())
+        return self.n_gaps.get(name, 0)
+
     def _report(self, name: str) -> ColumnReport:
         choice, table = self._choices[name], self._table
         as_sent = "text" if name in table.texts else "vector" if name in table.vectors else "number"
         reasons = choice.reasons
-        if choice.encoder and (n_gaps := int(detection.gaps_of(table, name).sum())):
+        if choice.encoder and (n_gaps := self._count_gaps(name)):
             reasons += f" It has {counted(n_gaps, 'gap')}."
         return ColumnReport(
             column=name,
@@ -253,8 +263,7 @@ def _require_places(used: Mapping[str, Choice]) -> None:
         raise ParameterError(f"By their names, the longitude comes first. {hint}", "features")
 
 
-def _sample_weight(request: DataRequest, table: Table) -> Floats | None:
-    given = request.sample_weight
+def sample_weight(given: str | Sequence[float] | None, table: Table) -> Floats | None:
     if given is None:
         return None
     if isinstance(given, str):
@@ -274,8 +283,6 @@ def _sample_weight(request: DataRequest, table: Table) -> Floats | None:
         allowed = f"{_LEAST_WEIGHT:g} to {1 / _LEAST_WEIGHT:g}"
         message = f"Row {row} has {held}. Give it 0, or a number from {allowed}."
         raise ParameterError(message, "sample_weight", *([] if isinstance(given, str) else [row]))
-    if not weights.any():
-        raise ParameterError("Every weight is 0. Give some rows a weight.", "sample_weight")
     return weights
 
 

@@ -47,6 +47,8 @@ def compare(data: Data, labels: Ints) -> tuple[Encoder, Contrasts]:
     if described.sources:
         more = features.of_kept_rows(described.transform(data.table)[0])
         encoder, rows = Encoder([*encoder.sources, *described.sources]), np.hstack([rows, more])
+    if data.totals and data.totals.contrasts:
+        return encoder, data.totals.contrasts
     found = contrasts(rows, labels, features.weights)
     if data.points.metric is HAVERSINE and rows[:, 1].max() > features.raw[:, 1].max():
         for longitudes in found.means[:, 1], found.overall_means[1:2]:
@@ -73,16 +75,25 @@ def describe(data: Data, labels: Ints, clusters: Sequence[Name]) -> list[Profile
         return []
     encoder, found = compare(data, labels)
     texts = texts_of(data)
-    words_of_each = keywords_of(data, labels, texts) if texts else []
-    if len(rows) < n_rows:
-        values, labels = values[rows], labels[rows]
-    sizes = np.bincount(labels).tolist()
-    n_features = len(encoder.names) - len(data.preparation.described.names)
     weights, profiles = data.points.row_weights, []
-    shares = (np.bincount(labels, weights[rows]) / weights.sum()).tolist()
+    sizes = np.bincount(labels[rows])
+    shares = np.bincount(labels[rows], weights[rows]) / weights.sum()
+    if data.totals and data.totals.sizes is not None and data.totals.shares is not None:
+        sizes, shares = data.totals.sizes, data.totals.shares
+    # In a sample, a small cluster may have no row.
+    present, dense = np.unique(labels[rows], return_inverse=True)
+    labels = np.full(n_rows, -1)
+    labels[rows] = dense
+    words_of_each = dict(
+        zip(present, keywords_of(data, labels, texts) if texts else (), strict=False)
+    )
+    values = values[rows] if len(rows) < n_rows else values
+    typical_of_each = dict(zip(present, typical_rows(values, dense, _EXAMPLES), strict=True))
+    n_features = len(encoder.names) - len(data.preparation.described.names)
     of_what = "" if data.points.weights is None else " of the weight"
-    for number, typical in enumerate(typical_rows(values, labels, _EXAMPLES)):
-        effects, size = found.effects[number], sizes[number]
+    for number in range(len(clusters)):
+        effects, size = found.effects[number], int(sizes[number])
+        typical = typical_of_each.get(number, rows[:0])
 
         def entry(feature: int, number: int = number) -> ProfileFeature:
             return ProfileFeature(
@@ -101,7 +112,7 @@ def describe(data: Data, labels: Ints, clusters: Sequence[Name]) -> list[Profile
             if abs(effects[feature]) >= _NOTABLE_EFFECT
         ]
         of_text, quoted = {}, ""
-        if texts:
+        if texts and len(typical):
             examples = [_text_of(texts, row) for row in data.features.table_rows(rows[typical])]
             of_text = {"keywords": words_of_each[number], "example_texts": examples}
             topic = ", ".join(words_of_each[number][:_KEYWORDS_IN_WORDS])

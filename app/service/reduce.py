@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from app.core.reduction.base import Reducer
+from app.core.reduction.base import Embedding, Reducer
 from app.core.reduction.pca import PcaEmbedding, degrees_of_freedom
 from app.core.types import Floats, Progress
 from app.errors import InvalidRequestError
@@ -35,23 +35,25 @@ class ReducePlan(Plan):
         self.data = data = Data(request, table, context)
         if request.save_as is not None:
             saving.check(data)
-        self._estimator: Reducer = self.method.build(request)
-        self._estimator.check(data.points)
+        self.estimator: Reducer = self.method.build(request)
+        self.estimator.check(data.points)
 
         n_rows, n_columns = data.points.values.shape
         sizes = {"covariance": n_columns**2, "reconstruction": n_rows * n_columns}
         self._included = set(request.include) if isinstance(request, PcaRequest) else set()
         n_bytes = BYTES_PER_RESULT_NUMBER * sum(sizes[part] for part in self._included)
         data.require_memory(
-            lambda points: self._estimator.memory(points) + n_bytes,
+            lambda points: self.estimator.memory(points) + n_bytes,
             f"Method {request.method}",
             "Leave out `include`, or send less data." if self._included else "Send less data.",
         )
 
     def run(self, progress: Progress) -> ReduceResult:
+        return self.result_of(self.estimator.fit(self.data.points, progress))
+
+    def result_of(self, fit: Embedding) -> ReduceResult:
         request, data = self.request, self.data
-        fit = self._estimator.fit(data.points, progress)
-        common = self.common(len(data.points), fit.notices, **resolved_by(fit, self._estimator))
+        common = self.common(len(data.points), fit.notices, **resolved_by(fit, self.estimator))
         embedding, own = data.for_all_rows(fit.coordinates), own_fields(fit, ReduceResult)
         if isinstance(fit, PcaEmbedding):
             own |= self._in_callers_units(fit)
@@ -88,8 +90,10 @@ class ReducePlan(Plan):
             ],
         }
         if "covariance" in self._included:
-            centered = (features.values - projection.mean) * np.sqrt(weights)[:, None]
-            parts["covariance"] = centered.T @ centered / freedom
+            weighed = pca.points.row_weights
+            offsets = pca.points.values - np.average(pca.points.values, axis=0, weights=weighed)
+            offsets *= pca.points.unit * np.sqrt(weighed)[:, None]
+            parts["covariance"] = offsets.T @ offsets / degrees_of_freedom(weighed)
         if "reconstruction" in self._included:
             parts["reconstruction"] = self.data.for_all_rows(rebuilt())
         return parts

@@ -18,6 +18,7 @@ from app.service.schemas.cluster import BaseClusterRequest
 from app.service.schemas.evaluate import EvaluateRequest
 
 _DATA_SCORES = ("silhouette", "calinski_harabasz", "davies_bouldin")
+_ABOUT_NOISE = "Compare scores only between results with about as much noise."
 # About five seconds on two cores.
 _MOST_WORK_ON_PAIRS = 12e9
 _COLUMNS_THAT_A_PAIR_COSTS = 20
@@ -58,6 +59,9 @@ class Scorecard:
         points, values = data.points, data.features.values
         if (rows := data.replicas) is not None:
             points, values, labels = points.repeated(rows), values[rows], labels[rows]
+        if rows is not None or data.totals:
+            # A small cluster may have none of these rows.
+            labels = labels.copy()
             labels[labels >= 0] = renumber(labels[labels >= 0])[0]
         scored = labels >= 0
         points, labels = points.subset(scored), labels[scored]
@@ -105,8 +109,8 @@ class Scorecard:
         if spread.davies_bouldin is None and in_pairs:
             self.undefined(["davies_bouldin"], "two clusters share a centroid", "Use the others.")
 
-    def note_nulls(self, *labellings: Ints) -> None:
-        if n_null := int(np.logical_or.reduce([codes < 0 for codes in labellings]).sum()):
+    def note_nulls(self, n_null: int) -> None:
+        if n_null:
             self.notices.append(
                 Notice(
                     "null_labels_skipped",
@@ -115,10 +119,14 @@ class Scorecard:
                 )
             )
 
-    def note_noise(self, n_rows: int, hint: str) -> None:
+    def note_noise(self, n_rows: int, hint: str = _ABOUT_NOISE) -> None:
         message = f"Left out of the scores on data as noise: {counted(n_rows, 'row')}. {hint}"
-        self.notices.append(Notice("noise_left_out", message))
+        self.notices += [Notice("noise_left_out", message)] if n_rows else []
 
     def undefined(self, names: Sequence[str], reason: str, hint: str) -> None:
         message = f"No value for {', '.join(names)}, because {reason}. {hint}"
         self.notices.append(Notice("undefined_score", message))
+
+
+def count_nulls(*labellings: Ints) -> int:
+    return int(np.logical_or.reduce([codes < 0 for codes in labellings]).sum())

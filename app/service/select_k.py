@@ -2,7 +2,7 @@
 
 from app.core.cluster.base import SizedClusterer
 from app.core.selection.discrete import misled_by_ties, split_by_code
-from app.core.selection.search import Search
+from app.core.selection.search import Search, Selection
 from app.core.types import Progress
 from app.errors import InvalidRequestError
 from app.formats.table import Table
@@ -37,16 +37,18 @@ class SelectKPlan(Plan):
         estimator: SizedClusterer = self.method.build(clustering)
         self.data = data = Data(request, table, context)
         options = request.criterion, request.sample_size, request.random_state
-        self._search = Search(estimator, request.k_min, request.k_max, *options)
-        self._search.check(data.points)
+        self.search = Search(estimator, request.k_min, request.k_max, *options)
+        self.search.check(data.points)
         data.require_memory(estimator.memory, f"Method {request.method}")
         estimator.check(data.points)
-        data.require_memory(self._search.memory, "This range of k", "Lower `k_max`.")
+        data.require_memory(self.search.memory, "This range of k", "Lower `k_max`.")
 
     def run(self, progress: Progress) -> SelectKResult:
+        return self.result_of(self.search.run(self.data.points, progress))
+
+    def result_of(self, found: Selection) -> SelectKResult:
         data = self.data
-        found = self._search.run(data.points, progress)
-        best, linkage = found.clustering, getattr(self._search.method, "linkage", None)
+        best, linkage = found.clustering, getattr(self.search.method, "linkage", None)
         notices = [*best.notices, *found.notices]
         notices += misled_by_ties(best)
         if found.structure:

@@ -60,10 +60,9 @@ def verdict_of(result: Result) -> Verdict:
     model = f"version {result.model.version} of {quote(result.model.name)}"
     if isinstance(result, TransformResult):
         return Verdict(f"{rows} placed by {model}", [])
-    far = f"{int(np.sum(result.outliers)):,} ({percent(float(np.mean(result.outliers)))})"
-    return Verdict(
-        f"{rows} labelled by {model}", [f"Far from their cluster: {far}, where about 1% is usual."]
-    )
+    far = percent(float(np.mean(np.asarray(result.outliers))))
+    sentence = f"Far from their cluster: {far} of the rows, where about 1% is usual."
+    return Verdict(f"{rows} labelled by {model}", [sentence])
 
 
 def _of_scores(scores: Scores | None, *, is_judged: bool) -> list[str]:

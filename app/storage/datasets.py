@@ -40,7 +40,7 @@ class DatasetFiles:
 
     table: str
     original: str
-    """The upload's own bytes. A dataset of format 1 has none."""
+    """The upload's own bytes, or a source's list of files. A dataset of format 1 has none."""
 
 
 class _Stored(msgspec.Struct):

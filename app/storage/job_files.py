@@ -4,11 +4,15 @@ The job and the caller each try to create the claim, and the storage lets only o
 says `cancelled` has therefore saved nothing, and one that has begun to save is left to end.
 """
 
+import re
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
 from app.errors import JobCancelledError
 from app.storage.datasets import DatasetFiles
 from app.storage.store import Store
+
+ROWS_FILE = re.compile(r"[0-9]+\.parquet|sample\.npz|manifest\.json")
 
 # `create` succeeds where the file has the same content already, so either side may repeat itself.
 _FORBIDDEN, _SAVING = b"cancelled", b"saving"
@@ -29,6 +33,8 @@ class JobFiles:
     """The job's own copy, if it names an uploaded one."""
     model: str
     """The job's own copy, if it uses a saved one."""
+    rows: str
+    """The folder of its results for each row, if it works on a source."""
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -56,3 +62,10 @@ def claim(store: Store, job: JobFiles) -> None:
         store.delete(job.claim)
     if is_forbidden or is_deleted:
         raise JobCancelledError
+
+
+def remove_rows(store: Store, folder: str) -> None:
+    store.remove_partial_writes(folder, ROWS_FILE, datetime.now(UTC) + timedelta(days=1))
+    for name in store.names(folder, ROWS_FILE):
+        store.delete(f"{folder}/{name}")
+    store.remove_if_empty(folder)

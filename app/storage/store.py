@@ -32,6 +32,8 @@ _PROBE = b"probe"
 # Each part on its way is 5 MB of the server's memory.
 _PARTS_AT_ONCE = 2
 _SMALLEST_CHUNK = 16_384
+# The default of 30 s in all would cut off a large download that is going well.
+_TIMEOUTS: "ClientConfig" = {"read_timeout": "30s", "timeout": "10min"}
 
 
 class Store:
@@ -47,14 +49,12 @@ class Store:
     def of(settings: Settings, *, in_child: bool = False) -> "Store":
         if settings.storage_url is None:
             return FolderStore(Disk(settings.data_dir / "store", settings.min_free_disk_mb))
-        # The default of 30 s in all would cut off a large download that is going well.
-        timeouts: ClientConfig = {"read_timeout": "30s", "timeout": "10min"}
         # The wait for the first byte of an answer includes the whole of an upload. A child sends
         # a model in one piece, and has a time limit of its own.
         unhurried: ClientConfig = {"timeout": "1day"}
         return Store(
-            _bucket(settings.storage_url, timeouts),
-            _bucket(settings.storage_url, unhurried) if in_child else None,
+            bucket(settings.storage_url),
+            bucket(settings.storage_url, unhurried) if in_child else None,
         )
 
     def require_room(self, n_bytes: int) -> None:
@@ -245,7 +245,7 @@ class FolderStore(Store):
                     os.close(descriptor)
 
 
-def _bucket(url: str, timeouts: "ClientConfig") -> S3Store:
+def bucket(url: str, timeouts: "ClientConfig" = _TIMEOUTS) -> S3Store:
     """The keys, region and endpoint come from the usual AWS_* variables."""
     return S3Store.from_url(
         url,

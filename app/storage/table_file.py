@@ -48,6 +48,7 @@ def save(store: Store, key: str, table: Table) -> None:
         "set_aside": sorted(table.set_aside),
         "read_with": table.read_with,
         "id_column": table.id_column,
+        "is_source": table.is_source,
         "part_sizes": sizes,
     }
     content = archive.pack(TABLE_JSON, msgspec.json.encode(described), arrays)
@@ -118,6 +119,7 @@ class _Reader:
             read_with=described.get("read_with"),
             index=cells["index"],
             id_column=described["id_column"],
+            is_source=described.get("is_source", False),
         )
 
     def _json(self, name: str) -> Any:

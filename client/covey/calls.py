@@ -34,6 +34,7 @@ FilePath = str | os.PathLike[str]
 _LARGE_BODY = 250_000
 # In case the client dies before it has removed its upload.
 _UPLOAD_TTL_S = 3_600
+_FORMATS = ("csv", "xlsx", "parquet", "html", "png", "svg")
 _SLOW_METHODS = ("tsne", "umap")
 
 
@@ -124,10 +125,18 @@ def export(
     path: FilePath,
     *,
     plot: str | None = None,
-    cells: Literal["original", "parsed"] = "original",
+    cells: Literal["original", "parsed"] | None = None,
 ) -> Flow[None]:
-    """Write a result as its file's ending says: csv, xlsx, parquet, html, png or svg."""
-    params = {"format": Path(path).suffix[1:].lower(), "plot": plot, "cells": cells}
+    """Write a result as its file's ending says: csv, xlsx, parquet, html, png or svg.
+
+    A file's cells come back as they were typed, but in Parquet as the numbers that they stand for.
+    """
+    if (ending := Path(path).suffix[1:].lower()) not in _FORMATS:
+        raise ValueError(f"The file's ending says its format. Use one of {', '.join(_FORMATS)}.")
+    # For a source, whose labels are not in the result, `original` would mean all its columns.
+    is_as_typed = ending != "parquet" and (result.raw.get("labels") or result.raw.get("embedding"))
+    cells = cells or ("original" if is_as_typed else "parsed")
+    params = {"format": ending, "plot": plot, "cells": cells}
     request: _Request = result._request
     if result.job_id is not None:
         response = yield from session.send("GET", f"/jobs/{result.job_id}/export", params=params)
@@ -140,6 +149,12 @@ def export(
 
         response, _ = yield from _with_upload(session, request, send)
     yield lambda: Path(path).write_bytes(response.content)
+
+
+def register(session: Session, /, uri: str, *, ttl_s: float | None = None) -> Flow[str]:
+    """Register Parquet that the service reads where it lies. Return the id for `dataset`."""
+    response = yield from session.send("POST", "/datasets", json={"uri": uri, "ttl_s": ttl_s})
+    return str(response.json()["id"])
 
 
 def models(session: Session, /) -> Flow[list[dict[str, Any]]]:
@@ -209,7 +224,7 @@ def _compute(
     given: Mapping[str, Any],
     version: int | None = None,
 ) -> Flow[R]:
-    fields = dict(given)
+    fields = {name: tables.aligned(value, data) for name, value in given.items()}
     form = {name: fields.pop(name) for name in options.FileOptions.__annotations__.keys() & fields}
     columns, is_fit = fields.pop("columns", None), not path.startswith("/models/")
     payload: tables.Payload = yield lambda: tables.pack(data, columns, is_fit=is_fit)
@@ -217,10 +232,15 @@ def _compute(
         raise TypeError(f"`{min(form)}` says how to read a file, and `data` is no path.")
     if data is not None and fields.get("dataset"):
         raise TypeError("Give `data` or `dataset`, not both.")
+    if payload.categories and fields.get("prepare") == "auto":
+        fields["types"] = dict.fromkeys(payload.categories, "category") | dict(
+            fields.get("types") or {}
+        )
     request = _Request(path, {"version": version}, tables.plain(fields), payload, form)
 
     def send(body: bytes) -> Flow[tuple[str | None, httpx.Response]]:
-        is_large = len(body) + len(payload.file or b"") > _LARGE_BODY
+        # How large a dataset on the service is cannot be seen from here.
+        is_large = len(body) + len(payload.file or b"") > _LARGE_BODY or fields.get("dataset")
         if not (is_large or fields.get("save_as") or fields.get("method") in _SLOW_METHODS):
             params = request.params | {"mode": "sync"}
             try:

@@ -94,6 +94,7 @@ class Result(Answer):
 class ClusterResult(Result):
     labels: Any
     method: str
+    fit_rows: int | None
     n_clusters: int
     cluster_ids: list[int]
     cluster_names: dict[int, str]
@@ -131,6 +132,7 @@ class ClusterResult(Result):
 
 class SelectKResult(Result):
     best_k: int
+    fit_rows: int | None
     labels: Any
     criterion: str
     structure: str | None
@@ -161,6 +163,8 @@ class _Embedded(Result):
     embedding: Any
 
     def _view(self) -> View:
+        if self.raw["embedding"] is None:
+            return View(f"{self.n_samples:,} rows were placed. `export` has them.", (), ())
         names = self._column_names("embedding")
         rows = [row or [None] * len(names) for row in self.raw["embedding"][:5]]
         return View(
@@ -169,6 +173,7 @@ class _Embedded(Result):
 
 
 class ReduceResult(_Embedded):
+    fit_rows: int | None
     method: str
     model: Json | None
     explained_variance: list[float] | None
@@ -201,7 +206,7 @@ class PredictResult(Result):
         headline = (
             f"{self.n_samples:,} rows by {self.model['name']}, version {self.model['version']}"
         )
-        return self._clusters(headline, dict(Counter(self.raw["labels"])))
+        return self._clusters(headline, dict(Counter(self.raw["labels"] or ())))
 
 
 class DriftResult(Result):

@@ -24,6 +24,8 @@ class Payload:
     fields: dict[str, Any] = field(default_factory=dict)
     file: bytes | None = None
     filename: str = "table"
+    categories: tuple[str, ...] = ()
+    """The columns that a frame declares to be so, though their values look like numbers."""
 
 
 def pack(data: Any, columns: Iterable[Any] | None, *, is_fit: bool) -> Payload:
@@ -41,7 +43,7 @@ def pack(data: Any, columns: Iterable[Any] | None, *, is_fit: bool) -> Payload:
     if is_of(data, "pandas", "DataFrame"):
         return _of_pandas(data)
     if is_of(data, "polars", "DataFrame"):
-        return Payload({}, _written(lambda file: data.write_parquet(file, compression="lz4")))
+        return _of_polars(data)
     if is_of(data, "numpy", "ndarray") and (file := _of_array(data, names, is_fit)):
         return Payload({}, file)
     if data is None:
@@ -111,29 +113,60 @@ def _of_lists(rows: list[Any]) -> bytes | None:
     return None
 
 
+def aligned(value: Any, data: Any) -> Any:
+    """Put a Series in the order of the frame, if it has the same index in another order."""
+    if not (is_of(value, "pandas", "Series") and is_of(data, "pandas", "DataFrame", "Series")):
+        return value
+    ours, theirs = data.index, value.index
+    if ours.equals(theirs) or len(ours) != len(theirs) or not ours.isin(theirs).all():
+        return value
+    if not theirs.is_unique:
+        raise ValueError("The Series is in another order than the frame, and its index repeats.")
+    return value.reindex(ours)
+
+
+def _of_polars(frame: Any) -> Payload:
+    import polars as pl
+
+    # In seconds, as pandas' durations go.
+    frame = frame.with_columns(pl.col(pl.Duration).dt.total_microseconds() / 1e6)
+    return Payload({}, _written(lambda file: frame.write_parquet(file, compression="lz4")))
+
+
 def _of_pandas(frame: Any) -> Payload:
     names = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
+    if is_of(frame.columns, "pandas", "RangeIndex"):
+        # As those of the array that it was made from.
+        names = [f"x{name}" for name in names]
     if len(set(names)) < len(names):
         repeated = next(name for name in names if names.count(name) > 1)
         raise ValueError(f"Two columns are named {repeated!r}. Rename one.")
     columns = {
         name: _values(column) for name, (_, column) in zip(names, frame.items(), strict=True)
     }
-    fields, index = {}, frame.index
-    # Labels go back by position. An index with a name is sent too, for profiles and exports.
-    if _names_the_rows(index) and index.name not in columns:
-        columns = {index.name: _values(index.to_series()), **columns}
-        fields["id_column"] = index.name
+    # Labels go back by position. The index is sent too, for profiles and exports.
+    fields, id_column = {}, _name_for(frame.index)
+    if id_column and id_column not in columns:
+        columns = {id_column: _values(frame.index.to_series()), **columns}
+        fields["id_column"] = id_column
     has_objects = any(column.dtype == object for column in columns.values())
-    if has_objects and importlib.util.find_spec("pyarrow"):
-        return Payload(fields, _as_parquet(columns))
-    return Payload(fields, _as_records(columns))
+    as_file = _as_parquet if has_objects and importlib.util.find_spec("pyarrow") else _as_records
+    coded = (
+        name
+        for name, kind in zip(names, frame.dtypes, strict=True)
+        if kind == "category" and kind.categories.dtype.kind in "iuf"
+    )
+    return Payload(fields, as_file(columns), categories=tuple(coded))
 
 
-def _names_the_rows(index: Any) -> bool:
-    if not (isinstance(index.name, str) and index.name.isidentifier()) or index.hasnans:
-        return False
-    return index.inferred_type == "integer" or (index.inferred_type == "string" and "" not in index)
+def _name_for(index: Any) -> str | None:
+    """Return None for an index that says nothing, or that cannot name every row."""
+    kind = index.inferred_type
+    if kind not in ("integer", "string", "datetime64", "date") or index.hasnans:
+        return None
+    if (kind == "integer" and index.name is None) or (kind == "string" and "" in index):
+        return None
+    return " ".join(str(index.name or "").split()) or "index"
 
 
 def _values(column: Any) -> Any:

@@ -61,7 +61,7 @@ def test_the_keywords_and_their_choices_are_the_requests(path, typed):
 
 
 def test_the_options_for_a_file_are_the_uploads():
-    [form] = DOCUMENT["paths"]["/datasets"]["post"]["requestBody"]["content"].values()
+    form = DOCUMENT["paths"]["/datasets"]["post"]["requestBody"]["content"]["multipart/form-data"]
     fields = {name for part in walk(form["schema"]) for name in part.get("properties", ())}
     assert get_type_hints(options.FileOptions).keys() == fields - {"file", "ttl_s"}
 

@@ -108,3 +108,28 @@ def test_the_async_client_answers_the_same(covey, client, name):
 
     predicted, chosen = asyncio.run(calls())
     assert (predicted.raw, chosen.best_k) == (client.predict(name, SIX).raw, 2)
+
+
+def test_what_a_frame_knows_of_its_rows_and_columns_is_kept(client, name, tmp_path):
+    frame = pd.DataFrame(
+        {"wait": pd.to_timedelta(SIX[:, 0], "D"), "shop no": pd.Categorical([7, 3, 7, 9, 9, 9])},
+        list("abcdef"),
+    )
+    fit = client.cluster(frame, n_clusters=2, prepare="auto", save_as=name)
+    assert fit.features == ["wait", "shop no=3", "shop no=7", "shop no=9"]
+    polars = pl.from_pandas(frame.astype({"shop no": int}))
+    assert (
+        client.predict(name, polars).distances.to_list()
+        == client.predict(name, frame).distances.tolist()
+    )
+    assert (
+        client.evaluate(frame, fit.labels.iloc[[0, 3, 1, 4, 2, 5]]).scores
+        == client.evaluate(frame, fit.labels).scores
+    )
+    client.export(fit, tmp_path / "out.parquet")
+    assert pd.read_parquet(tmp_path / "out.parquet")["index"].tolist() == list("abcdef")
+
+
+def test_a_model_of_an_array_takes_the_same_array_as_a_frame(client, name):
+    client.cluster(SIX, n_clusters=2, save_as=name)
+    assert client.predict(name, pd.DataFrame(SIX)).labels.tolist() == TWO_TRIOS

@@ -66,3 +66,12 @@ def test_the_pca_step_gives_new_rows_what_it_gave_the_fitted(metric):
     np.testing.assert_allclose(
         reduced.preprocessor.transform(fitted.table)[0], reduced.values, atol=1e-9
     )
+
+
+def test_more_rows_of_a_fit_lose_those_with_no_direction_before_they_are_projected(rng):
+    rows = np.vstack([np.zeros(3), rng.standard_normal((20, 3))])
+    fit = features(rows, metric="cosine", missing="drop")
+    fit = fit.with_pca(Pca(2), fit.points())
+    again = Features.like(fit.table, fit.preprocessor, "drop", None)
+    assert again.kept.tolist() == list(range(1, 21))
+    np.testing.assert_array_equal(again.values, fit.values)

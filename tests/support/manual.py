@@ -45,4 +45,4 @@ def warning_codes_in_source():
     """Return the code of every `Notice`. Two modules keep theirs in a table."""
     source = "".join(path.read_text() for path in (ROOT / "app").rglob("*.py"))
     in_tables = {*assembly._HINTS, *columns._CODES.values()}
-    return set(re.findall(r'Notice\(\s*"(\w+)"', source)) | in_tables
+    return set(re.findall(r'(?:Notice\(\s*|code=)"(\w+)"', source)) | in_tables

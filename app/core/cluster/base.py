@@ -18,6 +18,8 @@ from app.core.preprocessing.features import Features
 from app.core.statistics import count_distinct, group_means
 from app.core.types import Floats, Ints
 
+_PER_CLUSTER = ("centers", "medoids", "exemplars")
+
 
 @dataclass(frozen=True)
 class Clustering(Fitted):
@@ -32,6 +34,13 @@ class Clustering(Fitted):
 
     def predictor(self) -> Predictor:
         return Predictor.of_members(self.points, self.labels, None, self.is_approximate)
+
+    def reordered(self, order: Ints) -> Self:
+        """Return the clustering in which cluster `order[0]` is the first, and so on."""
+        own = {name: part[order] for name, part in vars(self).items() if name in _PER_CLUSTER}
+        for name in vars(self).keys() & {"mixture", "best"}:
+            own[name] = getattr(self, name).reordered(order)
+        return replace(self, labels=np.append(np.argsort(order), NOISE)[self.labels], **own)
 
     def centroids(self, features: Features) -> Floats:
         """Return each cluster's center in the units of the features."""

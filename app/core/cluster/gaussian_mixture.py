@@ -20,7 +20,7 @@ from app.core.estimator import require_rows
 from app.core.neighbors.outliers import Trim, trimmed
 from app.core.parallel import blas_threads
 from app.core.points import Points, replicas
-from app.core.statistics import renumber
+from app.core.statistics import products, renumber
 from app.core.types import Floats, Ints, Progress
 
 CovarianceType = Literal["full", "tied", "diag", "spherical"]
@@ -57,7 +57,7 @@ class GaussianMixture(SizedClusterer):
 
     def memory(self, points: Points) -> int:
         k, width = min(self.n_clusters, len(points)), points.n_columns
-        shapes = k * width**2 if self.covariance_type in ("full", "tied") else k * width
+        shapes = k * width**2 if self.has_shapes else k * width
         fitting = 5 * points.values.nbytes + 8 * (6 * k * len(points) + 8 * shapes)
         return fitting + KMeans(k).memory(points)
 
@@ -92,8 +92,8 @@ class GaussianMixture(SizedClusterer):
             points if points.weights is None else points.repeated(replicas(points.weights, width))
         )
         sample = plain.sample(_ROWS_FOR_A_TREE, np.random.default_rng(self.random_state))
-        has_shapes = self.covariance_type in ("full", "tied") and width <= mixture_tree.MOST_COLUMNS
-        if not has_shapes or k == 1 or len(sample) < _ROWS_PER_PARAMETER * self.n_parameters(width):
+        suits = self.has_shapes and width <= mixture_tree.MOST_COLUMNS
+        if not suits or k == 1 or len(sample) < _ROWS_PER_PARAMETER * self.n_parameters(width):
             return best
         tree = MixtureTree.of(sample, self.random_state)
         if len(tree.groups) < k:
@@ -135,13 +135,24 @@ class GaussianMixture(SizedClusterer):
     def _maximise(self, rows: Floats, shares: Floats, units: Floats) -> Gaussians:
         """Return the likeliest Gaussians, given each component's share of each row."""
         sizes = shares.sum(axis=1) + _ROUNDING**2
-        weights, means = sizes / sizes.sum(), shares @ rows / sizes[:, None]
+        means = shares @ rows / sizes[:, None]
         offsets = (
             (rows - mean) / units * np.sqrt(share / size)[:, None]
             for mean, share, size in zip(means, shares, sizes, strict=True)
         )
-        if self.covariance_type in ("full", "tied"):
-            covariances = np.array([each.T @ each for each in offsets])
+        covariances = np.array([products(each, self.has_shapes) for each in offsets])
+        return self.gaussians(sizes, means, covariances, units)
+
+    @property
+    def has_shapes(self) -> bool:
+        return self.covariance_type in ("full", "tied")
+
+    def gaussians(
+        self, sizes: Floats, means: Floats, covariances: Floats, units: Floats
+    ) -> Gaussians:
+        """`covariances` are in `units`: a matrix for each component, or else only its diagonal."""
+        weights = sizes / sizes.sum()
+        if self.has_shapes:
             if self.covariance_type == "tied":
                 covariances = np.tensordot(weights, covariances, 1)[None]
             variances, axes = np.linalg.eigh(covariances)
@@ -149,7 +160,7 @@ class GaussianMixture(SizedClusterer):
             factors = (variances + self.reg_covar) ** -0.5
             whiteners = axes * factors[:, None] / units[:, None]
         else:
-            variances = np.array([np.einsum("ij,ij->j", each, each) for each in offsets])
+            variances = covariances
             if self.covariance_type == "spherical":
                 variances[:] = variances.mean(axis=1, keepdims=True)
             factors = (variances + self.reg_covar) ** -0.5

@@ -6,12 +6,13 @@ import numpy as np
 
 from app.core.kernels import simd
 from app.core.kernels.compiler import kernel, reordering_kernel
-from app.core.types import Floats, Floats2D, Ints, Ints2D
+from app.core.types import Floats, Floats2D, Floats3D, Ints, Ints2D
 
 # Adding and taking away this rounds off differences whose squares would underflow, and -0.0.
 _FLOOR = 2.0**-400
 # A value this many times smaller than the origin would lose five digits to it.
 _HARMFUL_SHIFT = 1e5
+_ROWS_AT_ONCE = 32
 # The multiplier of Fibonacci hashing.
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -125,3 +126,32 @@ def find_first_copies(words: Ints2D, table: Ints, firsts: Ints) -> None:
         if table[slot] < 0:
             table[slot] = row
         firsts[row] = table[slot]
+
+
+@kernel
+def add_moments(
+    rows: Floats2D, labels: Ints, weights: Floats, anchors: Floats2D, sums: Floats3D
+) -> None:
+    """Add each cell's weight, and its offset from the anchor and that squared, to its group's sums.
+
+    A NaN adds nothing.
+    """
+    for row in range(len(rows)):
+        group, weight = labels[row], weights[row]
+        for column in range(rows.shape[1]):
+            offset = rows[row, column] - anchors[group, column]
+            share = weight if offset == offset else 0.0
+            offset = offset if offset == offset else 0.0
+            sums[0, group, column] += share
+            sums[1, group, column] += share * offset
+            sums[2, group, column] += share * offset * offset
+
+
+@kernel
+def transpose_finite(columns: Floats2D, rows: Floats2D) -> None:
+    """Write the columns as rows, with NaN for an infinity. A few rows at a time stay in cache."""
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        for column in range(len(columns)):
+            for row in range(np.uint64(start), np.uint64(min(start + _ROWS_AT_ONCE, len(rows)))):
+                value = columns[column, row]
+                rows[row, column] = value if abs(value) < math.inf else math.nan

@@ -1,5 +1,6 @@
 """What a metric is. As it stands, this class measures the squared Euclidean distance."""
 
+import pkgutil
 from collections.abc import Iterable
 from typing import Any
 
@@ -31,6 +32,10 @@ class Metric:
     def name(self) -> str:
         return type(self).__name__.lower()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Metrics are compared by identity, so another process must get its own."""
+        return _named, (self.name,)
+
     @staticmethod
     def accumulate(total: Any, difference: Any) -> Any:
         """Take one more column into a distance, which starts at 0.
@@ -58,3 +63,7 @@ class Metric:
     def unfinish(self, distance: float) -> float:
         """Return what `accumulate` adds up for rows at this distance."""
         return distance**2 if self.needs_root else distance
+
+
+def _named(name: str) -> Any:
+    return pkgutil.resolve_name("app.core.metrics:METRICS")[name]

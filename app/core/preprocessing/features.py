@@ -23,6 +23,7 @@ from app.core.types import Flags, Floats, Ints, Progress, silent
 _SMALLEST_SPREAD = 1e-100
 _DOMINANT_SHARE = 0.9
 _ROWS_FOR_SHARES = 2_000
+_DROPPING = ("drop", "impute")
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class Features:
     kept: Ints | None
     """The numbers of these rows in the table, if any were dropped."""
     notices: Sequence[Notice]
+    n_unmeasurable: int = 0
+    """The rows that were dropped because the metric has no distance for them."""
 
     @classmethod
     def of(
@@ -67,7 +70,8 @@ class Features:
             stays, notices = missing.rows_to_keep(np.isnan(raw), steps.missing, encoder)
             if not stays.all():
                 kept, raw = np.flatnonzero(stays), raw[stays]
-                weights = None if weights is None else _require_weight(weights[stays])
+                weights = None if weights is None else weights[stays]
+                _require_weight(weights)
             if np.isnan(raw).any():
                 gaps = np.isnan(raw)
                 if steps.metric is HAVERSINE:
@@ -79,8 +83,7 @@ class Features:
             low, high = column_bounds(raw)
 
         constant = scaler.is_rounding(low, high)
-        if (constant & ~encoder.of_text).any():
-            notices.append(_constant(encoder, constant & ~encoder.of_text))
+        notices += constant_columns(encoder, constant)
         if (constant & (low < high)).any():
             raw = np.where(constant, low, raw)
         transforms = _transforms(raw, encoder, steps.transforms, weights)
@@ -101,9 +104,38 @@ class Features:
             metric=steps.metric,
             ignores_gaps=steps.ignores_gaps,
         )
-        values = tamed if scale == "none" and not steps.column_weights else fitted.transform(tamed)
+        values = fitted.transform(tamed)
         features = cls(values, raw, gaps, weights, preprocessor, table, kept, notices)
-        return features._measurable() if steps.missing in ("drop", "impute") else features
+        if steps.missing in _DROPPING and not steps.metric.undefined(values).all():
+            features = features._measurable()
+            _require_weight(features.weights)
+        return features
+
+    @classmethod
+    def like(
+        cls, table: Columns, preprocessor: Preprocessor, strategy: str, weights: Floats | None
+    ) -> "Features":
+        """Prepare more rows of a fit, with its strategy for gaps. None of them may be left."""
+        encoder, kept, gaps = preprocessor.encoder, None, None
+        raw, _ = encoder.transform(table)
+        low, high = column_bounds(raw)
+        if max(-low.min(), high.max()) > LARGEST_VALUE:
+            missing.require_moderate(raw, encoder)
+            if (dropped := missing.rows_to_drop(np.isnan(raw), strategy, encoder)).any():
+                kept, raw = np.flatnonzero(~dropped), raw[~dropped]
+                weights = None if weights is None else weights[kept]
+            if np.isnan(raw).any():
+                gaps = np.isnan(raw)
+                if preprocessor.metric is HAVERSINE:
+                    missing.require_places(gaps, encoder)
+                raw = np.where(gaps, preprocessor.fill_values(), raw)
+        values = replace(preprocessor, projection=None).transform_features(raw)
+        features = cls(values, raw, gaps, weights, preprocessor, table, kept, ())
+        features = features._measurable() if strategy in _DROPPING else features
+        if preprocessor.projection is None:
+            return features
+        # A projection would hide a row that cannot be measured.
+        return replace(features, values=preprocessor.projection.transform(features.for_metric()))
 
     @property
     def _why_undefined(self) -> str:
@@ -114,19 +146,23 @@ class Features:
         """Drop the rows that the metric has no distance for, as if they were gaps."""
         metric = self.preprocessor.metric
         stays = ~metric.undefined(self.values)
-        if stays.all() or not stays.any():
+        if not (n_dropped := int(np.count_nonzero(~stays))):
             return self
-        count = counted(int((~stays).sum()), "row")
-        message = f"Dropped, and null in the result: {count}. Each {self._why_undefined}."
         return replace(
             self,
             values=self.values[stays],
             raw=self.raw[stays],
             gaps=None if self.gaps is None else self.gaps[stays],
-            weights=None if self.weights is None else _require_weight(self.weights[stays]),
+            weights=None if self.weights is None else self.weights[stays],
             kept=self.table_rows(np.flatnonzero(stays)),
-            notices=[*self.notices, Notice("rows_dropped", message)],
+            notices=[*self.notices, self.unmeasurable(n_dropped)],
+            n_unmeasurable=n_dropped,
         )
+
+    def unmeasurable(self, n_rows: int) -> Notice:
+        count = counted(n_rows, "row")
+        message = f"Dropped, and null in the result: {count}. Each {self._why_undefined}."
+        return Notice("rows_dropped", message)
 
     @property
     def names(self) -> Sequence[str]:
@@ -157,10 +193,9 @@ class Features:
             else means
         )
 
-    def points(self) -> Points:
-        """Return the values under the metric, or refuse those that it cannot measure."""
-        preprocessor, metric = self.preprocessor, self.preprocessor.metric
-        if (undefined := metric.undefined(self.values)).any():
+    def for_metric(self) -> Floats:
+        """Return the rows that the metric takes, or refuse those that it cannot measure."""
+        if (undefined := self.preprocessor.metric.undefined(self.values)).any():
             row, count = int(self.table_rows(np.argmax(undefined))), int(undefined.sum())
             raise DataError(
                 f"Row {row} {self._why_undefined} ({counted(count, 'row')} in all). Remove such "
@@ -168,9 +203,17 @@ class Features:
                 row,
             )
         try:
-            points = Points.of(preprocessor.for_metric(self.values, self.gaps), metric)
+            return self.preprocessor.for_metric(self.values, self.gaps)
         except DataError as error:
             raise error.renumbered(self.table_rows) from None
+
+    def points_like(self, frame: Points) -> Points:
+        """Return the rows in the coordinates of other points."""
+        return replace(frame.with_values(frame.transform(self.for_metric())), weights=self.weights)
+
+    def points(self) -> Points:
+        metric = self.preprocessor.metric
+        points = Points.of(self.for_metric(), metric)
         if metric is GOWER:
             plain = self._described(Points.of(self.values))
             return replace(points, weights=self.weights, coordinates=plain)
@@ -185,7 +228,7 @@ class Features:
         return replace(points, weights=self.weights, categories=categories, gaps=self.gaps)
 
     def with_pca(self, pca: Pca, points: Points) -> "Features":
-        """Take the features' own `points`, and return their principal components."""
+        """Return the principal components that `points` have: the features' own, or their like."""
         # PCA centers the rows, which would turn a short row away from its direction.
         of_directions = points.metric.is_spherical
         plain = Points.of(points.values) if of_directions else points.as_euclidean()
@@ -229,11 +272,10 @@ def _transforms(
     }
 
 
-def _require_weight(weights: Floats) -> Floats:
-    if not weights.any():
+def _require_weight(weights: Floats | None) -> None:
+    if weights is not None and not weights.any():
         message = "Every row that was not dropped has a weight of 0. Give some of them a weight."
         raise ParameterError(message, "sample_weight")
-    return weights
 
 
 def _require_workable_spread(extents: Floats, fitted: scaler.Scaler) -> None:
@@ -246,10 +288,10 @@ def _require_workable_spread(extents: Floats, fitted: scaler.Scaler) -> None:
         )
 
 
-def _constant(encoder: Encoder, constant: Flags) -> Notice:
-    flat = [encoder.names[number] for number in np.flatnonzero(constant).tolist()]
-    return Notice(
-        "constant_column",
+def constant_columns(encoder: Encoder, constant: Flags) -> list[Notice]:
+    flat = [encoder.names[n] for n in np.flatnonzero(constant & ~encoder.of_text).tolist()]
+    message = (
         f"The same in every row, so they tell no rows apart: {name_some(flat)}. "
-        "You can name them in `exclude`.",
+        "You can name them in `exclude`."
     )
+    return [Notice("constant_column", message)] if flat else []

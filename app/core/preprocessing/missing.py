@@ -31,14 +31,10 @@ def _refuse_cell(faulty: Flags, fault: str, encoder: Encoder) -> None:
 
 def rows_to_keep(gaps: Flags, strategy: str, encoder: Encoder) -> tuple[Flags, list[Notice]]:
     """Say which rows stay, with their gaps filled or ignored, or refuse the gaps."""
-    if strategy == "error":
-        fault = 'has no value. Fill it in, or set `missing` to "drop", "mean" or "median".'
-        _refuse_cell(gaps, fault, encoder)
+    dropped = rows_to_drop(gaps, strategy, encoder)
     _require_values(gaps, encoder)
-    shares = _shares(gaps, encoder)
-    dropped = {"drop": shares > 0, "impute": shares > MOSTLY, "keep": shares == 1}.get(strategy)
-    if dropped is None or not dropped.any():
-        return np.ones(len(gaps), bool), []
+    if not dropped.any():
+        return ~dropped, []
     if dropped.all():
         raise ParameterError(
             f"Every row has {'a gap' if strategy == 'drop' else 'mostly gaps'}, in "
@@ -47,12 +43,27 @@ def rows_to_keep(gaps: Flags, strategy: str, encoder: Encoder) -> tuple[Flags, l
             "missing",
         )
     _require_values(gaps[~dropped], encoder)
-    cause = f"gaps in {_columns(gaps, encoder)}" if strategy == "drop" else "being mostly gaps"
+    return ~dropped, [dropping(int(dropped.sum()), strategy, _columns(gaps, encoder))]
+
+
+def rows_to_drop(gaps: Flags, strategy: str, encoder: Encoder) -> Flags:
+    """Judge each row by itself."""
+    if strategy == "error":
+        fault = 'has no value. Fill it in, or set `missing` to "drop", "mean" or "median".'
+        _refuse_cell(gaps, fault, encoder)
+    shares = _shares(gaps, encoder)
+    rules = {"drop": shares > 0, "impute": shares > MOSTLY, "keep": shares == 1}
+    dropped: Flags = rules.get(strategy, np.zeros(len(gaps), bool))
+    return dropped
+
+
+def dropping(n_rows: int, strategy: str, columns: str) -> Notice:
+    cause = f"gaps in {columns}" if strategy == "drop" else "being mostly gaps"
     message = (
-        f"Dropped for {cause}: {counted(int(dropped.sum()), 'row')}, "
+        f"Dropped for {cause}: {counted(n_rows, 'row')}, "
         'null in the result. To keep them, use "missing": "mean" or "median".'
     )
-    return ~dropped, [Notice("rows_dropped", message)]
+    return Notice("rows_dropped", message)
 
 
 def require_places(gaps: Flags, encoder: Encoder) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,6 +57,10 @@ class Preprocessor:
             metric=METRICS[state.get("metric", EUCLIDEAN.name)],
             ignores_gaps=state.get("ignores_gaps", False),
         )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """`fill_values` may hold on to all the fitted rows."""
+        return Preprocessor.from_state, (self.state(),)
 
     def state(self) -> State:
         state = {

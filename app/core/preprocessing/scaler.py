@@ -40,6 +40,9 @@ class Scaler:
         return self.spread if self.factors is None else self.spread / self.factors
 
     def transform(self, rows: Floats) -> Floats:
+        """The result may be `rows` itself."""
+        if self.is_linear and not self.shift.any() and (self.units == 1).all():
+            return rows
         scaled = rows - self.shift
         if self.by_row is not None:
             means, deviations = self._of_rows(rows)

@@ -24,15 +24,21 @@ def dispersion(rows: Floats, labels: Ints, *, in_pairs: bool = True) -> Dispersi
     sizes = np.bincount(labels)
     centroids = group_means(rows, labels)
     errors = squared_errors(rows, labels, centroids)
-    within = float(errors.sum())
-    n_rows, k = len(rows), len(sizes)
+    radii = np.bincount(labels, np.sqrt(errors)) / sizes
+    return dispersion_of(centroids, sizes, float(errors.sum()), radii if in_pairs else None)
+
+
+def dispersion_of(
+    centroids: Floats, sizes: Ints, within: float, radii: Floats | None
+) -> Dispersion:
+    """`radii` are each cluster's mean distance from its centroid."""
+    n_rows, k = int(sizes.sum()), len(sizes)
     if not 1 < k < n_rows:
         return Dispersion(within, None, None)
 
     between = between_squares(centroids, sizes)
     has_ratio = within > between * 1e-290
-    radii = np.bincount(labels, np.sqrt(errors)) / sizes
-    overlap = davies_bouldin(centroids, radii) if in_pairs else math.inf
+    overlap = math.inf if radii is None else davies_bouldin(centroids, radii)
     return Dispersion(
         inertia=within,
         calinski_harabasz=between * (n_rows - k) / (within * (k - 1)) if has_ratio else None,

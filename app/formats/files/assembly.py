@@ -46,9 +46,9 @@ def assemble(
         set_aside={names[position] for position in found.set_aside},
     )
     return table, [
-        *_notice("id_guessed", [names[position] for position in found.guessed]),
-        *_notice("columns_renamed", renamed),
-        *_notice("empty_column", [names[position] for position in empty]),
+        *notice("id_guessed", [names[position] for position in found.guessed]),
+        *notice("columns_renamed", renamed),
+        *notice("empty_column", [names[position] for position in empty]),
         *clear_infinities(table),
     ]
 
@@ -107,7 +107,7 @@ def clear_infinities(table: Table) -> list[Notice]:
             matrix[infinite] = np.nan
             positions = np.flatnonzero(infinite.any(axis=0)).tolist()
             affected += [name] if name else [table.number_names[n] for n in positions]
-    return _notice("infinite_values", affected)
+    return notice("infinite_values", affected)
 
 
 def distinct_names(titles: Sequence[str], has_header: bool) -> tuple[list[str], list[str]]:
@@ -148,5 +148,5 @@ def _side_by_side(columns: Sequence[Floats], n_rows: int) -> Floats:
     return matrix
 
 
-def _notice(code: str, names: Sequence[str]) -> list[Notice]:
+def notice(code: str, names: Sequence[str]) -> list[Notice]:
     return [Notice(code, _HINTS[code].format(name_some(names)))] if names else []

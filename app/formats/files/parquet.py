@@ -4,6 +4,7 @@ import io
 import json
 import re
 import uuid
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -35,7 +36,7 @@ def read(content: bytes, options: Options, limits: Limits) -> Reading:
         metadata = pq.read_metadata(io.BytesIO(content))
         _require_fits(metadata, len(content), limits)
         # As dictionaries, so that a long string which repeats is held once.
-        flat = [field.name for field in metadata.schema.to_arrow_schema() if _is_text(field.type)]
+        flat = [field.name for field in metadata.schema.to_arrow_schema() if is_text(field.type)]
         stored = pq.ParquetFile(
             pa.BufferReader(content),
             read_dictionary=flat,
@@ -49,11 +50,24 @@ def read(content: bytes, options: Options, limits: Limits) -> Reading:
             zip(stored.schema, stored.columns, strict=True),
             key=lambda pair: pair[0].name not in index,
         )
-        read = [(field.name, _column(field, cells.combine_chunks())) for field, cells in pairs]
+        read = [(field.name, column_of(field, cells.combine_chunks())) for field, cells in pairs]
     except (pa.ArrowException, OSError, ValueError, TypeError, KeyError, OverflowError):
         raise refusal("The Parquet file is damaged or cut short. Write it again.") from None
 
-    kept = [replace(column, is_index=name in index) for name, column in read if column is not None]
+    kept, left_out = usable(read, index)
+    table, notices = assembly.assemble(list(kept.values()), options, has_header=True)
+    return Reading(table, "parquet", Options(), [*notices, *left_out])
+
+
+def usable(
+    read: Sequence[tuple[str, Column | None]], index: Collection[str]
+) -> tuple[dict[int, Column], list[Notice]]:
+    """Return the columns that a table can hold, by their positions, and a word on the others."""
+    kept = {
+        position: replace(column, is_index=name in index)
+        for position, (name, column) in enumerate(read)
+        if column is not None
+    }
     unusable = name_some([name for name, column in read if column is None])
     message = (
         f"Left out, because they are not numbers, text or lists of numbers of one length: "
@@ -61,10 +75,7 @@ def read(content: bytes, options: Options, limits: Limits) -> Reading:
     )
     if unusable and not kept:
         raise refusal(message)
-    table, notices = assembly.assemble(kept, options, has_header=True)
-    if unusable:
-        notices.append(Notice("columns_left_out", message))
-    return Reading(table, "parquet", Options(), notices)
+    return kept, [Notice("columns_left_out", message)] if unusable else []
 
 
 def _require_fits(metadata: pq.FileMetaData, file_size: int, limits: Limits) -> None:
@@ -114,11 +125,11 @@ def _without_extension(field: pa.Field, cells: pa.Array) -> pa.Array:
     return cells
 
 
-def _column(field: pa.Field, cells: pa.Array) -> Column | None:
+def column_of(field: pa.Field, cells: pa.Array) -> Column | None:
     title = "" if _UNNAMED_INDEX.fullmatch(field.name) else field.name
     cells = _without_extension(field, cells)
     if pa.types.is_dictionary(cells.type):
-        if _is_text(cells.type.value_type):
+        if is_text(cells.type.value_type):
             words = [word or None for word in cells.dictionary.to_pylist()]
             codes = cells.indices.cast(pa.int64()).fill_null(-1)
             return Column(title, np.array([*words, None], object)[np.asarray(codes)].tolist())
@@ -132,7 +143,7 @@ def _column(field: pa.Field, cells: pa.Array) -> Column | None:
         return Column(title, numbers, digits, loses_digits=True)
     if pa.types.is_boolean(cells.type) or pa.types.is_null(cells.type):
         return Column(title, cells.to_pylist())
-    if _is_text(cells.type) or pa.types.is_temporal(cells.type):
+    if is_text(cells.type) or pa.types.is_temporal(cells.type):
         words = cells.cast(pa.large_string())
         if pa.types.is_timestamp(cells.type):
             words = pc.replace_substring_regex(words, r"( 00:00:00)?(\.0+)?$", "")
@@ -149,5 +160,5 @@ def _is_number(kind: pa.DataType) -> bool:
     )
 
 
-def _is_text(kind: pa.DataType) -> bool:
+def is_text(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.string_view())

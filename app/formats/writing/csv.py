@@ -3,10 +3,11 @@
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv
 
 from app.formats.writing.frames import Frames
@@ -19,7 +20,7 @@ _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:[.,][0-9]+)?")
 
 def write(frames: Frames, path: Path) -> None:
     with path.open("wb") as file:
-        for content in _encoded(frames):
+        for content in _encoded(frames()):
             if not content.isascii():
                 break
             file.write(content)
@@ -28,7 +29,14 @@ def write(frames: Frames, path: Path) -> None:
     # Without the mark, Excel reads UTF-8 in the local code page.
     with path.open("wb") as file:
         file.write(codecs.BOM_UTF8)
-        file.writelines(_encoded(frames))
+        file.writelines(_encoded(frames()))
+
+
+def stream(frames: Iterable[pa.Table], path: Path) -> None:
+    """Write in one go, as to a pipe. Only the first rows can then call for the mark."""
+    with path.open("wb") as file:
+        for number, content in enumerate(_encoded(frames)):
+            file.writelines([b"" if number or content.isascii() else codecs.BOM_UTF8, content])
 
 
 def defused(text: str) -> str:
@@ -36,14 +44,17 @@ def defused(text: str) -> str:
     return f"'{text}" if is_risky and not _NEGATIVE_NUMBER.fullmatch(text) else text
 
 
-def _encoded(frames: Frames) -> Iterator[bytes]:
-    for number, frame in enumerate(frames()):
-        columns = [
-            pa.array([cell and defused(cell) for cell in column.to_pylist()], pa.string())
-            if column.type in (pa.string(), pa.large_string())
-            else column
-            for column in frame.columns
-        ]
+def _defused(cells: pa.ChunkedArray) -> pa.Array:
+    is_text = cells.type in (pa.string(), pa.large_string())
+    # Most columns have no cell that starts with anything but a letter or a digit.
+    if not is_text or not pc.any(pc.match_substring_regex(cells, r"^[^\pL\pN]")).as_py():
+        return cells
+    return pa.array([cell and defused(cell) for cell in cells.to_pylist()], pa.string())
+
+
+def _encoded(frames: Iterable[pa.Table]) -> Iterator[bytes]:
+    for number, frame in enumerate(frames):
+        columns = list(map(_defused, frame.columns))
         safe, sink = pa.table(columns, names=list(map(defused, frame.column_names))), io.BytesIO()
         csv.write_csv(safe, sink, csv.WriteOptions(include_header=not number))
         yield sink.getvalue()

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from app.formats.files.parquet import column_of
 from app.formats.parts import Parts
 from app.formats.table import Table
 
@@ -34,6 +35,27 @@ def with_added(frames: Frames, added: Mapping[str, Column]) -> Frames:
             start = stop
 
     return read
+
+
+def as_plain(frame: pa.Table) -> pa.Table:
+    """Return the columns that a cell of a spreadsheet can hold, with odd types as text."""
+    columns = {}
+    for field, cells in zip(frame.schema, frame.columns, strict=True):
+        kind = field.type
+        if pa.types.is_integer(kind) or kind in (
+            pa.float32(),
+            pa.float64(),
+            pa.bool_(),
+            pa.string(),
+        ):
+            columns[field.name] = cells
+        elif (read := column_of(field, cells.combine_chunks())) and getattr(
+            read.values, "ndim", 1
+        ) == 1:
+            columns[field.name] = (
+                pa.array(read.values, from_pandas=True) if read.spelling is None else read.spelling
+            )
+    return pa.table(columns)
 
 
 def rows_of(frames: Frames) -> Iterator[Sequence[Any]]:

@@ -24,6 +24,7 @@ from app.limits import Limits
 
 # A spreadsheet would make a number of this, and lose no leading zero or digit of an id.
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
+_ROWS_FOR_FORMATS = 100
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,10 @@ class Original:
         assert grid is not None
         if grid.format != "xlsx":
             names = list(columns.named_cells(grid, self.options))
-            typed = ([_as_number(cell) for cell in row] for row in frames.rows_of(self.frames()))
+            mark = columns.decimal_mark(grid, self.options)
+            typed = (
+                [_as_number(cell, mark) for cell in row] for row in frames.rows_of(self.frames())
+            )
             first = [*names, *frames.unused(titles, names)]
             joined = ([*own, *more] for own, more in zip(typed, added, strict=True))
             return Sheet(name, chain([first], joined))
@@ -89,18 +93,21 @@ class Original:
         return Sheet(name, rows(), header and header - 1, formats)
 
     def _number_formats(self, sheet: str, row: int) -> dict[int, str]:
-        """Return how one row shows its cells, which calamine does not tell."""
+        """Return how the first rows show their cells, which calamine does not tell."""
         import openpyxl
 
         # A workbook whose styles cannot be read still has its values.
         with suppress(Exception), warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(self.content), read_only=True)
             book[sheet].reset_dimensions()
-            [cells] = book[sheet].iter_rows(min_row=row, max_row=row)
-            codes = (cell.number_format for cell in cells)
-            return {n: code for n, code in enumerate(codes) if code not in (None, "General")}
+            rows = list(book[sheet].iter_rows(min_row=row, max_row=row + _ROWS_FOR_FORMATS))
+            codes = (
+                (n, cell.number_format) for cells in rows[::-1] for n, cell in enumerate(cells)
+            )
+            return {n: code for n, code in codes if code not in (None, "General")}
         return {}
 
 
-def _as_number(cell: str) -> str | float:
-    return float(cell) if _PLAIN_NUMBER.fullmatch(cell) else cell
+def _as_number(cell: str, mark: str) -> str | float:
+    plain = cell if mark == "." else cell.replace(".", " ").replace(mark, ".")
+    return float(plain) if _PLAIN_NUMBER.fullmatch(plain) else cell

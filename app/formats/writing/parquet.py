@@ -1,5 +1,7 @@
 """Tables as Parquet."""
 
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,9 +15,22 @@ def write(frames: Frames, path: Path) -> None:
     kinds = list(zip(*(frame.schema for frame in frames()), strict=True))
     fields = [max(each, key=lambda field: _breadth(field.type)) for each in kinds]
     schema = pa.schema(fields, next(iter(frames())).schema.metadata)
-    with pq.ParquetWriter(path, schema) as writer:
-        for frame in frames():
-            writer.write_table(frame.cast(schema))
+    stream((frame.cast(schema) for frame in frames()), path)
+
+
+def stream(frames: Iterator[pa.Table], path: Path) -> None:
+    """Write in one go, as to a pipe. The parts have one schema."""
+    first = next(frames)
+    with path.open("wb") as file:
+        # After a fault there must be no footer, which would make the rows so far look whole.
+        writer = pq.ParquetWriter(file, first.schema)
+        try:
+            for frame in chain([first], frames):
+                writer.write_table(frame)
+        except BaseException:
+            writer.is_open = False
+            raise
+        writer.close()
 
 
 def _breadth(kind: pa.DataType) -> int:

@@ -24,7 +24,7 @@ def _add_route(app: FastAPI, endpoint: Endpoint, summary: str) -> None:
         response_description="The result.",
         responses={
             202: dispatch.ACCEPTED,
-            **problems.documented(400, 404, 408, 413, 415, 422, 503, 504),
+            **problems.documented(400, 403, 404, 408, 409, 413, 415, 422, 503, 504),
         },
         openapi_extra=dispatch.PARAMETERS
         | json_body(REQUEST_TYPES[endpoint].name, EXAMPLES[endpoint]),

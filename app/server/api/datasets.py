@@ -11,7 +11,7 @@ from app.errors import NotFoundError
 from app.server.api import problems
 from app.server.api.bodies import FORM, answer, respond
 from app.server.api.context import DEFAULT_LIMIT, Cursor, Limit, ask_child, runtime_of
-from app.server.compute.messages import Describe, Reply, Task, Upload
+from app.server.compute.messages import JSON, Describe, Register, Reply, Task, Upload
 from app.service.schemas.datasets import Dataset, DatasetPage, DatasetSummary, UploadForm
 from app.storage import datasets
 from app.storage.datasets import BUILT_INS
@@ -25,6 +25,10 @@ DatasetId = Annotated[
 
 _NO_SUCH_DATASET = problems.documented(404)
 _LOCATION = {"Location": {"description": "The dataset's path.", "schema": {"type": "string"}}}
+_SOURCE = {
+    "schema": {"$ref": "#/components/schemas/SourceRequest"},
+    "example": {"uri": "s3://bucket/events/"},
+}
 # It skips the columns, which for a wide table would take long enough to stall the server.
 _SUMMARY = msgspec.json.Decoder(msgspec.defstruct("Summary", list(DatasetSummary.model_fields)))
 
@@ -47,20 +51,29 @@ def _form_schema() -> dict[str, Any]:
 
 @router.post(
     "",
-    summary="Upload a table",
+    summary="Upload a table, or register Parquet where it lies",
     status_code=201,
     response_model=Dataset,
     response_description="The table was stored. Check `columns`, `preview` and `warnings`.",
-    responses={201: {"headers": _LOCATION}, **problems.documented(400, 408, 413, 415, 504)},
+    responses={
+        201: {"headers": _LOCATION},
+        **problems.documented(400, 403, 408, 409, 413, 415, 504),
+    },
     # FastAPI is told of the form but does not read it: the child does.
     openapi_extra={
-        "requestBody": {"required": True, "content": {FORM: {"schema": _form_schema()}}}
+        "requestBody": {
+            "required": True,
+            "content": {FORM: {"schema": _form_schema()}, JSON: _SOURCE},
+        }
     },
 )
 async def create_dataset(request: Request) -> Response:
     dataset_id = datasets.new_id()
-    upload = Upload(dataset_id, request.headers.get("content-type", ""))
-    response = await answer(request, upload, FORM)
+    content_type = request.headers.get("content-type", "")
+    if content_type.lower().startswith(JSON):
+        response = await answer(request, Register(dataset_id))
+    else:
+        response = await answer(request, Upload(dataset_id, content_type), FORM)
     if response.status_code == 200:
         response.status_code = 201
         response.headers["Location"] = request.url_for("get_dataset", id=dataset_id).path

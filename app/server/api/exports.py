@@ -2,6 +2,8 @@
 
 from asyncio import to_thread
 from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Annotated, Any, get_args
 
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -15,7 +17,8 @@ from app.server.api.examples import EXAMPLES, NEW_ROWS
 from app.server.api.jobs import JobId, Wait, awaited
 from app.server.api.models import ModelName, VersionNumber
 from app.server.api.openapi import json_body
-from app.server.compute.messages import MEDIA_TYPES, Export, Task
+from app.server.api.piping import PipedResponse
+from app.server.compute.messages import MEDIA_TYPES, Export, Reply, Task
 from app.server.jobs import record
 from app.service.endpoints import (
     Cells,
@@ -79,7 +82,7 @@ def _add_route(
         name=f"export_{route}",
         summary=f"Run {path}, and get a table, a picture or a report",
         response_class=Response,
-        responses=_EXPORTED | problems.documented(400, 404, 408, 413, 415, 422, 503, 504),
+        responses=_EXPORTED | problems.documented(400, 403, 404, 408, 409, 413, 415, 422, 503, 504),
         openapi_extra=json_body(REQUEST_TYPES[route].name, examples),
     )
 
@@ -110,16 +113,26 @@ for _route in get_args(ModelRoute):
     "/jobs/{id}/export",
     summary="Get a finished job as a table, a picture or a report",
     response_class=Response,
-    responses=_EXPORTED | problems.documented(404, 409, 422, 503, 504),
+    responses=_EXPORTED | problems.documented(403, 404, 409, 422, 503, 504),
 )
 async def export_job(request: Request, job_id: JobId, output: Wanted, wait: Wait = 0) -> Response:
     runtime, scratch = runtime_of(request), runtime_of(request).workspace.scratch
     found = await awaited(request, job_id, wait)
-    with scratch() as request_file, scratch() as result_file, scratch() as overflow:
+    with ExitStack() as held:
+        request_file, result_file, overflow = (held.enter_context(scratch()) for _ in range(3))
         result = await to_thread(runtime.jobs.result, found, result_file)
         if found.job.error:
             return respond(result)
         ticket, body = found.ticket, await to_thread(runtime.jobs.request, found, request_file)
-        of_result = Export(record.target(ticket), output, result.body)
-        task = Task(of_result, body, str(overflow), record.files(ticket))
-        return respond(await ask_child(request, task))
+        is_piped = ticket.get("has_source", False) and output.format in ("csv", "parquet")
+        export = Export(record.target(ticket), output, result.body, is_piped)
+
+        def task(path: Path) -> Task[Reply]:
+            return Task(export, body, str(path), record.files(ticket))
+
+        if is_piped:
+            media_type = MEDIA_TYPES[output.format]
+            return PipedResponse(
+                lambda path: runtime.perform(task(path)), media_type, held.pop_all()
+            )
+        return respond(await ask_child(request, task(overflow)))

@@ -56,7 +56,7 @@ async def get_job(request: Request, job_id: JobId, wait: Wait = 0) -> Job:
     summary="Get a job's result",
     response_model=functools.reduce(operator.or_, RESULT_TYPES.values()),
     response_description="What `mode=sync` would have answered. So is a failed job's error.",
-    responses=problems.documented(404, 409, 504),
+    responses=problems.documented(403, 404, 409, 504),
     openapi_extra={"parameters": [FIELDS.documented]},
 )
 async def get_job_result(request: Request, job_id: JobId, wait: Wait = 0) -> Response:

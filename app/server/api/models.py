@@ -129,7 +129,10 @@ def _add_route(route: ModelRoute, summary: str) -> None:
         summary=summary,
         response_model=RESULT_TYPES[route],
         response_description="The result.",
-        responses={202: dispatch.ACCEPTED, **problems.documented(400, 404, 408, 413, 415, 504)},
+        responses={
+            202: dispatch.ACCEPTED,
+            **problems.documented(400, 403, 404, 408, 409, 413, 415, 504),
+        },
         openapi_extra=dispatch.PARAMETERS | json_body("NewRowsRequest", NEW_ROWS),
     )
 

@@ -9,6 +9,7 @@ from pydantic_core import core_schema, to_json
 
 from app.server.api import access, problems
 from app.server.compute.messages import JSON
+from app.service.schemas.datasets import SourceRequest
 from app.service.schemas.models import RenameRequest
 from app.service.schemas.problem import Problem
 from app.service.schemas.requests import REQUEST_TYPES
@@ -68,7 +69,7 @@ def _add_keys(document: dict[str, Any]) -> None:
 
 def _body_schemas() -> dict[str, Any]:
     adapters: list[TypeAdapter[Any]] = [kind.adapter for kind in REQUEST_TYPES.values()]
-    adapters += [TypeAdapter(RenameRequest), TypeAdapter(Problem)]
+    adapters += [TypeAdapter(each) for each in (RenameRequest, SourceRequest, Problem)]
     mode: JsonSchemaMode = "validation"
     _, definitions = TypeAdapter.json_schemas(
         [(number, mode, adapter) for number, adapter in enumerate(adapters)],

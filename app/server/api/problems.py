@@ -26,9 +26,10 @@ _log = logging.getLogger(__name__)
 _MEANINGS = {
     400: "The body is not JSON, or not the gzip that it is said to be.",
     401: "The service has keys, and the request carries none of them.",
+    403: "The source is not under `COVEY_SOURCES`.",
     404: "There is no such job, dataset or model.",
     408: "The body took too long to arrive.",
-    409: "The job has not finished, or was cancelled.",
+    409: "The job has not finished or was cancelled, or the source has changed.",
     413: "The body is too large.",
     415: "The body was not sent in the media type that the route takes.",
     422: "The request cannot be done as asked.",

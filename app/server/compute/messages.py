@@ -51,6 +51,7 @@ class Checked:
     saves_model: bool
     is_short: bool
     model: Version | None
+    has_source: bool
 
 
 class Action(Generic[Answer]):
@@ -85,6 +86,8 @@ class Export(Action[Reply]):
     output: Output
     result: Payload | None = None
     """A job's stored result, to use in place of running the request."""
+    is_piped: bool = False
+    """Whether the task's `overflow` is a pipe, which the server passes on as it fills."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +106,11 @@ class AddModel(Action[Reply]):
 class Upload(Action[Reply]):
     dataset_id: str
     content_type: str
+
+
+@dataclass(frozen=True)
+class Register(Action[Reply]):
+    dataset_id: str
 
 
 @dataclass(frozen=True)
@@ -137,6 +145,8 @@ class Task(Generic[Answer]):
                 return "Send fewer rows, or raise the limit."
             case Upload():
                 return "Send fewer rows, or Parquet, which is quicker to read."
+            case Register():
+                return "Join the source's files into fewer, or raise the limit."
             case Export(result=None):
                 return "Run the request as a job, and export that with GET /jobs/{id}/export."
             case Export():

@@ -15,7 +15,7 @@ _log = logging.getLogger(__name__)
 
 _RESTART_PAUSE_S = 1
 
-PoolName = Literal["quick", "checks", "sync", "jobs", "short_jobs"]
+PoolName = Literal["quick", "checks", "sync", "exports", "jobs", "short_jobs"]
 
 
 class Pool:
@@ -27,6 +27,7 @@ class Pool:
             if name in ("jobs", "short_jobs")
             else (settings.sync_timeout_s, "COVEY_SYNC_TIMEOUT_S")
         )
+        self._has_time_limit = name != "exports"
         self._children: set[Child] = set()
         # The child that worked last has the warmest caches.
         self._idle: asyncio.Queue[Child] = asyncio.LifoQueue()
@@ -74,7 +75,7 @@ class Pool:
     ) -> Answer | Exception | None:
         reply, started = None, time.perf_counter()
         try:
-            async with asyncio.timeout(self._timeout_s):
+            async with asyncio.timeout(self._timeout_s if self._has_time_limit else None):
                 reply = await child.perform(task, on_progress)
         except TimeoutError:
             raise TimedOutError(

@@ -21,20 +21,24 @@ from app.server.compute.messages import (
     Describe,
     Export,
     PackModel,
+    Register,
     Reply,
     Run,
     Select,
     Task,
     Upload,
 )
-from app.service import answer, datasets, duration, export, inputs, pipeline, warm_up
+from app.service import answer, datasets, duration, inputs, pipeline, warm_up
 from app.service.context import Context, NotQuickError
+from app.service.export import rendering
 from app.service.models import catalog, importing
 from app.service.new_rows import NewRowsPlan
-from app.service.schemas.datasets import read_form
+from app.service.schemas.datasets import read_form, read_source
+from app.service.streaming.plan import SourcePlan
 from app.settings import Settings
 from app.storage import text_model
 from app.storage.models import ModelStore
+from app.storage.sources.access import Access
 from app.storage.store import STORAGE_ERRORS, Store
 
 _log = logging.getLogger(__name__)
@@ -47,7 +51,8 @@ def prepare_process(settings: Settings) -> Context:
     if settings.text_model:
         use_model(text_model.load(settings.text_model, may_fetch=False))
     store = Store.of(settings, in_child=True)
-    return Context(settings.limits(), store, ModelStore(store, settings))
+    models, sources = ModelStore(store, settings), Access.of(settings)
+    return Context(settings.limits(), store, models, sources, settings.dask_scheduler)
 
 
 def perform(task: Task[Any], context: Context, progress: Progress) -> object:
@@ -79,9 +84,15 @@ def _answer(task: Task[Any], context: Context) -> object:
             plan = pipeline.plan(target, task.body, replace(context, dry_run=True))
             dataset = inputs.dataset_files(plan.request.dataset, context)
             saves_model = getattr(plan.request, "save_as", None) is not None
-            model = plan.model.version if isinstance(plan, NewRowsPlan) else None
+            model = plan.model if isinstance(plan, NewRowsPlan | SourcePlan) else None
+            is_short, has_source = (
+                duration.is_short(plan.request, *plan.shape),
+                isinstance(plan, SourcePlan),
+            )
+            # Work on Dask may have to wait for workers.
+            is_short &= not (has_source and context.scheduler)
             return Checked(
-                dataset, saves_model, duration.is_short(plan.request, *plan.shape), model
+                dataset, saves_model, is_short, model.version if model else None, has_source
             )
         case Run(target, fields):
             plan = pipeline.plan(target, task.body, context)
@@ -90,15 +101,16 @@ def _answer(task: Task[Any], context: Context) -> object:
             return Reply(spool(pieces, Path(task.overflow)), method=method)
         case Select(fields):
             return reply(answer.select(read(task.body), fields))
-        case Export(target, output, stored):
+        case Export(target, output, stored, is_piped):
             file = Path(task.overflow)
-            export.render(target, task.body, stored, output, file, context)
-            return Reply(
-                read(file) if size(file) <= LARGE_PAYLOAD else file, MEDIA_TYPES[output.format]
-            )
+            rendering.render(target, task.body, stored, output, file, context)
+            is_small = not is_piped and size(file) <= LARGE_PAYLOAD
+            return Reply(read(file) if is_small else file, MEDIA_TYPES[output.format])
         case Upload(dataset_id, content_type):
             form = read_form(read(task.body), content_type)
             return reply(datasets.create(dataset_id, *form, context))
+        case Register(dataset_id):
+            return reply(datasets.register(dataset_id, read_source(read(task.body)), context))
         case Describe(name):
             return reply(datasets.describe_built_in(name))
         case PackModel(name, version):

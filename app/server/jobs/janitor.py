@@ -7,8 +7,9 @@ from app.server.jobs import record
 from app.server.jobs.database import Database
 from app.server.jobs.periodic import Round
 from app.server.jobs.queue import JobQueue
+from app.server.jobs.record import Record
 from app.settings import Settings
-from app.storage import datasets
+from app.storage import datasets, job_files
 from app.storage.models import ModelStore
 from app.storage.store import Store
 from app.storage.workspace import Workspace
@@ -47,3 +48,8 @@ def _remove_orphans(database: Database, store: Store, models: ModelStore, age: t
             workflow, key = database.find(record.owner(name)), f"{record.FOLDER}/{name}"
             if workflow is None or key not in record.files(record.ticket_of(workflow)).keys:
                 store.delete(key)
+    for name in store.folders(record.FOLDER, record.ROWS_FOLDER):
+        workflow, folder = database.find(record.owner(name)), f"{record.FOLDER}/{name}"
+        ended = workflow and Record.of(workflow, 0).job.status in ("failed", "cancelled")
+        if not workflow or ended or folder != record.files(record.ticket_of(workflow)).rows:
+            job_files.remove_rows(store, folder)

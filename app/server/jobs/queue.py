@@ -91,7 +91,7 @@ class JobQueue:
 
     def submit(self, ticket: Ticket, body: Payload, checked: Checked) -> Job:
         """Make a job. Once this returns, the job survives a crash."""
-        ticket = ticket | {"saves_model": checked.saves_model}
+        ticket = ticket | {"saves_model": checked.saves_model, "has_source": checked.has_source}
         queue = engine.SHORT if checked.is_short else engine.LONG
         self._require_room()
         self._store.require_room(size(body))
@@ -222,6 +222,8 @@ class JobQueue:
     def _remove_files(self, ticket: Ticket) -> None:
         for key in record.files(ticket).keys:
             self._store.delete(key)
+        if ticket.get("has_source"):
+            job_files.remove_rows(self._store, record.files(ticket).rows)
 
     def _copy_dataset(self, dataset: DatasetFiles, ticket: Ticket) -> None:
         """A job has its own copy, so that deleting the dataset cannot break it."""

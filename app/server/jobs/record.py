@@ -24,6 +24,7 @@ ID_PATTERN = "[0-9a-f]{32}"
 FILE_NAME = re.compile(
     rf"{ID_PATTERN}\.{ID_PATTERN}\.(?:request\.json|result\.json|claim|dataset|original|model)"
 )
+ROWS_FOLDER = re.compile(rf"{ID_PATTERN}\.{ID_PATTERN}\.rows")
 
 WORKFLOW_STATUSES: dict[JobStatus, list[str]] = {
     "queued": ["ENQUEUED"],
@@ -62,6 +63,8 @@ class Ticket(TypedDict):
     """The name and the version of the one that it uses. Since format 3."""
     fields: NotRequired[list[str] | None]
     """Those of the result that were asked for. Since format 3."""
+    has_source: NotRequired[bool]
+    """Whether its dataset is a source, and so it has a folder of results. Since format 3."""
 
 
 class Outcome(TypedDict):
@@ -79,6 +82,7 @@ def files(ticket: Ticket) -> JobFiles:
         claims=ticket["format"] > 1,
         dataset=DatasetFiles(f"{stem}.dataset", f"{stem}.original"),
         model=f"{stem}.model",
+        rows=f"{stem}.rows",
     )
 
 

@@ -19,6 +19,7 @@ from app.server.compute.pool import Pool
 from app.server.jobs import engine, record
 from app.server.jobs.database import DATABASE_ERRORS, Database
 from app.server.jobs.record import Outcome, Ticket
+from app.storage import job_files
 from app.storage.store import STORAGE_ERRORS, Store
 from app.storage.workspace import Workspace
 
@@ -67,6 +68,10 @@ class Runner:
         logs.request_id.set(ticket["request_id"])
         try:
             error = self._run(ticket)
+        except _LeaveUnfinished:
+            if self._standing(ticket) == "withdrawn":
+                self._remove_rows(ticket)
+            raise
         except Exception:
             self._require_wanted(ticket)
             _log.exception("A job could not be run", extra=logs.fields(job_id=ticket["id"]))
@@ -75,6 +80,8 @@ class Runner:
             self.running.pop(ticket["submission"], None)
             self.last_ended = time.monotonic()
         problem = error.problem() if error else None
+        if problem:
+            self._remove_rows(ticket)
         outcome = "failed" if problem else "succeeded"
         metrics.JOB_OUTCOMES.labels(outcome).inc()
         facts = logs.fields(job_id=ticket["id"], outcome=outcome, code=problem and problem["code"])
@@ -99,6 +106,13 @@ class Runner:
                     self._database.client.cancel_workflow(ticket["id"])
                 raise _LeaveUnfinished
         return reply
+
+    def _remove_rows(self, ticket: Ticket) -> None:
+        """Only the job's child writes them, and it has been killed. The janitor takes any rest."""
+        if ticket.get("has_source"):
+            time.sleep(_WATCH_INTERVAL_S)
+            with contextlib.suppress(*STORAGE_ERRORS):
+                job_files.remove_rows(self._store, record.files(ticket).rows)
 
     def _patiently(self, ticket: Ticket, use_storage: Callable[[], T]) -> T:
         """Ride out a short failure of the storage, rather than fail a job that was accepted."""

@@ -1,21 +1,32 @@
 """Each kind of result as columns: to add to the caller's rows, or as a table of their own."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from app.formats.writing.frames import Column
 from app.service.export.findings import Findings
-from app.service.new_rows import NewRowsPlan
 from app.service.schemas.base import Result
 from app.service.schemas.clustering import ClusterResult
 from app.service.schemas.drift import DriftResult, FeatureDrift
 from app.service.schemas.evaluate import EvaluateResult
-from app.service.schemas.models import PredictResult, TransformResult
-from app.service.schemas.reduce import ReduceResult
 from app.service.schemas.select_k import SelectKResult
 
 Columns = dict[str, Column]
+
+PROBABILITY = "probability_"
+# A field, and its column or how its columns' names begin.
+_NAMES = {
+    "labels": "cluster",
+    "distances": "distance",
+    "silhouette_samples": "silhouette",
+    "strengths": "strength",
+    "embedding": "",
+    "map": "umap",
+    "outliers": "outlier",
+    "probabilities": PROBABILITY,
+}
 
 
 def own_table(result: Result) -> tuple[str, Columns] | None:
@@ -35,31 +46,40 @@ def own_table(result: Result) -> tuple[str, Columns] | None:
 
 
 def added(source: Findings) -> Columns:
-    result, plan = source.result, source.plan
-    if isinstance(result, ReduceResult | TransformResult):
-        method = (
-            plan.model.header["method"] if isinstance(plan, NewRowsPlan) else vars(result)["method"]
-        )
-        return _by_axis(result.embedding, "pc" if method == "pca" else method)
-    assert isinstance(result, ClusterResult | PredictResult)
-    columns: dict[str, Any] = {"cluster": result.labels}
-    if names := source.cluster_names:
-        columns["cluster_name"] = list(map(names.get, result.labels))  # type: ignore[arg-type]
-    if isinstance(result, PredictResult):
-        columns |= {"distance": result.distances, "outlier": result.outliers}
-        if result.probabilities is not None and result.cluster_ids is not None:
-            by_cluster = zip(result.cluster_ids, np.asarray(result.probabilities).T, strict=True)
-            columns |= {f"probability_{number}": column for number, column in by_cluster}
+    fields = dict(vars(source.result))
+    if isinstance(source.result, ClusterResult):
+        del fields["probabilities"]
+    columns = per_row(fields, source.result.parameters["method"], fields.get("cluster_ids"))
+    return with_names(columns, source.cluster_names)
+
+
+def per_row(fields: Mapping[str, Any], method: str, cluster_ids: Iterable[int] | None) -> Columns:
+    """Return those of a result's fields that have a value for each row."""
+    columns: Columns = {}
+    for field, name in _NAMES.items():
+        if (values := fields.get(field)) is None:
+            continue
+        if field == "probabilities":
+            assert cluster_ids is not None
+            columns |= zip((f"{name}{n}" for n in cluster_ids), _by_axis(values), strict=True)
+        elif field in ("embedding", "map"):
+            prefix = name or ("pc" if method == "pca" else method)
+            columns |= {f"{prefix}{n}": each for n, each in enumerate(_by_axis(values), 1)}
+        else:
+            columns[name] = values
+    return columns
+
+
+def with_names(columns: Columns, names: Mapping[int, str]) -> Columns:
+    if not names:
         return columns
-    columns |= {"silhouette": result.silhouette_samples, "strength": result.strengths}
-    columns |= {} if result.map is None else _by_axis(result.map, "umap")
-    columns["outlier"] = result.outliers
-    return {name: column for name, column in columns.items() if column is not None}
+    labels = columns["cluster"]
+    return {"cluster": labels, "cluster_name": list(map(names.get, labels))} | columns
 
 
-def _by_axis(rows: Any, prefix: str) -> Columns:
+def _by_axis(rows: Any) -> Iterable[Column]:
     """A result may hold an array where its schema has a list, in which a dropped row is None."""
     if not isinstance(rows, np.ndarray):
         blank = [np.nan] * len(next(filter(None, rows)))
         rows = np.array([row or blank for row in rows])
-    return {f"{prefix}{axis}": column for axis, column in enumerate(rows.T, 1)}
+    return list(rows.T)

@@ -34,6 +34,8 @@ class Groups:
 
     numbers: Ints
     names: Mapping[int, str]
+    number_of: Mapping[Name, int]
+    """By the label."""
 
     @classmethod
     def of(cls, labels: Labelling, noise_label: Name | None = NOISE) -> "Groups":
@@ -43,7 +45,7 @@ class Groups:
         numbers = {name: int(name) if own else rank for rank, name in enumerate(named)}
         names = {n: f"Cluster {name}" if own else str(name) for name, n in numbers.items()}
         by_code = np.array([*(numbers.get(name, NOISE) for name in labels.names), _UNLABELLED])
-        return cls(by_code[labels.codes], names | {NOISE: "Noise"})
+        return cls(by_code[labels.codes], names | {NOISE: "Noise"}, numbers)
 
     @staticmethod
     def labelled(numbers: Ints) -> Ints:
@@ -54,6 +56,8 @@ class Groups:
 class Findings:
     plan: Plan
     result: Result
+    all_sizes: Mapping[int, int] | None = None
+    """Of the clusters, if the plan's rows and the result's values for them are a sample."""
 
     @property
     def data(self) -> Data:
@@ -69,6 +73,7 @@ class Findings:
     @functools.cached_property
     def _groups(self) -> Groups | None:
         if isinstance(self.result, ClusterResult | SelectKResult | PredictResult):
+            assert self.result.labels is not None
             return Groups.of(labelling.read(self.result.labels, None, "labels"))
         noise_label = getattr(self.plan.request, "noise_label", NOISE)
         return Groups.of(self.plan.labels, noise_label) if self.plan.labels else None
@@ -103,8 +108,11 @@ class Findings:
     def profiles(self) -> dict[int, Profile]:
         """By the cluster's number. For new rows they are those of the fit."""
         if isinstance(self.plan, NewRowsPlan):
-            stored = self.plan.model.header.get("profiles") or []
-            return {each["cluster"]: Profile(**each) for each in stored}
+            of_the_fit = self.plan.model.header.get("profiles") or []
+            return {each["cluster"]: Profile(**each) for each in of_the_fit}
+        if self.all_sizes is not None:
+            stored = getattr(self.result, "profiles", None) or []
+            return {self.groups.number_of.get(each.cluster, each.cluster): each for each in stored}
         if self._groups is None or self.plan.data is None or self.data.points.metric.is_matrix:
             return {}
         ids, labels = self.clusters
@@ -117,7 +125,15 @@ class Findings:
     def preparation(self) -> list[ColumnReport]:
         if isinstance(self.plan, NewRowsPlan):
             return [ColumnReport(**each) for each in self.plan.model.header.get("preparation", ())]
-        return self.data.preparation.report() if self.plan.data else []
+        return self.result.preparation or (self.data.preparation.report() if self.plan.data else [])
+
+    @property
+    def sizes(self) -> tuple[Ints, Ints]:
+        """The clusters' numbers in order, with noise among them, and the rows in each."""
+        if self.all_sizes:
+            numbers, sizes = np.array(sorted(self.all_sizes.items())).T
+            return numbers, sizes
+        return np.unique(self.groups.numbers[self.groups.numbers >= NOISE], return_counts=True)
 
     @property
     def encoder(self) -> Encoder:
@@ -128,4 +144,5 @@ class Findings:
         return Encoder([*own.sources, *described.sources])
 
     def title(self, subject: str) -> str:
+        subject += ", in a sample" * (self.all_sizes is not None)
         return f"{subject} ({self.plan.method.title})" if self.plan.method else subject

@@ -68,6 +68,7 @@ def _new_rows(source: Findings) -> Figure:
 def _scatter(source: Findings) -> Figure:
     features, result, places = source.data.features, source.result, None
     if isinstance(result, ReduceResult):
+        assert result.embedding is not None
         positions = np.array([row[:2] for row in result.embedding if row is not None])
         axes = _axis_names(result.explained_variance_ratio, positions.shape[1])
         title = source.title("Map of the rows")

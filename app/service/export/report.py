@@ -3,9 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-import numpy as np
-
-from app.core.cluster.predictor import NOISE
 from app.core.errors import counted
 from app.core.preprocessing import dates
 from app.core.preprocessing.encoder import ColumnEncoder
@@ -71,7 +68,7 @@ def _drift_of(source: Findings) -> DriftResult | None:
 def _clusters(source: Findings, drift: DriftResult | None) -> tuple[list[Cluster], int]:
     """Return the largest, and how many there are."""
     groups = source.groups
-    numbers, sizes = np.unique(groups.numbers[groups.numbers >= NOISE], return_counts=True)
+    numbers, sizes = source.sizes
     fitted = {each.cluster: each.fitted_share for each in drift.clusters} if drift else {}
     owners = {}
     if source.profiles:
@@ -83,7 +80,8 @@ def _clusters(source: Findings, drift: DriftResult | None) -> tuple[list[Cluster
         features = profile.features if profile else []
         clusters.append(
             Cluster(
-                name=groups.names[number],
+                name=groups.names.get(number)
+                or source.cluster_names.get(number, f"Cluster {number}"),
                 number=number if number in source.cluster_names else None,
                 colour=colour_of(number),
                 size=int(sizes[position]),

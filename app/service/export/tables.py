@@ -5,11 +5,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from app.errors import DatasetGoneError
 from app.formats import files
 from app.formats.parts import rows_in_a_part
 from app.formats.writing import csv, frames, parquet, workbook
-from app.formats.writing.frames import Frames
 from app.formats.writing.original import Original
 from app.formats.writing.workbook import Sheet
 from app.service import inputs
@@ -25,7 +26,7 @@ _PROFILE_TITLES = "cluster", "name", "rows", "summary", "feature", "mean", "over
 
 def write(source: Findings, output: Output, path: Path, context: Context) -> None:
     if own := columns.own_table(source.result):
-        return _write_frames(lambda: [frames.of_columns(own[1])], own[0], source, output, path)
+        return write_once(iter([frames.of_columns(own[1])]), own[0], source, output, path)
     added = columns.added(source)
     original = _original(source.plan, context) if output.cells == "original" else None
     match original and original.format, output.format:
@@ -39,15 +40,24 @@ def write(source: Findings, output: Output, path: Path, context: Context) -> Non
             callers = original.frames()
         case _:
             callers = frames.of_parts(source.plan.rows(), with_vectors=output.format == "parquet")
-    return _write_frames(frames.with_added(callers, added), "Rows", source, output, path)
-
-
-def _write_frames(table: Frames, name: str, source: Findings, output: Output, path: Path) -> None:
+    table = frames.with_added(callers, added)
     if output.format == "xlsx":
-        rows = chain([next(iter(table())).column_names], frames.rows_of(table))
-        workbook.write([Sheet(name, rows), *_other_sheets(source)], path)
-    else:
-        (csv if output.format == "csv" else parquet).write(table, path)
+        return write_once(iter(table()), "Rows", source, output, path)
+    return csv.write(table, path) if output.format == "csv" else parquet.write(table, path)
+
+
+def write_once(
+    rows: Iterator[pa.Table], name: str, source: Findings, output: Output, path: Path
+) -> None:
+    """Write rows that are read only once, and whose parts have one schema if it is Parquet."""
+    if output.format == "parquet":
+        return parquet.stream(rows, path)
+    plain = map(frames.as_plain, rows)
+    if output.format == "csv":
+        return csv.stream(plain, path)
+    first = next(plain)
+    cells = chain([first.column_names], frames.rows_of(lambda: chain([first], plain)))
+    return workbook.write([Sheet(name, cells), *_other_sheets(source)], path)
 
 
 def _original(plan: Plan, context: Context) -> Original | None:

@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from app.core.cluster.base import Clustering
 from app.core.cluster.matching import match_clusters
 from app.core.cluster.predictor import Predictor
 from app.core.drift.histograms import Baseline
-from app.core.errors import DataError
+from app.core.errors import DataError, name_some
 from app.core.reduction.base import Embedding
 from app.core.types import Floats, Ints
 from app.errors import BusyError
@@ -24,6 +24,7 @@ from app.service.data import Data
 from app.service.models import catalog, loading
 from app.service.models.loading import SavedModel, to_stored
 from app.service.plan import Common
+from app.service.schemas.base import ResultWarning
 from app.service.schemas.evaluate import Profile
 from app.service.schemas.models import ModelReference
 from app.storage import job_files
@@ -46,6 +47,7 @@ class Saved(NamedTuple):
     model: ModelReference
     cluster_ids: Ints
     cluster_names: dict[str, str]
+    warnings: list[ResultWarning]
 
 
 def check(data: Data) -> None:
@@ -72,7 +74,7 @@ def save(
         "kind": "cluster" if clusters else "reduce",
         "method": common["parameters"]["method"],
         "n_samples": common["n_samples"],
-        "n_dropped": data.table.n_rows - common["n_samples"],
+        "n_dropped": data.n_rows - common["n_samples"],
         "features": common["features"],
         "parameters": msgspec.to_builtins(parameters, enc_hook=np.generic.item),
         "columns": preprocessor.columns,
@@ -92,9 +94,11 @@ def save(
 
         next_id, ids = models.next_cluster_id(history), np.empty(0, np.int64)
         previous = None
-        if isinstance(fit, Clustering):
+        if isinstance(fit, Clustering) and clusters:
             previous = loading.load(models, history.find(None)) if history.live else None
-            ids = _cluster_ids(previous, data, fit.labels, next_id)
+            names = catalog.names_of(models, history, previous.header) if previous else {}
+            previous = replace(previous, cluster_names=names) if previous else None
+            ids = _cluster_ids(previous, data, fit.labels, len(clusters.sizes), next_id)
         header.update(_of_clusters(clusters, ids.tolist(), previous))
         header["next_cluster_id"] = max(next_id, int(ids.max(initial=-1)) + 1)
         header["created_at"] = datetime.now(UTC).isoformat()
@@ -108,13 +112,28 @@ def save(
     def saved_as(history: History, number: int, stored: Header) -> Saved:
         ids = np.array(stored["cluster_ids"] or [], np.int64)
         names = catalog.names_of(models, history, stored)
-        return Saved(ModelReference(name=name, version=number), ids, names)
+        before = [each for each in history.live if each < number][-1:]
+        had = (
+            catalog.names_of(models, history, models.header(history.find(*before)))
+            if before
+            else {}
+        )
+        lost = [given for cluster, given in had.items() if cluster not in names]
+        return Saved(ModelReference(name=name, version=number), ids, names, _about_lost(lost))
 
     while True:
         # A job has no caller to try again for it.
         with suppress(*([BusyError] if job else [])):
             if saved := models.change(name, add_version):
                 return saved
+
+
+def _about_lost(names: list[str]) -> list[ResultWarning]:
+    message = (
+        f"No cluster of this fit is the one named {name_some(names)}. The rows have changed, or "
+        "the columns have. Look at the profiles, and name the new clusters."
+    )
+    return [ResultWarning(code="names_not_kept", message=message)] if names else []
 
 
 def _of_clusters(clusters: Clusters | None, ids: list[int], previous: SavedModel | None) -> Header:
@@ -134,14 +153,19 @@ def _of_clusters(clusters: Clusters | None, ids: list[int], previous: SavedModel
     }
 
 
-def _cluster_ids(previous: SavedModel | None, data: Data, labels: Ints, next_id: int) -> Ints:
+def _cluster_ids(
+    previous: SavedModel | None, data: Data, labels: Ints, k: int, next_id: int
+) -> Ints:
     """Return each cluster's number: that of its match, or the next that was never used."""
-    ids = np.full(labels.max() + 1, -1)
+    ids = np.full(k, -1)
     if previous and isinstance(previous.fit, Predictor) and len(previous.cluster_ids) and len(ids):
         absent = previous.absent_from(data.table)
+        n_columns = len(previous.preprocessor.columns)
+        # Too few columns would match by chance, and a name would then mislead.
+        most_absent = n_columns // 3 if previous.cluster_names else n_columns - 1
         # It is refused if its columns have come to mean something else.
         with suppress(DataError):
-            if len(absent) < len(previous.preprocessor.columns):
+            if len(absent) <= most_absent:
                 table, kept = _with_empty_columns(data.table, absent), data.features.of_kept_rows
                 rows, gaps, _ = previous.preprocessor.transform(table)
                 gaps = None if gaps is None else kept(gaps)

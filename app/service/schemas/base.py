@@ -253,6 +253,13 @@ def _open_to_additions(schema: dict[str, Any]) -> None:
     del schema["additionalProperties"]
 
 
+FitRows = Annotated[
+    int | None,
+    Field(description="For a dataset from a `uri`: the number of rows that the fit saw."),
+]
+ON_A_SOURCE = " For a dataset from a `uri` it is `null`, and the job's export has it."
+
+
 class Result(Model):
     # A stray field is a slip of ours, but a client must allow for those of a later release.
     model_config = ConfigDict(extra="forbid", json_schema_extra=_open_to_additions)

@@ -4,7 +4,17 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from app.service.schemas.base import Integers, Matrix, Model, OrArray, Result, RowLabels, RowVectors
+from app.service.schemas.base import (
+    ON_A_SOURCE,
+    FitRows,
+    Integers,
+    Matrix,
+    Model,
+    OrArray,
+    Result,
+    RowLabels,
+    RowVectors,
+)
 from app.service.schemas.evaluate import Profiles, Scores, SilhouetteSamples
 from app.service.schemas.models import SavedAs
 
@@ -29,7 +39,7 @@ class Level(Model):
     n_clusters: int = Field(description="Its number of clusters.")
     method: str = Field(description="Its method in /cluster.")
     parameters: dict[str, int | str] = Field(description="The fields to send with `method`.")
-    labels: RowLabels = Field(description="The cluster of each row.")
+    labels: RowLabels | None = Field(description="The cluster of each row, but for a `uri`.")
 
 
 class ClusterResult(Result):
@@ -87,10 +97,11 @@ class ClusterResult(Result):
         None, description="With `save_as`: the names that clusters have kept, by their numbers."
     )
     profiles: Profiles = None
-    labels: RowLabels = Field(
+    fit_rows: FitRows = None
+    labels: RowLabels | None = Field(
         description="The cluster of each row: -1 for noise, `null` for a dropped row. Clusters are "
         "numbered from 0 as they first appear, but a saved model's later versions keep their "
-        "numbers."
+        "numbers." + ON_A_SOURCE
     )
     linkage_matrix: Matrix | None = Field(
         None,

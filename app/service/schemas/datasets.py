@@ -1,12 +1,12 @@
 """An uploaded table as callers see it, and the form that uploads one."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, field_validator
 
 from app.core.errors import quote
-from app.errors import InvalidRequestError
+from app.errors import InvalidRequestError, MalformedJsonError, UnsupportedMediaTypeError
 from app.formats import multipart
 from app.service.schemas.base import Model, ResultWarning
 from app.service.schemas.validation import no_such_field
@@ -15,6 +15,28 @@ _DELIMITERS_IN_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "s
 _MARKS = TypeAdapter(list[str | int | float])
 _MOST_MARKS = 100
 _LONGEST_FILENAME = 255
+
+Lifetime = Annotated[
+    float | None,
+    Field(
+        gt=0,
+        le=1e10,
+        description="Remove the dataset after this many seconds. Default: keep it until deleted.",
+    ),
+]
+
+
+class SourceRequest(Model):
+    """Parquet to read where it lies. It is not copied, and never changed or deleted."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+    uri: str = Field(
+        max_length=4_096,
+        description="A Parquet file or a folder of them, under a prefix in `COVEY_SOURCES`: "
+        "`file:///data/events` or `s3://bucket/events/`.",
+    )
+    ttl_s: Lifetime = None
 
 
 class UploadForm(Model):
@@ -51,12 +73,7 @@ class UploadForm(Model):
         description="More marks that mean no value, separated by commas, such as `-999,n.d.`. "
         "Send marks that hold a comma as a JSON array. The field may be repeated.",
     )
-    ttl_s: float | None = Field(
-        None,
-        gt=0,
-        le=1e10,
-        description="Remove the dataset after this many seconds. Default: keep it until deleted.",
-    )
+    ttl_s: Lifetime = None
 
     @field_validator("na_values")
     @classmethod
@@ -128,6 +145,7 @@ class Dataset(DatasetSummary):
         "first 1,000 columns, and the first 5,000 characters or numbers of a cell."
     )
     detected: Detected | None = Field(description="How the file was read, unless it is built in.")
+    uri: str | None = Field(None, description="Where its files lie, if it is no upload.")
     warnings: list[ResultWarning] = Field(description="What was guessed, changed or left out.")
 
 
@@ -173,3 +191,17 @@ def validate_form(fields: dict[str, Any]) -> UploadForm:
             f"`{fault['loc'][0]}` {wanted}, but is {quote(str(fault['input']))}.",
             at=fault["loc"][:1],
         ) from None
+
+
+def read_source(body: bytes) -> SourceRequest:
+    hint = 'Send {"uri": "file:///data/events"}, or upload a table as in curl -F file=@table.csv.'
+    try:
+        return SourceRequest.model_validate_json(body)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        if fault["type"] == "json_invalid":
+            raise MalformedJsonError(f"The body is not valid JSON. {hint}") from None
+        # JSON with no `uri` is an upload in the wrong media type.
+        if any(each["type"] in ("missing", "model_type") for each in error.errors()):
+            raise UnsupportedMediaTypeError(f"The JSON has no `uri`. {hint}") from None
+        raise InvalidRequestError(f"{fault['msg']}. {hint}", at=fault["loc"][:1]) from None

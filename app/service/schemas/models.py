@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field
 
 from app.service.schemas.base import (
+    ON_A_SOURCE,
     Integers,
     Matrix,
     Model,
@@ -107,12 +108,14 @@ class PredictResult(Result):
 
     kind: Literal["predict"] = Field(description="Tells the kinds of result apart.")
     model: ModelReference = Field(description="The version that was used.")
-    labels: Integers = Field(description="The cluster of each row, or -1 for noise.")
-    distances: Vector = Field(
+    labels: Integers | None = Field(
+        description="The cluster of each row, or -1 for noise." + ON_A_SOURCE
+    )
+    distances: Vector | None = Field(
         description="From each row to its cluster's centre, or to the nearest fitted row where "
         "clusters have no centre; after scaling."
     )
-    outliers: Annotated[list[bool], OrArray] = Field(
+    outliers: Annotated[list[bool], OrArray] | None = Field(
         description="Whether each row lies further out than 99% of the fitted rows did."
     )
     cluster_names: dict[str, str] | None = Field(
@@ -129,4 +132,4 @@ class TransformResult(Result):
 
     kind: Literal["transform"] = Field(description="Tells the kinds of result apart.")
     model: ModelReference = Field(description="The version that was used.")
-    embedding: Matrix = Field(description="The coordinates of each row.")
+    embedding: Matrix | None = Field(description="The coordinates of each row." + ON_A_SOURCE)

@@ -5,9 +5,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from app.service.schemas.base import (
+    ON_A_SOURCE,
     Count,
     CountOrShare,
     Expected,
+    FitRows,
     Labels,
     Matrix,
     MethodRequest,
@@ -121,7 +123,10 @@ class ReduceResult(Result):
         description="t-SNE and UMAP: 1 when each row's five nearest in the map are so in the data.",
     )
     model: SavedAs = None
-    embedding: RowVectors = Field(description="Each row's coordinates; `null` for a dropped one.")
+    fit_rows: FitRows = None
+    embedding: RowVectors | None = Field(
+        description="Each row's coordinates; `null` for a dropped one." + ON_A_SOURCE
+    )
     covariance: Matrix | None = Field(
         None, description="PCA: the covariance matrix that was decomposed. On request."
     )

@@ -8,6 +8,7 @@ from app.service.registry import CLUSTERERS
 from app.service.schemas.base import (
     Count,
     DataRequest,
+    FitRows,
     Matrix,
     MetricName,
     Model,
@@ -105,4 +106,7 @@ class SelectKResult(Result):
     centroids: Matrix | None = Field(
         description="The centres at `best_k`, in the data's units; `null` for precomputed input."
     )
-    labels: RowLabels = Field(description="The cluster of each row at `best_k`.")
+    fit_rows: FitRows = None
+    labels: RowLabels | None = Field(
+        description="The cluster of each row at `best_k`, but for a dataset from a `uri`."
+    )

@@ -38,8 +38,8 @@ def sheets(content):
 def named(covey):
     """The body of rows for a model whose first cluster has a risky name."""
     body = {"dataset": covey.upload(CUSTOMERS)}
-    covey.cluster(**body, prepare="auto", exclude=["segment"], n_clusters=4, save_as="exported")
-    rename(covey, "exported", {"0": RISKY}).raise_for_status()
+    covey.cluster(**body, prepare="auto", exclude=["segment"], n_clusters=4, save_as="risky-name")
+    rename(covey, "risky-name", {"0": RISKY}).raise_for_status()
     return body
 
 
@@ -80,6 +80,11 @@ def test_a_workbook_keeps_its_dates_and_its_codes(covey):
     assert found == [(*row, added) for row, added in zip(rows, ["cluster", 0, 0, 1], strict=True)]
 
 
+def test_decimal_commas_become_a_workbooks_numbers(covey):
+    rows = sheets(original(covey, b"a;b\n1,5;1\n1,25;2\n9;90\n", "xlsx"))["Rows"]
+    assert rows[1:] == [(1.5, 1, 0), (1.25, 2, 0), (9, 90, 1)]
+
+
 def test_a_parquet_file_keeps_its_types(covey):
     table = pa.table(
         {
@@ -104,7 +109,7 @@ def test_inline_rows_give_their_parsed_cells(covey):
 
 
 def test_the_workbook_has_rows_profiles_and_preparation_with_names_as_text(covey, named):
-    found = sheets(export(covey, "format=xlsx", "/models/exported/predict", **named))
+    found = sheets(export(covey, "format=xlsx", "/models/risky-name/predict", **named))
     assert list(found)[:3] == ["Rows", "Profiles", "Preparation"]
     header, first, *rest = found["Rows"]
     row = dict(zip(header, first, strict=True))
@@ -139,7 +144,7 @@ def test_every_endpoint_has_every_format(covey, path, body):
 
 def test_a_report_needs_no_network_and_shows_a_name_as_text(covey, named, browser, tmp_path):
     file = tmp_path / "report.html"
-    file.write_bytes(export(covey, "format=html", "/models/exported/predict", **named))
+    file.write_bytes(export(covey, "format=html", "/models/risky-name/predict", **named))
     page, asked = browser.new_page(), []
     page.on("request", lambda request: asked.append(request.url))
     page.goto(file.as_uri())

@@ -89,9 +89,10 @@ def test_it_reads_results_jobs_models_and_predictions(released, call):
 
 
 def test_every_warning_code_is_one_that_it_knows():
-    """`needs_refit` is only in a model's description, which had no `warnings` in the release."""
+    """A new code goes only to a caller who uses what the release did not have."""
+    of_names_and_sources = {"needs_refit", "names_not_kept", "files_skipped", "fitted_on_sample"}
     known = RELEASED["components"]["schemas"]["ResultWarning"]["properties"]["code"]["enum"]
-    assert warning_codes_in_source() == {*known, "needs_refit"}
+    assert warning_codes_in_source() == {*known, *of_names_and_sources}
 
 
 def test_todays_document_is_open_to_additions():

@@ -1,8 +1,9 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
-from tests.support.harness import SIX, pointers, problem
+from tests.support.harness import SIX, pointers, problem, warning
 from tests.support.models import described, heaps, rename, use
 
 
@@ -38,6 +39,17 @@ def test_a_cluster_that_is_mostly_new_rows_does_not_take_an_old_name(covey, name
     rows = [*heaps(0).tolist(), *[[1_000]] * 4, *heaps(2_000, 2_010).tolist()]
     refit = covey.cluster(data=rows, n_clusters=2, init=[[0], [1_800]], save_as=name)
     assert (refit["sizes"], refit["cluster_names"]) == ([10, 24], {"0": "Low"})
+
+
+def test_a_fit_on_mostly_other_columns_takes_no_name_and_says_so(covey, name):
+    rows = np.repeat(heaps(0, 50), 3, axis=1)
+    covey.cluster(data=rows, columns=list("abc"), n_clusters=2, save_as=name)
+    rename(covey, name, {"0": "Low"})
+    kept = covey.cluster(data=rows, columns=list("abC"), n_clusters=2, save_as=name)
+    assert (kept["cluster_names"], kept["warnings"]) == ({"0": "Low"}, [])
+    lost = covey.cluster(data=rows, columns=list("aBc"), n_clusters=2, save_as=name)
+    assert "cluster_names" not in lost
+    assert '"Low"' in warning(lost, "names_not_kept")
 
 
 def test_names_end_with_their_model(covey, name):

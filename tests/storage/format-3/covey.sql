@@ -5,7 +5,7 @@ CREATE TABLE application_versions (
     version_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     created_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 , "application_name" TEXT DEFAULT NULL);
-INSERT INTO "application_versions" VALUES('5f08b27c-3003-4cef-9f34-2db3accc3d7e','1',1798602297000,1798602297000,'covey');
+INSERT INTO "application_versions" VALUES('2a44ee28-dcd5-4045-b32e-c92a23467380','1',1798606502000,1798606502000,'covey');
 CREATE TABLE dbos_migrations (version INTEGER NOT NULL PRIMARY KEY);
 INSERT INTO "dbos_migrations" VALUES(142);
 CREATE TABLE "durable_object_state" (
@@ -48,9 +48,9 @@ CREATE TABLE "operation_outputs" (
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     PRIMARY KEY (workflow_uuid, function_id)
 );
-INSERT INTO "operation_outputs" VALUES('79f076abdd19a752db7267bfff2f9022',1,'run','{"finished_at":1798602299.2306612,"problem":null}',NULL,NULL,1798602299175,1798602299230,'portable_json','covey',1798602299000);
-INSERT INTO "operation_outputs" VALUES('6e95b4abd6f640e1b1e3e97110dd4e78',1,'run','{"finished_at":1798602302.330078,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,NULL,1798602299312,1798602302330,'portable_json','covey',1798602302000);
-INSERT INTO "operation_outputs" VALUES('69ead1fd3c22452c847c7c35633ac131',1,'run','{"finished_at":1798602302.480975,"problem":null}',NULL,NULL,1798602302460,1798602302481,'portable_json','covey',1798602302000);
+INSERT INTO "operation_outputs" VALUES('79f076abdd19a752db7267bfff2f9022',1,'run','{"finished_at":1798606504.2778819,"problem":null}',NULL,NULL,1798606504215,1798606504277,'portable_json','covey',1798606504000);
+INSERT INTO "operation_outputs" VALUES('eaba5f1b5b9e4ad2b6c085cd419fda60',1,'run','{"finished_at":1798606507.3725858,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,NULL,1798606504362,1798606507372,'portable_json','covey',1798606507000);
+INSERT INTO "operation_outputs" VALUES('d930a554d9ec46cb9be02780901ce7af',1,'run','{"finished_at":1798606507.6460745,"problem":null}',NULL,NULL,1798606507624,1798606507646,'portable_json','covey',1798606507000);
 CREATE TABLE queues (
     queue_id TEXT PRIMARY KEY DEFAULT (hex(randomblob(16))),
     name TEXT NOT NULL UNIQUE,
@@ -64,8 +64,8 @@ CREATE TABLE queues (
     created_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     updated_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 , "application_name" TEXT DEFAULT NULL, "partition_concurrency" INTEGER DEFAULT NULL, "partition_worker_concurrency" INTEGER DEFAULT NULL, "partition_rate_limit_max" INTEGER DEFAULT NULL, "partition_rate_limit_period_sec" REAL DEFAULT NULL);
-INSERT INTO "queues" VALUES('6A94D112432096F59309C88A011D9A79','jobs',NULL,1,NULL,NULL,1,0,2.0,1798602297000,1798602297730,'covey',NULL,NULL,NULL,NULL);
-INSERT INTO "queues" VALUES('2CF15146FC7C5BB55C81557C2927C6CF','short_jobs',NULL,1,NULL,NULL,1,0,2.0,1798602297000,1798602297737,'covey',NULL,NULL,NULL,NULL);
+INSERT INTO "queues" VALUES('D50F3B0F54D92170CD246D8F6AC972E1','jobs',NULL,1,NULL,NULL,1,0,2.0,1798606502000,1798606502915,'covey',NULL,NULL,NULL,NULL);
+INSERT INTO "queues" VALUES('BAC45CCA6130456F8B8157B8E88130E6','short_jobs',NULL,1,NULL,NULL,1,0,2.0,1798606502000,1798606502922,'covey',NULL,NULL,NULL,NULL);
 CREATE TABLE streams (
     workflow_uuid TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -97,20 +97,20 @@ CREATE TABLE workflow_input (
     inputs TEXT,
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 );
-INSERT INTO "workflow_input" VALUES('79f076abdd19a752db7267bfff2f9022','{"namedArgs":{},"positionalArgs":[{"format":3,"id":"79f076abdd19a752db7267bfff2f9022","submission":"fb5440a6dd534bcb9c6b4feee8d3e766","endpoint":"cluster","fingerprint":"cluster:2a04552af53e59f538996d05d0b48cac0e5fc18b7d080eeaf4372b949cf3b68c","created_at":1798602299.1162713,"request_id":"f57840a3f5f76500899d4a605f77e2db","fields":null,"saves_model":false}]}',1798602299000);
-INSERT INTO "workflow_input" VALUES('6e95b4abd6f640e1b1e3e97110dd4e78','{"namedArgs":{},"positionalArgs":[{"format":3,"id":"6e95b4abd6f640e1b1e3e97110dd4e78","submission":"6e95b4abd6f640e1b1e3e97110dd4e78","endpoint":"reduce","fingerprint":null,"created_at":1798602299.2461624,"request_id":"fe800fcb87c61e2985c07c9bb90a8f38","fields":null,"saves_model":false}]}',1798602299000);
-INSERT INTO "workflow_input" VALUES('198bc1f0c4e149749f86044b8af5851e','{"namedArgs":{},"positionalArgs":[{"format":3,"id":"198bc1f0c4e149749f86044b8af5851e","submission":"198bc1f0c4e149749f86044b8af5851e","endpoint":"reduce","fingerprint":null,"created_at":1798602299.2964017,"request_id":"a5d7ed99ed72d8bf967f7fde872517ff","fields":null,"saves_model":false}]}',1798602299000);
-INSERT INTO "workflow_input" VALUES('69ead1fd3c22452c847c7c35633ac131','{"namedArgs":{},"positionalArgs":[{"format":3,"id":"69ead1fd3c22452c847c7c35633ac131","submission":"69ead1fd3c22452c847c7c35633ac131","endpoint":"predict","fingerprint":null,"created_at":1798602302.4055932,"request_id":"bc9fb63b673d3ee6225641266272b938","fields":null,"saves_model":false,"model":["rolled-back",1]}]}',1798602302000);
-INSERT INTO "workflow_input" VALUES('911797ecba02483582f04cf0aa21b1eb','{"namedArgs":{},"positionalArgs":[{"format":3,"id":"911797ecba02483582f04cf0aa21b1eb","submission":"911797ecba02483582f04cf0aa21b1eb","endpoint":"reduce","fingerprint":null,"created_at":1798602307.7602255,"request_id":"92583c9891089f7ac64561f19f183dd5","fields":null,"saves_model":false}]}',1798602307000);
+INSERT INTO "workflow_input" VALUES('79f076abdd19a752db7267bfff2f9022','{"namedArgs":{},"positionalArgs":[{"format":3,"id":"79f076abdd19a752db7267bfff2f9022","submission":"d5616e8a27b3489faf814f355c086014","endpoint":"cluster","fingerprint":"cluster:55bd69fb3dab79dbebbcb335b738d560976ac4a8f872037775a22ae71219b62a","created_at":1798606504.1601267,"request_id":"b1dd16957f7c320c4743bda76a0fe18c","fields":null,"saves_model":false,"has_source":false}]}',1798606504000);
+INSERT INTO "workflow_input" VALUES('eaba5f1b5b9e4ad2b6c085cd419fda60','{"namedArgs":{},"positionalArgs":[{"format":3,"id":"eaba5f1b5b9e4ad2b6c085cd419fda60","submission":"eaba5f1b5b9e4ad2b6c085cd419fda60","endpoint":"reduce","fingerprint":null,"created_at":1798606504.300835,"request_id":"1b5a8171173fb82b7b2dd05a11e0b7a7","fields":null,"saves_model":false,"has_source":false}]}',1798606504000);
+INSERT INTO "workflow_input" VALUES('5a92af89901b4b5ea87f71f867249e88','{"namedArgs":{},"positionalArgs":[{"format":3,"id":"5a92af89901b4b5ea87f71f867249e88","submission":"5a92af89901b4b5ea87f71f867249e88","endpoint":"reduce","fingerprint":null,"created_at":1798606504.349062,"request_id":"a76b785e938b44edce8712cc546832ef","fields":null,"saves_model":false,"has_source":false}]}',1798606504000);
+INSERT INTO "workflow_input" VALUES('d930a554d9ec46cb9be02780901ce7af','{"namedArgs":{},"positionalArgs":[{"format":3,"id":"d930a554d9ec46cb9be02780901ce7af","submission":"d930a554d9ec46cb9be02780901ce7af","endpoint":"predict","fingerprint":null,"created_at":1798606507.5946615,"request_id":"33acd1eb7c23a5965fc1f83c1424d6ca","fields":null,"saves_model":false,"has_source":false,"model":["rolled-back",1]}]}',1798606507000);
+INSERT INTO "workflow_input" VALUES('cd9a6236810e4f5e8e911b5ffa2926a4','{"namedArgs":{},"positionalArgs":[{"format":3,"id":"cd9a6236810e4f5e8e911b5ffa2926a4","submission":"cd9a6236810e4f5e8e911b5ffa2926a4","endpoint":"reduce","fingerprint":null,"created_at":1798606513.5611336,"request_id":"6e23b6a5b51ec4823880e9be7fd067dc","fields":null,"saves_model":false,"has_source":false}]}',1798606513000);
 CREATE TABLE workflow_output (
     workflow_uuid TEXT NOT NULL PRIMARY KEY,
     output TEXT,
     error TEXT,
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 );
-INSERT INTO "workflow_output" VALUES('79f076abdd19a752db7267bfff2f9022','{"finished_at":1798602299.2306612,"problem":null}',NULL,1798602299000);
-INSERT INTO "workflow_output" VALUES('6e95b4abd6f640e1b1e3e97110dd4e78','{"finished_at":1798602302.330078,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,1798602302000);
-INSERT INTO "workflow_output" VALUES('69ead1fd3c22452c847c7c35633ac131','{"finished_at":1798602302.480975,"problem":null}',NULL,1798602302000);
+INSERT INTO "workflow_output" VALUES('79f076abdd19a752db7267bfff2f9022','{"finished_at":1798606504.2778819,"problem":null}',NULL,1798606504000);
+INSERT INTO "workflow_output" VALUES('eaba5f1b5b9e4ad2b6c085cd419fda60','{"finished_at":1798606507.3725858,"problem":{"type":"about:blank","title":"Gateway Timeout","status":504,"code":"timed_out","detail":"The work was stopped after 3 s (COVEY_JOB_TIMEOUT_S). Send fewer rows, or raise the limit.","errors":[]}}',NULL,1798606507000);
+INSERT INTO "workflow_output" VALUES('d930a554d9ec46cb9be02780901ce7af','{"finished_at":1798606507.6460745,"problem":null}',NULL,1798606507000);
 CREATE TABLE workflow_schedules (
     schedule_id TEXT PRIMARY KEY,
     schedule_name TEXT NOT NULL UNIQUE,
@@ -146,11 +146,11 @@ CREATE TABLE workflow_status (
     deduplication_id TEXT,
     priority INTEGER NOT NULL DEFAULT 0
 , queue_partition_key TEXT, forked_from TEXT, "owner_xid" TEXT DEFAULT NULL, "parent_workflow_id" TEXT DEFAULT NULL, "serialization" TEXT DEFAULT NULL, "delay_until_epoch_ms" BIGINT DEFAULT NULL, "was_forked_from" BOOLEAN NOT NULL DEFAULT FALSE, "rate_limited" BOOLEAN NOT NULL DEFAULT FALSE, "completed_at" BIGINT, "attributes" TEXT, "schedule_name" TEXT, "debounce_deadline_epoch_ms" BIGINT DEFAULT NULL, "is_debounced" BOOLEAN NOT NULL DEFAULT FALSE, "application_name" TEXT DEFAULT NULL, "creator_xid" TEXT DEFAULT NULL, "suspend_key" TEXT DEFAULT NULL, "archive_pending" BOOLEAN DEFAULT NULL, "result_waiter_ids" TEXT DEFAULT NULL, "object_name" TEXT DEFAULT NULL, "object_id" TEXT DEFAULT NULL);
-INSERT INTO "workflow_status" VALUES('79f076abdd19a752db7267bfff2f9022','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'f105843513c642b793514567bcbd3351',1798602299000,1798602299000,'1',NULL,NULL,NULL,1,'short_jobs',NULL,NULL,NULL,1798602299000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798602299000,'{"started_at": 1798602299.1836553, "fraction": 0.0, "stage": "preparing"}',NULL,NULL,0,'covey','f2d4ac70-58b7-4b25-b4d0-638059e987b5',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('6e95b4abd6f640e1b1e3e97110dd4e78','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'f105843513c642b793514567bcbd3351',1798602299000,1798602302000,'1',NULL,NULL,NULL,1,'jobs',NULL,NULL,NULL,1798602299000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798602302000,'{"started_at": 1798602299.3193216, "fraction": 0.20000712686000002, "stage": "optimising"}',NULL,NULL,0,'covey','519c44c5-ad9d-4aee-85c9-8978739aca2d',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('198bc1f0c4e149749f86044b8af5851e','CANCELLED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798602299000,1798602299000,'1',NULL,NULL,NULL,0,'jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798602299000,'null',NULL,NULL,0,'covey','3453ec79-cc84-4afa-8299-252d30e5cf3d',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('69ead1fd3c22452c847c7c35633ac131','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'f105843513c642b793514567bcbd3351',1798602302000,1798602302000,'1',NULL,NULL,NULL,1,'short_jobs',NULL,NULL,NULL,1798602302000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798602302000,'{"started_at": 1798602302.4664423, "fraction": 0.0, "stage": "preparing"}',NULL,NULL,0,'covey','1628104e-296b-43e1-95cd-40d24784ebd4',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('911797ecba02483582f04cf0aa21b1eb','ENQUEUED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798602307000,1798602307000,'1',NULL,NULL,NULL,0,'short_jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'covey','0f9c66e7-c421-4f41-813e-81b0f217ea10',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('79f076abdd19a752db7267bfff2f9022','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'d9afa9e866324ae692b69b009b5ea7b3',1798606504000,1798606504000,'1',NULL,NULL,NULL,1,'short_jobs',NULL,NULL,NULL,1798606504000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798606504000,'{"started_at": 1798606504.230058, "fraction": 0.0, "stage": "preparing"}',NULL,NULL,0,'covey','ab4e08ed-f5bc-4175-a908-12b6606dae6b',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('eaba5f1b5b9e4ad2b6c085cd419fda60','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'d9afa9e866324ae692b69b009b5ea7b3',1798606504000,1798606507000,'1',NULL,NULL,NULL,1,'jobs',NULL,NULL,NULL,1798606504000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798606507000,'{"started_at": 1798606504.3675592, "fraction": 0.20000637416, "stage": "optimising"}',NULL,NULL,0,'covey','5812a6bf-6db0-4123-bfdd-499a40148067',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('5a92af89901b4b5ea87f71f867249e88','CANCELLED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798606504000,1798606504000,'1',NULL,NULL,NULL,0,'jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798606504000,'null',NULL,NULL,0,'covey','17d01a51-1255-4bfe-bdfd-c9a18557d9c5',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('d930a554d9ec46cb9be02780901ce7af','SUCCESS','job',NULL,NULL,NULL,NULL,NULL,NULL,'d9afa9e866324ae692b69b009b5ea7b3',1798606507000,1798606507000,'1',NULL,NULL,NULL,1,'short_jobs',NULL,NULL,NULL,1798606507000,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,1798606507000,'{"started_at": 1798606507.6331863, "fraction": 0.0, "stage": "preparing"}',NULL,NULL,0,'covey','2cd149f9-ec29-444c-b84f-f5bf0c1a9202',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('cd9a6236810e4f5e8e911b5ffa2926a4','ENQUEUED','job',NULL,NULL,NULL,NULL,NULL,NULL,NULL,1798606513000,1798606513000,'1',NULL,NULL,NULL,0,'short_jobs',NULL,NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,'portable_json',NULL,0,0,NULL,'null',NULL,NULL,0,'covey','4f0b4efa-0fa4-4ff9-b380-b3896fce6bcd',NULL,NULL,NULL,NULL,NULL);
 CREATE INDEX workflow_status_created_at_index ON workflow_status (created_at);
 CREATE INDEX idx_workflow_topic ON notifications (destination_uuid, topic);
 CREATE INDEX "idx_workflow_status_delayed" ON "workflow_status" ("delay_until_epoch_ms") WHERE status = 'DELAYED';

@@ -1,0 +1,71 @@
+"""What one task does: a step on each block of a part, and their sum."""
+
+import functools
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from app.core.streaming.sums import plus
+from app.errors import InvalidRequestError, JobCancelledError
+from app.formats.arrow_tables import Layout
+from app.formats.table import Table
+from app.service.problems import as_problems
+from app.storage import row_results
+from app.storage.sources.source import Part, Reader, in_blocks
+
+Outcome = tuple[Any, bytes | None]
+"""A part's sum, and its values for each row as they are stored."""
+
+
+@dataclass(frozen=True)
+class Block:
+    start: int
+    """The number of its first row in the source."""
+    rows: pa.Table
+    layout: Layout
+
+    @functools.cached_property
+    def table(self) -> Table:
+        return self.layout.table(self.rows)
+
+
+@dataclass(frozen=True)
+class Work:
+    reader: Reader
+    layout: Layout
+    columns: Sequence[str]
+    block_rows: int
+    step: Callable[[Block], tuple[Any, pa.Table | None]]
+
+    def __call__(self, part: Part, is_wanted: Callable[[], bool] = lambda: True) -> Outcome:
+        if isinstance(part.content, list):
+            blocks = self.reader.blocks(part.content, self.columns, self.block_rows)
+        else:
+            blocks = in_blocks([part.content], self.block_rows)
+        total, written, start = None, [], part.start
+        for rows in blocks:
+            if not is_wanted():
+                raise JobCancelledError
+            with as_rows_of_the_source(start.__add__):
+                own, per_row = self.step(Block(start, rows, self.layout))
+            total, start = plus(total, own), start + rows.num_rows
+            written += [] if per_row is None else [per_row]
+        return total, row_results.encode(pa.concat_tables(written)) if written else None
+
+
+@contextmanager
+def as_rows_of_the_source(number_of: Callable[[int], int]) -> Iterator[None]:
+    """Have a refusal name its row by the row's number in the whole source."""
+    try:
+        with as_problems(None):
+            yield
+    except InvalidRequestError as error:
+        detail = re.sub(r"^Row (\d+)", lambda row: f"Row {number_of(int(row[1]))}", error.detail)
+        # Such a count is only of a block or a sample.
+        detail = re.sub(r" \([\d,]+ rows? in all\)", "", detail)
+        place = error.faults[0].pointer.split("/")[1:] if error.faults else ["dataset"]
+        raise InvalidRequestError(detail, at=place) from None

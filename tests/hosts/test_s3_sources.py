@@ -1,0 +1,66 @@
+"""Sources in S3, read by one process and by Dask's workers."""
+
+import uuid
+
+import pytest
+from obstore.store import S3Store
+
+from tests.support import dask_cluster
+from tests.support.harness import problem
+from tests.support.sources import (
+    MEMORY_LIMIT_MB,
+    customers,
+    exported,
+    finished,
+    register,
+    registered,
+)
+
+pytestmark = pytest.mark.hosts
+
+FRAME = customers()
+FIT = {"n_clusters": 4, "prepare": "auto", "exclude": ["segment"], "sample_size": 500}
+
+
+@pytest.fixture
+def bucket(servers):
+    return S3Store.from_url("s3://covey", client_options={"allow_http": True})
+
+
+def test_a_folder_in_s3_gives_the_same_alone_and_on_dask(servers, bucket, start, tmp_path):
+    top = uuid.uuid4().hex
+    # The first file is read in ranges, and the others are small enough for one request.
+    for segment, rows in FRAME.groupby("segment"):
+        content = rows.drop(columns="segment").to_parquet(index=False, row_group_size=40_000)
+        bucket.put(f"{top}/events/segment={segment}%20{segment}/part-0.parquet", content)
+    bucket.put(f"{top}/events/_SUCCESS", b"")
+    bucket.put(f"{top}/events-private/part-0.parquet", content)
+    servers.s3.mark(uri := f"s3://covey/{top}/events/")
+    settings = {"sources": uri.rstrip("/"), "memory_limit_mb": MEMORY_LIMIT_MB}
+
+    alone = start(**settings)
+    for other in "events-private", "events/../events-private", "":
+        problem(register(alone, f"s3://covey/{top}/{other}"), 403)
+    problem(register(alone, f"{uri}none"), 422)
+    dataset = registered(alone, uri)
+    job_id, result = finished(alone, "/cluster", dataset=dataset, **FIT)
+    table = exported(alone, job_id, "&cells=original")
+    assert result["sizes"] == FRAME["segment"].value_counts().tolist()
+    assert table["segment"][-1].as_py() == "d d"
+    alone.stop()
+
+    with dask_cluster.running(tmp_path) as cluster:
+        cluster.add_worker()
+        on_dask = start(**settings, dask_scheduler=cluster.address)
+        again, same = finished(on_dask, "/cluster", dataset=dataset, **FIT)
+    assert (same, exported(on_dask, again, "&cells=original")) == (result, table)
+
+    bucket.put(f"{top}/events/segment=a%20a/part-0.parquet", content)
+    problem(on_dask.http.get(f"/jobs/{job_id}/export"), 409, "source_changed")
+
+
+def test_coveys_own_place_in_the_bucket_is_never_a_source(start):
+    service = start(sources="s3://covey")
+    dataset = service.upload(FRAME[:9].to_parquet())
+    for uri in f"{service.places.storage_url}/datasets/originals/{dataset}", "s3://covey/":
+        assert "own storage" in problem(register(service, uri), 403)["detail"]

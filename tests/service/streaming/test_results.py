@@ -1,0 +1,252 @@
+"""A source that is streamed, held against the same rows as an upload."""
+
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
+
+from tests.support.harness import problem, warning, warning_codes
+from tests.support.models import rename
+from tests.support.sources import N_ROWS, customers, exported, finished, registered, written
+
+FRAME = customers()
+MEASURES = [f"m{number}" for number in range(12)]
+FEW = {"features": MEASURES[1:5]}
+
+
+@pytest.fixture(scope="module")
+def source(streaming):
+    folder = written(
+        FRAME, streaming.data_dir.with_name("sources") / "customers", row_group_size=20_000
+    )
+    return {"dataset": registered(streaming, folder)}
+
+
+@pytest.fixture(scope="module")
+def upload(covey):
+    return {"dataset": covey.upload(FRAME.to_parquet())}
+
+
+def assert_close(ours, theirs, *fields, rel=1e-6):
+    for field in fields:
+        np.testing.assert_allclose(ours[field], theirs[field], rel, 1e-8, err_msg=field)
+
+
+def but_silhouette(scores):
+    return {name: value for name, value in scores.items() if not name.startswith("silhouette")}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"features": [*MEASURES, "spend", "channel"], "scale": "standard", "missing": "mean"},
+        {"features": [*MEASURES, "spend"], "scale": "minmax", "missing": "drop", "pca": 3},
+        {**FEW, "sample_weight": "weight", "describe": ["channel", "spend"]},
+        {**FEW, "metric": "cosine"},
+        {**FEW, "method": "gaussian_mixture", "tol": 1e-9},
+        {**FEW, "method": "gaussian_mixture", "covariance_type": "diag", "sample_weight": "weight"},
+    ],
+    ids=["standard", "pca", "weights", "cosine", "mixture", "weighted mixture"],
+)
+def test_a_streamed_fit_is_that_of_all_the_rows(streaming, covey, source, upload, fields):
+    asked = fields | {"n_clusters": 4, "labels_true": "segment", "include": ["profiles"]}
+    (job_id, ours), theirs = (
+        finished(streaming, "/cluster", **source, **asked),
+        covey.cluster(**upload, **asked),
+    )
+    assert (ours["labels"], ours["fit_rows"]) == (None, theirs["n_samples"])
+    for field in "n_samples", "features", "sizes", "warnings":
+        assert ours[field] == theirs[field]
+    assert_close(ours, theirs, "centroids", "bic" if "bic" in theirs else "inertia")
+    # An upload's scores count weighted rows through a sample of them.
+    rel = 0.01 if "sample_weight" in fields else 1e-4
+    for name, value in but_silhouette(theirs["scores"]).items():
+        if not (name == "calinski_harabasz" and "sample_weight" in fields):
+            assert ours["scores"][name] == pytest.approx(value, rel), name
+    assert [p["summary"] for p in ours["profiles"]] == [p["summary"] for p in theirs["profiles"]]
+    table = exported(streaming, job_id).to_pydict()
+    assert table == {"customer_id": theirs["index"], "cluster": theirs["labels"]}
+
+
+def test_from_given_centres_the_passes_are_lloyds(streaming, source):
+    rows = FRAME[FEW["features"]].to_numpy()
+    theirs = KMeans(7, init=rows[:7], max_iter=4, tol=0).fit(rows)
+    ours = streaming.cluster(**source, **FEW, n_clusters=7, init=rows[:7], max_iter=4, tol=0)
+    assert (ours["n_iter"], warning_codes(ours)) == (4, ["not_converged"])
+    assert ours["inertia"] == pytest.approx(theirs.inertia_, 1e-9)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"features": MEASURES, "whiten": True, "include": ["covariance"]},
+        {"features": MEASURES, "scale": "standard", "sample_weight": "weight", "n_components": 0.9},
+        {**FEW, "scale": "rows"},
+    ],
+)
+def test_streamed_pca_is_exact(streaming, covey, source, upload, fields):
+    (job_id, ours), theirs = (
+        finished(streaming, "/reduce", **source, **fields),
+        covey.reduce(**upload, **fields),
+    )
+    assert (ours["embedding"], ours["n_samples"], ours["fit_rows"]) == (None, N_ROWS, N_ROWS)
+    same = ["components", "explained_variance", "mean", "reconstruction_error"]
+    assert_close(ours, theirs, *same, *fields.get("include", ()))
+    assert pd.DataFrame(ours["feature_variances"])["variance"].tolist() == pytest.approx(
+        [each["variance"] for each in theirs["feature_variances"]]
+    )
+    placed = exported(streaming, job_id).to_pandas().filter(like="pc")
+    np.testing.assert_allclose(placed, theirs["embedding"], atol=1e-6)
+
+
+@pytest.mark.parametrize("fields", [FEW, {"features": ["m1"], "noise_label": "post"}])
+def test_scores_and_profiles_of_given_labels_are_of_all_the_rows(
+    streaming, covey, source, upload, fields
+):
+    asked = fields | {
+        "labels": "channel",
+        "labels_true": "segment",
+        "include": ["profiles", "contingency"],
+    }
+    ours, theirs = streaming.evaluate(**source, **asked), covey.evaluate(**upload, **asked)
+    assert but_silhouette(ours["scores"]) == pytest.approx(but_silhouette(theirs["scores"]))
+    for field in "contingency", "warnings", "n_samples":
+        assert ours[field] == theirs[field]
+    assert [p["summary"] for p in ours["profiles"]] == [p["summary"] for p in theirs["profiles"]]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"method": "auto", "prepare": "auto", "exclude": ["segment", "weight"]},
+        {**FEW, "method": "hdbscan", "min_cluster_size": 500},
+        {**FEW, "method": "kmedoids", "n_clusters": 4},
+    ],
+    ids=lambda fields: fields["method"],
+)
+def test_other_methods_fit_a_sample_of_a_sorted_source_and_label_every_row(
+    streaming, source, fields
+):
+    job_id, result = finished(streaming, "/cluster", **source, **fields)
+    assert f"{result['fit_rows']:,} of the {N_ROWS:,}" in warning(result, "fitted_on_sample")
+    labels = exported(streaming, job_id)["cluster"].to_numpy()
+    assert adjusted_rand_score(labels, FRAME["segment"]) > 0.97
+    assert np.bincount(labels + 1)[1:].tolist() == result["sizes"]
+    assert (
+        labels[result.get("medoids", [])].tolist()
+        == result["cluster_ids"][: len(result.get("medoids", []))]
+    )
+    if "prepare" in fields:
+        assert "channel=post" in result["features"]
+        assert {each["column"]: each["reason"] for each in result["preparation"]}["spend"].endswith(
+            "2 gaps."
+        )
+
+
+def test_k_is_chosen_on_a_sample(streaming, source):
+    result = streaming.select_k(**source, **FEW, k_max=6, criterion="calinski_harabasz")
+    assert (result["best_k"], result["labels"], result["n_samples"]) == (4, None, N_ROWS)
+    assert result["fit_rows"] < N_ROWS
+    np.testing.assert_allclose(
+        result["centroids"], FRAME.groupby("segment")[FEW["features"]].mean(), atol=0.01
+    )
+
+
+def test_a_model_is_saved_named_and_applied(streaming, covey, source, upload, name):
+    fit = {**FEW, "method": "gaussian_mixture", "n_clusters": 4, "include": ["probabilities"]}
+    fit_id, result = finished(streaming, "/cluster", **source, **fit, save_as=name)
+    model = rename(streaming, name, {"3": "=Few"}).json()
+    assert (model["sizes"], model["n_samples"]) == (result["sizes"], N_ROWS)
+    covey.http.put(
+        f"/models/{name}/archive", content=streaming.http.get(f"/models/{name}/archive").content
+    )
+
+    job_id, ours = finished(
+        streaming, f"/models/{name}/predict", **source, include=["probabilities"]
+    )
+    assert (ours["labels"], ours["distances"], ours["n_samples"]) == (None, None, N_ROWS)
+    whole = covey.post(
+        f"/models/{name}/predict/export?format=parquet", **upload, include=["probabilities"]
+    )
+    theirs, table = (
+        pd.read_parquet(io.BytesIO(whole.content)),
+        exported(streaming, job_id).to_pandas(),
+    )
+    pd.testing.assert_frame_equal(table, theirs[table.columns])
+    fitted = exported(streaming, fit_id).to_pandas()
+    pd.testing.assert_frame_equal(fitted, table.drop(columns=["distance", "outlier"]))
+    assert (
+        streaming.http.get(f"/jobs/{fit_id}/export")
+        .text.splitlines()[-1]
+        .startswith(f'"c{N_ROWS - 1}",3,"\'=Few"')
+    )
+
+    drift = f"/models/{name}/drift"
+    assert streaming.result(drift, **source) == covey.result(drift, **upload)
+
+
+def test_pictures_and_the_report_draw_a_sample_and_count_all_the_rows(streaming, source):
+    job_id, result = finished(streaming, "/cluster", **source, **FEW, n_clusters=4, sample_size=500)
+    assert "profiles" not in result
+    report = streaming.http.get(f"/jobs/{job_id}/export?format=html").raise_for_status().text
+    assert all(f"{size:,}" in report for size in [N_ROWS, *result["sizes"]])
+    assert (
+        "in a sample"
+        in streaming.http.get(f"/jobs/{job_id}/export?plot=silhouette&format=svg").text
+    )
+    everything = exported(streaming, job_id, "&cells=original").to_pandas()
+    pd.testing.assert_frame_equal(everything.drop(columns="cluster"), FRAME)
+    direct = streaming.post("/cluster/export", **source, **FEW, n_clusters=4, scores=False)
+    assert direct.content == streaming.http.get(f"/jobs/{job_id}/export").content
+
+    streaming.http.delete(f"/jobs/{job_id}").raise_for_status()
+    assert not [key for key in streaming.stored_files() if job_id in str(key)]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"method": "auto", "include": ["outliers"]}, {"method": "agglomerative", "n_clusters": 3}],
+)
+def test_a_source_that_fits_gives_exactly_the_uploads_result(streaming, covey, folder, fields):
+    frame, asked = FRAME[::400], fields | {"prepare": "auto"}
+    job_id, ours = finished(
+        streaming, "/cluster", dataset=registered(streaming, written(frame, folder)), **asked
+    )
+    theirs = covey.cluster(dataset=covey.upload(frame.to_parquet(index=False)), **asked)
+    per_row = dict.fromkeys(theirs.keys() & {"labels", "index", "outliers", "linkage_matrix"})
+    assert ours == theirs | per_row | {"fit_rows": len(frame)}
+    book = openpyxl.load_workbook(
+        io.BytesIO(streaming.http.get(f"/jobs/{job_id}/export?format=xlsx").content)
+    )
+    assert [row[:2] for row in book["Rows"].values][1:] == list(
+        zip(theirs["index"], theirs["labels"], strict=True)
+    )
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"features": ["spend"]}, f'Row {N_ROWS - 9}, column "spend" has no value'),
+        (
+            {
+                "types": {"channel": {"ordinal": ["app", "web", "shop"]}},
+                **FEW,
+                "features": ["channel"],
+            },
+            f'Row {N_ROWS - 1}, column "channel" holds "post"',
+        ),
+        ({**FEW, "sample_weight": "spend"}, f"Row {N_ROWS - 9} has no weight"),
+        ({"features": ["m99"]}, 'no column "m99"'),
+        ({**FEW, "max_size": N_ROWS}, "`max_size` needs all the rows"),
+        ({**FEW, "labels_true": [0, 1]}, "name of a column"),
+    ],
+)
+def test_a_refusal_names_its_row_in_the_whole_source(streaming, source, fields, words):
+    assert (
+        words
+        in problem(streaming.post("/cluster", **source, **fields, n_clusters=2), 422)["detail"]
+    )
