@@ -1,8 +1,9 @@
-"""Write the made-up tables that the manual's recipes use.
+"""Write the made-up tables that the manual's examples use.
 
 python samples/generate.py customers samples/customers.csv
 python samples/generate.py customers december.csv --rows 600 --month 12
 python samples/generate.py tickets samples/tickets.csv --rows 300
+python samples/generate.py deliveries samples/deliveries.csv --rows 300
 python samples/generate.py embeddings embeddings.parquet --rows 50000
 """
 
@@ -24,6 +25,10 @@ _SEGMENTS = {
 _SPREADS = (3.5, 6_000, 2.5)
 # From July on, everyone comes less often.
 _LATER_MONTH, _LATER_FACTORS = 7, (1, 1, 0.75)
+# The latitude and longitude of Leeds, York and Sheffield, and each town's share of the deliveries.
+_TOWNS = ((53.80, -1.55), (53.96, -1.08), (53.38, -1.47))
+_TOWN_SHARES = (0.5, 0.2, 0.3)
+_RURAL_SHARE = 0.04
 _DIMENSIONS = 384
 _TOPICS = 12
 # Each topic's subjects, and what may go wrong with them.
@@ -74,6 +79,17 @@ def tickets(path: Path, n_rows: int, month: int) -> None:
             writer.writerow([number + 1, f"{start} {subject} {trouble}.{end}"])
 
 
+def deliveries(path: Path, n_rows: int, month: int) -> None:
+    rng = np.random.default_rng(month - 1)
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["delivery_id", "lat", "lon", "parcels"])
+        for number in range(1, n_rows + 1):
+            spread = 0.25 if rng.random() < _RURAL_SHARE else 0.015
+            place = rng.normal(rng.choice(_TOWNS, p=_TOWN_SHARES), spread).round(4)
+            writer.writerow([number, *place, rng.integers(1, 6)])
+
+
 def embeddings(path: Path, n_rows: int, month: int) -> None:
     rng = np.random.default_rng(month - 1)
     topics = rng.integers(_TOPICS, size=n_rows)
@@ -86,7 +102,7 @@ def embeddings(path: Path, n_rows: int, month: int) -> None:
 
 
 if __name__ == "__main__":
-    tables = {"customers": customers, "tickets": tickets, "embeddings": embeddings}
+    tables = {table.__name__: table for table in (customers, tickets, deliveries, embeddings)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("table", choices=tables)
     parser.add_argument("path", type=Path)

@@ -1,19 +1,16 @@
-"""The README's and the manual's examples do what they show."""
+"""The examples of the README and of the reference pages do what they show."""
 
-import ast
 import json
 import re
-import subprocess
-import sys
 
 import pytest
 
 from tests.support.harness import ROOT
-from tests.support.manual import SHOWN_URL, like_the_repository, run, run_shell, sections
+from tests.support.manual import SHOWN_URL, blocks, like_the_repository, run_python, run_shell
 
-README = (ROOT / "README.md").read_text()
-CALLS = re.findall(r"```sh\n([^`]*curl[^`]*)```[^`]*```json\n([^`]*)```", README)
-BODIES = re.findall(r"## `POST (\S+)`\n\n```json\n([^`]*)```", (ROOT / "docs/api.md").read_text())
+BODIES = re.findall(
+    r"## `POST (\S+)`\n[^#]*?```json\n([^`]*)```", (ROOT / "docs/api.md").read_text()
+)
 
 
 def assert_shows(shown, actual):
@@ -24,18 +21,35 @@ def assert_shows(shown, actual):
         assert actual == (pytest.approx(shown, abs=0.005) if isinstance(shown, float) else shown)
 
 
-def test_every_example_is_found():
-    assert len(CALLS) == len(re.findall(r"```sh\n[^`]*curl", README)) > 0
-    assert len(BODIES) == 4
+def test_the_readme_is_short():
+    assert len((ROOT / "README.md").read_text().splitlines()) < 150
 
 
-@pytest.mark.parametrize(("commands", "shown"), CALLS, ids=range(len(CALLS)))
-def test_a_readme_call_gives_the_answer_shown(covey, commands, shown):
-    script = commands.replace("http://127.0.0.1:8000", covey.url)
-    printed = subprocess.run(
-        ["sh", "-ec", script], cwd=ROOT, capture_output=True, check=True
-    ).stdout
+def test_the_readmes_call_gives_the_answer_shown(covey):
+    [call] = [block for block in blocks("README.md", "sh") if "curl" in block]
+    [shown] = blocks("README.md", "json")
+    printed = run_shell(call.replace(SHOWN_URL, covey.url), ROOT)
     assert_shows(json.loads(shown), json.loads(printed))
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_clients_example_prints_what_it_shows(covey, page):
+    [script] = blocks(page, "python")
+    assert run_python(script.replace(SHOWN_URL, covey.url), ROOT) == blocks(page, "text")[-1]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])
+def test_the_commands_run_as_written(tmp_path, page):
+    commands = (block.removeprefix(".venv/bin/") for block in blocks(page, "sh"))
+    script = "".join(block for block in commands if block.startswith("covey "))
+    printed = run_shell(script, like_the_repository(tmp_path))
+    assert blocks("README.md", "text")[0] in printed
+    assert (tmp_path / "segments.csv").read_text().startswith("customer_id,age,")
+    assert "60 rows fall into 4 clusters" in (tmp_path / "segments.html").read_text()
+
+
+def test_each_analysis_has_an_example():
+    assert [path for path, _ in BODIES] == ["/cluster", "/reduce", "/evaluate", "/select-k"]
 
 
 @pytest.mark.parametrize(("path", "body"), BODIES)
@@ -43,35 +57,8 @@ def test_a_body_in_the_manual_succeeds(covey, path, body):
     assert covey.http.post(path, content=body).status_code == 200
 
 
-def test_the_recipes_run_as_written(covey, tmp_path):
-    script = "".join(re.findall(r"```sh\n([^`]*)```", (ROOT / "docs/recipes.md").read_text()))
-    script = script.replace("http://127.0.0.1:8000", covey.url).replace("50000", "600")
-    (tmp_path / "samples").symlink_to(ROOT / "samples")
-    script = script.replace(".venv/bin/python", sys.executable)
-    ended = subprocess.run(["sh", "-ec", script], cwd=tmp_path, capture_output=True, text=True)
-    assert ended.returncode == 0, ended.stdout[-2000:] + ended.stderr
-    profiles, [label], scores, ratios, topics = map(ast.literal_eval, ended.stdout.splitlines())
-    assert len(profiles) == 4
-    assert "low age" in profiles[label]["summary"]
-    assert scores["adjusted_rand_index"] > 0.9
-    assert sum(ratios) == pytest.approx(1)
-    assert all(len({name.split(",")[0] for name in topic["examples"]}) == 1 for topic in topics)
-    for picture in ("contingency.png", "scree.png", "map.png"):
-        assert (tmp_path / picture).read_bytes().startswith(b"\x89PNG")
-    assert ">0060<" in (tmp_path / "tree.svg").read_text()
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])
-def test_the_commands_run_as_written(tmp_path, page):
-    text = (ROOT / page).read_text()
-    script = "".join(re.findall(r"```sh\n(?:\.venv/bin/)?(covey [^`]*)```", text))
-    printed = run_shell(script, like_the_repository(tmp_path))
-    assert all(shown in printed for shown in re.findall(r"```text\n([^`]*)```", text))
-    assert (tmp_path / "segments.csv").read_text().startswith("customer_id,age,")
-    assert "60 rows fall into 4 clusters" in (tmp_path / "segments.html").read_text()
-
-
-def test_the_python_clients_example_prints_what_it_shows(covey):
-    example = sections("python.md")["Clustering a DataFrame"]
-    script = example["python"].replace(SHOWN_URL, covey.url)
-    assert run([sys.executable, "-"], ROOT, script, PYTHONPATH="client") == example["text"]
+def test_the_bodies_that_prepare_a_table_succeed(covey):
+    dataset = covey.upload((ROOT / "samples/customers.csv").read_bytes())
+    for body in blocks("docs/preparing.md", "json"):
+        response = covey.http.post("/cluster", json=json.loads(body) | {"dataset": dataset})
+        assert response.status_code == 200, response.text

@@ -19,6 +19,11 @@ def sections(page):
     return dict(zip(parts[::2], blocks, strict=True))
 
 
+def blocks(page, language):
+    """Return a page's code blocks in one language. The path is from the repository's folder."""
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+
+
 def run(command, folder, script="", **variables):
     """Return what a command prints, with the tests' own tools first on its PATH."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -32,6 +37,10 @@ def run(command, folder, script="", **variables):
 
 def run_shell(script, folder, **variables):
     return run(["sh", "-e"], folder, script, **variables)
+
+
+def run_python(script, folder):
+    return run([sys.executable, "-"], folder, script, PYTHONPATH=ROOT / "client")
 
 
 def like_the_repository(folder):

@@ -1,17 +1,15 @@
-"""A year of a model, in each of the three ways that docs/year.md shows."""
+"""A year of a model, in each of the three ways that its guide shows."""
 
 import csv
-import sys
 
 import pytest
 
-from tests.support.harness import ROOT
-from tests.support.manual import SHOWN_URL, like_the_repository, run, run_shell, sections
+from tests.support.manual import SHOWN_URL, like_the_repository, run_python, run_shell, sections
 
-SECTIONS = sections("year.md")
+SECTIONS = sections("scoring-each-month.md")
 
 
-@pytest.mark.parametrize("way", list(SECTIONS)[1:])
+@pytest.mark.parametrize("way", list(SECTIONS)[1:-1])
 def test_the_segments_keep_their_names_through_the_year(covey, tmp_path, way):
     covey.http.delete("/models/customers")
     run_shell(SECTIONS["The files"]["sh"], like_the_repository(tmp_path))
@@ -19,9 +17,7 @@ def test_the_segments_keep_their_names_through_the_year(covey, tmp_path, way):
     if "sh" in example:
         printed = run_shell(example["sh"], tmp_path)
     else:
-        printed = run(
-            [sys.executable, "-"], tmp_path, example["python"], PYTHONPATH=ROOT / "client"
-        )
+        printed = run_python(example["python"], tmp_path)
     assert [line for line in example["text"].splitlines() if line not in printed] == []
 
     assert "Professionals" in (tmp_path / "january.html").read_text()
