@@ -9,7 +9,7 @@ BY_FILE := --dist loadfile --no-loadscope-reorder -p no:schemathesis
 JOBS ?= 500
 SEED ?= 0
 
-.PHONY: install run test test-core test-lifecycle coverage test-hosts test-downstream fuzz chaos lint bench bench-sources quality load openapi pins
+.PHONY: install run test test-core test-lifecycle coverage test-hosts test-downstream fuzz chaos lint lint-page bench bench-sources quality load openapi pins
 
 install: $(VENV)/.compiled ## Install the command as .venv/bin/covey
 
@@ -50,6 +50,14 @@ lint: $(VENV)/.has-lint ## Check style, types and layers
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-page: node_modules/.installed ## Check the explorer's JavaScript and its types (needs npm)
+	node_modules/.bin/biome check --error-on-warnings
+	node_modules/.bin/tsc
+
+node_modules/.installed: package.json
+	npm install --silent --no-package-lock
+	touch $@
 
 bench: $(VENV)/.has-bench ## Measure speed beside the peers; ARGS="t-SNE PCA" picks works
 	$(BIN)/python -m benchmarks $(ARGS)

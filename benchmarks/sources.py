@@ -14,6 +14,7 @@ import numpy as np
 import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
+from scipy.spatial.distance import cdist
 
 from app.limits import MB
 from benchmarks.markdown import header, row
@@ -32,7 +33,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.sources", description=__doc__)
     parser.add_argument("folder", type=Path, help="takes 155 MB for each million rows, and is kept")
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; default: all")
-    parser.add_argument("--millions", type=int, default=50, help="of rows; Dask gets a fifth")
+    parser.add_argument("--millions", type=int, default=50, help="of rows; dask-ml gets a tenth")
     options = parser.parse_intermixed_args()
     header("Work", "Contender", "Seconds", "Peak MB", "Answer")
     for name in options.parts or parts:
@@ -93,7 +94,7 @@ def _covey(
     return f"{seconds:.1f}", f"{peak[0]:.0f}", result
 
 
-def _apart(peer: Callable[..., str], *arguments: Any) -> tuple[str, str, str]:
+def _apart(peer: Callable[..., Any], *arguments: Any) -> tuple[str, str, Any]:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         process = psutil.Process(pool.submit(_loaded).result())
         with _peak(lambda: [process]) as peak:
@@ -154,7 +155,7 @@ def _variances(values: Any) -> str:
     return "variances " + ", ".join(f"{value:.10g}" for value in values)
 
 
-def _dask_ml(source: Path, scheduler: str) -> str:
+def _dask_ml(source: Path, scheduler: str) -> Any:
     import dask.dataframe
     import distributed
     from dask_ml.cluster import KMeans
@@ -162,7 +163,7 @@ def _dask_ml(source: Path, scheduler: str) -> str:
     with distributed.Client(scheduler):
         frame = dask.dataframe.read_parquet(source, split_row_groups=True)
         rows = frame.to_dask_array(lengths=True).persist()
-        return f"inertia {KMeans(_CLUSTERS, random_state=0).fit(rows).inertia_:.6g}"
+        return KMeans(_CLUSTERS, random_state=0).fit(rows).cluster_centers_
 
 
 def _fitted(result: Any) -> str:
@@ -184,17 +185,17 @@ def _pca(folder: Path, millions: int) -> None:
 
 
 def _on_dask(folder: Path, millions: int) -> None:
-    source = _source(folder, size := millions // 5)
+    source = _source(folder, size := millions // 10)
     with dask_cluster.running(folder) as cluster:
         for n_workers in 1, 2:
             cluster.add_worker()
             # The first job has the new worker load its kernels.
-            for place in _source(folder, millions // 10), _source(folder, millions):
+            for place in source, _source(folder, 2 * millions // 5):
                 seconds, _, result = _covey(
                     folder, place, "/cluster", _KMEANS, dask_scheduler=cluster.address
                 )
             row(
-                f"k-means, {millions} million, {n_workers} on Dask",
+                f"k-means, {2 * millions // 5} million, {n_workers} on Dask",
                 "Covey",
                 seconds,
                 "",
@@ -204,8 +205,12 @@ def _on_dask(folder: Path, millions: int) -> None:
             folder, source, "/cluster", _KMEANS, dask_scheduler=cluster.address
         )
         row(f"k-means, {size} million, 2 on Dask", "Covey", seconds, "", _fitted(result))
-        seconds, _, answer = _apart(_dask_ml, source, cluster.address)
-        row("", "dask-ml", seconds, "", answer)
+        seconds, _, centers = _apart(_dask_ml, source, cluster.address)
+    # Its own `inertia_` sums distances that are not squared.
+    inertia = sum(
+        cdist(block, centers, "sqeuclidean").min(axis=1).sum() for block in _blocks(source)
+    )
+    row("", "dask-ml", seconds, "", f"inertia {inertia:.6g}")
 
 
 if __name__ == "__main__":

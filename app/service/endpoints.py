@@ -30,9 +30,11 @@ def route_of(target: Target) -> Route:
 class Output:
     """The file that an export is to be."""
 
-    format: ExportFormat
+    format: ExportFormat | Literal["json"]
     plot: Plot | None = None
     cells: Cells = "parsed"
+    most_rows: int = 0
+    """Of `json`, which is a sample of the rows for a program to show."""
 
     @property
     def is_table(self) -> bool:

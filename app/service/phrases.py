@@ -4,6 +4,9 @@ import math
 
 from app.service.schemas.evaluate import Profile
 
+# A number in this range may be a year, which has no separator.
+_FIRST_YEAR, _LAST_YEAR = 1_800, 2_200
+
 
 def percent(share: float) -> str:
     return "under 1%" if 0 < share < 0.01 else f"{share:.0%}"
@@ -12,7 +15,8 @@ def percent(share: float) -> str:
 def told_apart(first: float, second: float) -> tuple[str, str]:
     """Show two digits of the difference, so that years or timestamps do not read as equal."""
     decimals = 1 - math.floor(math.log10(abs(first - second) or 1))
-    spec = f"z,.{max(decimals, 0)}f" if -12 < decimals < 7 else ".4g"
+    comma = "" if all(_FIRST_YEAR <= each <= _LAST_YEAR for each in (first, second)) else ","
+    spec = f"z{comma}.{max(decimals, 0)}f" if -12 < decimals < 7 else ".4g"
     return format(first, spec), format(second, spec)
 
 

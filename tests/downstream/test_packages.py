@@ -77,8 +77,9 @@ def test_the_installs_work_alone_and_side_by_side(installed, source, venvs, tmp_
         return run([venv / "bin" / "python", "-c", CLIENT_CALL, installed.url], tmp_path)
 
     assert get("/").content == (folder / "app/server/web/index.html").read_bytes()
-    for file in (folder / "app/server/web/static").iterdir():
-        assert get(f"/static/{file.name}").content == file.read_bytes()
+    for file in (web := folder / "app/server/web").glob("static/**/*.*"):
+        assert get(f"/{file.relative_to(web)}").content == file.read_bytes()
+    assert b"plotly.js" in get("/static/plotly/plotly.min.js").content[:100]
 
     swagger_files = re.findall(r'(?:src|href)="([^"]+)"', get("/docs").text)
     assert any(b"SwaggerUIBundle" in content for content in [get(f).content for f in swagger_files])

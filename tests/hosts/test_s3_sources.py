@@ -2,9 +2,13 @@
 
 import uuid
 
+import pyarrow.parquet as pq
 import pytest
 from obstore.store import S3Store
 
+from app.errors import SourceChangedError
+from app.storage.sources import files
+from app.storage.sources.access import Access, Location
 from tests.support import dask_cluster
 from tests.support.harness import problem
 from tests.support.sources import (
@@ -64,3 +68,13 @@ def test_coveys_own_place_in_the_bucket_is_never_a_source(start):
     dataset = service.upload(FRAME[:9].to_parquet())
     for uri in f"{service.places.storage_url}/datasets/originals/{dataset}", "s3://covey/":
         assert "own storage" in problem(register(service, uri), 403)["detail"]
+
+
+@pytest.mark.parametrize("n_rows", [9, len(FRAME)], ids=["in one request", "in ranges"])
+def test_a_file_that_is_replaced_after_the_listing_is_not_read(bucket, n_rows):
+    key, access = f"{uuid.uuid4().hex}/a.parquet", Access(("s3://covey",))
+    bucket.put(key, FRAME[:n_rows].to_parquet())
+    [file] = files.listed(root := Location("covey", key), access)
+    bucket.put(key, FRAME[:n_rows][::-1].to_parquet())
+    with pytest.raises(SourceChangedError), files.opened(root, file) as stream:
+        pq.read_metadata(stream)

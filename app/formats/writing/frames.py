@@ -21,7 +21,7 @@ def of_columns(columns: Mapping[str, Column]) -> pa.Table:
 
 def of_parts(parts: Parts, *, with_vectors: bool) -> Frames:
     """Return the caller's rows as they were read."""
-    return lambda: (_of_table(part, with_vectors) for _, part in parts.split())
+    return lambda: (of_table(part, with_vectors=with_vectors) for _, part in parts.split())
 
 
 def with_added(frames: Frames, added: Mapping[str, Column]) -> Frames:
@@ -92,7 +92,7 @@ def as_array(column: Column, *, keeps_type: bool = False) -> pa.Array:
     )
 
 
-def _of_table(table: Table, with_vectors: bool) -> pa.Table:
+def of_table(table: Table, *, with_vectors: bool) -> pa.Table:
     columns: dict[str, pa.Array] = {}
     if table.index is not None and table.id_column is None:
         columns[unused(["index"], table.names)[0]] = as_array(table.index)

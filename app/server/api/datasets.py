@@ -10,7 +10,7 @@ from fastapi import APIRouter, Path, Request, Response
 from app.errors import NotFoundError
 from app.server.api import problems
 from app.server.api.bodies import FORM, answer, respond
-from app.server.api.context import DEFAULT_LIMIT, Cursor, Limit, ask_child, runtime_of
+from app.server.api.context import DEFAULT_LIMIT, Cursor, Limit, Parameter, ask_child, runtime_of
 from app.server.compute.messages import JSON, Describe, Register, Reply, Task, Upload
 from app.service.schemas.datasets import Dataset, DatasetPage, DatasetSummary, UploadForm
 from app.storage import datasets
@@ -29,6 +29,7 @@ _SOURCE = {
     "schema": {"$ref": "#/components/schemas/SourceRequest"},
     "example": {"uri": "s3://bucket/events/"},
 }
+_CODING = Parameter("header", "Content-Encoding", str, "`gzip`, if the whole body is compressed.")
 # It skips the columns, which for a wide table would take long enough to stall the server.
 _SUMMARY = msgspec.json.Decoder(msgspec.defstruct("Summary", list(DatasetSummary.model_fields)))
 
@@ -61,10 +62,11 @@ def _form_schema() -> dict[str, Any]:
     },
     # FastAPI is told of the form but does not read it: the child does.
     openapi_extra={
+        "parameters": [_CODING.documented],
         "requestBody": {
             "required": True,
             "content": {FORM: {"schema": _form_schema()}, JSON: _SOURCE},
-        }
+        },
     },
 )
 async def create_dataset(request: Request) -> Response:

@@ -30,6 +30,7 @@ from app.service.endpoints import (
     Plot,
     Route,
 )
+from app.service.schemas.jobs import JobRows
 from app.service.schemas.requests import REQUEST_TYPES
 
 router = APIRouter(tags=["Exports"])
@@ -70,6 +71,10 @@ async def _wanted(
 
 
 Wanted = Annotated[Output, Depends(_wanted)]
+MostRows = Annotated[
+    int,
+    Query(ge=1, le=100_000, description="The most rows. A wide table gives three million cells."),
+]
 
 
 def _add_route(
@@ -116,6 +121,22 @@ for _route in get_args(ModelRoute):
     responses=_EXPORTED | problems.documented(403, 404, 409, 422, 503, 504),
 )
 async def export_job(request: Request, job_id: JobId, output: Wanted, wait: Wait = 0) -> Response:
+    return await _of_a_job(request, job_id, output, wait)
+
+
+@router.get(
+    "/jobs/{id}/rows",
+    summary="Get a finished job's labelled rows as JSON, or a sample of them",
+    response_model=JobRows,
+    responses=problems.documented(403, 404, 409, 422, 503, 504),
+)
+async def get_job_rows(
+    request: Request, job_id: JobId, limit: MostRows = 1_000, wait: Wait = 0
+) -> Response:
+    return await _of_a_job(request, job_id, Output("json", most_rows=limit), wait)
+
+
+async def _of_a_job(request: Request, job_id: str, output: Output, wait: float) -> Response:
     runtime, scratch = runtime_of(request), runtime_of(request).workspace.scratch
     found = await awaited(request, job_id, wait)
     with ExitStack() as held:

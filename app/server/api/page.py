@@ -14,7 +14,12 @@ from app.service.schemas.cluster import BaseClusterRequest
 _FOLDER = Path(__file__).parents[1] / "web"
 # So that no browser mixes one release's scripts with another's.
 _ALWAYS_ASK = {"Cache-Control": "no-cache"}
-_HEADERS = {"Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:"}
+# Plotly writes styles, and makes the code that drives WebGL.
+_POLICY = (
+    "default-src 'self'; img-src 'self' blob: data:; style-src 'self' 'unsafe-inline'; "
+    "script-src 'self' 'unsafe-eval'"
+)
+_HEADERS = {"Content-Security-Policy": _POLICY}
 
 
 class _Files(StaticFiles):
@@ -27,6 +32,7 @@ class _Files(StaticFiles):
 def install(app: FastAPI) -> None:
     app.add_route("/", _index, include_in_schema=False)
     app.add_route("/static/methods.js", _methods, include_in_schema=False)
+    app.mount("/static/plotly", _Files(packages=[("plotly", "package_data")]))
     app.mount("/static", _Files(directory=_FOLDER / "static"))
 
 
@@ -43,7 +49,6 @@ async def _methods(_: Request) -> Response:
             "name": name,
             "hint": hint[:1].upper() + hint[1:],
             "fields": [*method.schema.model_fields.keys() - BaseClusterRequest.model_fields.keys()],
-            "selectsK": method.select_k,
         }
     script = f"export const METHODS = {json.dumps(methods)};\n"
     return Response(script, media_type="text/javascript", headers=_ALWAYS_ASK)

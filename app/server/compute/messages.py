@@ -8,7 +8,7 @@ import msgspec
 
 from app.errors import CoveyError
 from app.formats.payload import Payload
-from app.service.endpoints import Endpoint, ExportFormat, Mode, ModelUse, Output, Target
+from app.service.endpoints import Endpoint, Mode, ModelUse, Output, Target
 from app.storage.datasets import DatasetFiles
 from app.storage.job_files import JobFiles
 from app.storage.models import Version
@@ -18,7 +18,7 @@ Answer = TypeVar("Answer")
 JSON = "application/json"
 ARCHIVE = "application/zip"
 PROBLEM_JSON = "application/problem+json"
-MEDIA_TYPES: dict[ExportFormat, str] = {
+MEDIA_TYPES: dict[str, str] = {
     "csv": "text/csv",
     "png": "image/png",
     "svg": "image/svg+xml",

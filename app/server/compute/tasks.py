@@ -105,7 +105,7 @@ def _answer(task: Task[Any], context: Context) -> object:
             file = Path(task.overflow)
             rendering.render(target, task.body, stored, output, file, context)
             is_small = not is_piped and size(file) <= LARGE_PAYLOAD
-            return Reply(read(file) if is_small else file, MEDIA_TYPES[output.format])
+            return Reply(read(file) if is_small else file, MEDIA_TYPES.get(output.format, JSON))
         case Upload(dataset_id, content_type):
             form = read_form(read(task.body), content_type)
             return reply(datasets.create(dataset_id, *form, context))

@@ -10,7 +10,7 @@ from app.formats.writing import workbook
 from app.service import pipeline
 from app.service.context import Context
 from app.service.endpoints import Output, Target, route_of
-from app.service.export import choice, tables
+from app.service.export import choice, rows, tables
 from app.service.export.findings import Findings
 from app.service.models import catalog
 from app.service.new_rows import NewRowsPlan
@@ -22,6 +22,7 @@ from app.service.streaming import export as streaming
 from app.service.streaming.plan import SourcePlan
 from app.storage.models import History
 
+_NEED_NO_POINTS = ("csv", "parquet", "json")
 _WITH_ROWS = ("cluster", "reduce", "predict", "transform")
 
 
@@ -34,7 +35,7 @@ def render(
     context: Context,
 ) -> None:
     """Run a request, unless its result is `stored` as a job's is, and write the file."""
-    needs_points = stored is None or output.format not in ("csv", "parquet")
+    needs_points = stored is None or output.format not in _NEED_NO_POINTS
     planning = replace(context, dry_run=not needs_points)
     plan = pipeline.plan(target, body, planning, for_export=True)
     if isinstance(plan, SourcePlan):
@@ -53,13 +54,16 @@ def _render_on_a_source(plan: SourcePlan, is_stored: bool, output: Output, path:
     has_rows = output.is_table and plan.route in _WITH_ROWS
     if has_rows and output.format == "xlsx":
         workbook.require_fits(plan.source.n_rows, 1)
-    needs_points = output.format not in ("csv", "parquet")
+    needs_points = output.format not in _NEED_NO_POINTS
     found = streaming.findings(plan, is_stored=is_stored, needs_points=needs_points)
     found = replace(found, result=_with_todays_names(found.result, found.plan, plan.context))
+    if output.format == "json":
+        path.write_bytes(rows.encode(found, output.most_rows, plan.source.n_rows))
+        return None
     if not has_rows:
         return write(found, output, path, plan.context)
-    rows = streaming.rows(plan, found.cluster_names, with_all_columns=output.cells == "original")
-    return tables.write_once(rows, "Rows", found, output, path)
+    every = streaming.rows(plan, found.cluster_names, with_all_columns=output.cells == "original")
+    return tables.write_once(every, "Rows", found, output, path)
 
 
 def check(target: Target, plan: Plan, output: Output) -> None:
@@ -75,6 +79,9 @@ def check(target: Target, plan: Plan, output: Output) -> None:
 def write(source: Findings, output: Output, path: Path, context: Context) -> None:
     if output.is_table:
         tables.write(source, output, path, context)
+        return
+    if output.format == "json":
+        path.write_bytes(rows.encode(source, output.most_rows, source.plan.rows().n_rows))
         return
     from app.formats.pictures import style
     from app.service.export import plots, report

@@ -39,3 +39,23 @@ class JobPage(Model):
 
     items: list[Job] = Field(description="The jobs, newest first.")
     next_cursor: str | None = Field(description="The `cursor` of the next page, if there is one.")
+
+
+Cell = float | str | bool | None
+
+
+class RowsColumn(Model):
+    """One of the caller's columns."""
+
+    name: str = Field(description="Its name.")
+    values: list[Cell] = Field(description="Its cell in each of the rows, as it was read.")
+
+
+class JobRows(Model):
+    """A job's rows with its answer for each, or a random sample of them in their own order."""
+
+    n_rows: int = Field(description="The number of all the rows.")
+    columns: list[RowsColumn] = Field(description="The first 200 columns that are no vectors.")
+    added: dict[str, list[Cell]] = Field(
+        description="The columns that an export adds, such as `cluster`, `umap1` and `umap2`."
+    )

@@ -22,9 +22,19 @@ from app.service.streaming.work import Block, as_rows_of_the_source
 _MOST_RARE_VALUES = 5_000
 
 
+def _joined(first: list[pa.Table], later: list[pa.Table]) -> list[pa.Table]:
+    """Pieces of like size become one, since each costs memory and a source has ever more blocks."""
+    pieces = list(first)
+    for piece in later:
+        while pieces and len(pieces[-1]) <= 2 * len(piece):
+            piece = pa.concat_tables([pieces.pop(), piece]).combine_chunks()
+        pieces.append(piece)
+    return pieces
+
+
 @dataclass(frozen=True)
 class Sample(Additive):
-    merges: ClassVar[Merges] = {"numbers": np.append}
+    merges: ClassVar[Merges] = {"numbers": np.append, "pieces": _joined}
 
     numbers: Ints
     """Of its rows in the source."""

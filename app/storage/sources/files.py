@@ -50,7 +50,11 @@ def opened(root: Location, file: File) -> Iterator[Any]:
             if root.bucket:
                 remote = _Object(_bucket(root.bucket), root.joined(file.name), file)
                 is_small = file.size <= _SMALL_FILE
-                yield pa.BufferReader(remote.read(file.size)) if is_small else remote
+                yield (
+                    pa.BufferReader(remote.read(file.size))
+                    if is_small
+                    else pa.PythonFile(remote, "r")
+                )
                 return
             with pa.OSFile(root.joined(file.name)) as local:
                 _require_same(local, file)
@@ -141,6 +145,9 @@ class _Object(io.RawIOBase):
 
     def __init__(self, objects: S3Store, key: str, file: File) -> None:
         self._objects, self._key, self._file, self._position = objects, key, file, 0
+
+    def readable(self) -> bool:
+        return True
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         self._position = offset + (0, self._position, self._file.size)[whence]

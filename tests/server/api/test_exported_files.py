@@ -108,6 +108,16 @@ def test_inline_rows_give_their_parsed_cells(covey):
     }
 
 
+def test_a_jobs_rows_come_as_json_and_many_as_a_sample(covey):
+    job_id = covey.submit("/cluster", data=SIX, index=list("=bcdef"), n_clusters=2)
+    everything = covey.http.get(f"/jobs/{job_id}/rows?wait=30").json()
+    assert everything["columns"][0] == {"name": "index", "values": list("=bcdef")}
+    assert everything["added"] == {"cluster": [0, 0, 0, 1, 1, 1]}
+    sample = covey.http.get(f"/jobs/{job_id}/rows?limit=4").json()
+    assert (sample["n_rows"], len(sample["added"]["cluster"])) == (6, 4)
+    assert sample["added"]["cluster"] == [x > 5 for x in sample["columns"][1]["values"]]
+
+
 def test_the_workbook_has_rows_profiles_and_preparation_with_names_as_text(covey, named):
     found = sheets(export(covey, "format=xlsx", "/models/risky-name/predict", **named))
     assert list(found)[:3] == ["Rows", "Profiles", "Preparation"]

@@ -11,8 +11,8 @@ def visit(browser):
     """Open the page at an address. The test fails if a script does, or if a request strays."""
     opened = []
 
-    def visit(url, width=1280):
-        opened.append(Explorer(browser.new_page(viewport={"width": width, "height": 800}), url))
+    def visit(url, width=1280, height=800):
+        opened.append(Explorer(browser.new_page(viewport={"width": width, "height": height}), url))
         return opened[-1]
 
     yield visit

@@ -1,6 +1,7 @@
 """The explorer page as a person uses it."""
 
 import os
+import re
 import subprocess
 
 from playwright.sync_api import expect
@@ -28,11 +29,6 @@ class Explorer:
     def requests_outside(self):
         return [r.url for r in self.requests if not r.url.startswith((self.url, "blob:"))]
 
-    def submitted(self):
-        """The route and the body of each job that the page has started."""
-        jobs = [r for r in self.requests if r.url.endswith("?mode=async")]
-        return [(r.url.removeprefix(self.url).split("?")[0], r.post_data_json) for r in jobs]
-
     def button(self, name):
         return self.page.get_by_role("button", name=name)
 
@@ -40,54 +36,74 @@ class Explorer:
         return self.page.locator(f"[name={field}]")
 
     def column(self, name):
-        return self.page.get_by_role("checkbox", name=name)
+        return self.page.get_by_role("checkbox", name=name, exact=True)
 
     def upload(self, text=CUSTOMERS, name="customers.csv"):
         file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
         self.page.locator("input[type=file]").set_input_files(file)
 
+    def choose_method(self, method):
+        self.page.get_by_text("Method and scoring").evaluate("it => it.parentElement.open = true")
+        self.control("method").select_option(method)
+
     def cluster(self, method=None, k=None):
         """Press the button, and return the result that the page then shows."""
         if method:
-            self.control("method").select_option(method)
+            self.choose_method(method)
         if k:
             self.control("n_clusters").fill(str(k))
         return self.result_of(self.button("Find clusters").click)
 
     def result_of(self, act):
-        with self.page.expect_response("**/jobs/*/result") as answer:
+        with self.page.expect_response(re.compile("/result")) as answer:
             act()
-        result = answer.value.json()
-        expect(self.page.locator("#settings .progress")).to_have_count(0)
+        # Chromium keeps no copy of a body that was read as a blob.
+        result = self.page.request.fetch(answer.value.request).json()
+        expect(self.page.locator(".progress")).to_have_count(0)
+        self.wait_for_the_map()
         return result
+
+    def wait_for_the_map(self):
+        expect(self.page.locator("#map:not(.waiting) .main-svg").first).to_be_visible()
+
+    def marks(self):
+        """The number of the map's marks in each colour."""
+        traces = self.page.evaluate("map.data.map(each => [each.marker.color, each.x.length])")
+        return {str(colour)[:20]: count for colour, count in traces if count}
+
+    def table(self, name="The labelled rows"):
+        lines = self.page.get_by_role("region", name=name).locator("tbody tr")
+        return lines.evaluate_all("all => all.map(tr => [...tr.cells].map(td => td.textContent))")
+
+    def drop(self, **files):
+        self.page.evaluate(
+            """files => {
+                const dataTransfer = new DataTransfer();
+                for (const [name, text] of Object.entries(files)) {
+                    dataTransfer.items.add(new File([text], `${name}.csv`));
+                }
+                document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
+            }""",
+            files,
+        )
 
     def open_tab(self, name):
         self.page.get_by_role("tab", name=name, exact=True).click()
 
-    def picture(self):
-        """Wait for the open tab's picture to be drawn."""
-        image = self.page.get_by_role("tabpanel").get_by_role("img")
-        assert image.evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
-        return image
+    def pictures(self, count):
+        """Wait for the open tab's pictures to be drawn."""
+        images = self.page.get_by_role("tabpanel").get_by_role("img")
+        expect(images).to_have_count(count)
+        return images
 
     def download(self, button):
         with self.page.expect_download() as saved:
             self.button(button).click()
         return saved.value.suggested_filename, saved.value.path().read_bytes()
 
-    def commands(self, within):
-        return self.page.locator(f"{within} pre").all_text_contents()
-
-    def hides_the_focus(self):
-        """Whether the bar with the button, which stays on screen, covers the focused control."""
-        return self.page.evaluate(
-            """() => {
-                const {x, y, width, height} = document.activeElement.getBoundingClientRect();
-                const onTop = document.elementFromPoint(x + width / 2, y + height / 2);
-                const bar = onTop?.closest(".go");
-                return Boolean(bar && !bar.contains(document.activeElement));
-            }"""
-        )
+    def commands(self):
+        self.open_tab("curl")
+        return self.page.locator("#panel pre").all_text_contents()
 
     def overflows(self):
         return self.page.evaluate("document.documentElement.scrollWidth > innerWidth")

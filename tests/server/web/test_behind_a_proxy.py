@@ -57,19 +57,19 @@ def test_the_page_asks_for_the_key_and_stays_under_the_prefix(visit, public_url,
     explorer.upload()
     explorer.button("Not now").click()
     expect(page.get_by_role("alert")).to_contain_text("needs an API key")
-    explorer.button("Try again").click()
+    explorer.button("Enter a key").click()
     enter("wrong")
     expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("did not accept")
     enter(KEY)
 
     result = explorer.cluster("kmeans", k=4)
-    explorer.open_tab("Dendrogram")
-    explorer.picture()
-    assert explorer.download("Download labelled CSV")[1].startswith(b'"customer_id",')
-    command = explorer.commands("#commands")[0]
+    explorer.open_tab("Checks")
+    explorer.pictures(1)
+    assert explorer.download("Download CSV")[1].startswith(b"customer_id,")
+    command = explorer.commands()[1]
     assert public_url in command
     assert KEY not in page.content()
-    assert json.loads(run(command, tmp_path, COVEY_KEY=KEY)) == result
+    assert json.loads(run(command, tmp_path, COVEY_KEY=KEY))["centroids"] == result["centroids"]
 
     page.get_by_role("link", name="API docs").click()
     explorer.button("Authorize").first.click()
@@ -82,5 +82,5 @@ def test_the_page_asks_for_the_key_and_stays_under_the_prefix(visit, public_url,
 
 
 def test_no_cache_keeps_an_old_release_of_the_page(covey):
-    for path in "/", "/static/profiles.js":
+    for path in "/", "/static/main.js", "/static/plotly/plotly.min.js":
         assert httpx.get(covey.url + path).raise_for_status().headers["cache-control"] == "no-cache"

@@ -1,9 +1,11 @@
-"""The explorer page, in Chromium."""
+"""The page's main path, its map and its table."""
 
 import csv
 import io
 import json
 import re
+import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -11,247 +13,254 @@ from matplotlib.colors import to_rgb
 from playwright.sync_api import expect
 
 from app.formats.pictures.colours import colour_of, marker_of
+from app.service.registry import CLUSTERERS
 from tests.server.web.explorer import CUSTOMERS, run
+from tests.support.harness import ROOT
+from tests.support.samples import blobs
 
-SHAPES = {
-    "o": "circle",
-    "s": "square",
-    "^": "up",
-    "D": "diamond",
-    "v": "down",
-    "P": "plus",
-    "X": "cross",
-    "<": "left",
-    ">": "right",
-}
+SHAPE_NAMES = ["circle", "square", "up", "diamond", "down", "plus", "cross", "left", "right"]
+SHAPES = dict(zip("os^DvPX<>", SHAPE_NAMES, strict=True))
+FAINT = "#dde2e8"
 
 
-def as_csv(rows):
-    names = ",".join(f"c{column}" for column in range(rows.shape[1]))
-    return "\n".join([names, *(",".join(f"{cell:.3f}" for cell in row) for row in rows)])
+def as_csv(rows, names):
+    return "\n".join([",".join(names), *(",".join(map(str, row)) for row in rows)])
 
 
-def test_a_dropped_file_gives_clusters_in_words_and_a_labelled_csv(explorer, tmp_path):
-    page = explorer.page
-    carried = page.evaluate_handle(
-        """text => {
-            const carried = new DataTransfer();
-            carried.items.add(new File([text], "customers.csv"));
-            return carried;
-        }""",
-        CUSTOMERS,
-    )
-    page.dispatch_event(".drop", "drop", {"dataTransfer": carried})
-    expect(explorer.column("customer_id row names")).not_to_be_checked()
-    expect(explorer.column("channel text")).not_to_be_checked()
-    explorer.column("satisfaction").uncheck()
-    result = explorer.cluster()
-
-    assert result["features"] == ["age", "income", "visits"]
-    assert result["parameters"]["scale"] == "standard"
-    expect(page.get_by_role("heading", name="4 clusters")).to_be_visible()
-    expect(page.locator("#verdict")).to_contain_text("Clear structure")
-    page.get_by_text("What else was tried").click()
-    expect(page.locator("#verdict tbody tr")).to_have_count(len(result["candidates"]))
-    expect(page.get_by_role("article")).to_contain_text([p["summary"] for p in result["profiles"]])
-    explorer.picture()
-
-    name, content = explorer.download("Download labelled CSV")
-    rows = list(csv.DictReader(io.StringIO(content.decode())))
-    assert name == "customers-clusters.csv"
-    assert [int(row["cluster"]) for row in rows] == result["labels"]
-    assert len({(row["segment"], row["cluster"]) for row in rows}) == 4
-
-    clustering, saving = explorer.commands("#commands")
-    assert json.loads(run(clustering, tmp_path)) == result
-    run(saving, tmp_path)
-    assert (tmp_path / "clusters.csv").read_bytes() == content
-
-
-def test_changing_the_picture_does_not_compute_the_clustering_again(explorer):
-    explorer.button("Iris").click()
-    result = explorer.cluster("agglomerative", k=3)
-    assert result["sizes"] == [50, 64, 36]
-    for tab in ("Dendrogram", "Profiles", "Silhouettes", "Known classes", "Elbow", "Map", "Elbow"):
-        explorer.open_tab(tab)
-        explorer.picture()
-    expect(explorer.page.get_by_role("list", name="Warnings")).to_have_count(0)
-    assert [route for route, _ in explorer.submitted()] == ["cluster", "select-k"]
-    drawn = [request.url for request in explorer.requests if "plot=" in request.url]
-    assert len(drawn) == len(set(drawn)) == 6
-
-
-def test_every_method_on_offer_gives_a_result(explorer):
+def test_one_button_prepares_a_raw_file_and_says_how(explorer):
     explorer.upload()
-    explorer.button("Find clusters").wait_for()
-    options = explorer.control("method").get_by_role("option").all()
-    methods = [option.get_attribute("value") for option in options]
-    assert len(methods) == 13
-    for method in methods[1:]:
-        result = explorer.cluster(method)
-        assert result["method"] == method
-        expect(explorer.page.get_by_role("article")).to_have_count(result["n_clusters"])
+    result, page = explorer.cluster(), explorer.page
+    expect(page.get_by_role("heading", name="4 clusters in 60 rows")).to_be_visible()
+    assert sorted(explorer.marks().values()) == sorted(result["sizes"])
+    expect(page.locator("#column-list")).to_contain_text("A category of 3 values.")
+    assert not explorer.column("customer_id").is_checked()
+    [*compared, overall] = explorer.table("The clusters compared")
+    assert [line[:2] for line in compared] == [
+        [f"Cluster {n}", str(size)] for n, size in enumerate(result["sizes"])
+    ]
+    assert "100%" in compared[0]
+    assert overall[:2] == ["All rows", "60"]
 
-
-def test_tsne_shows_its_progress_and_can_be_cancelled(explorer, covey):
-    explorer.upload(as_csv(np.random.default_rng(0).normal(size=(20_000, 3))))
-    explorer.cluster("minibatch_kmeans", k=2)
-    explorer.open_tab("t-SNE")
-    with explorer.page.expect_response("**/reduce?mode=async") as accepted:
-        explorer.button("Run t-SNE").click()
-    panel = explorer.page.get_by_role("tabpanel")
-    expect(panel.get_by_role("progressbar")).to_have_attribute("value", re.compile(r"^0\.\d"))
-    expect(panel).to_contain_text(re.compile(r"optimising, \d+%"))
-    explorer.button("Cancel").click()
-    expect(explorer.button("Run t-SNE")).to_be_visible()
-    assert covey.job(accepted.value.json()["id"], wait=60)["status"] == "cancelled"
-
-    # A new clustering does not wait for the map that it would replace.
-    with explorer.page.expect_response("**/reduce?mode=async") as accepted:
-        explorer.button("Run t-SNE").click()
-    explorer.control("n_clusters").fill("3")
-    expect(explorer.page.locator("#settings")).to_contain_text("from earlier settings")
-    assert explorer.cluster()["n_clusters"] == 3
-    assert covey.job(accepted.value.json()["id"])["status"] == "cancelled"
-    expect(explorer.page.locator("#settings")).not_to_contain_text("from earlier settings")
-
-
-def test_a_cloud_is_said_to_have_no_clusters(explorer):
-    explorer.upload(as_csv(np.random.default_rng(0).normal(size=(200, 3))))
-    explorer.cluster()
-    expect(explorer.page.get_by_role("heading", name="No separate clusters")).to_be_visible()
-    expect(explorer.page.locator("#verdict")).to_contain_text("No structure")
-    expect(explorer.page.get_by_role("article")).to_have_count(0)
-    expect(explorer.page.get_by_role("list", name="Warnings")).to_have_count(0)
-    explorer.picture()
-
-
-def test_errors_and_warnings_appear_where_they_belong(explorer):
-    page = explorer.page
-    explorer.upload("a;b\n1,234;5\n2,345;\n9,876;7\n")
-    expect(page.locator("#data").get_by_role("alert")).to_contain_text("thousands separator")
-    expect(explorer.control("decimal")).to_be_focused()
-    explorer.control("decimal").select_option(",")
-    explorer.button("Read again").click()
-    expect(page.get_by_role("cell", name="1.234")).to_be_visible()
-
-    explorer.cluster("kmeans", k=2)
-    expect(page.get_by_role("list", name="Warnings")).to_contain_text("1 gap")
-
-    explorer.control("n_clusters").fill("5")
-    explorer.button("Find clusters").click()
-    expect(page.locator("label:has([name=n_clusters]) + [role=alert]")).to_contain_text(
-        "Cannot make 5 clusters"
+    explorer.column("segment").uncheck()
+    page.get_by_label("Type of visits").select_option("category")
+    page.get_by_label("Weight of age").fill("2")
+    explorer.control("k_max").fill("3")
+    changed = explorer.cluster()
+    done = {each["column"]: each for each in changed["preparation"]}
+    assert (done["segment"]["used"], done["visits"]["type"], done["age"]["weight"]) == (
+        False,
+        "category",
+        2,
     )
-    expect(explorer.control("n_clusters")).to_have_attribute("aria-invalid", "true")
-
-    explorer.button("None").click()
-    explorer.button("Find clusters").click()
-    expect(page.locator("#columns + [role=alert]")).to_have_text("Tick at least one column.")
-    expect(page.get_by_role("alert")).to_have_count(1)
+    assert changed["n_clusters"] <= 3
+    assert "`" not in page.locator("#workspace").inner_text()
 
 
-def test_a_lost_connection_is_told_and_can_be_tried_again(explorer):
+def test_the_map_and_the_table_show_the_same_rows(explorer):
+    explorer.upload()
+    result, page = explorer.cluster("kmeans", 4), explorer.page
+    explorer.open_tab("Rows")
+    page.locator("#map").scroll_into_view_if_needed()
+    box = page.locator("#map .point").first.bounding_box()
+    page.mouse.move(x := box["x"] + box["width"] / 2, y := box["y"] + box["height"] / 2)
+    expect(page.get_by_role("tooltip")).to_contain_text("0001")
+    page.mouse.click(x, y)
+    expect(page.locator("tr[aria-current=true]")).to_contain_text("0001")
+    assert [line[0] for line in explorer.table()] == ["Cluster 0"] * result["sizes"][0]
+    assert explorer.marks()[FAINT] == 60 - result["sizes"][0]
+
+    explorer.button("Show all").click()
+    page.get_by_label("Search in").select_option("income")
+    page.get_by_role("searchbox", name="Search").fill("> 100000")
+    for _ in range(2):
+        page.get_by_role("button", name="income", exact=True).click()
+    incomes = [int(row["income"]) for row in csv.DictReader(io.StringIO(CUSTOMERS))]
+    wanted = sorted((income for income in incomes if income > 100_000), reverse=True)
+    assert [int(line[3]) for line in explorer.table()] == wanted
+    assert explorer.marks()[FAINT] == 60 - len(wanted)
+
+    explorer.button("Show all").click()
+    page.get_by_label("Colour by").select_option("channel")
+    assert sorted(explorer.marks().values()) == sorted(
+        CUSTOMERS.count(f",{c},") for c in ("app", "store", "web")
+    )
+    width = "map.layout.xaxis.range[1] - map.layout.xaxis.range[0]"
+    before = page.evaluate(width)
+    explorer.button("Zoom in").click()
+    page.get_by_label("Colour by").select_option("age")
+    assert page.evaluate(width) == pytest.approx(0.7 * before)
+
+
+def test_a_level_changes_every_view_but_not_the_places(explorer, rng):
+    centers = np.repeat(
+        [[0, 0, 0], [9, 0, 0], [80, 0, 9], [80, 9, 9], [0, 80, 0], [0, 80, 9]], 40, 0
+    )
+    explorer.upload(as_csv(centers + rng.standard_normal(centers.shape), "abc"))
+    first, page = explorer.cluster(), explorer.page
+    places = "map.data.flatMap(each => [...each.x]).sort()"
+    before, level = page.evaluate(places), str(first["levels"][0]["n_clusters"])
+    other = explorer.result_of(
+        page.get_by_role("group", name="Levels").get_by_role("button", name=level, exact=True).click
+    )
+    expect(page.locator("#verdict h2")).to_contain_text(f"{level} clusters")
+    expect(page.locator("#legend button")).to_have_count(int(level))
+    assert sorted(explorer.marks().values()) == sorted(other["sizes"])
+    assert page.evaluate(places) == before
+    expect(page.locator(".outdated")).to_have_count(0)
+
+
+def test_topics_have_keywords_and_typical_texts(explorer):
+    explorer.upload((ROOT / "samples/tickets.csv").read_text())
+    profile, card = explorer.cluster()["profiles"][0], explorer.page.locator(".profiles li").first
+    assert card.locator(".keywords span").all_text_contents() == profile["keywords"]
+    expect(card.locator("blockquote").first).to_have_text(profile["example_texts"][0])
+
+
+def test_clusters_are_named_saved_and_used_on_a_new_file(explorer, covey, name):
+    # The earlier version numbers the same clusters otherwise.
+    header, *lines = CUSTOMERS.splitlines()
+    earlier = covey.upload("\n".join([header, *sorted(lines, key=lambda line: line[5:])]))
+    covey.cluster(dataset=earlier, prepare="auto", n_clusters=4, save_as=name)
+    explorer.upload()
+    explorer.cluster("kmeans", 4)
     page = explorer.page
-    page.context.set_offline(True)
-    explorer.button("Digits").click()
-    expect(page.get_by_role("alert")).to_contain_text("did not answer")
-    page.context.set_offline(False)
-    explorer.button("Try again").click()
-    expect(page.locator("#data-summary")).to_contain_text("1,797 rows · 65 columns")
+    explorer.open_tab("Model")
+    page.get_by_label("Name of cluster 0").fill("Retirees")
+    page.get_by_label("Model name").fill(name)
+    saved = explorer.result_of(explorer.button("Save model").click)
+    expect(page.get_by_text(f"Saved as {name}, version 2.")).to_be_visible()
+    assert saved["cluster_ids"][0] != 0
+
+    explorer.drop(later="\n".join([header, *[line for line in lines if "retirees" in line] * 9]))
+    expect(page.get_by_role("region", name="The scored file")).to_contain_text("Drift: ")
+    assert ["Retirees", "25%", "100%"] in explorer.table("Shares of the rows")
+    filename, content = explorer.download("Download scored CSV")
+    assert filename == "later-clusters.csv"
+    assert {row["cluster_name"] for row in csv.DictReader(io.StringIO(content.decode()))} == {
+        "Retirees"
+    }
+    assert b"Retirees" in explorer.download("Download Report")[1]
+
+
+@pytest.mark.lifecycle
+def test_libreoffice_opens_the_downloads_with_text_as_text(explorer, tmp_path):
+    if not (soffice := shutil.which("soffice")):
+        pytest.skip("LibreOffice is not on the PATH")
+    explorer.upload("note,price,share\n=1+1,$1.50,5%\né,$2.00,N/A\nb,$90.00,80%\nc,$91.00,81%\n")
+    explorer.cluster("kmeans", 2)
+    for button, options in ("CSV", ["--infilter=CSV:44,34,76"]), ("Workbook", []):
+        filename, content = explorer.download(f"Download {button}")
+        (tmp_path / filename).write_bytes(content)
+        convert = "--convert-to", "csv:Text - txt - csv (StarCalc):44,34,76", "--outdir", button
+        command = soffice, f"-env:UserInstallation={tmp_path.as_uri()}/profile", "--headless"
+        subprocess.run(
+            [*command, *options, *convert, filename], cwd=tmp_path, check=True, capture_output=True
+        )
+        rows = list(
+            csv.DictReader((tmp_path / button / "customers-clusters.csv").read_text().splitlines())
+        )
+        assert [row["cluster"] for row in rows] == list("0011")
+        assert (rows[0]["note"].lstrip("'"), rows[1]["note"], rows[1]["share"]) == (
+            "=1+1",
+            "é",
+            "N/A",
+        )
+        assert "1.5" in rows[0]["price"]
+
+
+def test_a_table_too_wide_to_send_whole_is_said_to_be_a_sample(explorer):
+    rows = blobs(0, 15_500, 200, 2)[0].round().astype(int)
+    explorer.upload(
+        as_csv(rows, [f"a long name that many columns start with {n}" for n in range(200)])
+    )
+    explorer.cluster("kmeans", 2)
+    expect(explorer.page.locator("#map-note")).to_contain_text(
+        "sample of 14,778 of the 15,500 rows"
+    )
+    assert explorer.page.evaluate("map.data[1].type") == "scattergl"
+    explorer.page.get_by_label("Filter the columns").fill("with 199")
+    label = explorer.page.locator("#column-list label span")
+    assert label.evaluate(
+        "it => it.scrollWidth <= it.clientWidth && it.textContent.endsWith('199')"
+    )
+
+
+def test_every_method_on_offer_gives_a_result_and_only_its_own_pictures(explorer):
+    explorer.button("Iris").click()
+    for method in CLUSTERERS:
+        assert explorer.cluster(method.name)["method"] == method.name
+    for method, count in ("agglomerative", 3), ("kmeans", 2):
+        explorer.cluster(method)
+        explorer.open_tab("Checks")
+        explorer.pictures(count)
 
 
 def test_users_text_stays_text_in_the_page_and_in_the_shell(explorer, tmp_path):
-    markup, shell = "<img src=x onerror=alert(1)>", "it's $(echo a) `echo b` \\n"
-    rows = [f"{markup}{row},{row % 2 * 9 + row / 10},{row % 2},{row % 3}" for row in range(8)]
-    text = "\n".join([f"name,{markup},{shell},unused", *rows])
-    filename = f'{markup}; "a", {shell}.csv'
+    markup, filename = "<img src=x onerror=alert(1)>", "it's; $(touch oops),1.csv"
+    text = f"{markup},__proto__,x\n" + "".join(
+        f"<b>{n % 2},{n % 2 * 9 + n / 99},{n}.5\n" for n in range(20)
+    )
     explorer.upload(text, filename)
-    explorer.column("unused").uncheck()
-    explorer.column("name row names").check()
-    result = explorer.cluster("kmeans", k=2)
+    explorer.page.get_by_label("Weight of __proto__").fill("2")
+    result = explorer.cluster("kmeans", 2)
+    explorer.page.get_by_label("Colour by").select_option(markup)
+    explorer.open_tab("Rows")
+    assert explorer.page.locator("#workspace :is(b, img)").count() == 0
+    assert explorer.table()[0][1] == "<b>0"
 
-    page = explorer.page
-    expect(page.get_by_role("heading", level=1)).to_have_text(filename)
-    expect(page.get_by_role("article").first).to_contain_text(f"low {markup}")
-    expect(page.get_by_role("article").first).to_contain_text(f"Typical rows: {markup}")
-    expect(page.locator("img[src=x]")).to_have_count(0)
-
-    assert shell in result["features"]
-    assert json.loads(run(explorer.commands("#commands")[0], tmp_path)) == result
     (tmp_path / filename).write_text(text)
-    [uploading] = explorer.commands("#data")
-    assert json.loads(run(uploading, tmp_path))["n_rows"] == 8
-
-
-def test_thousands_of_columns_can_be_filtered_and_make_a_command_that_runs(explorer, tmp_path):
-    explorer.upload(as_csv(np.random.default_rng(0).normal(size=(6, 3_000))))
-    expect(explorer.page.get_by_text("And 2,800 more")).to_be_visible()
-    explorer.page.get_by_role("searchbox").fill("c2")
-    explorer.button("None").click()
-    result = explorer.cluster("kmeans", k=2)
-    assert result["features"] == [f"c{n}" for n in range(3_000) if not str(n).startswith("2")]
-    assert json.loads(run(explorer.commands("#commands")[0], tmp_path)) == result
-    assert not explorer.overflows()
+    upload, cluster, export = explorer.commands()
+    assert json.loads(run(upload, tmp_path))["n_rows"] == 20
+    assert json.loads(run(cluster, tmp_path))["centroids"] == result["centroids"]
+    run(export, tmp_path)
+    assert {file.name for file in tmp_path.iterdir()} == {filename, "clusters.csv"}
 
 
 def test_clusters_have_the_colours_and_shapes_of_the_pictures(explorer):
     explorer.upload()
     explorer.cluster("kmeans", k=55)
-    explorer.button("Show all 55 clusters").click()
-    markers = explorer.page.locator(".marker").evaluate_all(
+    markers = explorer.page.locator("#legend .marker").evaluate_all(
         "all => all.map(each => [each.classList[1], getComputedStyle(each).backgroundColor])"
     )
     assert len(markers) == 55
     for cluster, (shape, colour) in enumerate(markers):
         assert shape == SHAPES[marker_of(cluster)]
         drawn = [round(255 * part) for part in to_rgb(colour_of(cluster))]
-        # Python and CSS round halves differently.
+        # Python and JavaScript round halves differently.
         assert list(map(int, re.findall(r"\d+", colour))) == pytest.approx(drawn, abs=1)
 
 
-def test_the_keyboard_alone_reaches_a_tsne_map_on_a_narrow_screen(visit, covey, tmp_path):
-    explorer = visit(f"{covey.url}/", width=340)
-    page, keyboard = explorer.page, explorer.page.keyboard
+def test_the_keyboard_alone_is_enough_on_a_narrow_screen(visit, covey):
+    explorer = visit(f"{covey.url}/", 375, 667)
+    page = explorer.page
 
-    def tab_to(target):
-        target.wait_for()
-        for _ in range(25):
-            keyboard.press("Tab")
-            assert not explorer.hides_the_focus()
-            if target.evaluate("target => target === document.activeElement"):
-                expect(target).to_be_in_viewport()
-                assert not explorer.overflows()
+    def go_to(words):
+        for _ in range(80):
+            page.keyboard.press("Tab")
+            focused = "it => it.ariaLabel ?? it.textContent"
+            if page.locator(":focus").count() and page.locator(":focus").evaluate(
+                focused
+            ).startswith(words):
                 return
-        pytest.fail(f"Tab does not reach {target}")
+        pytest.fail(f"Tab does not reach {words}")
 
-    tab_to(explorer.button("Iris"))
-    keyboard.press("Enter")
-    tab_to(explorer.column("sepal width"))
-    keyboard.press("Space")
-    tab_to(explorer.button("Find clusters"))
-    result = explorer.result_of(lambda: keyboard.press("Enter"))
-    assert result["features"] == ["sepal length (cm)", "petal length (cm)", "petal width (cm)"]
-    expect(page.locator("#verdict h2")).to_be_in_viewport()
-
-    tab_to(page.get_by_role("tab", name="Map"))
-    keyboard.press("ArrowRight")
-    keyboard.press("Enter")
-    tab_to(explorer.button("Run t-SNE"))
-    tsne = explorer.result_of(lambda: keyboard.press("Enter"))
-    explorer.picture()
-    assert explorer.submitted()[-1][1]["labels"] == result["labels"]
-    tab_to(explorer.button("Zoom"))
-    keyboard.press("Enter")
-    assert explorer.picture().bounding_box()["width"] > 800
-    assert not explorer.overflows()
-
-    starting, collecting, saving = explorer.commands("[role=tabpanel]:visible")
-    job = json.loads(run(starting, tmp_path))["id"]
-    assert covey.http.get(f"/jobs/{job}/result?wait=60").json() == tsne
-    assert json.loads(run(collecting, tmp_path)) == tsne
-    run(saving, tmp_path)
-    assert explorer.download("Save PNG") == (
-        "Iris-t-sne.png",
-        (tmp_path / "scatter.png").read_bytes(),
-    )
+    go_to("Iris")
+    page.keyboard.press("Enter")
+    expect(explorer.button("Find clusters")).to_be_visible()
+    go_to("Find clusters")
+    result = explorer.result_of(lambda: page.keyboard.press("Enter"))
+    go_to("Map of the rows")
+    left = page.evaluate("map.layout.xaxis.range[0]")
+    page.keyboard.press("ArrowRight")
+    assert page.evaluate("map.layout.xaxis.range[0]") > left
+    go_to("Cluster 0")
+    page.keyboard.press("Enter")
+    assert explorer.marks()[FAINT] == 150 - result["sizes"][0]
+    go_to("Profiles")
+    for tab in "Rows", "Checks", "Model", "curl":
+        page.keyboard.press("ArrowRight")
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("tabpanel", name=tab)).to_be_visible()
+        if tab == "Checks":
+            assert explorer.pictures(2).first.bounding_box()["width"] >= 600
+        assert not explorer.overflows()

@@ -1,80 +1,84 @@
-// Calls to the public API, with the key if it asks for one. Whatever fails becomes a Problem,
-// whose message is fit to show.
+// Calls to the public API, with the key if it asks for one. Whatever fails becomes a Problem.
 
-import { byId } from "./dom.js";
+import { askForKey, currentKey } from "./key.js";
+import { note } from "./state.js";
 
-/** The service's root is the parent of this file's folder, whatever prefix a proxy adds. */
+/** The service's root is the parent of this file's folder, whatever prefix a proxy adds. @param {string} path */
 export const urlOf = (path) => new URL(`../${path}`, import.meta.url).href;
 
 export class Problem extends Error {
-  /** `status` is 0 if nothing answered, and `field` is the request's field at fault. */
-  constructor(message, status = 0, field = undefined) {
-    super(message);
-    Object.assign(this, { status, field });
+  /** The status is 0 if nothing answered. @param {Partial<ProblemBody>} body */
+  constructor({ status = 0, code = "", detail = "", errors = [] }) {
+    super(detail);
+    this.status = status;
+    this.code = code;
+    this.field = errors[0]?.pointer.split("/")[1];
+  }
+
+  /** Whether the same call may well succeed later. */
+  get mayPass() {
+    return [0, 401, 408, 502, 503].includes(this.status) && this.code !== "file_changed";
   }
 }
 
+/** A fault in the page's own code is not the service's. @param {unknown} error */
+export function asProblem(error) {
+  if (error instanceof Problem) return error;
+  throw error;
+}
+
+/** @param {string} path @param {RequestInit} [options] @returns {Promise<Blob>} */
 export async function call(path, options = {}) {
   for (;;) {
-    const response = await send(path, options);
-    if (response.ok) return response;
-    if (response.status !== 401) throw await problemOf(response);
-    if (!(await askForKey())) {
-      throw new Problem("This service needs an API key. Try again, and enter one.", 401);
-    }
+    const key = currentKey();
+    const headers = { ...options.headers, ...(key && { Authorization: `Bearer ${key}` }) };
+    const [response, content] = await fetch(urlOf(path), { ...options, headers })
+      .then(async (answer) => /** @type {const} */ ([answer, await answer.blob()]))
+      .catch(() => Promise.reject(new Problem({})));
+    if (response.ok) return content;
+    if (response.status === 401 && (await askForKey())) continue;
+    const isCoveys = content.type === "application/problem+json";
+    throw new Problem(isCoveys ? JSON.parse(await content.text()) : { status: response.status });
   }
 }
 
-export async function get(path, signal) {
-  return (await call(path, { signal })).json();
-}
+/** @param {string} path @param {RequestInit} [options] */
+export const json = async (path, options) => JSON.parse(await (await call(path, options)).text());
 
-export function post(path, body, signal) {
-  const headers = { "Content-Type": "application/json" };
-  return call(path, { method: "POST", headers, body: JSON.stringify(body), signal });
-}
+/** @param {string} method @param {string} path @param {object} body */
+export const send = (method, path, body) =>
+  json(path, {
+    method,
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  });
 
-async function send(path, options) {
-  const key = currentKey();
-  const headers = { ...options.headers, ...(key && { Authorization: `Bearer ${key}` }) };
-  try {
-    return await fetch(urlOf(path), { ...options, headers });
-  } catch {
-    options.signal?.throwIfAborted();
-    throw new Problem("The service did not answer. Check that it is running, and try again.");
+const MOST_KEPT = 24;
+
+/** @type {Map<string, {value?: any, error?: Problem}>} */
+const answers = new Map();
+
+/**
+ * Return what is known so far of an answer that never changes. The page is drawn again when it comes.
+ * @param {string} path @param {(path: string) => Promise<unknown>} [read]
+ */
+export function fetched(path, read = json) {
+  const known = answers.get(path) ?? {};
+  if (!answers.delete(path)) {
+    read(path)
+      .then(
+        (value) => answers.set(path, { value }),
+        (error) => answers.set(path, { error: asProblem(error) }),
+      )
+      .then(() => note());
   }
+  // A map keeps its order, so the first is the one that was wanted longest ago.
+  answers.set(path, known);
+  if (answers.size > MOST_KEPT) answers.delete([...answers.keys()][0]);
+  return known;
 }
 
-async function problemOf(response) {
-  const { status, headers } = response;
-  if (headers.get("Content-Type") !== "application/problem+json") {
-    return new Problem(`Something between this page and the service answered ${status}.`, status);
-  }
-  const { detail, errors } = await response.json();
-  return new Problem(detail, status, errors[0]?.pointer.split("/")[1]);
-}
-
-const STORED_AS = "covey.key";
-
-let asking = null;
-
-export const currentKey = () => sessionStorage.getItem(STORED_AS);
-
-/** Resolve to whether a key was given. Calls that are refused together share one question. */
-function askForKey() {
-  asking ??= ask().finally(() => (asking = null));
-  return asking;
-}
-
-async function ask() {
-  const dialog = byId("key-dialog");
-  byId("key-refused").hidden = currentKey() === null;
-  sessionStorage.removeItem(STORED_AS);
-  dialog.returnValue = "";
-  dialog.showModal();
-  await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
-  const isGiven = dialog.returnValue === "use";
-  if (isGiven) sessionStorage.setItem(STORED_AS, byId("key").value.trim());
-  byId("key").value = "";
-  return isGiven;
+export function fetchFailedAgain() {
+  for (const [path, { error }] of answers) if (error) answers.delete(path);
+  note();
 }

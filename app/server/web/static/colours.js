@@ -21,16 +21,19 @@ const HUES = [
 const SHADES = [0, 0.4, -0.35, 0.2, -0.18];
 const SHAPES = ["circle", "square", "up", "diamond", "down", "plus", "cross", "left", "right"];
 
+/** @param {number} cluster */
 export function colourOf(cluster) {
   if (cluster === NOISE) return GREY;
   const hue = HUES[cluster % HUES.length];
   const shade = SHADES[Math.floor(cluster / HUES.length) % SHADES.length];
-  const parts = [1, 3, 5].map((at) => parseInt(hue.slice(at, at + 2), 16));
+  const parts = [1, 3, 5].map((at) => Number.parseInt(hue.slice(at, at + 2), 16));
   const mixed = parts.map((part) => part * (1 - Math.abs(shade)) + 255 * Math.max(shade, 0));
-  return `rgb(${mixed.join(" ")})`;
+  return `rgb(${mixed.map(Math.round).join(", ")})`;
 }
 
-export function markerOf(cluster) {
-  const shape = SHAPES[cluster % SHAPES.length];
-  return make("span", { class: `marker ${shape}`, "--colour": colourOf(cluster) });
-}
+/** @param {number} cluster */
+export const shapeOf = (cluster) => SHAPES[cluster % SHAPES.length] ?? "circle";
+
+/** @param {number} cluster */
+export const markerOf = (cluster) =>
+  make("span", { class: `marker ${shapeOf(cluster)}`, "--colour": colourOf(cluster) });

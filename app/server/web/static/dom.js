@@ -1,115 +1,134 @@
 // Building elements. Strings only ever become text, so a user's names cannot become markup.
 
-export const byId = (id) => document.getElementById(id);
+/** @param {string} id */
+export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** Return an element. A function among the attributes listens to the event of that name. */
+/** @type {WeakMap<Element, () => Record<string, unknown>>} */
+const bindings = new WeakMap();
+
+/**
+ * Return an element. A function among the attributes listens to the event of that name, except
+ * `live`, which gives properties that follow the state with no rebuilding under the user's hands.
+ * @param {string} tag
+ * @param {Record<string, string | number | ((event: any) => any)>} [attributes]
+ * @param {Child[]} children
+ */
 export function make(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") element.addEventListener(name, value);
-    else if (name.startsWith("--")) element.style.setProperty(name, value);
-    else element.setAttribute(name, value);
+    if (typeof value !== "function") {
+      if (name.startsWith("--")) element.style.setProperty(name, String(value));
+      else element.setAttribute(name, String(value));
+    } else if (name === "live") bind(element, () => value(element));
+    else element.addEventListener(name, value);
   }
-  return fill(element, ...children);
+  return fill(element, children);
 }
 
-/** Replace an element's children. Lists are spread, and `condition && child` may be given. */
-export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+/** @param {HTMLElement} element @param {() => Record<string, unknown>} properties */
+export function bind(element, properties) {
+  bindings.set(element, properties);
+  element.dataset.live = "";
+}
+
+export function updateLiveProperties() {
+  for (const element of document.querySelectorAll("[data-live]")) {
+    for (const [name, value] of Object.entries(bindings.get(element)?.() ?? {})) {
+      if (Reflect.get(element, name) !== value) Reflect.set(element, name, value);
+    }
+  }
+}
+
+/** @param {Child} child @returns {(Node | string)[]} */
+const flattened = (child) =>
+  Array.isArray(child) ? child.flatMap(flattened) : child ? [child] : [];
+
+/** Lists are spread, and `condition && child` may be given. @param {HTMLElement} element @param {Child} children */
+function fill(element, children) {
+  element.replaceChildren(...flattened(children));
   return element;
 }
 
-export function button(text, click, attributes = {}) {
-  return make("button", { type: "button", click, ...attributes }, text);
+/** @type {WeakMap<object, unknown[]>} */
+const drawnFrom = new WeakMap();
+
+/** Say whether the inputs differ from the last that came with this key. @param {object} key @param {unknown[]} inputs */
+export function hasChanged(key, inputs) {
+  const before = drawnFrom.get(key);
+  drawnFrom.set(key, inputs);
+  return before?.length !== inputs.length || inputs.some((input, at) => input !== before[at]);
 }
 
-export function disclosure(summary, ...children) {
-  return make("details", { class: "more" }, make("summary", {}, summary), children);
+/**
+ * Build an element's children again if their inputs have changed, and keep the focus among them.
+ * @param {HTMLElement} element @param {unknown[]} inputs @param {() => Child} build
+ */
+export function redraw(element, inputs, build) {
+  if (!hasChanged(element, inputs)) return;
+  const controls = () => [...element.querySelectorAll("button, input, select")];
+  const focused = controls().indexOf(/** @type {Element} */ (document.activeElement));
+  fill(element, build());
+  const next = controls()[focused] ?? element.closest("[tabindex]");
+  if (focused >= 0 && next instanceof HTMLElement) next.focus({ preventScroll: true });
 }
 
-/** Return a table of texts that scrolls sideways, by keyboard too. */
-export function table(name, headings, rows) {
-  const line = (tag, cells) =>
-    make(
-      "tr",
-      {},
-      cells.map((cell) => make(tag, {}, cell)),
-    );
-  const head = make("thead", {}, line("th", headings));
-  const body = make(
-    "tbody",
-    {},
-    rows.map((cells) => line("td", cells)),
+/** @param {Child} text @param {(event: any) => unknown} click @param {Parameters<typeof make>[1]} [attributes] */
+export const button = (text, click, attributes = {}) =>
+  make("button", { type: "button", click, ...attributes }, text);
+
+/** @param {Child[]} children */
+export const hint = (...children) => make("p", { class: "hint" }, children);
+
+/** @param {Child[]} children */
+export const row = (...children) => make("div", { class: "row" }, children);
+
+/**
+ * @param {string} label @param {[string, string][]} options Each value with its words.
+ * @param {() => string} current @param {(value: string) => void} choose
+ */
+export function select(label, options, current, choose) {
+  const attributes = {
+    "aria-label": label,
+    live: () => ({ value: current() }),
+    input: (/** @type {any} */ event) => choose(event.target.value),
+  };
+  return make(
+    "select",
+    attributes,
+    options.map(([value, words]) => make("option", { value }, words)),
   );
-  const frame = { class: "table", tabindex: 0, role: "region", "aria-label": name };
-  return make("div", frame, make("table", {}, head, body));
 }
 
-/** Tell a screen reader of something that happened away from the focus. */
-export function announce(text) {
-  byId("announcement").textContent = text;
-}
-
-export const isCancel = (error) => error.name === "AbortError";
-
-export function problemNote(error) {
-  return make("p", { class: "problem", role: "alert" }, withCode(error.message));
-}
-
-/** The page leaves out a score that has no value, and so the warning about it. */
-export function warningList(warnings) {
-  const shown = warnings.filter(({ code }) => code !== "undefined_score");
-  const items = shown.map(({ message }) => make("li", {}, withCode(message)));
-  return items.length > 0 && make("ul", { class: "warnings", "aria-label": "Warnings" }, items);
-}
-
-/** Return the form's control that the error points at, if it is on show. */
-export function controlAtFault(form, error) {
-  const control = error.field && form.elements.namedItem(error.field);
-  return control && !control.disabled ? control : null;
-}
-
-/** Messages name the API's fields in backticks, and each control's label has the same name. */
-function withCode(message) {
-  return message.split(/`([a-z_]+)`/).map((part, at) => (at % 2 ? make("code", {}, part) : part));
-}
-
-/** Return the elements of `{name, panel, onOpen}` tabs, with the one called `first` open. */
-export function tabs(label, entries, first) {
-  const buttons = entries.map(({ name, panel }, at) => {
-    panel.id = `panel-${at}`;
-    panel.setAttribute("role", "tabpanel");
-    panel.ariaLabel = name;
-    return button(name, () => open(at), { role: "tab", "aria-controls": panel.id });
+/** @param {Parameters<typeof make>[1]} attributes @param {() => string} current @param {(value: string) => void} type */
+export const input = (attributes, current, type) =>
+  make("input", {
+    ...attributes,
+    live: () => ({ value: current() }),
+    input: (event) => type(event.target.value),
   });
 
-  function open(chosen) {
-    entries.forEach(({ panel }, at) => {
-      panel.hidden = at !== chosen;
-      buttons[at].ariaSelected = String(at === chosen);
-      buttons[at].tabIndex = at === chosen ? 0 : -1;
-    });
-    entries[chosen].onOpen();
-  }
-
-  function keydown(event) {
-    const at = buttons.indexOf(event.target);
-    const next = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: -1 }[event.key];
-    if (next === undefined) return;
-    event.preventDefault();
-    buttons.at(next % buttons.length).focus();
-  }
-
-  open(
-    Math.max(
-      entries.findIndex(({ name }) => name === first),
-      0,
-    ),
+/** Return a table that scrolls sideways, by keyboard too. @param {string} name @param {Child[]} headings @param {HTMLElement[]} rows */
+export function table(name, headings, rows) {
+  const cells = headings.map((each) =>
+    each instanceof HTMLTableCellElement ? each : make("th", { scope: "col" }, each),
   );
-  const list = make(
+  const frame = { class: "table", tabindex: 0, role: "region", "aria-label": name };
+  return make(
     "div",
-    { class: "tabs", role: "tablist", "aria-label": label, keydown },
-    buttons,
+    frame,
+    make("table", {}, make("thead", {}, make("tr", {}, cells)), make("tbody", {}, rows)),
   );
-  return [list, entries.map(({ panel }) => panel)];
+}
+
+/** @param {Child[]} cells @param {Parameters<typeof make>[1]} [attributes] */
+export const tableRow = (cells, attributes) =>
+  make(
+    "tr",
+    attributes,
+    cells.map((each) => (each instanceof HTMLTableCellElement ? each : make("td", {}, each))),
+  );
+
+/** Tell a screen reader of something that happened away from the focus. @param {string} text */
+export function announce(text) {
+  byId("announcement").textContent = text;
 }

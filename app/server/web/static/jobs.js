@@ -1,105 +1,162 @@
-// Every analysis runs as a job, so that it can be watched, cancelled, and drawn many times over.
+// Every analysis runs as a job, so that it can be watched, cancelled, and found again after a reload.
 
-import { call, get, post } from "./api.js";
-import { button, fill, make, problemNote } from "./dom.js";
-
-/** Run the request with its progress shown in `place`, and return the analysis. */
-export async function analyseIn(place, request, signal) {
-  const cancelled = new AbortController();
-  const bar = make("progress", { "aria-label": "Progress" });
-  const stage = make("span", { class: "hint" }, "starting");
-  const cancel = button("Cancel", () => cancelled.abort());
-  const widget = make("div", { class: "progress" }, bar, stage, cancel);
-  // The button that started the job may be the one that is replaced here.
-  const hadFocus = place.contains(document.activeElement);
-  fill(place, widget);
-  if (hadFocus) cancel.focus();
-
-  function show({ fraction, stage: words }) {
-    // With no value the bar sweeps, which suits a stage that cannot tell how far it is.
-    if (fraction > 0) bar.value = fraction;
-    else bar.removeAttribute("value");
-    stage.textContent = fraction > 0 ? `${words}, ${Math.floor(fraction * 100)}%` : words;
-  }
-
-  try {
-    return await analyse(request, AbortSignal.any([signal, cancelled.signal]), show);
-  } finally {
-    // The focus would otherwise fall to the top of the page along with the button.
-    if (document.activeElement === cancel) place.closest("[tabindex]").focus();
-    widget.remove();
-  }
-}
+import { asProblem, call, fetched, json, Problem, send } from "./api.js";
+import { announce } from "./dom.js";
+import { clusterRequest, levelRequest } from "./request.js";
+import { change, note, passing, state, step, UNEXPLORED } from "./state.js";
 
 const POLL_S = 0.25;
 const RETRY_MS = 1000;
-const SERVICE_AWAY = [0, 502, 503, 504];
+// All but the values for each row, which come with the rows.
+const FIELDS = [
+  "method,n_samples,n_clusters,n_noise,cluster_ids,cluster_names,sizes,features,centroids",
+  "structure,scores,candidates,levels,profiles,preparation,parameters,model",
+].join();
 
-/**
- * Run a request, `{path, body}`, and return the analysis: the request with its `job` and `result`.
- * The job is cancelled if `signal` aborts or the page closes.
- */
-async function analyse(request, signal, onProgress) {
-  // Without the signal: a job that was accepted but whose id never came could not be cancelled.
-  let job = await (await post(`${request.path}?mode=async`, request.body)).json();
-  const path = `jobs/${job.id}`;
-  const cancel = () => call(`${path}/cancel`, { method: "POST", keepalive: true });
-  addEventListener("pagehide", cancel);
-  try {
-    while (job.finished_at === null) {
-      job = await watch(path, signal, onProgress);
-    }
-  } catch (error) {
-    if (signal.aborted) cancel().catch(console.warn);
-    throw error;
-  } finally {
-    removeEventListener("pagehide", cancel);
-  }
-  return { ...request, job, result: await get(`${path}/result`, signal) };
+/** @param {string} job */
+const resultPath = (job) => `jobs/${job}/result?fields=${FIELDS}`;
+
+/** @returns {{shown?: Shown, error?: Problem}} */
+export function shownClustering() {
+  const { run } = state;
+  if (!run) return {};
+  const [result, first] = [run.job, run.first].map((job) => fetched(resultPath(job)));
+  if (!result.value || !first.value) return { error: result.error ?? first.error };
+  return { shown: { run, result: result.value, first: first.value } };
 }
 
-/** A job outlives a restart of the service, so the page waits for the service to come back. */
-async function watch(path, signal, onProgress) {
+/**
+ * Do something, and show a failure in its place, with the means to do it again.
+ * @param {string} place @param {() => Promise<unknown>} act
+ */
+export async function attempt(place, act) {
+  note({ fault: null, said: "" });
+  try {
+    await act();
+  } catch (error) {
+    note({ fault: { place, error: asProblem(error), again: () => attempt(place, act) } });
+  }
+}
+
+/** @param {string} path @param {Fields} body @returns {Promise<string>} */
+export const submit = async (path, body) =>
+  (await send("POST", `${path}${path.includes("?") ? "&" : "?"}mode=async`, body)).id;
+
+/** @param {Pending["purpose"]} purpose */
+export const placeOf = (purpose) =>
+  purpose === "save" || purpose === "score" ? "model" : "settings";
+
+/** Start a job in place of any other. @param {Pending["purpose"]} purpose @param {() => Promise<Omit<Pending, "purpose">>} begin */
+export function start(purpose, begin) {
+  if (passing.isSubmitting) return;
+  attempt(placeOf(purpose), async () => {
+    const { source } = state;
+    note({ isSubmitting: true, progress: null });
+    const started = await begin().finally(() => note({ isSubmitting: false }));
+    if (state.source !== source) return abandon({ purpose, ...started });
+    abandon(state.pending);
+    change({ pending: { purpose, ...started } });
+  });
+}
+
+/** @param {Pending["purpose"]} purpose @param {Fields} body */
+export function startClustering(purpose, body) {
+  // A double click is one request.
+  if (!state.pending?.isCancelling && JSON.stringify(state.pending?.body) === JSON.stringify(body))
+    return;
+  start(purpose, async () => ({ job: await submit("cluster", body), body }));
+}
+
+export const findClusters = () => startClustering("cluster", clusterRequest());
+
+/** With no level, go back to the clustering that was found first. @param {Run} run @param {Level | null} level */
+export function showLevel(run, level) {
+  if (level) return startClustering("level", levelRequest(run, level));
+  abandon(state.pending);
+  step({ ...UNEXPLORED, pending: null, run: { ...run, job: run.first, body: run.asked } });
+}
+
+export function cancel() {
+  if (state.pending) change({ pending: { ...state.pending, isCancelling: true } });
+}
+
+/** Cancel jobs that nobody waits for any more. @param {Pending | null} pending */
+export function abandon(pending) {
+  for (const job of [pending?.job, pending?.drift]) {
+    if (job) patiently(() => call(`jobs/${job}/cancel`, { method: "POST" })).catch(asProblem);
+  }
+}
+
+/** A job outlives a restart of the service, so the page waits for it. @template T @param {() => Promise<T>} ask @param {() => void} [whileAway] */
+async function patiently(ask, whileAway) {
   for (;;) {
     try {
-      const job = await get(`${path}?wait=${POLL_S}`, signal);
-      onProgress(job.progress);
-      return job;
+      return await ask();
     } catch (error) {
-      if (!SERVICE_AWAY.includes(error.status)) throw error;
-      onProgress({ fraction: 0, stage: "waiting for the service to come back" });
+      if (!asProblem(error).mayPass || asProblem(error).status === 401) throw error;
+      whileAway?.();
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
   }
 }
 
-export const exportPath = (analysis, query) =>
-  `jobs/${analysis.job.id}/export?${new URLSearchParams(query)}`;
+/** @type {Set<string>} */
+const followed = new Set();
 
-export async function exported(analysis, query, signal) {
-  return (await call(exportPath(analysis, query), { signal })).blob();
+/** Follow the state's pending job, unless that is being done. @param {(pending: Pending, result: Result) => Promise<void>} onSaved */
+export function followPending(onSaved) {
+  const { pending } = state;
+  if (!pending || followed.has(pending.job)) return;
+  followed.add(pending.job);
+  follow(pending, onSaved)
+    .catch((error) => {
+      if (state.pending?.job !== pending.job) return;
+      const again = () =>
+        pending.purpose === "score"
+          ? note({ fault: null })
+          : startClustering(pending.purpose, pending.body);
+      passing.fault = { place: placeOf(pending.purpose), error: asProblem(error), again };
+      change({ pending: null });
+    })
+    .finally(() => followed.delete(pending.job));
 }
 
-const KEEP_FILE_MS = 60_000;
+/** @param {Pending} pending @param {(pending: Pending, result: Result) => Promise<void>} onSaved */
+async function follow(pending, onSaved) {
+  const path = `jobs/${pending.job}`;
+  const isWanted = () => state.pending?.job === pending.job;
+  const ask = () =>
+    isWanted() && state.pending?.isCancelling
+      ? json(`${path}/cancel`, { method: "POST" })
+      : json(`${path}?wait=${POLL_S}`);
+  const whileAway = () =>
+    note({ progress: { fraction: 0, stage: "waiting for the service to come back" } });
+  /** @type {Job} */
+  let job;
+  do {
+    job = await patiently(ask, whileAway);
+    if (!isWanted()) return;
+    note({ progress: job.progress });
+  } while (job.finished_at === null);
 
-/** Return a button that saves the export, and tells of a failure below its own row. */
-export function downloadButton(text, analysis, query, filename, attributes = {}) {
-  let failure = null;
-
-  async function save({ currentTarget: pressed }) {
-    failure?.remove();
-    pressed.ariaBusy = "true";
-    try {
-      const href = URL.createObjectURL(await exported(analysis, query));
-      make("a", { href, download: filename }).click();
-      setTimeout(() => URL.revokeObjectURL(href), KEEP_FILE_MS);
-    } catch (error) {
-      failure = problemNote(error);
-      pressed.closest(".row").after(failure);
-    } finally {
-      pressed.ariaBusy = null;
-    }
+  if (job.error) throw new Problem(job.error);
+  if (job.status === "cancelled") {
+    abandon({ ...pending, job: "" });
+    passing.said = "Cancelled.";
+    change({ pending: null });
+  } else if (pending.purpose === "save") {
+    await onSaved(pending, await patiently(() => json(resultPath(pending.job))));
+  } else if (pending.drift) {
+    change({
+      pending: null,
+      scoring: { file: pending.file ?? "", job: pending.job, drift: pending.drift },
+    });
+  } else {
+    const first =
+      pending.purpose === "level" && state.run
+        ? state.run
+        : { asked: pending.body, first: pending.job };
+    step({ ...UNEXPLORED, pending: null, run: { ...first, job: pending.job, body: pending.body } });
+    announce("The clusters are ready.");
   }
-
-  return button(text, save, attributes);
 }

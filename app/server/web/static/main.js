@@ -1,79 +1,55 @@
-// The page's course: choose a source, read it, cluster it, show the result.
+// Draws every view from the state, whenever that changes. An action only ever changes the state.
 
-import { forgetReadingOptions, readSource } from "./data.js";
-import { byId, fill, isCancel, make } from "./dom.js";
-import { analyseIn } from "./jobs.js";
-import { cancelPictureJobs, removeResult, showResult } from "./result.js";
-import { clearProblem, clusterRequest, showProblem, showSettings, suggestK } from "./settings.js";
-import { offerSources } from "./sources.js";
+import { fetchFailedAgain } from "./api.js";
+import { currentDataset } from "./datasets.js";
+import { byId, make, redraw, updateLiveProperties } from "./dom.js";
+import { followPending, shownClustering } from "./jobs.js";
+import { problemNote } from "./messages.js";
+import { showSaved } from "./models.js";
+import { rowsOf } from "./rows.js";
+import { drawWith, state } from "./state.js";
+import { drawColumns, listenToColumnFilter } from "./views/columns.js";
+import { drawData, listenToReadingOptions } from "./views/data.js";
+import { drawMap } from "./views/map.js";
+import { drawMapTools } from "./views/map-tools.js";
+import { drawSettings, listenToSettings } from "./views/settings.js";
+import { drawStart, listenForFiles } from "./views/start.js";
+import { drawTabs } from "./views/tabs.js";
+import { drawVerdict } from "./views/verdict.js";
 
-let source = null;
-let step = new AbortController();
-
-/** Stop the reading or clustering under way, so that a slow answer cannot replace a later one. */
-function nextStep() {
-  step.abort();
-  step = new AbortController();
-  return step.signal;
-}
-
-function setSource(chosen) {
-  source = chosen;
-  removeResult();
-  forgetReadingOptions();
-  byId("start").hidden = source !== null;
-  byId("workspace").hidden = byId("other-data").hidden = source === null;
-  byId(source ? "data-summary" : "start-title").focus();
-}
-
-async function read() {
-  removeResult();
-  fill(byId("clustering-status"));
-  byId("settings").hidden = true;
-  const dataset = await readSource(source, nextStep());
-  if (!dataset) return;
-  showSettings(dataset);
-  byId("settings").hidden = false;
-}
-
-async function cluster() {
-  const signal = nextStep();
-  const status = byId("clustering-status");
-  clearProblem();
-  cancelPictureJobs();
-  try {
-    const clustering = await analyseIn(status, clusterRequest(), signal);
-    suggestK(clustering.result.n_clusters);
-    showResult(clustering, source.name);
-  } catch (error) {
-    if (signal.aborted) return;
-    if (isCancel(error)) fill(status, make("p", { class: "hint", role: "status" }, "Cancelled."));
-    else showProblem(error);
-  }
-}
-
-function noteChange({ target }) {
-  const status = byId("clustering-status");
-  const isRunning = status.querySelector(".progress");
-  if (byId("result").hidden || isRunning || target === byId("column-filter")) return;
-  fill(status, make("p", { class: "hint" }, "The clusters shown are from earlier settings."));
-}
-
-function onSubmit(id, act) {
-  byId(id).addEventListener("submit", (event) => {
-    event.preventDefault();
-    act();
+function draw() {
+  const { shown, error } = shownClustering();
+  drawStart();
+  drawData();
+  drawSettings();
+  drawColumns(shown);
+  byId("result").hidden = !shown;
+  byId("awaited").hidden = Boolean(shown) || !currentDataset().value;
+  redraw(byId("awaited"), [error, state.run], () => {
+    if (error) return problemNote(error, "result", fetchFailedAgain);
+    if (state.run) return make("progress", { "aria-label": "Fetching the result" });
+    return [
+      make("strong", {}, "Your clusters will appear here"),
+      make(
+        "p",
+        {},
+        "Press Find clusters. Covey prepares each column, and then tells you what it did.",
+      ),
+    ];
   });
+  if (shown) {
+    const { rows, error: ofRows } = rowsOf(shown.run);
+    drawVerdict(shown);
+    drawMapTools(shown, rows, ofRows);
+    if (rows) drawMap(rows, shown.first);
+    drawTabs(shown, rows);
+  }
+  updateLiveProperties();
+  followPending(showSaved);
 }
 
-offerSources((chosen) => {
-  setSource(chosen);
-  read();
-});
-onSubmit("reading", read);
-onSubmit("settings", cluster);
-byId("settings").addEventListener("input", noteChange);
-byId("other-data").addEventListener("click", () => {
-  nextStep();
-  setSource(null);
-});
+listenForFiles();
+listenToReadingOptions();
+listenToSettings();
+listenToColumnFilter();
+drawWith(draw);

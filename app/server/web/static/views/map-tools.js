@@ -1,0 +1,111 @@
+// What stands around the map: the search, the choice of colours and axes, the legend and the note.
+
+import { fetchFailedAgain } from "../api.js";
+import { button, byId, hint, input, make, redraw, row, select } from "../dom.js";
+import { problemNote } from "../messages.js";
+import { isNumeric, pickedRows } from "../rows.js";
+import { change, state } from "../state.js";
+import { counted, whole } from "../words.js";
+import { colouring } from "./colouring.js";
+import { axesOf } from "./map.js";
+
+/** @typedef {import("../rows.js").Rows} Rows */
+
+/** @param {Shown} shown @param {Rows} [rows] @param {import("../api.js").Problem} [error] */
+export function drawMapTools({ result, first }, rows, error) {
+  const axes = rows && axesOf(rows, first);
+  // Another clustering's marks must not stand under this one's verdict.
+  byId("map").classList.toggle("waiting", !rows);
+  redraw(
+    byId("map-tools"),
+    [rows?.columns, result, Boolean(axes)],
+    () => rows && tools(rows, first),
+  );
+  redraw(
+    byId("legend"),
+    [rows, result, state.colour],
+    () => rows && colouring(rows).legend(result),
+  );
+  redraw(byId("map-note"), [rows && pickedRows(rows), error, Boolean(axes)], () => {
+    if (error) return problemNote(error, "map", fetchFailedAgain);
+    if (!rows) return make("progress", { "aria-label": "Fetching the rows" });
+    const [count, picked] = [rows.clusters.length, pickedRows(rows).length];
+    const showAll = () => change({ cluster: null, search: "", row: null, page: 0 });
+    return row(
+      hint(
+        count < rows.total &&
+          make(
+            "strong",
+            {},
+            `A random sample of ${whole(count)} of the ${whole(rows.total)} rows. `,
+          ),
+        picked < count
+          ? `Picked out: ${counted(picked, "row")}. `
+          : "Hover to see a row, and click to single out its cluster. ",
+        !axes && "Rows that are alike lie together. The gaps between groups mean little.",
+      ),
+      picked < count && button("Show all", showAll, { class: "quiet" }),
+    );
+  });
+}
+
+/** @param {Rows} rows @param {Result} result */
+function tools(rows, result) {
+  /** @param {Series[]} columns @returns {[string, string][]} */
+  const options = (columns) => columns.map(({ name }) => [name, name]);
+  /** @param {string} words @param {HTMLElement} control */
+  const labelled = (words, control) => make("label", {}, words, control);
+  const numeric = rows.columns.filter(isNumeric);
+  /** @param {number} at */
+  const axis = (at) => axesOf(rows, result)?.[at].name ?? "";
+  /** @param {string} across */
+  const chooseAcross = (across) =>
+    change({
+      axes: [
+        across,
+        across && (axis(1) || (numeric.findLast(({ name }) => name !== across)?.name ?? across)),
+      ],
+    });
+  return [
+    labelled(
+      "Search",
+      input(
+        { type: "search", placeholder: "Word, id or > 5" },
+        () => state.search,
+        (search) => change({ search, page: 0 }),
+      ),
+    ),
+    labelled(
+      "Search in",
+      select(
+        "Search in",
+        [["", "All columns"], ...options(rows.columns)],
+        () => state.searchIn ?? "",
+        (name) => change({ searchIn: name || null, page: 0 }),
+      ),
+    ),
+    labelled(
+      "Colour by",
+      select(
+        "Colour by",
+        [["", "Cluster"], ...options(rows.columns)],
+        () => state.colour ?? "",
+        (name) => change({ colour: name || null }),
+      ),
+    ),
+    labelled(
+      "Across",
+      select("Across", [["", "UMAP map"], ...options(numeric)], () => axis(0), chooseAcross),
+    ),
+    axis(0) &&
+      labelled(
+        "Up",
+        select(
+          "Up",
+          options(numeric),
+          () => axis(1),
+          (up) => change({ axes: [axis(0), up] }),
+        ),
+      ),
+  ];
+}

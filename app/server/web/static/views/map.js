@@ -1,0 +1,179 @@
+// The live map. Plotly draws only marks: it would read a user's text as markup, so it gets none.
+
+import { button, byId, hasChanged, make, redraw } from "../dom.js";
+import { isNumeric, pickedRows } from "../rows.js";
+import { change, state } from "../state.js";
+import { cellText, clusterName } from "../words.js";
+import { colouring } from "./colouring.js";
+
+/** @typedef {import("../rows.js").Rows} Rows */
+
+// SVG is sharper and needs no graphics card, but is slow with many marks.
+const MOST_IN_SVG = 3000;
+const FEW_FEATURES = 12;
+const CELLS_IN_A_TOOLTIP = 8;
+const FAINT = "#dde2e8";
+const ZOOM = 0.7;
+const PAN = 0.15;
+const OPTIONS = {
+  displayModeBar: false,
+  scrollZoom: true,
+  responsive: true,
+  doubleClick: "autosize",
+  showTips: false,
+};
+
+/** @type {any} Plotly adds its events and its layout to the element. */
+const map = byId("map");
+
+/** @type {Rows} */
+let drawn;
+
+/** The two columns that the map shows, or none for UMAP's coordinates. @param {Rows} rows @param {Result} result */
+export function axesOf(rows, result) {
+  const names = state.axes ?? tellingColumns(rows, result);
+  const columns = names.map((wanted) => rows.columns.find(({ name }) => name === wanted));
+  return columns.length === 2 && columns.every(Boolean) ? /** @type {Series[]} */ (columns) : null;
+}
+
+/**
+ * UMAP breaks a table of few columns into islands, and two of its own columns say more.
+ * @param {Rows} rows @param {Result} result
+ */
+function tellingColumns(rows, { features, profiles }) {
+  if (features.length > FEW_FEATURES) return [];
+  const numeric = features.filter((name) =>
+    rows.columns.some((each) => each.name === name && isNumeric(each)),
+  );
+  /** @param {string} name */
+  const spread = (name) =>
+    profiles.reduce(
+      (sum, each) =>
+        sum + each.size * (each.features.find(({ feature }) => feature === name)?.effect ?? 0) ** 2,
+      0,
+    );
+  const best = numeric.toSorted((a, b) => spread(b) - spread(a)).slice(0, 2);
+  return numeric.filter((name) => best.includes(name));
+}
+
+/** @param {Rows} rows @param {Result} result */
+export function drawMap(rows, result) {
+  const [picked, axes] = [pickedRows(rows), axesOf(rows, result)];
+  const [xs, ys] = axes?.map(({ values }) => values) ?? rows.map;
+  if (!hasChanged(drawMap, [picked, xs, ys, state.colour, state.row])) return;
+  drawn = rows;
+  const count = rows.clusters.length;
+  const size = count > 20_000 ? 3 : count > 1000 ? 5 : 8;
+
+  /** @param {number[]} positions @param {object} marker */
+  const trace = (positions, marker) => ({
+    type: count > MOST_IN_SVG ? "scattergl" : "scatter",
+    mode: "markers",
+    hoverinfo: "none",
+    x: Float64Array.from(positions, (row) => Number(xs[row] ?? Number.NaN)),
+    y: Float64Array.from(positions, (row) => Number(ys[row] ?? Number.NaN)),
+    customdata: positions,
+    marker: { size, opacity: 0.8, ...marker },
+  });
+  const isPicked = new Set(picked);
+  const rest = [...rows.clusters.keys()].filter((row) => !isPicked.has(row));
+  const larger = state.search && picked.length < 100 ? { size: size + 5 } : {};
+  const ring = {
+    symbol: "circle-open",
+    size: 18,
+    color: "#1f2933",
+    opacity: 1,
+    line: { width: 2 },
+  };
+  const traces = [
+    trace(rest, { color: FAINT }),
+    ...colouring(rows)
+      .groups(picked)
+      .map(([positions, marker]) => trace(positions, { ...marker, ...larger })),
+    trace(state.row === null ? [] : [state.row], ring),
+  ];
+  const axis = {
+    zeroline: false,
+    showgrid: Boolean(axes),
+    showticklabels: Boolean(axes),
+    gridcolor: "#eef1f4",
+    automargin: true,
+  };
+  const layout = {
+    xaxis: { ...axis },
+    yaxis: { ...axis },
+    margin: { l: 4, r: 4, t: 4, b: 4 },
+    font: { size: 12, color: "#5c6773" },
+    showlegend: false,
+    dragmode: "pan",
+    hovermode: "closest",
+    // The zoom stays for as long as this does.
+    uirevision: JSON.stringify([state.run?.first, axes?.map(({ name }) => name)]),
+  };
+  Plotly.react(map, traces, layout, OPTIONS).then(listen);
+}
+
+function listen() {
+  if (!hasChanged(listen, [])) return;
+  map.on("plotly_hover", showTooltip);
+  map.on("plotly_unhover", () => byId("tooltip").toggleAttribute("hidden", true));
+  map.on("plotly_click", (/** @type {any} */ { points: [{ customdata: row }] }) => {
+    const cluster = /** @type {number | null} */ (drawn.clusters[row]);
+    change(state.row === row ? { cluster: null, row: null, page: 0 } : { cluster, row, page: -1 });
+  });
+  /** @type {Record<string, [number, number, number]>} */
+  const keys = {
+    "+": [ZOOM, 0, 0],
+    "=": [ZOOM, 0, 0],
+    "-": [1 / ZOOM, 0, 0],
+    ArrowLeft: [1, -PAN, 0],
+    ArrowRight: [1, PAN, 0],
+    ArrowUp: [1, 0, PAN],
+    ArrowDown: [1, 0, -PAN],
+  };
+  map.addEventListener("keydown", (/** @type {KeyboardEvent} */ event) => {
+    if (!(event.key in keys) || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    move(...keys[event.key]);
+  });
+  redraw(byId("map-zoom"), [], () => [
+    button("+", () => move(...keys["+"]), { "aria-label": "Zoom in" }),
+    button("−", () => move(...keys["-"]), { "aria-label": "Zoom out" }),
+    button("⤢", () => Plotly.relayout(map, { "xaxis.autorange": true, "yaxis.autorange": true }), {
+      "aria-label": "Show the whole map",
+    }),
+  ]);
+}
+
+/** The shifts are shares of what is in view. @param {number} factor @param {number} right @param {number} up */
+function move(factor, right, up) {
+  /** @param {number[]} range @param {number} shift */
+  const moved = ([low, high], shift) =>
+    [-0.5, 0.5].map((end) => (low + high) / 2 + (high - low) * (shift + end * factor));
+  const { xaxis, yaxis } = map.layout;
+  Plotly.relayout(map, {
+    "xaxis.range": moved(xaxis.range, right),
+    "yaxis.range": moved(yaxis.range, up),
+  });
+}
+
+/** @param {any} hover */
+function showTooltip({ points: [{ customdata: row }], event }) {
+  const tooltip = byId("tooltip");
+  const columns = drawn.columns.filter(
+    ({ name }, at) => at < CELLS_IN_A_TOOLTIP || name === state.colour,
+  );
+  const cells = columns.map(({ name, values }) => [
+    make("dt", {}, name),
+    make("dd", {}, cellText(values[row], 160)),
+  ]);
+  redraw(tooltip, [{}], () => [
+    make("strong", {}, clusterName(drawn.clusters[row])),
+    make("dl", {}, cells),
+  ]);
+  tooltip.hidden = false;
+  // It goes in the corner that is farthest from the pointer.
+  const frame = map.getBoundingClientRect();
+  tooltip.classList.toggle("right", event.clientX < frame.left + frame.width / 2);
+  tooltip.classList.toggle("low", event.clientY < frame.top + frame.height / 2);
+}

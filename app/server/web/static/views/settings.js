@@ -1,0 +1,68 @@
+// The settings form. Each control is named for its field, and is hidden where that does not apply.
+
+import { currentDataset } from "../datasets.js";
+import { bind, byId, make, redraw } from "../dom.js";
+import { findClusters, shownClustering } from "../jobs.js";
+import { faultIn } from "../messages.js";
+import { METHODS } from "../methods.js";
+import { applies, withMethod } from "../request.js";
+import { change, passing, state } from "../state.js";
+import { isWaitingIn, progressBar } from "./progress.js";
+
+const MOST_CLASS_COLUMNS = 500;
+
+/** @param {string} field */
+const controlFor = (field) =>
+  /** @type {HTMLElement} */ (byId("settings").querySelector(`[name=${field}]`));
+
+export function drawSettings() {
+  const dataset = currentDataset().value;
+  byId("settings").hidden = !dataset;
+  byId("method-hint").textContent = METHODS[state.settings.method].hint;
+  redraw(controlFor("labels_true"), [dataset], () => {
+    const columns =
+      dataset?.columns.filter(({ type, role }) => type !== "vector" && role !== "id") ?? [];
+    const options = columns
+      .slice(-MOST_CLASS_COLUMNS)
+      .map(({ name }) => make("option", { value: name }, name));
+    return [make("option", { value: "" }, "None"), options];
+  });
+  const isWaiting = isWaitingIn("settings");
+  redraw(byId("status"), [isWaiting, passing.fault, passing.said], () => [
+    isWaiting && progressBar(),
+    faultIn("settings"),
+    passing.said && make("p", { class: "hint", role: "status" }, passing.said),
+  ]);
+}
+
+export function listenToSettings() {
+  const form = byId("settings");
+  const methods = Object.entries({ auto: METHODS.auto, ...METHODS });
+  controlFor("method").append(
+    ...methods.map(([value, { name }]) => make("option", { value }, name)),
+  );
+  for (const control of /** @type {NodeListOf<HTMLInputElement>} */ (
+    form.querySelectorAll("[name]")
+  )) {
+    const field = control.name;
+    const isRequired = () => field === "n_clusters" && state.settings.method !== "leiden";
+    bind(control, () => ({
+      value: state.settings[field] ?? "",
+      disabled: !applies(field),
+      required: isRequired(),
+    }));
+    control.addEventListener("input", () => {
+      const found = shownClustering().shown?.result.n_clusters;
+      change({
+        settings:
+          field === "method"
+            ? withMethod(control.value, found)
+            : { ...state.settings, [field]: control.value },
+      });
+    });
+  }
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    findClusters();
+  });
+}
