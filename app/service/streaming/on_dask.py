@@ -1,5 +1,6 @@
 """A pass's tasks as Dask's futures. Dask places them, and runs again those of a lost worker."""
 
+import ctypes
 import functools
 import hashlib
 import importlib
@@ -21,6 +22,7 @@ import app
 from app.core import parallel
 from app.core.text.sentences import use_model
 from app.errors import CoveyError, CrashedError, UnavailableError
+from app.limits import MB
 from app.service.streaming.work import Outcome, Work
 from app.settings import Settings
 from app.storage import text_model
@@ -28,6 +30,7 @@ from app.storage.sources.source import Part
 
 _CONNECT_S, _SILENCE_S, _NO_WORKERS_S = 10, 20, 30
 _LOOK_S = 2
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _LARGE_WORK = 500_000
 
 
@@ -165,5 +168,9 @@ def _loaded(work: bytes) -> Work:
 @cachetools.func.lru_cache
 def _prepare_worker() -> None:
     parallel.use_threads(1)
+    # glibc would give each block's arrays back to the system, and fault them in again for the next.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, 32 * MB)
+        mallopt(_M_TRIM_THRESHOLD, 64 * MB)
     if name := Settings().text_model:
         use_model(text_model.fetch(name))
