@@ -113,6 +113,8 @@ async def running(settings: Settings, *, api: bool, worker: bool) -> AsyncIterat
         gc.freeze()
         gc.enable()
         _log.info("Covey is ready; its data folder is %s", settings.data_dir.resolve())
+        if settings.dask_scheduler:
+            _log.info("Work on sources goes to Dask at %s", settings.dask_scheduler)
         health = HealthCheck(pools.values(), store, database)
         yield Runtime(settings, workspace, store, models, jobs, JobWatcher(jobs), pools, health)
 

@@ -43,7 +43,8 @@ def with_warnings(result: Result, notices: Iterable[Notice]) -> Result:
 def fitted_on_a_sample(n_fitted: int, n_rows: int, step: str) -> Notice:
     return Notice(
         "fitted_on_sample",
-        f"This method cannot stream, so it was fitted on a random sample of {n_fitted:,} of the "
-        f"{n_rows:,} rows. Every row was then {step}. A group of very few rows may be missed, and "
-        "parameters that count rows apply to the sample.",
+        f"This method needs its rows in memory, so it was fitted on a random sample of "
+        f"{n_fitted:,} of the {n_rows:,} rows. Every row was then {step}. A group of very few rows "
+        "may be missed, and parameters that count rows apply to the sample. A low "
+        "COVEY_MEMORY_LIMIT_MB makes the sample smaller.",
     )

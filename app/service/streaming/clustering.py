@@ -26,7 +26,7 @@ from app.service.select_k import SelectKPlan
 from app.service.streaming import answers, tally
 from app.service.streaming.answers import Answer
 from app.service.streaming.passes import Passes
-from app.service.streaming.preparing import Losses, Recipe
+from app.service.streaming.preparing import BlockPreparer, Losses
 from app.service.streaming.tally import Anchors, Pairs, Tally
 from app.service.streaming.work import Block
 from app.storage.row_results import RowResults
@@ -48,13 +48,13 @@ class _Sums(Additive):
 
 @dataclass(frozen=True)
 class _Labelling:
-    recipe: Recipe
+    preparer: BlockPreparer
     assign: Assign
     anchors: Anchors
     truth: tuple[str, Labelling] | None
 
     def __call__(self, block: Block) -> tuple[_Sums, pa.Table]:
-        features = self.recipe.features(block.table)
+        features = self.preparer.features(block.table)
         labels, costs, probabilities = self.assign(features)
         truth, weights = labels[:0], features.weights
         if self.truth:
@@ -73,14 +73,14 @@ class _Labelling:
 
 
 def cluster(
-    plan: ClusterPlan, recipe: Recipe, passes: Passes, results: RowResults | None
+    plan: ClusterPlan, preparer: BlockPreparer, passes: Passes, results: RowResults | None
 ) -> Answer:
     data, estimator = plan.data, plan.estimator
     fit, streams = estimator.fit(data.points, passes.next_stage()), methods.streams(estimator)
     if streams:
         width = vars(estimator)["n_clusters"] * (not isinstance(fit, KMeansClustering))
-        fit = methods.refined(fit, recipe.over_points(passes, data.points, width))
-    fit, sums, order = _label_all(plan, fit, recipe, passes, results, streams=streams)
+        fit = methods.refined(fit, preparer.over_points(passes, data.points, width))
+    fit, sums, order = _label_all(plan, fit, preparer, passes, results, streams=streams)
     card = Scorecard()
     card.note_noise(n_noise := int(sums.tally.sizes[-1]))
     result: ClusterResult = tally.rescored(
@@ -96,9 +96,9 @@ def cluster(
     return Answer(result, data.table, n_fitted, sizes, numbers[np.argsort(order)].tolist())
 
 
-def select_k(plan: SelectKPlan, recipe: Recipe, passes: Passes) -> Answer:
+def select_k(plan: SelectKPlan, preparer: BlockPreparer, passes: Passes) -> Answer:
     found = plan.search.run(plan.data.points, passes.next_stage(0.6))
-    fit, sums, _ = _label_all(plan, found.clustering, recipe, passes, None, streams=False)
+    fit, sums, _ = _label_all(plan, found.clustering, preparer, passes, None, streams=False)
     result = plan.result_of(replace(found, clustering=fit))
     sizes = dict(enumerate(sums.tally.sizes[:-1].tolist()))
     return Answer(result, plan.data.table, len(plan.data.points), sizes)
@@ -107,7 +107,7 @@ def select_k(plan: SelectKPlan, recipe: Recipe, passes: Passes) -> Answer:
 def _label_all(
     plan: ClusterPlan | SelectKPlan,
     fit: Clustering,
-    recipe: Recipe,
+    preparer: BlockPreparer,
     passes: Passes,
     results: RowResults | None,
     *,
@@ -132,10 +132,10 @@ def _label_all(
         else None
     )
     more = [source.name for source in anchors.described.sources] + ([truth[0]] if truth else [])
-    scan = recipe.scan(*more, width=k * with_probabilities)
+    scan = preparer.scan(*more, width=k * with_probabilities)
     scan = replace(scan, is_slow=scan.is_slow or is_slow, n_answers=1 + k * with_probabilities)
     sums = passes.last(
-        scan, _Labelling(recipe, assign, anchors, truth), results, "labelling the rows"
+        scan, _Labelling(preparer, assign, anchors, truth), results, "labelling the rows"
     )
 
     order = np.argsort(sums.tally.first_rows[:-1], kind="stable")

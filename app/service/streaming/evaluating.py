@@ -14,7 +14,7 @@ from app.service.scoring import Scorecard
 from app.service.streaming import tally
 from app.service.streaming.answers import Answer
 from app.service.streaming.passes import Passes, Scan
-from app.service.streaming.preparing import Losses, Recipe
+from app.service.streaming.preparing import BlockPreparer, Losses
 from app.service.streaming.tally import Anchors, Pairs, Tally
 from app.service.streaming.work import Block
 
@@ -34,14 +34,14 @@ class _Scoring:
     """By the request's field: the column, and the labels that it has."""
     clusters: Ints
     """Of each code, or -1 if it is not scored."""
-    recipe: Recipe | None
+    preparer: BlockPreparer | None
     anchors: Anchors | None
 
     def __call__(self, block: Block) -> _Sums:
         found = [
             tally.codes_in(block.table, c, f, known) for f, (c, known) in self.labellings.items()
         ]
-        features = self.recipe.features(block.table) if self.recipe else None
+        features = self.preparer.features(block.table) if self.preparer else None
         found = list(map(features.of_kept_rows, found)) if features else found
         labels = self.clusters[found[0]]
         return _Sums(
@@ -55,7 +55,7 @@ class _Scoring:
         )
 
 
-def evaluate(plan: EvaluatePlan, recipe: Recipe | None, passes: Passes) -> Answer:
+def evaluate(plan: EvaluatePlan, preparer: BlockPreparer | None, passes: Passes) -> Answer:
     request, data, card = plan.request, plan.data, Scorecard()
     given = {"labels": plan.labels} | ({"labels_true": plan.truth} if plan.truth else {})
     labellings = {
@@ -69,10 +69,10 @@ def evaluate(plan: EvaluatePlan, recipe: Recipe | None, passes: Passes) -> Answe
     codes = np.append(codes, np.setdiff1d(scored, codes)).astype(np.int64)
     clusters = np.full(len(plan.labels.names) + 1, -1)
     clusters[codes] = np.arange(len(codes))
-    step, scan = _Scoring(labellings, clusters, recipe, None), Scan(tuple(label_columns))
-    if data and recipe:
+    step, scan = _Scoring(labellings, clusters, preparer, None), Scan(tuple(label_columns))
+    if data and preparer:
         step = replace(step, anchors=Anchors.of(data, labels, len(codes)))
-        scan = recipe.scan(
+        scan = preparer.scan(
             *label_columns, *(each.name for each in data.preparation.described.sources)
         )
     sums = passes.total(scan, step, "scoring")

@@ -1,14 +1,11 @@
-"""A request on a source: what it may ask, how large its sample is, and which passes follow."""
+"""A request on a source: the usual plan on a sample, and the passes that follow it."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from app.core.preprocessing.columns import named
-from app.core.streaming import methods
 from app.core.types import Progress, silent
 from app.errors import DatasetGoneError, InvalidRequestError, TooLargeError
 from app.formats.parts import Parts
@@ -35,28 +32,23 @@ from app.service.streaming import (
     evaluating,
     preparing,
     reducing,
+    refusals,
     sampling,
 )
 from app.service.streaming.answers import Answer
 from app.service.streaming.passes import Passes, passes_over
+from app.service.streaming.sample_size import FEWEST_ROWS, features_fit, sample_size
 from app.service.streaming.sampling import Sample
 from app.service.streaming.work import as_rows_of_the_source
 from app.storage import row_results
 from app.storage.row_results import RowResults
 from app.storage.sources.source import Source, in_blocks
 
-_MOST_CELLS = 10_000_000
-_ROWS_TO_START_FROM, _ROWS_TO_FIT, _FEWEST_ROWS = 100_000, 50_000, 1_000
-_MOST_ROWS_FITTED_WHOLE = 100_000
-# Measured. A number is held as it was read, in the table, as a feature, as a point, and in the
-# copies of a method, and the threads' blocks need room beside them.
-_BYTES_OF_A_NUMBER, _BYTES_OF_A_TEXT = 160, 200
 _ROWS_IN_A_STORED_PART = 250_000
 _PER_ROW = (
     *("labels", "embedding", "distances", "outliers", "probabilities", "strengths", "map"),
     *("silhouette_samples", "linkage_matrix"),
 )
-_NEED_ALL_ROWS = ("silhouette_samples", "strengths", "outliers", "map")
 
 
 class SourcePlan(Plan):
@@ -94,9 +86,9 @@ class SourcePlan(Plan):
         )
         self.results = RowResults(context.store, context.job.rows) if context.job else None
         if isinstance(request, DataRequest):
-            _check(request, head)
-            if self.source.n_rows > self._most_rows(whole=True):
-                _check_for_a_sample(request)
+            refusals.check(request, head)
+            if self._sample_size(request) < self.source.n_rows:
+                refusals.check_for_a_sample(request)
         else:
             self.on(head)
 
@@ -142,30 +134,16 @@ class SourcePlan(Plan):
             result.model_fields_set.discard("profiles")
         return result.model_copy(update=update)
 
-    def _most_rows(self, *, whole: bool) -> int:
-        """Return the most that are taken whole, or else the size of the sample."""
-        layout, request = self.source.layout, self.request
-        n_texts = sum(field.kind == "text" for field in layout.fields.values())
-        n_bytes = _BYTES_OF_A_NUMBER * self.shape[1] + 2 * self.source.bytes_per_row
-        fitting = self.context.limits.memory / (n_bytes + _BYTES_OF_A_TEXT * (n_texts + 1))
-        streams = self.route == "evaluate" or getattr(request, "method", "") == "pca"
-        if isinstance(request, BaseClusterRequest):
-            streams = methods.streams(METHODS[request.method].build(request))
-        if whole:
-            wanted = math.inf if streams else _MOST_ROWS_FITTED_WHOLE
-        else:
-            wanted = _ROWS_TO_START_FROM if streams else _ROWS_TO_FIT
-        return max(int(min(wanted, _MOST_CELLS / self.shape[1], fitting)), _FEWEST_ROWS)
+    def _sample_size(self, request: DataRequest) -> int:
+        return sample_size(self.route, request, self.source, self.context.limits.memory)
 
     def _fit(self, request: DataRequest, passes: Passes) -> Answer:
-        n_rows, seed = self.source.n_rows, request.random_state
-        size = n_rows if n_rows <= self._most_rows(whole=True) else self._most_rows(whole=False)
-        sample = sampling.drawn(passes, size, seed)
+        sample = sampling.drawn(passes, self._sample_size(request), request.random_state)
         plan, sample = self._largest_plan(request, sample)
         with as_rows_of_the_source(sample.number_of):
-            if len(sample.numbers) == n_rows:
+            if len(sample.numbers) == self.source.n_rows:
                 return self._whole(plan, passes)
-        _check_for_a_sample(request)
+        refusals.check_for_a_sample(request)
         while (names := _categorical(plan, request)) and (
             larger := sampling.with_rare_values(sample, plan.rows().first, names, passes)
         ):
@@ -186,11 +164,10 @@ class SourcePlan(Plan):
         """Halve the sample until the method fits in memory."""
         memory = self.context.limits.memory
         while True:
-            is_least = (size := len(sample.numbers)) < 2 * _FEWEST_ROWS
+            is_least = (size := len(sample.numbers)) < 2 * FEWEST_ROWS
             try:
                 plan = self._plan_on(request, sample)
-                # Categories and text make more features than they have cells.
-                if is_least or _BYTES_OF_A_NUMBER * math.prod(plan.shape) <= 2 * memory:
+                if is_least or features_fit(plan.shape, memory):
                     return plan, sample
                 del plan
             except TooLargeError:
@@ -216,16 +193,16 @@ class SourcePlan(Plan):
 def _streamed(
     plan: Plan, request: DataRequest, sample: Sample, passes: Passes, results: RowResults | None
 ) -> Answer:
-    recipe = preparing.refit(plan.data, request, passes) if plan.data else None
+    preparer = preparing.refit(plan.data, request, passes) if plan.data else None
     if isinstance(plan, EvaluatePlan):
-        return evaluating.evaluate(plan, recipe, passes)
-    assert recipe is not None
+        return evaluating.evaluate(plan, preparer, passes)
+    assert preparer is not None
     if isinstance(plan, ReducePlan):
-        return reducing.reduce(plan, recipe, passes, results)
+        return reducing.reduce(plan, preparer, passes, results)
     if isinstance(plan, SelectKPlan):
-        return clustering.select_k(plan, recipe, passes)
+        return clustering.select_k(plan, preparer, passes)
     assert isinstance(plan, ClusterPlan)
-    found = clustering.cluster(plan, recipe, passes, results)
+    found = clustering.cluster(plan, preparer, passes, results)
     for name in found.result.model_fields_set & {"medoids", "exemplars"}:
         setattr(found.result, name, sample.numbers[np.asarray(getattr(found.result, name))])
     return found
@@ -238,35 +215,3 @@ def _categorical(plan: Plan, request: DataRequest) -> Sequence[str]:
         sources = *plan.data.preparation.encoder.sources, *plan.data.preparation.described.sources
         names += [each.name for each in sources if each.type in ("category", "ordinal")]
     return list(dict.fromkeys(names))
-
-
-def _check(request: DataRequest, head: Table) -> None:
-    for field in "labels", "labels_true", "sample_weight":
-        if isinstance(given := getattr(request, field, None), str):
-            head.require(given, field)
-        elif given is not None:
-            message = f"For a dataset from a `uri`, `{field}` is the name of a column. Name one."
-            raise InvalidRequestError(message, at=[field])
-    for field in "features", "exclude", "describe", "types", "transforms", "column_weights":
-        named(head, list(getattr(request, field) or ()), field)
-    if request.point_metric().is_matrix:
-        message = "A precomputed matrix cannot be read in parts. Upload it, or use the rows."
-        raise InvalidRequestError(message, at=["dataset"])
-    if "reconstruction" in getattr(request, "include", ()):
-        message = (
-            "`reconstruction` is as large as the source. Remove it, or upload some of the rows."
-        )
-        raise InvalidRequestError(message, at=["include"])
-
-
-def _check_for_a_sample(request: DataRequest) -> None:
-    asked = [part for part in getattr(request, "include", ()) if part in _NEED_ALL_ROWS]
-    limits = [name for name in ("min_size", "max_size") if getattr(request, name, None) is not None]
-    if isinstance(getattr(request, "preference", None), list):
-        limits.append("preference")
-    for name in *asked, *limits:
-        raise InvalidRequestError(
-            f"`{name}` needs all the rows in memory, and this source has too many. Remove it, or "
-            "register or upload a part of the rows.",
-            at=["include" if name in asked else name],
-        )

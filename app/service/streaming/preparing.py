@@ -28,13 +28,13 @@ _COUNTED = ("rows_dropped", "gaps_filled")
 
 
 @dataclass(frozen=True)
-class Recipe:
+class BlockPreparer:
     preprocessor: Preprocessor
     missing: str
     weight_column: str | None
 
     @classmethod
-    def of(cls, data: Data, request: DataRequest) -> "Recipe":
+    def of(cls, data: Data, request: DataRequest) -> "BlockPreparer":
         assert isinstance(request.sample_weight, str | None)
         return cls(
             data.features.preprocessor, data.preparation.steps.missing, request.sample_weight
@@ -64,8 +64,10 @@ class Recipe:
         return run
 
 
-def _on_features(recipe: Recipe, step: Callable[[Features], Total], block: Block) -> Total | None:
-    features = recipe.features(block.table)
+def _on_features(
+    preparer: BlockPreparer, step: Callable[[Features], Total], block: Block
+) -> Total | None:
+    features = preparer.features(block.table)
     return step(features) if len(features.values) else None
 
 
@@ -73,24 +75,24 @@ def _on_points(frame: Points, step: Callable[[Points], Total], features: Feature
     return step(features.points_like(frame))
 
 
-def refit(data: Data, request: DataRequest, passes: Passes) -> Recipe:
+def refit(data: Data, request: DataRequest, passes: Passes) -> BlockPreparer:
     """Give a sample's data the preprocessor of all the rows."""
-    recipe, notices = Recipe.of(data, request), data.features.notices
+    preparer, notices = BlockPreparer.of(data, request), data.features.notices
     fitted, constant = preparation.refitted(
         data.features,
         data.preparation.steps,
-        lambda preprocessor: replace(recipe, preprocessor=preprocessor).over(passes),
+        lambda preprocessor: replace(preparer, preprocessor=preprocessor).over(passes),
     )
     notices = [each for each in notices if each.code not in (*_COUNTED, "constant_column")]
     notices += [] if constant is None else constant_columns(fitted.encoder, constant)
-    recipe = replace(recipe, preprocessor=fitted)
-    features = replace(recipe.features(data.table), notices=notices)
+    preparer = replace(preparer, preprocessor=fitted)
+    features = replace(preparer.features(data.table), notices=notices)
     if request.pca is not None:
         points = features.points()
-        alike = methods.same_scatter(points, recipe.over_points(passes, points))
+        alike = methods.same_scatter(points, preparer.over_points(passes, points))
         features = features.with_pca(Pca(request.pca), alike)
     data.use(features)
-    return Recipe.of(data, request)
+    return BlockPreparer.of(data, request)
 
 
 @dataclass(frozen=True)

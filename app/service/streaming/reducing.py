@@ -18,7 +18,7 @@ from app.service.schemas.reduce import FeatureVariance
 from app.service.streaming import answers
 from app.service.streaming.answers import Answer
 from app.service.streaming.passes import Passes
-from app.service.streaming.preparing import Losses, Recipe
+from app.service.streaming.preparing import BlockPreparer, Losses
 from app.service.streaming.work import Block
 from app.service.totals import Totals
 from app.storage.row_results import RowResults
@@ -31,20 +31,22 @@ class _Sums(Additive):
     """Of the rows in the caller's units, and then of their errors, where PCA cannot tell those."""
 
 
-def reduce(plan: ReducePlan, recipe: Recipe, passes: Passes, results: RowResults | None) -> Answer:
+def reduce(
+    plan: ReducePlan, preparer: BlockPreparer, passes: Passes, results: RowResults | None
+) -> Answer:
     data, anchor = plan.data, np.empty((1, 0))
     if isinstance(plan.estimator, Pca):
-        alike = methods.same_scatter(data.points, recipe.over_points(passes, data.points))
+        alike = methods.same_scatter(data.points, preparer.over_points(passes, data.points))
         pca = plan.estimator.fit(alike)
         fit: Embedding = replace(pca, coordinates=pca.projection.transform(data.features.values))
-        if not recipe.preprocessor.is_linear:
+        if not preparer.preprocessor.is_linear:
             anchor = np.append(data.features.raw.mean(axis=0), np.zeros(alike.n_columns))[None]
     else:
         fit = plan.estimator.fit(data.points, passes.next_stage(0.4))
     is_pca, width = isinstance(fit, PcaEmbedding), fit.coordinates.shape[1]
-    scan = recipe.scan()
+    scan = preparer.scan()
     scan = replace(scan, is_slow=scan.is_slow or not is_pca, n_answers=width)
-    step = partial(_placed, recipe, fit.transformer(), plan.request.method, width, anchor)
+    step = partial(_placed, preparer, fit.transformer(), plan.request.method, width, anchor)
     sums = passes.last(scan, step, results, "placing the rows")
     sums.losses.report_in(data)
     n_rows = passes.source.n_rows
@@ -68,20 +70,20 @@ def reduce(plan: ReducePlan, recipe: Recipe, passes: Passes, results: RowResults
 
 
 def _placed(
-    recipe: Recipe,
+    preparer: BlockPreparer,
     fit: Projection | NeighborMap,
     method: str,
     width: int,
     anchor: Floats,
     block: Block,
 ) -> tuple[_Sums, pa.Table]:
-    features = recipe.features(block.table)
+    features = preparer.features(block.table)
     embedding = (
         fit.transform(features.for_metric()) if len(features.values) else np.empty((0, width))
     )
     rebuilding = np.empty((0, anchor.size))
     if anchor.size and isinstance(fit, Projection):
-        rebuilt = recipe.preprocessor.inverse_transform(
+        rebuilt = preparer.preprocessor.inverse_transform(
             fit.inverse_transform(embedding), features.raw
         )
         rebuilding = np.hstack([features.raw, (features.raw - rebuilt).clip(-1e150, 1e150)])
