@@ -1,7 +1,7 @@
 // Calls to the public API, with the key if it asks for one. Whatever fails becomes a Problem.
 
 import { askForKey, currentKey } from "./key.js";
-import { note } from "./state.js";
+import { setTransient } from "./state.js";
 
 /** The service's root is the parent of this file's folder, whatever prefix a proxy adds. @param {string} path */
 export const urlOf = (path) => new URL(`../${path}`, import.meta.url).href;
@@ -16,7 +16,7 @@ export class Problem extends Error {
   }
 
   /** Whether the same call may well succeed later. */
-  get mayPass() {
+  get isRetryable() {
     return [0, 401, 408, 502, 503].includes(this.status) && this.code !== "file_changed";
   }
 }
@@ -70,7 +70,7 @@ export function fetched(path, read = json) {
         (value) => answers.set(path, { value }),
         (error) => answers.set(path, { error: asProblem(error) }),
       )
-      .then(() => note());
+      .then(() => setTransient());
   }
   // A map keeps its order, so the first is the one that was wanted longest ago.
   answers.set(path, known);
@@ -80,5 +80,5 @@ export function fetched(path, read = json) {
 
 export function fetchFailedAgain() {
   for (const [path, { error }] of answers) if (error) answers.delete(path);
-  note();
+  setTransient();
 }

@@ -2,9 +2,9 @@
 
 import { call, fetched, json, Problem } from "./api.js";
 import { abandon, attempt } from "./jobs.js";
-import { change, EMPTY, note, passing, state, step } from "./state.js";
+import { change, EMPTY, pushState, setTransient, state, transient } from "./state.js";
 
-export const KEEP_UPLOAD_S = 86_400;
+const KEEP_UPLOAD_S = 86_400;
 
 /** @returns {{value?: Dataset, error?: Problem}} */
 export const currentDataset = () =>
@@ -29,15 +29,15 @@ export async function upload(file, reading) {
 /** @param {State["source"]} source @param {Partial<State>} [settings] */
 export function chooseSource(source, settings) {
   abandon(state.pending);
-  Object.assign(passing, {
+  Object.assign(transient, {
     file: null,
     files: [],
     fault: null,
-    said: "",
+    statusText: "",
     filter: "",
     isUploading: false,
   });
-  step({ ...EMPTY, source, ...settings });
+  pushState({ ...EMPTY, source, ...settings });
 }
 
 /** @param {File} file */
@@ -47,13 +47,13 @@ export function chooseFile(file) {
 }
 
 /** Read the state's file, as its options say. Settings are kept for the columns that are still there. */
-export function read(file = passing.file) {
+export function read(file = transient.file) {
   const { source } = state;
   return attempt("data", async () => {
     if (!file || file.name !== source?.name) throw new Problem({ code: "file_changed" });
-    note({ file, isUploading: true });
+    setTransient({ file, isUploading: true });
     const { id, columns } = await upload(file, state.reading).finally(() =>
-      note({ isUploading: false }),
+      setTransient({ isUploading: false }),
     );
     if (state.source !== source) return;
     const names = new Set(columns.map(({ name }) => name));

@@ -3,7 +3,7 @@
 import { asProblem, call, fetched, json, Problem, send } from "./api.js";
 import { announce } from "./dom.js";
 import { clusterRequest, levelRequest } from "./request.js";
-import { change, note, passing, state, step, UNEXPLORED } from "./state.js";
+import { change, pushState, RESULT_DEFAULTS, setTransient, state, transient } from "./state.js";
 
 const POLL_S = 0.25;
 const RETRY_MS = 1000;
@@ -30,11 +30,11 @@ export function shownClustering() {
  * @param {string} place @param {() => Promise<unknown>} act
  */
 export async function attempt(place, act) {
-  note({ fault: null, said: "" });
+  setTransient({ fault: null, statusText: "" });
   try {
     await act();
   } catch (error) {
-    note({ fault: { place, error: asProblem(error), again: () => attempt(place, act) } });
+    setTransient({ fault: { place, error: asProblem(error), again: () => attempt(place, act) } });
   }
 }
 
@@ -48,11 +48,11 @@ export const placeOf = (purpose) =>
 
 /** Start a job in place of any other. @param {Pending["purpose"]} purpose @param {() => Promise<Omit<Pending, "purpose">>} begin */
 export function start(purpose, begin) {
-  if (passing.isSubmitting) return;
+  if (transient.isSubmitting) return;
   attempt(placeOf(purpose), async () => {
     const { source } = state;
-    note({ isSubmitting: true, progress: null });
-    const started = await begin().finally(() => note({ isSubmitting: false }));
+    setTransient({ isSubmitting: true, progress: null });
+    const started = await begin().finally(() => setTransient({ isSubmitting: false }));
     if (state.source !== source) return abandon({ purpose, ...started });
     abandon(state.pending);
     change({ pending: { purpose, ...started } });
@@ -73,7 +73,11 @@ export const findClusters = () => startClustering("cluster", clusterRequest());
 export function showLevel(run, level) {
   if (level) return startClustering("level", levelRequest(run, level));
   abandon(state.pending);
-  step({ ...UNEXPLORED, pending: null, run: { ...run, job: run.first, body: run.asked } });
+  pushState({
+    ...RESULT_DEFAULTS,
+    pending: null,
+    run: { ...run, job: run.first, body: run.asked },
+  });
 }
 
 export function cancel() {
@@ -83,17 +87,17 @@ export function cancel() {
 /** Cancel jobs that nobody waits for any more. @param {Pending | null} pending */
 export function abandon(pending) {
   for (const job of [pending?.job, pending?.drift]) {
-    if (job) patiently(() => call(`jobs/${job}/cancel`, { method: "POST" })).catch(asProblem);
+    if (job) withRetries(() => call(`jobs/${job}/cancel`, { method: "POST" })).catch(asProblem);
   }
 }
 
 /** A job outlives a restart of the service, so the page waits for it. @template T @param {() => Promise<T>} ask @param {() => void} [whileAway] */
-async function patiently(ask, whileAway) {
+async function withRetries(ask, whileAway) {
   for (;;) {
     try {
       return await ask();
     } catch (error) {
-      if (!asProblem(error).mayPass || asProblem(error).status === 401) throw error;
+      if (!asProblem(error).isRetryable || asProblem(error).status === 401) throw error;
       whileAway?.();
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
@@ -113,9 +117,9 @@ export function followPending(onSaved) {
       if (state.pending?.job !== pending.job) return;
       const again = () =>
         pending.purpose === "score"
-          ? note({ fault: null })
+          ? setTransient({ fault: null })
           : startClustering(pending.purpose, pending.body);
-      passing.fault = { place: placeOf(pending.purpose), error: asProblem(error), again };
+      transient.fault = { place: placeOf(pending.purpose), error: asProblem(error), again };
       change({ pending: null });
     })
     .finally(() => followed.delete(pending.job));
@@ -130,22 +134,22 @@ async function follow(pending, onSaved) {
       ? json(`${path}/cancel`, { method: "POST" })
       : json(`${path}?wait=${POLL_S}`);
   const whileAway = () =>
-    note({ progress: { fraction: 0, stage: "waiting for the service to come back" } });
+    setTransient({ progress: { fraction: 0, stage: "waiting for the service to come back" } });
   /** @type {Job} */
   let job;
   do {
-    job = await patiently(ask, whileAway);
+    job = await withRetries(ask, whileAway);
     if (!isWanted()) return;
-    note({ progress: job.progress });
+    setTransient({ progress: job.progress });
   } while (job.finished_at === null);
 
   if (job.error) throw new Problem(job.error);
   if (job.status === "cancelled") {
     abandon({ ...pending, job: "" });
-    passing.said = "Cancelled.";
+    transient.statusText = "Cancelled.";
     change({ pending: null });
   } else if (pending.purpose === "save") {
-    await onSaved(pending, await patiently(() => json(resultPath(pending.job))));
+    await onSaved(pending, await withRetries(() => json(resultPath(pending.job))));
   } else if (pending.drift) {
     change({
       pending: null,
@@ -156,7 +160,11 @@ async function follow(pending, onSaved) {
       pending.purpose === "level" && state.run
         ? state.run
         : { asked: pending.body, first: pending.job };
-    step({ ...UNEXPLORED, pending: null, run: { ...first, job: pending.job, body: pending.body } });
+    pushState({
+      ...RESULT_DEFAULTS,
+      pending: null,
+      run: { ...first, job: pending.job, body: pending.body },
+    });
     announce("The clusters are ready.");
   }
 }

@@ -1,4 +1,4 @@
-// Draws every view from the state, whenever that changes. An action only ever changes the state.
+// Starts the page, and draws every view whenever the state changes or an answer arrives.
 
 import { fetchFailedAgain } from "./api.js";
 import { currentDataset } from "./datasets.js";

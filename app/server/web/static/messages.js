@@ -6,7 +6,7 @@
 import { chooseFileAgain, currentDataset, read } from "./datasets.js";
 import { button, byId, make } from "./dom.js";
 import { findClusters, shownClustering } from "./jobs.js";
-import { change, passing, state } from "./state.js";
+import { change, state, transient } from "./state.js";
 
 /** @typedef {[string, () => unknown]} Remedy */
 
@@ -129,7 +129,7 @@ function explained(error, place, again) {
     return ["The file is larger than this service takes. Save it as Parquet, or with fewer rows."];
   if (status === 504)
     return ["This took longer than the service allows. Use fewer rows or columns."];
-  if (error.mayPass) return ["The service is busy or unwell just now.", retry];
+  if (error.isRetryable) return ["The service is busy or unwell just now.", retry];
   const words = inOurWords(message);
   if (place === "data" && message.includes("header=false"))
     return [
@@ -158,7 +158,8 @@ export const problemNote = (error, place, again) =>
 
 /** The failure of what the user last did, if it was done in this place. @param {string} place */
 export const faultIn = (place) =>
-  passing.fault?.place === place && problemNote(passing.fault.error, place, passing.fault.again);
+  transient.fault?.place === place &&
+  problemNote(transient.fault.error, place, transient.fault.again);
 
 /** The page leaves out a score that has no value, and so the warning about it. @param {Warning[]} warnings */
 export function warningList(warnings, { hasRemedies = true } = {}) {

@@ -9,7 +9,7 @@ const FIRST_K = 3;
 /** @param {string} field */
 export function applies(field) {
   const { method } = state.settings;
-  // Its range says the same.
+  // The page hides it, since equal "Fewest clusters" and "Most clusters" ask for the same.
   if (method === "auto" && field === "n_clusters") return false;
   return ["method", "labels_true"].includes(field) || METHODS[method].fields.includes(field);
 }

@@ -1,8 +1,8 @@
 // The one state that every view is drawn from. It lives in the browser's history, so a reload and
 // Back keep it. What the service knows is not in it, only the ids that fetch that again.
 
-/** @type {Partial<State>} Whatever belongs to one clustering. */
-export const UNEXPLORED = { cluster: null, page: 0, names: {}, model: null, scoring: null };
+/** @type {Partial<State>} What each new clustering starts from. */
+export const RESULT_DEFAULTS = { cluster: null, page: 0, names: {}, model: null, scoring: null };
 
 /** @type {State} */
 export const EMPTY = {
@@ -41,17 +41,17 @@ export let state = remembered();
  * What a reload need not or cannot keep.
  * @type {{
  *   file: File | null, isUploading: boolean, isSubmitting: boolean, files: File[],
- *   progress: Job["progress"] | null, said: string, filter: string,
+ *   progress: Job["progress"] | null, statusText: string, filter: string,
  *   fault: {place: string, error: import("./api.js").Problem, again: () => void} | null,
  * }}
  */
-export const passing = {
+export const transient = {
   file: null,
   isUploading: false,
   isSubmitting: false,
   files: [],
   progress: null,
-  said: "",
+  statusText: "",
   filter: "",
   fault: null,
 };
@@ -63,7 +63,7 @@ export function drawWith(drawAll) {
   draw = drawAll;
   addEventListener("popstate", () => {
     state = remembered();
-    note({ fault: null, said: "", files: [] });
+    setTransient({ fault: null, statusText: "", files: [] });
   });
   draw();
 }
@@ -80,14 +80,14 @@ export function change(changes) {
 }
 
 /** A change that Back undoes. @param {Partial<State>} changes */
-export function step(changes) {
+export function pushState(changes) {
   history.replaceState({ format: FORMAT, state: { ...state, pending: null } }, "");
   history.pushState(null, "");
   change(changes);
 }
 
-/** @param {Partial<typeof passing>} [changes] */
-export function note(changes) {
-  Object.assign(passing, changes);
+/** @param {Partial<typeof transient>} [changes] */
+export function setTransient(changes) {
+  Object.assign(transient, changes);
   draw();
 }

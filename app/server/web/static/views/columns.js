@@ -3,7 +3,7 @@
 import { currentDataset } from "../datasets.js";
 import { bind, byId, hint, input, make, redraw, select } from "../dom.js";
 import { inOurWords } from "../messages.js";
-import { change, note, passing, state } from "../state.js";
+import { change, setTransient, state, transient } from "../state.js";
 import { whole } from "../words.js";
 
 // A table may have many thousands. The filter reaches the rest.
@@ -25,9 +25,9 @@ export function drawColumns(shown) {
   const isOfThisTable = shown?.run.asked.dataset === state.source?.id;
   const preparation = isOfThisTable ? shown?.first.preparation : undefined;
   byId("column-filter").hidden = columns.length < FEWEST_TO_FILTER;
-  redraw(byId("column-list"), [currentDataset().value, preparation, passing.filter], () => {
+  redraw(byId("column-list"), [currentDataset().value, preparation, transient.filter], () => {
     const done = new Map(preparation?.map((each) => [each.column, each]));
-    const wanted = passing.filter.trim().toLowerCase();
+    const wanted = transient.filter.trim().toLowerCase();
     const listed = columns.filter(({ name }) => name.toLowerCase().includes(wanted));
     const more = listed.length - MOST_LISTED;
     return [
@@ -118,6 +118,6 @@ function item({ name, type, role }, done) {
 
 export function listenToColumnFilter() {
   const filter = /** @type {HTMLInputElement} */ (byId("column-filter"));
-  bind(filter, () => ({ value: passing.filter }));
-  filter.addEventListener("input", () => note({ filter: filter.value }));
+  bind(filter, () => ({ value: transient.filter }));
+  filter.addEventListener("input", () => setTransient({ filter: filter.value }));
 }

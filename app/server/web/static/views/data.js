@@ -4,7 +4,7 @@ import { fetchFailedAgain } from "../api.js";
 import { currentDataset, read } from "../datasets.js";
 import { bind, byId, hasChanged, hint, make, redraw, table, tableRow } from "../dom.js";
 import { faultIn, problemNote, warningList } from "../messages.js";
-import { change, passing, state } from "../state.js";
+import { change, state, transient } from "../state.js";
 import { cellText, counted } from "../words.js";
 
 const PREVIEW_COLUMNS = 30;
@@ -12,8 +12,8 @@ const PREVIEW_CHARACTERS = 60;
 
 export function drawData() {
   const { value: dataset, error } = currentDataset();
-  const fault = passing.fault?.place === "data" && passing.fault;
-  const isReading = passing.isUploading || Boolean(state.source?.id && !dataset && !error);
+  const fault = transient.fault?.place === "data" && transient.fault;
+  const isReading = transient.isUploading || Boolean(state.source?.id && !dataset && !error);
   const facts = dataset
     ? [counted(dataset.n_rows, "row"), counted(dataset.columns.length, "column")]
     : [];

@@ -2,7 +2,7 @@
 
 import { button, make } from "../dom.js";
 import { cancel, placeOf } from "../jobs.js";
-import { passing, state } from "../state.js";
+import { state, transient } from "../state.js";
 
 /** @param {string} place */
 export const isWaitingIn = (place) =>
@@ -10,7 +10,7 @@ export const isWaitingIn = (place) =>
 
 export function progressBar() {
   const words = () => {
-    const stage = passing.progress?.stage ?? "starting";
+    const stage = transient.progress?.stage ?? "starting";
     return { textContent: state.pending?.isCancelling ? `Cancelling: ${stage}` : stage };
   };
   return make(
@@ -18,7 +18,7 @@ export function progressBar() {
     { class: "progress" },
     make("progress", {
       "aria-label": "Progress",
-      live: () => ({ value: passing.progress?.fraction ?? 0 }),
+      live: () => ({ value: transient.progress?.fraction ?? 0 }),
     }),
     make("span", { class: "hint", live: words }),
     button("Cancel", cancel),

@@ -6,7 +6,7 @@ import { findClusters, shownClustering } from "../jobs.js";
 import { faultIn } from "../messages.js";
 import { METHODS } from "../methods.js";
 import { applies, withMethod } from "../request.js";
-import { change, passing, state } from "../state.js";
+import { change, state, transient } from "../state.js";
 import { isWaitingIn, progressBar } from "./progress.js";
 
 const MOST_CLASS_COLUMNS = 500;
@@ -28,10 +28,10 @@ export function drawSettings() {
     return [make("option", { value: "" }, "None"), options];
   });
   const isWaiting = isWaitingIn("settings");
-  redraw(byId("status"), [isWaiting, passing.fault, passing.said], () => [
+  redraw(byId("status"), [isWaiting, transient.fault, transient.statusText], () => [
     isWaiting && progressBar(),
     faultIn("settings"),
-    passing.said && make("p", { class: "hint", role: "status" }, passing.said),
+    transient.statusText && make("p", { class: "hint", role: "status" }, transient.statusText),
   ]);
 }
 

@@ -3,7 +3,7 @@
 import { chooseFile, chooseSource } from "../datasets.js";
 import { button, byId, make, redraw } from "../dom.js";
 import { scoreFile } from "../models.js";
-import { note, passing, state } from "../state.js";
+import { setTransient, state, transient } from "../state.js";
 
 const BUILT_INS = [
   ["iris", "Iris", "150 flowers of three species, by the size of their petals and sepals."],
@@ -21,8 +21,8 @@ export function drawStart() {
       ),
     ),
   );
-  redraw(byId("file-note"), [passing.files], () => {
-    const choices = passing.files.map((file) => button(file.name, () => use(file)));
+  redraw(byId("file-note"), [transient.files], () => {
+    const choices = transient.files.map((file) => button(file.name, () => use(file)));
     return (
       choices.length > 0 &&
       make(
@@ -37,7 +37,7 @@ export function drawStart() {
 
 /** With a saved model on show, a file is new rows for it. @param {File} file */
 function use(file) {
-  note({ files: [] });
+  setTransient({ files: [] });
   if (state.model && state.tab === "Model") scoreFile(file);
   else chooseFile(file);
 }
@@ -57,7 +57,7 @@ export function listenForFiles() {
       document.body.classList.toggle("dragging", type === "dragover");
       const files = type === "drop" ? [...event.dataTransfer.files] : [];
       if (files.length === 1) use(files[0]);
-      else if (files.length > 1) note({ files });
+      else if (files.length > 1) setTransient({ files });
     });
   }
 }

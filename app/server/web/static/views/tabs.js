@@ -2,7 +2,7 @@
 
 import { button, byId, make, redraw } from "../dom.js";
 import { pickedRows } from "../rows.js";
-import { change, passing, state } from "../state.js";
+import { change, state, transient } from "../state.js";
 import { checksPanel, pictures } from "./checks.js";
 import { commandsPanel } from "./commands.js";
 import { currentDrift, modelPanel } from "./model.js";
@@ -34,7 +34,7 @@ function panel(shown, rows) {
     }
     case "Model":
       return [
-        [state.model, currentDrift(), isWaitingIn("model"), passing.fault],
+        [state.model, currentDrift(), isWaitingIn("model"), transient.fault],
         () => modelPanel(shown),
       ];
     case "curl":

@@ -6,7 +6,7 @@ import { findClusters, showLevel } from "../jobs.js";
 import { faultIn, warningList } from "../messages.js";
 import { METHODS } from "../methods.js";
 import { isStale } from "../request.js";
-import { passing, state } from "../state.js";
+import { state, transient } from "../state.js";
 import { counted } from "../words.js";
 
 const STRUCTURES = {
@@ -22,7 +22,7 @@ export function drawVerdict({ run, result, first }) {
   const isOffScreen = byId("verdict").getBoundingClientRect().top > innerHeight;
   if (hasChanged(drawVerdict, [run.first]) && isOffScreen) byId("verdict").scrollIntoView();
   byId("result").classList.toggle("stale", isStale());
-  redraw(byId("verdict"), [result, isStale(), hasUnsavedNames, passing.fault], () => [
+  redraw(byId("verdict"), [result, isStale(), hasUnsavedNames, transient.fault], () => [
     isStale() &&
       make(
         "div",
