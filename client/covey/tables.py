@@ -17,6 +17,7 @@ from covey.kinds import is_of
 
 _BUILT_IN = ("iris", "digits")
 _FEW_CELLS = 10_000
+_LARGEST_EXACT_INTEGER = 2**53 - 1
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,8 @@ def _of_array(values: Any, names: list[str] | None, is_fit: bool) -> bytes | Non
     import numpy as np
 
     if np.ma.isMaskedArray(values):
+        if values.dtype.kind in "iu" and _has_long_integers(values.compressed().tolist()):
+            return None
         values = np.ma.filled(values.astype(float), np.nan)
     is_numeric = values.dtype.kind in "iufb"
     is_small = not is_fit and values.size <= _FEW_CELLS and values.ndim == 2
@@ -108,9 +111,16 @@ def _of_lists(rows: list[Any]) -> bytes | None:
         return None
     with suppress(TypeError, OverflowError):
         numbers = array.array("d", itertools.chain.from_iterable(rows))
+        if _has_long_integers(itertools.chain.from_iterable(rows)):
+            return None
         header = repr({"descr": "=f8", "fortran_order": False, "shape": shape}).ljust(117) + "\n"
         return b"\x93NUMPY\x01\x00" + len(header).to_bytes(2, "little") + header.encode() + numbers
     return None
+
+
+def _has_long_integers(numbers: Iterable[Any]) -> bool:
+    """A float would round them, and make two ids one. JSON keeps every digit."""
+    return any(not isinstance(n, float) and abs(n) > _LARGEST_EXACT_INTEGER for n in numbers)
 
 
 def aligned(value: Any, data: Any) -> Any:
@@ -179,7 +189,7 @@ def _values(column: Any) -> Any:
     if kind in ("integer", "floating", "mixed-integer-float", "decimal", "empty"):
         if kind == "integer" and not gaps.any() and column.dtype != object:
             return np.asarray(column, getattr(column.dtype, "numpy_dtype", column.dtype))
-        if kind != "integer" or not (column.dropna().abs() >= 2**53).any():
+        if kind != "integer" or not (column.dropna().abs() > _LARGEST_EXACT_INTEGER).any():
             return column.to_numpy(float, na_value=np.nan)
     if kind.startswith("timedelta"):
         return pd.to_timedelta(column).dt.total_seconds().to_numpy()

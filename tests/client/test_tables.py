@@ -70,6 +70,14 @@ def test_a_large_table_goes_as_a_job_and_leaves_no_upload(client, covey):
     assert covey.http.get("/datasets").json() == before
 
 
+@pytest.mark.parametrize("table_of", [list, np.ma.array])
+def test_long_ids_keep_their_digits_in_a_large_table(client, table_of):
+    ids = [10213407285517231 + n for n in range(4_000)]
+    rows = table_of([[each, n % 2 * 9, n % 3] for n, each in enumerate(ids)])
+    result = client.cluster(rows, n_clusters=2, id_column="x0", scores=False)
+    assert result.raw["index"] == ids
+
+
 def test_a_refusal_has_the_services_words(client, covey):
     with pytest.raises(CoveyError) as raised:
         client.cluster(SIX.tolist(), n_clusters=7)
