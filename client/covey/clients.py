@@ -82,7 +82,7 @@ class _Connection(Generic[Http]):
             timeout=httpx.Timeout(timeout, connect=min(timeout, _CONNECT_S)),
         )
         shows_progress = can_be_shown() if progress is None else progress
-        self._session = Session(self._http.build_request, retries, shows_progress)
+        self._session = Session(self._http.build_request, timeout, retries, shows_progress)
 
 
 class Client(_Connection[httpx.Client]):

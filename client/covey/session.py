@@ -24,6 +24,7 @@ Step = httpx.Request | float | Callable[[], Any]
 Flow = Generator[Step, Any, T]
 
 _LOST = (httpx.NetworkError, httpx.RemoteProtocolError, httpx.ConnectTimeout)
+_LOST_OR_LATE = (*_LOST, httpx.ReadTimeout)
 # A proxy answers 502 for a connection that it lost.
 _WORTH_A_RETRY = (502, 503)
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 8
@@ -32,12 +33,24 @@ _WAIT_S, _WAIT_WITH_A_BAR_S = 20, 0.5
 
 class Session:
     def __init__(
-        self, build: Callable[..., httpx.Request], retries: int, shows_progress: bool
+        self,
+        build: Callable[..., httpx.Request],
+        timeout: float,
+        retries: int,
+        shows_progress: bool,
     ) -> None:
         self._build, self._retries, self._shows_progress = build, retries, shows_progress
+        # The service holds a poll's answer for so long, and it must still arrive in time.
+        self._wait_s = min(_WAIT_WITH_A_BAR_S if shows_progress else _WAIT_S, timeout / 2)
 
     def send(
-        self, method: str, path: str, *, retries: int | None = None, **parts: Any
+        self,
+        method: str,
+        path: str,
+        *,
+        retries: int | None = None,
+        retry_on: tuple[type[Exception], ...] = _LOST,
+        **parts: Any,
     ) -> Flow[httpx.Response]:
         """Return a success, or raise the refusal."""
         parts["params"] = {k: v for k, v in parts.get("params", {}).items() if v is not None}
@@ -46,7 +59,7 @@ class Session:
             pause = min(_FIRST_PAUSE_S * 2**attempt, _LONGEST_PAUSE_S) * random.uniform(1, 1.25)
             try:
                 response: httpx.Response = yield self._build(method, path, **parts)
-            except _LOST:
+            except retry_on:
                 if attempt >= last:
                     raise
             else:
@@ -87,10 +100,12 @@ class Session:
         return job["id"], (yield from self.send("GET", f"/jobs/{job['id']}/result"))
 
     def _follow(self, job: dict[str, Any]) -> Flow[None]:
-        params, is_shown = {"wait": _WAIT_WITH_A_BAR_S if self._shows_progress else _WAIT_S}, False
+        path, params, is_shown = f"/jobs/{job['id']}", {"wait": self._wait_s}, False
         try:
             while job["finished_at"] is None:
-                job = (yield from self.send("GET", f"/jobs/{job['id']}", params=params)).json()
+                job = (
+                    yield from self.send("GET", path, retry_on=_LOST_OR_LATE, params=params)
+                ).json()
                 if self._shows_progress and job["finished_at"] is None:
                     is_shown = True
                     progress.show(job["progress"])

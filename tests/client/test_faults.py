@@ -63,6 +63,32 @@ def test_retries_end_with_the_last_fault(proxy):
         client.models()
 
 
+def test_the_timeout_does_not_bind_a_job(covey):
+    async def outlast_it():
+        async with AsyncClient(covey.url, timeout=2, retries=0) as client:
+            await asyncio.wait_for(client.reduce(**ENDLESS), 3)
+
+    # The caller's own limit is what ends the call.
+    with pytest.raises(TimeoutError):
+        asyncio.run(outlast_it())
+    eventually(lambda: not running_jobs(covey))
+
+
+def test_a_poll_that_is_answered_late_is_sent_again(proxy):
+    polls = []
+
+    def hold_the_first_poll(method, path, status):
+        if "wait=" in path:
+            polls.append(path)
+            eventually(lambda: len(polls) > 1)
+        return status
+
+    proxy.after = hold_the_first_poll
+    with Client(proxy.endpoint, timeout=2) as client:
+        assert client.cluster(dataset="iris", n_clusters=3).n_clusters == 3
+    assert len(polls) > 1
+
+
 def test_an_interrupt_cancels_the_job_whose_progress_was_shown(covey):
     script = f"import covey; covey.Client({covey.url!r}, progress=True).reduce(**{ENDLESS})"
     command = sys.executable, "-c", script
