@@ -6,7 +6,7 @@ import subprocess
 
 from playwright.sync_api import expect
 
-from tests.support.harness import ROOT
+from tests.support.harness import ENDLESS, ROOT
 
 DEADLINE_MS = 60_000
 CUSTOMERS = (ROOT / "samples/customers.csv").read_text()
@@ -42,9 +42,23 @@ class Explorer:
         file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
         self.page.locator("input[type=file]").set_input_files(file)
 
+    def unfold(self, field):
+        """Return a control, with whatever was folded around it opened."""
+        self.control(field).evaluate(
+            "it => { while (it = it.parentElement.closest('details')) it.open = true }"
+        )
+        return self.control(field)
+
+    def read_again(self):
+        with self.page.expect_response("**/datasets/*"):
+            self.button("Read again").click()
+        expect(self.page.locator("#data-size")).to_contain_text("row")
+
     def choose_method(self, method):
-        self.page.get_by_text("Method and scoring").evaluate("it => it.parentElement.open = true")
-        self.control("method").select_option(method)
+        self.unfold("method").select_option(method)
+
+    def fail_once(self, url):
+        self.page.route(url, lambda route: route.abort(), times=1)
 
     def cluster(self, method=None, k=None):
         """Press the button, and return the result that the page then shows."""
@@ -105,8 +119,18 @@ class Explorer:
         self.open_tab("curl")
         return self.page.locator("#panel pre").all_text_contents()
 
+    def focused(self):
+        return self.page.evaluate("document.activeElement.id || document.activeElement.tagName")
+
     def overflows(self):
         return self.page.evaluate("document.documentElement.scrollWidth > innerWidth")
+
+
+def make_jobs_endless(page):
+    def instead(route):
+        route.continue_(url=route.request.url.replace("cluster", "reduce"), post_data=ENDLESS)
+
+    page.route("**/cluster?mode=async", instead)
 
 
 def run(command, folder, **variables):

@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 
 from app.formats.pictures.colours import colour_of, marker_of
 from app.service.registry import CLUSTERERS
-from tests.server.web.explorer import CUSTOMERS, run
+from tests.server.web.explorer import CUSTOMERS, make_jobs_endless, run
 from tests.support.harness import ROOT
 from tests.support.samples import blobs
 
@@ -54,6 +54,73 @@ def test_one_button_prepares_a_raw_file_and_says_how(explorer):
     )
     assert changed["n_clusters"] <= 3
     assert "`" not in page.locator("#workspace").inner_text()
+
+
+def test_a_column_is_used_exactly_if_it_is_ticked(explorer):
+    def used():
+        """Run, and hold what the service did against the boxes as they were."""
+        names = CUSTOMERS.partition("\n")[0].split(",")
+        ticked = {name for name in names if explorer.column(name).is_checked()}
+        done = {each["column"]: each for each in explorer.cluster()["preparation"] if each["used"]}
+        assert done.keys() == ticked
+        return done
+
+    explorer.upload()
+    explorer.choose_method("kmeans")
+    page = explorer.page
+    explorer.control("labels_true").select_option("segment")
+    page.get_by_label("Weight of age").fill("0")
+    explorer.column("customer_id").check()
+    assert used().keys() & {"segment", "age", "customer_id"} == {"customer_id"}
+
+    explorer.control("labels_true").select_option("")
+    explorer.column("age").check()
+    page.get_by_label("Type of customer_id").select_option("")
+    expect(page.get_by_label("Type of age")).to_have_value("")
+    done = used()
+    assert done.keys() & {"segment", "age", "customer_id"} == {"segment", "age"}
+    assert done["age"]["weight"] > 0
+
+    # A field that is wrong counts for nothing while it is hidden with its column.
+    for name in "age", "visits":
+        page.get_by_label(f"Weight of {name}").fill("-1")
+    explorer.column("age").uncheck()
+    explorer.control("labels_true").select_option("visits")
+    assert not used().keys() & {"age", "visits"}
+
+
+def test_the_map_owns_up_to_gaps_and_follows_a_file_that_is_read_again(explorer, rng):
+    rows = [
+        ["" if n % 4 == 3 else n % 2 * 99 + n / 99, *rng.random(2) + n % 2, (2, 10, 9)[n % 3]]
+        for n in range(40)
+    ]
+    explorer.upload("".join(",".join(map(str, row)) + "\n" for row in rows))
+    explorer.cluster("kmeans", 2)
+    page, note = explorer.page, explorer.page.locator("#map-note")
+    expect(page.locator("#map .point")).to_have_count(40)
+    expect(note).not_to_contain_text("Not drawn")
+    page.get_by_label("Up", exact=True).select_option("x0")
+    expect(note).to_contain_text("Not drawn: 10 rows")
+    expect(page.locator("#map .point")).to_have_count(30)
+    explorer.button("Use the UMAP map").click()
+    expect(page.locator("#map .point")).to_have_count(40)
+
+    for label in "Search in", "Colour by", "Across":
+        page.get_by_label(label).select_option("x3")
+    expect(page.locator("#legend p")).to_have_text(["2", "9", "10"])
+    explorer.open_tab("Rows")
+    page.get_by_role("button", name="x1", exact=True).click()
+    page.locator("tr[aria-current]").first.click()
+
+    explorer.unfold("header").select_option("true")
+    explorer.read_again()
+    explorer.cluster()
+    for label in "Search in", "Colour by":
+        expect(page.get_by_label(label).locator(":checked")).to_have_count(1)
+    expect(page.get_by_label("Across")).not_to_have_value("")
+    expect(page.locator("[aria-sort$=ing], [aria-current=true]")).to_have_count(0)
+    page.get_by_role("searchbox", name="Search").fill("= 10")
+    assert len(explorer.table()) == 13
 
 
 def test_the_map_and_the_table_show_the_same_rows(explorer):
@@ -108,6 +175,17 @@ def test_a_level_changes_every_view_but_not_the_places(explorer, rng):
     assert page.evaluate(places) == before
     expect(page.locator(".outdated")).to_have_count(0)
 
+    page.set_viewport_size({"width": 375, "height": 667})
+    explorer.button("the best").click()
+    explorer.fail_once("**/cluster?*")
+    page.get_by_role("button", name=level, exact=True).click()
+    expect(page.locator("#verdict").get_by_role("alert")).to_be_in_viewport()
+    make_jobs_endless(page)
+    explorer.button("Try again").click()
+    expect(page.locator("#verdict .progress")).to_be_in_viewport()
+    explorer.button("Cancel").click()
+    expect(page.locator("#verdict").get_by_text("Cancelled.")).to_be_in_viewport()
+
 
 def test_topics_have_keywords_and_typical_texts(explorer):
     explorer.upload((ROOT / "samples/tickets.csv").read_text())
@@ -130,16 +208,70 @@ def test_clusters_are_named_saved_and_used_on_a_new_file(explorer, covey, name):
     saved = explorer.result_of(explorer.button("Save model").click)
     expect(page.get_by_text(f"Saved as {name}, version 2.")).to_be_visible()
     assert saved["cluster_ids"][0] != 0
+    assert explorer.focused() == "saving"
 
     explorer.drop(later="\n".join([header, *[line for line in lines if "retirees" in line] * 9]))
     expect(page.get_by_role("region", name="The scored file")).to_contain_text("Drift: ")
     assert ["Retirees", "25%", "100%"] in explorer.table("Shares of the rows")
+    explorer.fail_once("**/export?*")
+    explorer.button("Download scored CSV").click()
+    expect(
+        page.get_by_role("region", name="The scored file").get_by_role("alert")
+    ).to_be_in_viewport()
     filename, content = explorer.download("Download scored CSV")
     assert filename == "later-clusters.csv"
     assert {row["cluster_name"] for row in csv.DictReader(io.StringIO(content.decode()))} == {
         "Retirees"
     }
     assert b"Retirees" in explorer.download("Download Report")[1]
+
+    def rename(cluster, words):
+        page.get_by_label(f"Name of cluster {cluster}").fill(words)
+        page.keyboard.press("Tab")
+
+    retirees, lost, later, theirs = map(str, saved["cluster_ids"])
+    explorer.fail_once("**/models/*")
+    rename(lost, "Lost")
+    expect(page.locator("#names-status")).to_contain_text("did not answer")
+    page.reload()
+    expect(explorer.button("Save the names")).to_be_visible()
+    covey.http.patch(f"/models/{name}", json={"cluster_names": {retirees: "Old", theirs: "Theirs"}})
+    rename(later, "Later")
+    expect(explorer.button("Save the names")).to_be_hidden()
+    stored = covey.http.get(f"/models/{name}").json()["cluster_names"]
+    assert stored == {retirees: "Old", lost: "Lost", later: "Later", theirs: "Theirs"}
+
+
+def test_scoring_and_curl_read_a_file_as_the_fit_did(explorer, name):
+    rows = [
+        [-999 if n % 5 == 0 else n % 2 * 9 + n / 99, f"{n % 2 * 9 + n % 7} kg"] for n in range(60)
+    ]
+    explorer.upload(text := as_csv(rows, ["level", "mass"]))
+    page = explorer.page
+    explorer.unfold("na_values").fill("-999")
+    expect(page.locator("#data-size")).to_contain_text("60 rows")
+    explorer.read_again()
+    explorer.cluster("kmeans", 2)
+    explorer.unfold("na_values").fill("never applied")
+    assert explorer.commands()[0].endswith("--form-string 'na_values=-999'")
+    explorer.open_tab("Model")
+    page.get_by_label("Model name").fill(name)
+    explorer.result_of(explorer.button("Save model").click)
+
+    explorer.drop(same=text)
+    scored = page.get_by_role("region", name="The scored file")
+    expect(scored).to_contain_text("No drift")
+    expect(scored.get_by_role("list", name="Warnings")).to_contain_text("without the unit")
+
+    # The upload is never answered.
+    page.route("**/datasets", lambda _: None)
+    explorer.drop(slow=text)
+    expect(page.locator("#panel .progress")).to_contain_text("uploading slow.csv")
+    explorer.button("Cancel").click()
+    expect(page.locator("#panel")).to_contain_text("Cancelled.")
+    explorer.drop(slow=text)
+    expect(page.locator("#panel .progress")).to_be_visible()
+    assert explorer.cluster(k=3)["n_clusters"] == 3
 
 
 @pytest.mark.lifecycle
@@ -247,8 +379,14 @@ def test_the_keyboard_alone_is_enough_on_a_narrow_screen(visit, covey):
     go_to("Iris")
     page.keyboard.press("Enter")
     expect(explorer.button("Find clusters")).to_be_visible()
+    assert explorer.focused() == "main"
     go_to("Find clusters")
+    explorer.result_of(lambda: page.keyboard.press("Enter"))
+    go_to("Weight of sepal")
+    page.keyboard.type("2")
+    go_to("Update")
     result = explorer.result_of(lambda: page.keyboard.press("Enter"))
+    assert explorer.focused() == "verdict"
     go_to("Map of the rows")
     left = page.evaluate("map.layout.xaxis.range[0]")
     page.keyboard.press("ArrowRight")
@@ -256,6 +394,9 @@ def test_the_keyboard_alone_is_enough_on_a_narrow_screen(visit, covey):
     go_to("Cluster 0")
     page.keyboard.press("Enter")
     assert explorer.marks()[FAINT] == 150 - result["sizes"][0]
+    go_to("Show all")
+    page.keyboard.press("Enter")
+    assert explorer.focused() == "map-note"
     go_to("Profiles")
     for tab in "Rows", "Checks", "Model", "curl":
         page.keyboard.press("ArrowRight")

@@ -1,19 +1,13 @@
 """The page when settings change, the tab is reloaded, or something fails."""
 
 import os
+import re
 import subprocess
 
 from playwright.sync_api import expect
 
-from tests.server.web.explorer import CUSTOMERS
-from tests.support.harness import ENDLESS, eventually
-
-
-def make_jobs_endless(page):
-    def instead(route):
-        route.continue_(url=route.request.url.replace("cluster", "reduce"), post_data=ENDLESS)
-
-    page.route("**/cluster?mode=async", instead)
+from tests.server.web.explorer import CUSTOMERS, make_jobs_endless
+from tests.support.harness import eventually
 
 
 def pending_job(page):
@@ -78,6 +72,9 @@ def test_everything_is_kept_through_a_reload_the_docs_back_and_reading_again(exp
         assert not explorer.column("age").is_checked()
     page.go_back()
     expect(page.locator("#verdict h2")).to_contain_text("2 clusters")
+    expect(explorer.control("n_clusters")).to_have_value("2")
+    expect(explorer.column("age")).to_be_checked()
+    expect(page.locator(".outdated")).to_have_count(0)
 
 
 def test_a_job_outlives_a_reload_and_is_cancelled_only_once_the_network_is_back(explorer, covey):
@@ -104,6 +101,39 @@ def test_a_refusal_is_in_the_pages_words_with_a_button_that_mends_it(explorer):
     explorer.button("Find clusters").click()
     expect(alert).to_contain_text("Lower “Clusters” to 60 or less.")
     assert explorer.result_of(explorer.button("Let Covey choose").click)["method"] == "auto"
+
+    explorer.choose_method("hdbscan")
+    explorer.control("min_cluster_size").fill("1")
+    for button in "Find clusters", "Update":
+        page.get_by_text("Method and scoring").click()
+        explorer.button(button).click()
+        expect(explorer.control("min_cluster_size")).to_be_focused()
+
+    explorer.choose_method("agglomerative")
+    explorer.control("metric").select_option("cosine")
+    explorer.button("Find clusters").click()
+    result = explorer.result_of(explorer.button("Use average linkage").click)
+    assert result["parameters"]["linkage"] == "average"
+
+    explorer.drop(long="x\n" + "".join(f"{n}.5\n" for n in range(200_000)))
+    explorer.choose_method("affinity_propagation")
+    explorer.button("Find clusters").click()
+    expect(alert).to_contain_text("“Affinity propagation” on 200,000 rows")
+    expect(alert.get_by_role("button")).to_have_text("Let Covey choose")
+
+    explorer.drop(unclear="a;b\n1.234;1,234\n2.345;2,345\n")
+    explorer.button("Change how the file is read").click()
+    expect(explorer.control("decimal")).to_be_focused()
+    explorer.control("encoding").fill("none such")
+    explorer.button("Read again").click()
+    expect(alert).to_contain_text("not an encoding")
+    explorer.button("Change how the file is read").click()
+    expect(explorer.control("encoding")).to_be_focused()
+
+    explorer.drop(odd=CUSTOMERS.replace(",38843,", ",lots,"))
+    warnings = page.get_by_role("list", name="Warnings")
+    expect(warnings).to_contain_text('These cannot be used as numbers: "income"')
+    assert not re.search("`|request", warnings.inner_text())
 
     explorer.drop(titles="a,b\n")
     expect(alert).to_contain_text("no rows below its first")

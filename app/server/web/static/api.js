@@ -15,6 +15,21 @@ export class Problem extends Error {
     this.field = errors[0]?.pointer.split("/")[1];
   }
 
+  /** What went wrong, as far as the page's words and remedies differ. */
+  get kind() {
+    const { status, code, message } = this;
+    if (code === "file_changed") return "file_changed";
+    if (status === 0) return "no_answer";
+    if (status === 401) return "no_key";
+    if (!message) return "proxy";
+    if (status === 404 && message.includes("no model")) return "model_gone";
+    if (status === 404) return message.includes("dataset") ? "file_gone" : "result_gone";
+    if (status === 413) return "file_too_large";
+    if (status === 504) return "too_slow";
+    if (this.isRetryable || status === 500) return "unwell";
+    return message.includes("no rows of data") ? "no_rows" : "refused";
+  }
+
   /** Whether the same call may well succeed later. */
   get isRetryable() {
     return [0, 401, 408, 502, 503].includes(this.status) && this.code !== "file_changed";
@@ -74,8 +89,13 @@ export function fetched(path, read = json) {
   }
   // A map keeps its order, so the first is the one that was wanted longest ago.
   answers.set(path, known);
-  if (answers.size > MOST_KEPT) answers.delete([...answers.keys()][0]);
+  while (answers.size > MOST_KEPT) answers.delete([...answers.keys()][0]);
   return known;
+}
+
+/** Get an answer before a view wants it, so that the view is never drawn without. @param {string} path */
+export async function prefetch(path) {
+  answers.set(path, { value: await json(path) });
 }
 
 export function fetchFailedAgain() {

@@ -1,7 +1,8 @@
 // Where a table comes from: an uploaded file, or a built-in set.
 
 import { call, fetched, json, Problem } from "./api.js";
-import { abandon, attempt } from "./jobs.js";
+import { attempt } from "./attempt.js";
+import { stopWaiting } from "./jobs.js";
 import { change, EMPTY, pushState, setTransient, state, transient } from "./state.js";
 
 const KEEP_UPLOAD_S = 86_400;
@@ -10,8 +11,8 @@ const KEEP_UPLOAD_S = 86_400;
 export const currentDataset = () =>
   state.source?.id ? fetched(`datasets/${state.source.id}`) : {};
 
-/** @param {File} file @param {Record<string, string>} reading @returns {Promise<Dataset & {id: string}>} */
-export async function upload(file, reading) {
+/** @param {File} file @param {Record<string, string>} reading @param {AbortSignal} [signal] @returns {Promise<Dataset & {id: string}>} */
+export async function upload(file, reading, signal) {
   // A browser refuses to read a file that has changed since it was chosen.
   await file
     .slice(0, 1)
@@ -23,12 +24,12 @@ export async function upload(file, reading) {
     body.set(name, String(value));
   // Any question about a key comes now, so that a large file is not sent twice.
   await call("datasets?limit=1");
-  return json("datasets", { method: "POST", body });
+  return json("datasets", { method: "POST", body, signal });
 }
 
 /** @param {State["source"]} source @param {Partial<State>} [settings] */
 export function chooseSource(source, settings) {
-  abandon(state.pending);
+  stopWaiting();
   Object.assign(transient, {
     file: null,
     files: [],
@@ -40,9 +41,12 @@ export function chooseSource(source, settings) {
   pushState({ ...EMPTY, source, ...settings });
 }
 
+/** @param {File} file @returns {Source} */
+const unread = ({ name }) => ({ name, id: null, isFile: true, reading: {} });
+
 /** @param {File} file */
 export function chooseFile(file) {
-  chooseSource({ name: file.name, id: null, isFile: true });
+  chooseSource(unread(file));
   read(file);
 }
 
@@ -52,16 +56,18 @@ export function read(file = transient.file) {
   return attempt("data", async () => {
     if (!file || file.name !== source?.name) throw new Problem({ code: "file_changed" });
     setTransient({ file, isUploading: true });
-    const { id, columns } = await upload(file, state.reading).finally(() =>
+    const reading = Object.fromEntries(Object.entries(state.reading).filter(([, value]) => value));
+    const { id, columns } = await upload(file, reading).finally(() =>
       setTransient({ isUploading: false }),
     );
     if (state.source !== source) return;
     const names = new Set(columns.map(({ name }) => name));
     const { labels_true: classes = "", ...settings } = state.settings;
-    abandon(state.pending);
+    stopWaiting();
+    // The filter may be hidden, if few columns are left.
+    transient.filter = "";
     change({
-      source: { ...source, id },
-      pending: null,
+      source: { ...source, id, reading },
       settings: { ...settings, labels_true: names.has(classes) ? classes : "" },
       excluded: state.excluded.filter((name) => names.has(name)),
       types: state.types.filter(([name]) => names.has(name)),
@@ -79,7 +85,7 @@ export function askForFile(use) {
 
 export function chooseFileAgain() {
   askForFile((file) => {
-    change({ source: { name: file.name, id: null, isFile: true } });
+    change({ source: unread(file) });
     read(file);
   });
 }

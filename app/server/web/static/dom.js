@@ -65,11 +65,41 @@ export function hasChanged(key, inputs) {
  */
 export function redraw(element, inputs, build) {
   if (!hasChanged(element, inputs)) return;
-  const controls = () => [...element.querySelectorAll("button, input, select")];
-  const focused = controls().indexOf(/** @type {Element} */ (document.activeElement));
+  const controls = () => [...element.querySelectorAll("button, input, select, [tabindex='0']")];
+  const focused = /** @type {Element} */ (document.activeElement);
+  const position = controls().indexOf(focused);
   fill(element, build());
-  const next = controls()[focused] ?? element.closest("[tabindex]");
-  if (focused >= 0 && next instanceof HTMLElement) next.focus({ preventScroll: true });
+  if (position < 0) return;
+  /** @param {Element} [control] */
+  const nameOf = (control) => control && (control.ariaLabel ?? control.textContent);
+  const same = [controls()[position], ...controls()].find(
+    (each) => nameOf(each) === nameOf(focused),
+  );
+  if (same instanceof HTMLElement) same.focus({ preventScroll: true });
+}
+
+/**
+ * Draw, and if that takes away what had the focus, give it to the nearest region around that remains.
+ * @param {() => void} draw
+ */
+export function keepingFocus(draw) {
+  const regions = [];
+  for (let at = document.activeElement; at; at = at.parentElement) {
+    if (at.matches("[id][tabindex='-1']")) regions.push(at.id);
+  }
+  const hadFocus = document.activeElement !== document.body;
+  draw();
+  const focused = document.activeElement;
+  if (!hadFocus || (focused !== document.body && focused?.checkVisibility())) return;
+  // A region may have been built again, so it is found by its id.
+  const nearest = [...regions, "main"].map(byId).find((each) => each?.checkVisibility());
+  nearest?.focus({ preventScroll: true });
+}
+
+/** Open whatever is folded around an element. @param {Element} element */
+export function reveal(element) {
+  for (let at = element.closest("details"); at; at = at.parentElement?.closest("details") ?? null)
+    at.open = true;
 }
 
 /** @param {Child} text @param {(event: any) => unknown} click @param {Parameters<typeof make>[1]} [attributes] */

@@ -1,19 +1,21 @@
 // Starts the page, and draws every view whenever the state changes or an answer arrives.
 
-import { fetchFailedAgain } from "./api.js";
+import { showClustering, showLevel } from "./clustering.js";
 import { currentDataset } from "./datasets.js";
-import { byId, make, redraw, updateLiveProperties } from "./dom.js";
-import { followPending, shownClustering } from "./jobs.js";
-import { problemNote } from "./messages.js";
-import { showSaved } from "./models.js";
+import { byId, keepingFocus, make, redraw, updateLiveProperties } from "./dom.js";
+import { followPending } from "./jobs.js";
+import { showSaved, showScoring } from "./models.js";
+import { shownClustering } from "./results.js";
 import { rowsOf } from "./rows.js";
 import { drawWith, state } from "./state.js";
 import { drawColumns, listenToColumnFilter } from "./views/columns.js";
 import { drawData, listenToReadingOptions } from "./views/data.js";
 import { drawMap } from "./views/map.js";
 import { drawMapTools } from "./views/map-tools.js";
+import { fetchProblem } from "./views/messages.js";
 import { drawSettings, listenToSettings } from "./views/settings.js";
 import { drawStart, listenForFiles } from "./views/start.js";
+import { drawStatuses } from "./views/status.js";
 import { drawTabs } from "./views/tabs.js";
 import { drawVerdict } from "./views/verdict.js";
 
@@ -26,7 +28,7 @@ function draw() {
   byId("result").hidden = !shown;
   byId("awaited").hidden = Boolean(shown) || !currentDataset().value;
   redraw(byId("awaited"), [error, state.run], () => {
-    if (error) return problemNote(error, "result", fetchFailedAgain);
+    if (error) return fetchProblem(error);
     if (state.run) return make("progress", { "aria-label": "Fetching the result" });
     return [
       make("strong", {}, "Your clusters will appear here"),
@@ -44,12 +46,21 @@ function draw() {
     if (rows) drawMap(rows, shown.first);
     drawTabs(shown, rows);
   }
+  drawStatuses();
   updateLiveProperties();
-  followPending(showSaved);
+  followPending(showOutcome);
+}
+
+/** @param {Pending} pending */
+function showOutcome(pending) {
+  if (pending.purpose === "cluster") showClustering(pending);
+  else if (pending.purpose === "score") showScoring(pending);
+  else if (pending.purpose === "level") showLevel(pending);
+  else showSaved(pending);
 }
 
 listenForFiles();
 listenToReadingOptions();
 listenToSettings();
 listenToColumnFilter();
-drawWith(draw);
+drawWith(() => keepingFocus(draw));

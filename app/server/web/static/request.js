@@ -25,8 +25,9 @@ export function clusterRequest() {
   const settings = Object.entries(state.settings)
     .filter(([field, value]) => value !== "" && applies(field))
     .map(([field, value]) => [field, NUMBERS.includes(field) ? Number(value) : value]);
+  const unused = [...state.excluded, state.settings.labels_true];
   /** @param {[string, unknown][]} entries */
-  const ofUsed = (entries) => entries.filter(([name]) => !state.excluded.includes(name)).sort();
+  const ofUsed = (entries) => entries.filter(([name]) => !unused.includes(name)).sort();
   const types = ofUsed(state.types);
   const weights = ofUsed(state.weights.map(([name, weight]) => [name, Number(weight)]));
   return {

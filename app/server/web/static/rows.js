@@ -35,6 +35,15 @@ export function rowsOf(run) {
 /** @param {Series} column */
 export const isNumeric = ({ values }) => typeof values.find((cell) => cell !== null) === "number";
 
+const collator = new Intl.Collator("en", { numeric: true });
+
+/** Gaps come last either way. @param {Cell} a @param {Cell} b */
+export function compareCells(a, b, isDescending = false) {
+  if (a === null || b === null) return Number(a === null) - Number(b === null);
+  const order = typeof a === "string" ? collator.compare(a, String(b)) : Number(a) - Number(b);
+  return isDescending ? -order : order;
+}
+
 /** @type {number[]} */
 let picked = [];
 

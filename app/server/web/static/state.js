@@ -2,7 +2,14 @@
 // Back keep it. What the service knows is not in it, only the ids that fetch that again.
 
 /** @type {Partial<State>} What each new clustering starts from. */
-export const RESULT_DEFAULTS = { cluster: null, page: 0, names: {}, model: null, scoring: null };
+export const RESULT_DEFAULTS = {
+  cluster: null,
+  page: 0,
+  names: {},
+  unsavedNames: [],
+  model: null,
+  scoring: null,
+};
 
 /** @type {State} */
 export const EMPTY = {
@@ -24,13 +31,14 @@ export const EMPTY = {
   sort: null,
   page: 0,
   names: {},
+  unsavedNames: [],
   modelName: "",
   model: null,
   scoring: null,
 };
 
 // A tab may be older than the release that it is reloaded from.
-const FORMAT = 1;
+const FORMAT = 2;
 
 /** @returns {State} */
 const remembered = () => (history.state?.format === FORMAT ? history.state.state : EMPTY);
@@ -38,21 +46,23 @@ const remembered = () => (history.state?.format === FORMAT ? history.state.state
 export let state = remembered();
 
 /**
- * What a reload need not or cannot keep.
+ * What a reload need not or cannot keep. `starting` is a task that is not yet a job.
  * @type {{
- *   file: File | null, isUploading: boolean, isSubmitting: boolean, files: File[],
- *   progress: Job["progress"] | null, statusText: string, filter: string,
- *   fault: {place: string, error: import("./api.js").Problem, again: () => void} | null,
+ *   file: File | null, isUploading: boolean, files: File[], filter: string,
+ *   starting: {task: Task, controller: AbortController} | null, progress: Job["progress"] | null,
+ *   statusText: string, statusPlace: Place | null,
+ *   fault: {place: Place, error: import("./api.js").Problem, again: () => void} | null,
  * }}
  */
 export const transient = {
   file: null,
   isUploading: false,
-  isSubmitting: false,
   files: [],
+  filter: "",
+  starting: null,
   progress: null,
   statusText: "",
-  filter: "",
+  statusPlace: null,
   fault: null,
 };
 
@@ -63,7 +73,8 @@ export function drawWith(drawAll) {
   draw = drawAll;
   addEventListener("popstate", () => {
     state = remembered();
-    setTransient({ fault: null, statusText: "", files: [] });
+    transient.starting?.controller.abort();
+    setTransient({ starting: null, fault: null, statusText: "", files: [] });
   });
   draw();
 }
@@ -79,9 +90,10 @@ export function change(changes) {
   draw();
 }
 
-/** A change that Back undoes. @param {Partial<State>} changes */
+/** A change that Back undoes. It returns to a result with the choices that made it. @param {Partial<State>} changes */
 export function pushState(changes) {
-  history.replaceState({ format: FORMAT, state: { ...state, pending: null } }, "");
+  const left = { ...state, ...state.run?.choices, pending: null };
+  history.replaceState({ format: FORMAT, state: left }, "");
   history.pushState(null, "");
   change(changes);
 }

@@ -68,19 +68,35 @@ type Job = {
 };
 type ProblemBody = { status: number; code: string; detail: string; errors: { pointer: string }[] };
 
-/** A job that the page waits for. `drift` is the second job of a scoring. */
-type Pending = {
-  purpose: "cluster" | "level" | "save" | "score";
-  job: string;
-  body: Fields;
-  isCancelling?: boolean;
-  file?: string;
-  drift?: string;
-};
+/** Where the progress or the failure of an action is shown, which is beside its control. */
+type Place =
+  | "data"
+  | "settings"
+  | "update"
+  | "levels"
+  | "download"
+  | "names"
+  | "save"
+  | "score"
+  | "scored-download"
+  | "result";
+/** All that the user chose for one clustering. */
+type Choices = Pick<State, "source" | "reading" | "settings" | "excluded" | "types" | "weights">;
+/** Work to be done as a job. A scoring has a second job, which measures the drift. */
+type Task = { place: Place; path: string; body: Fields; driftPath?: string } & (
+  | { purpose: "cluster"; choices: Choices }
+  | { purpose: "level" | "save" }
+  | { purpose: "score"; file: string }
+);
+type Jobs = { job: string; drift?: string };
+/** The task that the page waits for. */
+type Pending = Task & Jobs & { isCancelling?: boolean };
 /** `first` is the job that the settings asked for, which has the map and the levels. */
-type Run = { asked: Fields; first: string; job: string; body: Fields };
+type Run = { choices: Choices; asked: Fields; first: string; job: string; body: Fields };
+/** `reading` holds the options that the file was read with, whatever the form now says. */
+type Source = { name: string; id: string | null; isFile: boolean; reading: Record<string, string> };
 type State = {
-  source: { name: string; id: string | null; isFile: boolean } | null;
+  source: Source | null;
   reading: Record<string, string>;
   settings: Record<string, string>;
   excluded: string[];
@@ -96,11 +112,14 @@ type State = {
   search: string;
   searchIn: string | null;
   sort: { column: number; isDescending: boolean } | null;
-  page: number;
+  /** With null, the table shows the page that has the chosen row. */
+  page: number | null;
   names: Record<string, string>;
+  /** The clusters whose names failed to reach the model. */
+  unsavedNames: string[];
   modelName: string;
   model: { name: string; version: number } | null;
-  scoring: { file: string; job: string; drift: string } | null;
+  scoring: { file: string; dataset: string; job: string; drift: string } | null;
 };
 /** What is shown of one clustering: every view takes this, so that they cannot disagree. */
 type Shown = { run: Run; result: Result; first: Result };

@@ -1,8 +1,8 @@
 // The service's pictures of the clustering on show. Each is drawn from its job, and from no other.
 
-import { call, fetched, fetchFailedAgain } from "../api.js";
+import { call, fetched } from "../api.js";
 import { hint, make } from "../dom.js";
-import { problemNote } from "../messages.js";
+import { fetchProblem } from "./messages.js";
 
 /** @param {string} path */
 const asAddress = async (path) => URL.createObjectURL(await call(path));
@@ -34,7 +34,7 @@ export function pictures({ run, result }) {
 export function checksPanel(all) {
   if (all.length === 0) return hint("There is nothing to check with fewer than two clusters.");
   return all.map(({ caption, answer: { value, error } }) => {
-    if (error) return problemNote(error, "checks", fetchFailedAgain);
+    if (error) return fetchProblem(error);
     const picture = value
       ? make("img", { src: value, alt: caption })
       : make("progress", { "aria-label": "Drawing" });

@@ -2,7 +2,7 @@
 
 import { colourOf, markerOf, NOISE, shapeOf } from "../colours.js";
 import { button, hint, make } from "../dom.js";
-import { isNumeric } from "../rows.js";
+import { compareCells, isNumeric } from "../rows.js";
 import { change, state } from "../state.js";
 import { cellText, clusterName, rounded, whole } from "../words.js";
 
@@ -34,7 +34,7 @@ export function colouring(rows) {
   );
   if (isNumeric(column) && counts.size > MOST_VALUES) return byAmount(column);
   const commonest = [...counts].sort(([, a], [, b]) => b.length - a.length).slice(0, MOST_VALUES);
-  return byValue(column, commonest.map(([value]) => value).sort(), counts.size);
+  return byValue(column, commonest.map(([value]) => value).sort(compareCells), counts.size);
 }
 
 /** @param {number[]} rows @param {(row: number) => number} numberOf @returns {[number[], object][]} */

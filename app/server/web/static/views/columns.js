@@ -2,22 +2,17 @@
 
 import { currentDataset } from "../datasets.js";
 import { bind, byId, hint, input, make, redraw, select } from "../dom.js";
-import { inOurWords } from "../messages.js";
 import { change, setTransient, state, transient } from "../state.js";
+import { inOurWords } from "../wording.js";
 import { whole } from "../words.js";
 
 // A table may have many thousands. The filter reaches the rest.
 const MOST_LISTED = 100;
 const FEWEST_TO_FILTER = 9;
 const TYPES = ["number", "category", "date", "text"];
-/** @type {Record<string, string>} */
-const REASONS = {
-  "Named in `exclude`.": "You left it out.",
-  "Typed in `types`.": "You chose its type.",
-  "It holds the `labels_true`.": "It holds the known classes.",
-  "Its weight in `column_weights` is 0.": "Its weight is 0.",
-  "`column_weights` gives it": "You gave it",
-};
+// These reasons echo the user's settings of that time, and hide what the service would do unasked.
+const USERS_REASON =
+  /^(Named in `exclude`|Typed in `types`|It holds the `labels_true`|Its weight in `)/;
 
 /** @param {Shown} [shown] */
 export function drawColumns(shown) {
@@ -46,34 +41,49 @@ function withGiven(entries, name, value) {
   return value === "" ? others : [...others, [name, value]];
 }
 
+/** Guess whether the service uses a column unasked. It sets ids, and numbers that are codes, aside. @param {Column} column */
+const isLikelyUsed = ({ type, role }) =>
+  role === "feature" || (role === "other" && type === "text");
+
 /** @param {Column} column @param {Prepared} [done] */
-function item({ name, type, role }, done) {
-  const wasExcluded = done?.reason === "Named in `exclude`.";
-  const isUsedUnasked = done && !wasExcluded ? done.used : role !== "id";
-  const isUsed = () =>
+function item(column, done) {
+  const { name, type } = column;
+  const isKnown = done && !USERS_REASON.test(done.reason);
+  const isUsedUnasked = isKnown ? done.used : isLikelyUsed(column);
+  const hasChoices = () =>
     state.settings.labels_true !== name &&
     !state.excluded.includes(name) &&
     (isUsedUnasked || given(state.types, name) !== "");
+  // The choices stay at a weight of 0, which may be the start of 0.5.
+  const isWeightless = () => Number.parseFloat(given(state.weights, name)) === 0;
 
-  /** A type is what makes the service use a column that it would leave out. @param {any} event */
-  function tick({ target }) {
-    const others = state.excluded.filter((each) => each !== name);
-    if (isUsedUnasked) change({ excluded: target.checked ? others : [...others, name] });
-    else
+  function use() {
+    // A type is what makes the service use a column that it would leave out.
+    const forced = isUsedUnasked ? "" : type === "text" ? "category" : "number";
+    change({
+      excluded: state.excluded.filter((each) => each !== name),
+      types: withGiven(state.types, name, given(state.types, name) || forced),
+      weights: isWeightless() ? withGiven(state.weights, name, "") : state.weights,
+    });
+  }
+
+  function leaveOut() {
+    // Undoing the tick is enough only if the service is known to leave the column out.
+    if (isKnown && !done.used)
       change({
-        excluded: others,
-        types: withGiven(
-          state.types,
-          name,
-          target.checked ? (type === "text" ? "category" : "number") : "",
-        ),
+        types: withGiven(state.types, name, ""),
+        weights: withGiven(state.weights, name, ""),
       });
+    else change({ excluded: [...state.excluded, name] });
   }
 
   const box = make("input", {
     type: "checkbox",
-    input: tick,
-    live: () => ({ checked: isUsed(), disabled: state.settings.labels_true === name }),
+    input: ({ target }) => (target.checked ? use() : leaveOut()),
+    live: () => ({
+      checked: hasChoices() && !isWeightless(),
+      disabled: state.settings.labels_true === name,
+    }),
   });
   /** @type {[string, string][]} */
   const types = [
@@ -89,17 +99,14 @@ function item({ name, type, role }, done) {
     "aria-label": `Weight of ${name}`,
     placeholder: `× ${done?.used ? done.weight : 1}`,
   };
-  const reason = Object.entries(REASONS).reduce(
-    (text, [theirs, ours]) => text.replace(theirs, ours),
-    done?.reason ?? "",
-  );
   return make(
     "li",
     {},
     make("label", {}, box, make("span", {}, name)),
     make(
-      "div",
-      { class: "choices", live: () => ({ hidden: !isUsed() }) },
+      "fieldset",
+      // A hidden field that is invalid would block the form, unless it is disabled.
+      { class: "choices", live: () => ({ hidden: !hasChoices(), disabled: !hasChoices() }) },
       select(
         `Type of ${name}`,
         types,
@@ -112,7 +119,7 @@ function item({ name, type, role }, done) {
         (value) => change({ weights: withGiven(state.weights, name, value) }),
       ),
     ),
-    reason && hint(inOurWords(reason)),
+    done?.reason && hint(inOurWords(done.reason)),
   );
 }
 

@@ -4,18 +4,16 @@ import { urlOf } from "../api.js";
 import { button, make } from "../dom.js";
 import { exportPath } from "../downloads.js";
 import { currentKey } from "../key.js";
-import { state } from "../state.js";
 
 // A system limits the length of one argument, but not of the standard input.
 const LONGEST_ARGUMENT = 2000;
 
 /** @param {Run} run */
-export function commandsPanel({ job, body }) {
+export function commandsPanel({ job, body, choices: { source } }) {
   const json = JSON.stringify(body, null, 1).replace(/\n {2,}|\n (?=[\]}])/g, " ");
   const data = json.length > LONGEST_ARGUMENT ? `@- <<'JSON'\n${json}\nJSON` : quote(json);
   return [
-    state.source?.isFile &&
-      block("Upload the file. The answer's id names the dataset.", upload(state.source.name)),
+    source?.isFile && block("Upload the file. The answer's id names the dataset.", upload(source)),
     block(
       "Get this clustering as JSON. For a large table, add ?mode=async to get a job.",
       curl("cluster", "-H 'Content-Type: application/json'", `-d ${data}`),
@@ -27,15 +25,14 @@ export function commandsPanel({ job, body }) {
   ];
 }
 
-/** @param {string} filename */
-function upload(filename) {
+/** @param {Source} source */
+function upload({ name, reading }) {
   // Inside its own double quotes, curl takes a name's commas and semicolons literally.
-  const file = `file=@"${filename.replace(/["\\]/g, "\\$&")}"`;
-  const options = Object.entries(state.reading).filter(([, value]) => value);
+  const file = `file=@"${name.replace(/["\\]/g, "\\$&")}"`;
   return curl(
     "datasets",
     `-F ${quote(file)}`,
-    ...options.map((each) => `--form-string ${quote(each.join("="))}`),
+    ...Object.entries(reading).map((each) => `--form-string ${quote(each.join("="))}`),
   );
 }
 

@@ -1,11 +1,10 @@
 // The data card: what came of reading the table, and the means to read a file another way.
 
-import { fetchFailedAgain } from "../api.js";
 import { currentDataset, read } from "../datasets.js";
-import { bind, byId, hasChanged, hint, make, redraw, table, tableRow } from "../dom.js";
-import { faultIn, problemNote, warningList } from "../messages.js";
+import { bind, byId, hasChanged, hint, make, redraw, reveal, table, tableRow } from "../dom.js";
 import { change, state, transient } from "../state.js";
 import { cellText, counted } from "../words.js";
+import { fetchProblem, problemNote, warningList } from "./messages.js";
 
 const PREVIEW_COLUMNS = 30;
 const PREVIEW_CHARACTERS = 60;
@@ -23,15 +22,16 @@ export function drawData() {
   byId("reading-options").hidden = !state.source?.isFile;
   // Once there is a result, it gets the room.
   const isOpen = Boolean(fault || error || !state.run);
-  if (hasChanged(drawData, [isOpen, fault])) byId("data").toggleAttribute("open", isOpen);
-  if (fault && fault.error.status === 422 && hasChanged(faultIn, [fault]))
-    byId("reading-options").setAttribute("open", "");
+  if (hasChanged(drawData, [isOpen, fault])) {
+    byId("data").toggleAttribute("open", isOpen);
+    if (fault && fault.error.status === 422) reveal(byId("reading"));
+  }
 
   redraw(byId("data-contents"), [dataset, error, fault, isReading], () => {
     if (isReading) return make("progress", { "aria-label": "Reading the data" });
-    if (error) return problemNote(error, "data", fetchFailedAgain);
+    if (error) return fetchProblem(error, "data");
     return [
-      faultIn("data"),
+      fault && problemNote(fault),
       dataset ? preview(dataset) : !fault && hint("The file was not read. Press Read again below."),
     ];
   });

@@ -1,13 +1,12 @@
 // What stands around the map: the search, the choice of colours and axes, the legend and the note.
 
-import { fetchFailedAgain } from "../api.js";
+import { axesOf, coordinatesOf, countGaps } from "../axes.js";
 import { button, byId, hint, input, make, redraw, row, select } from "../dom.js";
-import { problemNote } from "../messages.js";
 import { isNumeric, pickedRows } from "../rows.js";
 import { change, state } from "../state.js";
 import { counted, whole } from "../words.js";
 import { colouring } from "./colouring.js";
-import { axesOf } from "./map.js";
+import { fetchProblem } from "./messages.js";
 
 /** @typedef {import("../rows.js").Rows} Rows */
 
@@ -26,11 +25,13 @@ export function drawMapTools({ result, first }, rows, error) {
     [rows, result, state.colour],
     () => rows && colouring(rows).legend(result),
   );
-  redraw(byId("map-note"), [rows && pickedRows(rows), error, Boolean(axes)], () => {
-    if (error) return problemNote(error, "map", fetchFailedAgain);
+  redraw(byId("map-note"), [rows && pickedRows(rows), error, ...(axes ?? [])], () => {
+    if (error) return fetchProblem(error);
     if (!rows) return make("progress", { "aria-label": "Fetching the rows" });
     const [count, picked] = [rows.clusters.length, pickedRows(rows).length];
     const showAll = () => change({ cluster: null, search: "", row: null, page: 0 });
+    const undrawn = countGaps(coordinatesOf(rows, axes));
+    const cause = axes ? "with no value for an axis" : "left out of the clustering";
     return row(
       hint(
         count < rows.total &&
@@ -39,12 +40,16 @@ export function drawMapTools({ result, first }, rows, error) {
             {},
             `A random sample of ${whole(count)} of the ${whole(rows.total)} rows. `,
           ),
+        undrawn && make("strong", {}, `Not drawn: ${counted(undrawn, "row")} ${cause}. `),
         picked < count
           ? `Picked out: ${counted(picked, "row")}. `
           : "Hover to see a row, and click to single out its cluster. ",
         !axes && "Rows that are alike lie together. The gaps between groups mean little.",
       ),
       picked < count && button("Show all", showAll, { class: "quiet" }),
+      axes &&
+        undrawn &&
+        button("Use the UMAP map", () => change({ axes: ["", ""] }), { class: "quiet" }),
     );
   });
 }

@@ -1,7 +1,8 @@
 // The live map. Plotly draws only marks: it would read a user's text as markup, so it gets none.
 
+import { axesOf, coordinatesOf } from "../axes.js";
 import { button, byId, hasChanged, make, redraw } from "../dom.js";
-import { isNumeric, pickedRows } from "../rows.js";
+import { pickedRows } from "../rows.js";
 import { change, state } from "../state.js";
 import { cellText, clusterName } from "../words.js";
 import { colouring } from "./colouring.js";
@@ -10,7 +11,6 @@ import { colouring } from "./colouring.js";
 
 // SVG is sharper and needs no graphics card, but is slow with many marks.
 const MOST_IN_SVG = 3000;
-const FEW_FEATURES = 12;
 const CELLS_IN_A_TOOLTIP = 8;
 const FAINT = "#dde2e8";
 const ZOOM = 0.7;
@@ -29,37 +29,10 @@ const map = byId("map");
 /** @type {Rows} */
 let drawn;
 
-/** The two columns that the map shows, or none for UMAP's coordinates. @param {Rows} rows @param {Result} result */
-export function axesOf(rows, result) {
-  const names = state.axes ?? tellingColumns(rows, result);
-  const columns = names.map((wanted) => rows.columns.find(({ name }) => name === wanted));
-  return columns.length === 2 && columns.every(Boolean) ? /** @type {Series[]} */ (columns) : null;
-}
-
-/**
- * UMAP breaks a table of few columns into islands, and two of its own columns say more.
- * @param {Rows} rows @param {Result} result
- */
-function tellingColumns(rows, { features, profiles }) {
-  if (features.length > FEW_FEATURES) return [];
-  const numeric = features.filter((name) =>
-    rows.columns.some((each) => each.name === name && isNumeric(each)),
-  );
-  /** @param {string} name */
-  const spread = (name) =>
-    profiles.reduce(
-      (sum, each) =>
-        sum + each.size * (each.features.find(({ feature }) => feature === name)?.effect ?? 0) ** 2,
-      0,
-    );
-  const best = numeric.toSorted((a, b) => spread(b) - spread(a)).slice(0, 2);
-  return numeric.filter((name) => best.includes(name));
-}
-
 /** @param {Rows} rows @param {Result} result */
 export function drawMap(rows, result) {
   const [picked, axes] = [pickedRows(rows), axesOf(rows, result)];
-  const [xs, ys] = axes?.map(({ values }) => values) ?? rows.map;
+  const [xs, ys] = coordinatesOf(rows, axes);
   if (!hasChanged(drawMap, [picked, xs, ys, state.colour, state.row])) return;
   drawn = rows;
   const count = rows.clusters.length;
@@ -119,7 +92,9 @@ function listen() {
   map.on("plotly_unhover", () => byId("tooltip").toggleAttribute("hidden", true));
   map.on("plotly_click", (/** @type {any} */ { points: [{ customdata: row }] }) => {
     const cluster = /** @type {number | null} */ (drawn.clusters[row]);
-    change(state.row === row ? { cluster: null, row: null, page: 0 } : { cluster, row, page: -1 });
+    change(
+      state.row === row ? { cluster: null, row: null, page: 0 } : { cluster, row, page: null },
+    );
   });
   /** @type {Record<string, [number, number, number]>} */
   const keys = {

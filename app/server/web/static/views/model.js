@@ -1,48 +1,75 @@
 // The panel in which clusters are named and saved, and a new file is scored.
 
-import { fetched, fetchFailedAgain } from "../api.js";
+import { fetched } from "../api.js";
 import { markerOf } from "../colours.js";
 import { askForFile } from "../datasets.js";
 import { button, hint, input, make, row, table, tableRow } from "../dom.js";
 import { downloadButton } from "../downloads.js";
-import { faultIn, problemNote, warningList } from "../messages.js";
 import { saveModel, scoreFile, storeNames } from "../models.js";
-import { change, state } from "../state.js";
+import { change, state, transient } from "../state.js";
 import { clusterName, counted, percent } from "../words.js";
-import { isWaitingIn, progressBar } from "./progress.js";
+import { fetchProblem, warningList } from "./messages.js";
+import { statusIn } from "./status.js";
 
 const MOST_NAMED = 100;
 
-/** @returns {{value?: Drift, error?: import("../api.js").Problem} | null} */
-export const currentDrift = () =>
-  state.scoring && fetched(`jobs/${state.scoring.drift}/result?wait=60`);
+/**
+ * The drift of the scored file, and what came of reading it.
+ * @returns {[{value?: Drift, error?: import("../api.js").Problem}?, {value?: Dataset}?]}
+ */
+export const scoringAnswers = () =>
+  state.scoring
+    ? [
+        fetched(`jobs/${state.scoring.drift}/result?wait=60`),
+        fetched(`datasets/${state.scoring.dataset}`),
+      ]
+    : [];
 
 /** @param {Shown} shown */
 export const modelPanel = ({ run, result }) => [
   make("h3", {}, "Name the clusters"),
   make("ul", { class: "names" }, result.profiles.slice(0, MOST_NAMED).map(nameField)),
-  make("h3", {}, "Save them as a model"),
-  state.model
-    ? make(
-        "p",
-        { role: "status" },
-        `Saved as ${state.model.name}, version ${state.model.version}. Names are saved as you change them.`,
-      )
-    : saveForm(run),
+  statusIn("names"),
+  unsavedNames(),
+  make(
+    "div",
+    { id: "saving", class: "stack", tabindex: -1 },
+    make("h3", {}, "Save them as a model"),
+    state.model
+      ? make(
+          "p",
+          { role: "status" },
+          `Saved as ${state.model.name}, version ${state.model.version}. Names are saved as you change them.`,
+        )
+      : saveForm(run),
+    statusIn("save"),
+  ),
   state.model && [
     make("h3", {}, "Score a new file"),
     button(["Drop a file here, or ", make("u", {}, "choose one")], () => askForFile(scoreFile), {
       class: "drop small",
     }),
+    statusIn("score"),
   ],
-  isWaitingIn("model") && progressBar(),
-  faultIn("model"),
   scoring(),
 ];
 
+/** This remains when the failure itself has given way to another action, or to a reload. */
+function unsavedNames() {
+  const live = () => ({
+    hidden: state.unsavedNames.length === 0 || transient.fault?.place === "names",
+  });
+  return make(
+    "div",
+    { class: "problem", live },
+    make("span", {}, "Some names have not been saved."),
+    button("Save the names", () => storeNames([])),
+  );
+}
+
 /** @param {Profile} profile */
 function nameField({ cluster, summary }) {
-  const store = () => storeNames({ [cluster]: state.names[cluster] ?? "" });
+  const store = () => storeNames([String(cluster)]);
   const attributes = {
     "aria-label": `Name of cluster ${cluster}`,
     placeholder: `Cluster ${cluster}`,
@@ -83,11 +110,12 @@ function saveForm(run) {
 }
 
 function scoring() {
-  const { value: drift, error } = currentDrift() ?? {};
+  const [{ value: drift, error } = {}, upload] = scoringAnswers();
   if (!state.scoring) return null;
-  if (error) return problemNote(error, "model", fetchFailedAgain);
+  if (error) return fetchProblem(error, "score");
   if (!drift) return make("progress", { "aria-label": "Comparing the rows" });
   const { file, job } = state.scoring;
+  const rows = { job, source: file, place: /** @type {Place} */ ("scored-download") };
   const shares = drift.clusters.map(({ cluster, fitted_share, share }) =>
     tableRow([
       make(
@@ -108,13 +136,14 @@ function scoring() {
     { class: "stack", "aria-label": "The scored file" },
     make("h3", {}, `${file}: ${counted(drift.n_samples, "row")}`),
     make("p", { class: drift.drifted ? "outdated" : "steady", role: "status" }, drift.summary),
-    warningList(drift.warnings, { hasRemedies: false }),
+    warningList([...(upload?.value?.warnings ?? []), ...drift.warnings], { hasRemedies: false }),
     table("Shares of the rows", ["Cluster", "In the fit", "In this file"], shares),
     moved.length > 0 && table("Columns that have drifted", ["Column", "It now"], moved),
     row(
-      downloadButton("scored workbook", job, "xlsx", file),
-      downloadButton("scored CSV", job, "csv", file),
-      downloadButton("scoring report", job, "html", file),
+      downloadButton("scored workbook", "xlsx", rows),
+      downloadButton("scored CSV", "csv", rows),
+      downloadButton("scoring report", "html", rows),
     ),
+    statusIn("scored-download"),
   );
 }

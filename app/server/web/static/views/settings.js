@@ -1,13 +1,12 @@
 // The settings form. Each control is named for its field, and is hidden where that does not apply.
 
+import { findClusters } from "../clustering.js";
 import { currentDataset } from "../datasets.js";
-import { bind, byId, make, redraw } from "../dom.js";
-import { findClusters, shownClustering } from "../jobs.js";
-import { faultIn } from "../messages.js";
+import { bind, byId, make, redraw, reveal } from "../dom.js";
 import { METHODS } from "../methods.js";
 import { applies, withMethod } from "../request.js";
-import { change, state, transient } from "../state.js";
-import { isWaitingIn, progressBar } from "./progress.js";
+import { shownClustering } from "../results.js";
+import { change, state } from "../state.js";
 
 const MOST_CLASS_COLUMNS = 500;
 
@@ -27,12 +26,6 @@ export function drawSettings() {
       .map(({ name }) => make("option", { value: name }, name));
     return [make("option", { value: "" }, "None"), options];
   });
-  const isWaiting = isWaitingIn("settings");
-  redraw(byId("status"), [isWaiting, transient.fault, transient.statusText], () => [
-    isWaiting && progressBar(),
-    faultIn("settings"),
-    transient.statusText && make("p", { class: "hint", role: "status" }, transient.statusText),
-  ]);
 }
 
 export function listenToSettings() {
@@ -61,8 +54,12 @@ export function listenToSettings() {
       });
     });
   }
+  // A browser cannot point at a field that is folded away. The event does not bubble.
+  form.addEventListener("invalid", ({ target }) => reveal(/** @type {Element} */ (target)), {
+    capture: true,
+  });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    findClusters();
+    findClusters("settings");
   });
 }

@@ -17,7 +17,7 @@ export function drawStart() {
   redraw(byId("built-ins"), [], () =>
     BUILT_INS.map(([id, name, about]) =>
       button([make("strong", {}, name), make("small", {}, about)], () =>
-        chooseSource({ name, id, isFile: false }, { settings }),
+        chooseSource({ name, id, isFile: false, reading: {} }, { settings }),
       ),
     ),
   );

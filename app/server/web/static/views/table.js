@@ -2,12 +2,11 @@
 
 import { markerOf } from "../colours.js";
 import { button, hasChanged, hint, make, row, table, tableRow } from "../dom.js";
-import { pickedRows } from "../rows.js";
+import { compareCells, pickedRows } from "../rows.js";
 import { change, state } from "../state.js";
 import { cellText, clusterName, whole } from "../words.js";
 
 const ROWS_ON_A_PAGE = 20;
-const collator = new Intl.Collator("en", { numeric: true });
 
 /** @type {number[]} */
 let ordered = [];
@@ -19,12 +18,10 @@ export function rowsPanel(rows) {
   if (hasChanged(rowsPanel, [pickedRows(rows), sort])) {
     const values = sort && columns[sort.column]?.values;
     ordered = values
-      ? pickedRows(rows).toSorted((a, b) => compare(values[a], values[b], sort.isDescending))
+      ? pickedRows(rows).toSorted((a, b) => compareCells(values[a], values[b], sort.isDescending))
       : pickedRows(rows);
   }
-  // A page below 0 is the one that has the chosen row.
-  const wanted =
-    state.page < 0 ? Math.floor(ordered.indexOf(state.row ?? -1) / ROWS_ON_A_PAGE) : state.page;
+  const wanted = state.page ?? Math.floor(ordered.indexOf(state.row ?? -1) / ROWS_ON_A_PAGE);
   const last = Math.max(Math.ceil(ordered.length / ROWS_ON_A_PAGE) - 1, 0);
   const page = Math.min(Math.max(wanted, 0), last);
   const shown = ordered.slice(page * ROWS_ON_A_PAGE, (page + 1) * ROWS_ON_A_PAGE);
@@ -40,10 +37,12 @@ export function rowsPanel(rows) {
   });
   const lines = shown.map((at) => {
     const cluster = rows.clusters[at];
-    const mark = button(
-      [cluster !== null && markerOf(Number(cluster)), clusterName(cluster)],
-      () => {},
-      { class: "cluster", title: "Show this row on the map" },
+    // The button lets the keyboard click the row.
+    const mark = make(
+      "button",
+      { type: "button", class: "cluster", title: "Show this row on the map" },
+      cluster !== null && markerOf(Number(cluster)),
+      clusterName(cluster),
     );
     const choose = () => change({ row: state.row === at ? null : at, page });
     return tableRow([mark, ...rows.columns.map(({ values }) => cellText(values[at]))], {
@@ -68,11 +67,4 @@ export function rowsPanel(rows) {
     ),
     table("The labelled rows", headings, lines),
   ];
-}
-
-/** Gaps come last either way. @param {Cell} a @param {Cell} b @param {boolean} isDescending */
-function compare(a, b, isDescending) {
-  if (a === null || b === null) return Number(a === null) - Number(b === null);
-  const order = typeof a === "string" ? collator.compare(a, String(b)) : Number(a) - Number(b);
-  return isDescending ? -order : order;
 }

@@ -2,12 +2,11 @@
 
 import { button, byId, make, redraw } from "../dom.js";
 import { pickedRows } from "../rows.js";
-import { change, state, transient } from "../state.js";
+import { change, state } from "../state.js";
 import { checksPanel, pictures } from "./checks.js";
 import { commandsPanel } from "./commands.js";
-import { currentDrift, modelPanel } from "./model.js";
+import { modelPanel, scoringAnswers } from "./model.js";
 import { profilesPanel } from "./profiles.js";
-import { isWaitingIn } from "./progress.js";
 import { rowsPanel } from "./table.js";
 
 const TABS = ["Profiles", "Rows", "Checks", "Model", "curl"];
@@ -33,12 +32,9 @@ function panel(shown, rows) {
       return [all.map(({ answer }) => answer), () => checksPanel(all)];
     }
     case "Model":
-      return [
-        [state.model, currentDrift(), isWaitingIn("model"), transient.fault],
-        () => modelPanel(shown),
-      ];
+      return [[state.model, ...scoringAnswers()], () => modelPanel(shown)];
     case "curl":
-      return [[state.source, state.reading], () => commandsPanel(shown.run)];
+      return [[], () => commandsPanel(shown.run)];
     default:
       return [[], () => profilesPanel(shown.result)];
   }

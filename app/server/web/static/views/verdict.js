@@ -1,13 +1,14 @@
 // What the clustering comes to, and the other levels that it could be seen at.
 
+import { chooseLevel, findClusters } from "../clustering.js";
 import { button, byId, hasChanged, hint, make, redraw, row } from "../dom.js";
 import { downloadButton } from "../downloads.js";
-import { findClusters, showLevel } from "../jobs.js";
-import { faultIn, warningList } from "../messages.js";
 import { METHODS } from "../methods.js";
 import { isStale } from "../request.js";
-import { state, transient } from "../state.js";
+import { state } from "../state.js";
 import { counted } from "../words.js";
+import { warningList } from "./messages.js";
+import { statusIn } from "./status.js";
 
 const STRUCTURES = {
   clear: "They are clearly separate.",
@@ -22,28 +23,35 @@ export function drawVerdict({ run, result, first }) {
   const isOffScreen = byId("verdict").getBoundingClientRect().top > innerHeight;
   if (hasChanged(drawVerdict, [run.first]) && isOffScreen) byId("verdict").scrollIntoView();
   byId("result").classList.toggle("stale", isStale());
-  redraw(byId("verdict"), [result, isStale(), hasUnsavedNames, transient.fault], () => [
+  const rows = {
+    job: run.job,
+    source: run.choices.source?.name ?? "",
+    place: /** @type {Place} */ ("download"),
+  };
+  redraw(byId("verdict"), [result, isStale(), hasUnsavedNames], () => [
     isStale() &&
       make(
         "div",
         { class: "outdated", role: "status" },
         make("span", {}, "These clusters are from other settings than those now set."),
-        button("Update", findClusters),
+        button("Update", () => findClusters("update")),
       ),
+    statusIn("update"),
     make(
       "div",
       { class: "headline" },
       make("div", {}, make("h2", {}, headline(result)), make("p", {}, sentences(result).join(" "))),
       row(
-        downloadButton("Workbook", run.job, "xlsx"),
-        downloadButton("CSV", run.job, "csv"),
-        downloadButton("Report", run.job, "html"),
+        downloadButton("Workbook", "xlsx", rows),
+        downloadButton("CSV", "csv", rows),
+        downloadButton("Report", "html", rows),
       ),
     ),
-    faultIn("download"),
+    statusIn("download"),
     hasUnsavedNames &&
       hint("Save the model, in the tab Model, to have your names in the downloads."),
     levels({ run, result, first }),
+    statusIn("levels"),
     warningList(result.warnings),
   ]);
 }
@@ -78,7 +86,7 @@ function levels({ run, result, first }) {
       ? run.body.method === level.method && result.n_clusters === level.n_clusters
       : run.body.method === run.asked.method;
     const words = level ? String(level.n_clusters) : `${first.n_clusters}, the best`;
-    return button(words, () => isShown || showLevel(run, level), {
+    return button(words, () => isShown || chooseLevel(run, level), {
       "aria-pressed": String(isShown),
     });
   });

@@ -1,0 +1,67 @@
+// Asking for a clustering, and putting it on show.
+
+import { currentDataset } from "./datasets.js";
+import { announce, byId } from "./dom.js";
+import { currentTask, start, stopWaiting } from "./jobs.js";
+import { clusterRequest, levelRequest } from "./request.js";
+import { pushState, RESULT_DEFAULTS, state } from "./state.js";
+
+/** @param {Task} task */
+export function startClustering(task) {
+  const current = currentTask();
+  // A double click is one request.
+  const isRepeat =
+    current?.place === task.place && JSON.stringify(current.body) === JSON.stringify(task.body);
+  if (!isRepeat || state.pending?.isCancelling) start(task);
+}
+
+/** @param {Place} place */
+export function findClusters(place) {
+  // Buttons outside the form come here too.
+  if (!(/** @type {HTMLFormElement} */ (byId("settings")).reportValidity())) return;
+  const { source, settings, excluded, types, weights } = state;
+  const choices = { source, reading: source?.reading ?? {}, settings, excluded, types, weights };
+  startClustering({ purpose: "cluster", place, path: "cluster", body: clusterRequest(), choices });
+}
+
+/** With no level, go back to the clustering that was found first. @param {Run} run @param {Level | null} level */
+export function chooseLevel(run, level) {
+  if (level) {
+    const body = levelRequest(run, level);
+    return startClustering({ purpose: "level", place: "levels", path: "cluster", body });
+  }
+  stopWaiting();
+  show({ ...run, job: run.first, body: run.asked });
+}
+
+/** @param {Pending & {purpose: "cluster"}} pending */
+export function showClustering({ job, body, choices }) {
+  const isSameTable = state.run?.asked.dataset === body.dataset;
+  show({ choices, asked: body, first: job, job, body }, isSameTable ? {} : viewOfNewTable());
+}
+
+/** @param {Pending} pending */
+export function showLevel({ job, body }) {
+  if (state.run) show({ ...state.run, job, body });
+}
+
+/** @param {Run} run @param {Partial<State>} [view] */
+function show(run, view) {
+  pushState({ ...RESULT_DEFAULTS, ...view, pending: null, run });
+  announce("The clusters are ready.");
+}
+
+/** A file that was read again may have other columns and rows. @returns {Partial<State>} */
+function viewOfNewTable() {
+  const types = new Map(currentDataset().value?.columns.map(({ name, type }) => [name, type]));
+  /** @param {string | null} name */
+  const kept = (name) => (name !== null && types.has(name) ? name : null);
+  const hasAxes = state.axes?.every((name) => name === "" || types.get(name) === "number");
+  return {
+    searchIn: kept(state.searchIn),
+    colour: kept(state.colour),
+    axes: hasAxes ? state.axes : null,
+    sort: null,
+    row: null,
+  };
+}
