@@ -75,9 +75,11 @@ def observed_means(rows: Floats, labels: Ints, weights: Floats | None = None) ->
     return means
 
 
-def products(offsets: Floats, in_pairs: bool) -> Floats:
+def products(offsets: Floats, full_covariance: bool) -> Floats:
     """Return the sums of products of each pair of columns, or else of each with itself."""
-    found: Floats = offsets.T @ offsets if in_pairs else np.einsum("ij,ij->j", offsets, offsets)
+    found: Floats = (
+        offsets.T @ offsets if full_covariance else np.einsum("ij,ij->j", offsets, offsets)
+    )
     return found
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 import pyarrow as pa
@@ -75,13 +75,17 @@ class Layout:
         )
 
     def row_names(self, block: pa.Table, numbers: Iterable[int]) -> list[Name]:
-        """Return the ids, or for want of one the row's number."""
+        """Return the ids, or with no id column the rows' numbers."""
         if self.id_column is None:
             return list(numbers)
         field = self.fields[self.id_column]
         is_whole = field.kind == "number" and pa.types.is_integer(block[field.stored].type)
         ids = block[field.stored].to_pylist() if is_whole else _text(block, field.stored)
-        return [n if name is None else name for n, name in zip(numbers, ids, strict=True)]
+        if None not in ids:
+            return cast("list[Name]", ids)
+        # A bare number could be another row's id.
+        named = zip(numbers, ids, strict=True)
+        return [f"(no id, row {n})" if name is None else str(name) for n, name in named]
 
 
 def _field(stored: str, column: Column, *, is_text: bool) -> Field:

@@ -21,7 +21,7 @@ from app.formats.table import Table
 from app.service.models import catalog
 from app.service.models.loading import SavedModel
 from app.service.new_rows import NewRowsPlan
-from app.service.phrases import percent, told_apart
+from app.service.phrases import format_pair, percent
 from app.service.plan import Common
 from app.service.schemas.drift import ClusterShare, DriftResult, FeatureDrift
 
@@ -52,7 +52,7 @@ class DriftPlan(NewRowsPlan):
     def _check(self) -> None:
         super()._check()
         if self.model.baseline is None:
-            [notice] = catalog.shortcomings(self.model.version, self.model.header)
+            [notice] = catalog.version_warnings(self.model.version, self.model.header)
             raise InvalidRequestError(notice.message)
 
     def run(self, progress: Progress) -> DriftResult:
@@ -137,6 +137,9 @@ class DriftPlan(NewRowsPlan):
                 f"cluster {quote(name or most.cluster)} holds {percent(most.share)} of the rows "
                 f"(was {percent(most.fitted_share)})"
             )
+        if header.get("is_weighted"):
+            # 1% of its weight was outliers, which may have been any share of its rows.
+            return moves
         # The fit's noise and its dropped rows may lie far out too.
         n_all = n_fitted + header["n_dropped"]
         expected = min(n_all - int(fitted.sum()) + math.ceil(_FITTED_OUTLIERS * n_fitted), n_all)
@@ -178,5 +181,5 @@ def _change(shift: Shift) -> str:
         side = "later" if after > before else "earlier"
         return f"is {side} (mean {dates.as_text(after)}, was {dates.as_text(before)})"
     side = "higher" if after > before else "lower"
-    now, then = told_apart(after, before)
+    now, then = format_pair(after, before)
     return f"is {side}{where} (mean {'rank ' * bool(column.levels)}{now}, was {then})"

@@ -12,7 +12,7 @@ def percent(share: float) -> str:
     return "under 1%" if 0 < share < 0.01 else f"{share:.0%}"
 
 
-def told_apart(first: float, second: float) -> tuple[str, str]:
+def format_pair(first: float, second: float) -> tuple[str, str]:
     """Show two digits of the difference, so that years or timestamps do not read as equal."""
     decimals = 1 - math.floor(math.log10(abs(first - second) or 1))
     comma = "" if all(_FIRST_YEAR <= each <= _LAST_YEAR for each in (first, second)) else ","

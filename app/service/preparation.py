@@ -10,7 +10,7 @@ import numpy as np
 from app.core.errors import Notice, ParameterError, counted, quote
 from app.core.metrics import GOWER, HAVERSINE
 from app.core.preprocessing import balance, detection
-from app.core.preprocessing.choices import Default, Selection, Type, warnings_of
+from app.core.preprocessing.choices import ColumnOptions, Default, Type, warnings_of
 from app.core.preprocessing.columns import named, number_as_text
 from app.core.preprocessing.detection import Choice
 from app.core.preprocessing.encoder import ColumnEncoder, Encoder
@@ -193,7 +193,7 @@ def label_columns(request: DataRequest) -> dict[str, str]:
     return given
 
 
-def _selection(request: DataRequest, table: Table) -> Selection:
+def _selection(request: DataRequest, table: Table) -> ColumnOptions:
     reserved = {str(name): "Named in `describe`." for name in request.describe or ()}
     reserved |= {name: f"It holds the `{field}`." for name, field in label_columns(request).items()}
     if isinstance(request.sample_weight, str):
@@ -213,7 +213,7 @@ def _selection(request: DataRequest, table: Table) -> Selection:
             del ids[name]
     types = {name: _type(name, kind) for name, kind in (request.types or {}).items()}
     weights, transforms = request.column_weights or {}, request.transforms or {}
-    return Selection(
+    return ColumnOptions(
         request.features, request.exclude, types, transforms, weights, reserved, ids, reads_text
     )
 

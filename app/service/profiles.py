@@ -14,7 +14,7 @@ from app.core.text.keywords import keywords
 from app.core.types import Floats, Ints
 from app.formats.table import Name
 from app.service.data import Data
-from app.service.phrases import percent, told_apart
+from app.service.phrases import format_pair, percent
 from app.service.schemas.evaluate import Profile, ProfileFeature
 
 _FEATURES_LISTED = 5
@@ -166,5 +166,5 @@ def _trait(feature: ProfileFeature, column: ColumnEncoder) -> str:
         side = "just above" if feature.effect > 0 else "just below"
         own = f"{'about' if own != overall else side} {own}"
     else:
-        own, overall = told_apart(mean, overall_mean)
+        own, overall = format_pair(mean, overall_mean)
     return f"{'high' if feature.effect > 0 else 'low'} {name} ({own}, overall {overall})"

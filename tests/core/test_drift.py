@@ -81,3 +81,31 @@ def test_a_small_fit_of_a_column_that_is_mostly_zero_raises_no_more_alarms(rng):
         return Columns(rng.lognormal(size=shape) * (rng.random(shape) < 0.4), NAMES, NAMES)
 
     assert sum(bool(moved(baseline_of(amounts(200)), amounts(5_000))) for _ in range(100)) <= 5
+
+
+def column(values):
+    return Columns(np.array(values, float)[:, None], ["x"], ["x"])
+
+
+@pytest.mark.parametrize("value", ["c7", "new"])
+def test_few_rows_that_all_have_one_value_of_a_wide_category_are_drift(rng, value):
+    def table(cells):
+        return Columns(np.empty((len(cells), 0)), [], ["c"], texts={"c": cells})
+
+    values = [f"c{number}" for number in range(50)]
+    baseline = Baseline.of(table(values * 400), Encoder([ColumnEncoder("c", values)]))
+    assert moved(baseline, table([value] * 200))
+    fresh = (table(rng.choice(values, 200).tolist()) for _ in range(100))
+    assert sum(bool(moved(baseline, each)) for each in fresh) <= 5
+
+
+def test_one_huge_value_does_not_hide_a_change_among_the_small_ones(rng):
+    old = column([0] * 4_900 + [*rng.uniform(10, 500, 99), 100_000])
+    baseline = Baseline.of(old, Encoder([ColumnEncoder("x")]))
+    assert moved(baseline, column(rng.uniform(10, 500, 1_000))) == [("x", "values")]
+
+
+def test_rounding_is_no_drift():
+    values = np.array([0.1, 0.2, 0.3, 0.1 + 0.2, 0.7] * 400)
+    baseline = Baseline.of(column(values), Encoder([ColumnEncoder("x")]))
+    assert not moved(baseline, column(values.astype(np.float32)))

@@ -4,9 +4,11 @@ from hypothesis import given
 from sklearn import preprocessing
 
 from app.core.errors import DataError
+from app.core.metrics import HAVERSINE
+from app.core.preprocessing import dates
 from app.core.preprocessing.columns import Columns
 from app.core.preprocessing.detection import plain
-from app.core.preprocessing.encoder import Encoder
+from app.core.preprocessing.encoder import ColumnEncoder, Encoder
 from app.core.preprocessing.features import Features, Steps
 from app.core.reduction.pca import Pca
 from tests.support.core import features, notice_codes
@@ -75,3 +77,34 @@ def test_more_rows_of_a_fit_lose_those_with_no_direction_before_they_are_project
     again = Features.like(fit.table, fit.preprocessor, "drop", None)
     assert again.kept.tolist() == list(range(1, 21))
     np.testing.assert_array_equal(again.values, fit.values)
+
+
+def test_a_flat_row_is_scaled_to_zero_and_comes_back_flat():
+    fitted = features(np.array([[3.0, 3, 3], [1, 2, 6]]), "rows")
+    rebuilt = fitted.preprocessor.inverse_transform(fitted.values + 0.5, fitted.raw)
+    assert (fitted.values[0].tolist(), rebuilt[0].tolist()) == ([0, 0, 0], [3, 3, 3])
+
+
+def test_a_date_keeps_its_fraction_of_a_second():
+    early, late = dates.to_days(["2024-01-01 00:00:00.1", "2024-01-01 00:00:00.9"], dates.ISO)
+    assert (late - early) * 86_400 == pytest.approx(0.8, abs=1e-5)
+
+
+def test_only_a_plain_decimal_is_taken_for_a_code_that_was_fitted_as_a_number():
+    cells = ["7.0", "007", "7e0"]
+    encoder = Encoder([ColumnEncoder("code", ["7"], is_typed=True)])
+    found, unseen = encoder.transform(
+        Columns(np.empty((3, 0)), [], ["code"], texts={"code": cells})
+    )
+    assert (found[:, 0].tolist(), unseen) == ([1, 0, 0], {"code": cells[1:]})
+
+
+def test_half_a_place_is_refused_by_its_row_in_the_table_after_others_were_dropped():
+    names = ["lat", "lon"]
+    table = Columns(np.array([[np.nan, np.nan], [1, 2], [3, np.nan], [5, 6]]), names, names)
+    encoder, steps = Encoder(list(map(ColumnEncoder, names))), Steps("impute", metric=HAVERSINE)
+    fitted = Features.of(table.take(slice(2)), encoder, steps).preprocessor
+    with pytest.raises(DataError, match='Row 2, column "lon"'):
+        Features.of(table, encoder, steps)
+    with pytest.raises(DataError, match='Row 2, column "lon"'):
+        Features.like(table, fitted, "impute", None)

@@ -26,7 +26,7 @@ class Clustering(Fitted):
     """Clusters of any shape. A new row takes the cluster of the nearest fitted row."""
 
     labels: Ints
-    """Numbered from 0 in order of first appearance. Identical rows share a label. Noise is -1."""
+    """Numbered from 0 in order of first appearance. Noise is -1."""
     network: Network | None = field(default=None, kw_only=True)
     """That of the distinct rows, if the method made one that a map can share."""
 

@@ -23,7 +23,7 @@ class Classes:
     def reordered(self, order: Ints) -> "Classes":
         return replace(self, means=self.means[order], coefficients=self.coefficients[order])
 
-    def log_odds(self, values: Floats, gaps: Flags | None = None) -> Floats:
+    def log_joint(self, values: Floats, gaps: Flags | None = None) -> Floats:
         return (self.coefficients @ statistics(values, gaps, self.is_indicator, self.origins)).T
 
 

@@ -100,7 +100,7 @@ class GaussianMixture(SizedClusterer):
             return best
         found = self.iterate(sample, tree.cut(k), units)
         if sample is not points:
-            odds = found.gaussians.log_odds(points.values)
+            odds = found.gaussians.log_joint(points.values)
             found = self.iterate(points, odds.argmax(axis=1), units)
         gain = self.bic(points, best.log_likelihood) - self.bic(points, found.log_likelihood)
         return found if gain > self.n_parameters(width) / k * math.log(len(plain)) else best
@@ -129,7 +129,7 @@ class GaussianMixture(SizedClusterer):
             before = likelihood
             n_iter += 1
             gaussians = self._maximise(rows, shares, units)
-            shares, likelihood = expect(np.ascontiguousarray(gaussians.log_odds(rows).T), weights)
+            shares, likelihood = expect(np.ascontiguousarray(gaussians.log_joint(rows).T), weights)
         return Run(gaussians, likelihood, n_iter, converged)
 
     def _maximise(self, rows: Floats, shares: Floats, units: Floats) -> Gaussians:

@@ -20,7 +20,7 @@ class Gaussians:
     def reordered(self, order: Ints) -> "Gaussians":
         return Gaussians(self.means[order], self.whiteners[order], self.log_weights[order])
 
-    def log_odds(self, values: Floats, gaps: Flags | None = None) -> Floats:
+    def log_joint(self, values: Floats, gaps: Flags | None = None) -> Floats:
         """Return each row's odds for each component. A gap counts as what fills it."""
         odds = np.empty((len(values), len(self.means)))
         for number, (mean, whitener) in enumerate(zip(self.means, self.whiteners, strict=True)):

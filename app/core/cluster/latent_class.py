@@ -23,7 +23,7 @@ _ROWS_IN_A_BLOCK = 4_096
 # Each class has this many more rows that are like all the rows, so that it rules nothing out.
 _PRIOR_ROWS = 0.1
 _FEWEST_ROWS = 2.5
-_HAIR = 1e-5
+_TIE_BREAK = 1e-5
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class LatentClass(SizedClusterer):
             best = self._iterate(model, model.in_blocks(points), best.coefficients, finishing)
 
         # Two classes can come out alike, and rounding must not then decide a row's.
-        best.coefficients[:, 0] -= _HAIR * np.arange(self.n_clusters)
+        best.coefficients[:, 0] -= _TIE_BREAK * np.arange(self.n_clusters)
         classes = Classes(model.is_indicator, model.origins, np.empty(0), best.coefficients)
         labels, order = renumber(likeliest(everything, classes))
         means = group_means(everything.values, labels, everything.weights)

@@ -21,7 +21,7 @@ class MixtureClustering(CenterClustering):
     converged: bool
 
     def probabilities(self) -> Floats:
-        odds = self.mixture.log_odds(self.points.values, self.points.gaps)
+        odds = self.mixture.log_joint(self.points.values, self.points.gaps)
         probabilities: Floats = softmax(odds, axis=1)
         return probabilities
 
@@ -44,7 +44,7 @@ def expect(odds: Floats, weights: Floats) -> tuple[Floats, float]:
 
 def likeliest(points: Points, mixture: Mixture) -> Ints:
     """Return each row's most probable component. One that wins no row takes its likeliest."""
-    odds = mixture.log_odds(points.values, points.gaps)
+    odds = mixture.log_joint(points.values, points.gaps)
     labels: Ints = odds.argmax(axis=1)
     k = odds.shape[1]
     if np.bincount(labels, minlength=k).all():

@@ -56,7 +56,7 @@ class Predictor:
         prototypes = points.with_values(centers)
         found, distances = _closest(prototypes, mixture, points.values, points.gaps)
         odd = found != labels
-        clusters, radius = np.arange(len(centers)), _outlier_radius(distances)
+        clusters, radius = np.arange(len(centers)), _outlier_radius(distances, points.weights)
         return cls(prototypes, clusters, radius, points.values[odd], labels[odd], None, mixture)
 
     @classmethod
@@ -110,14 +110,14 @@ class Predictor:
         """Take rows that `predict` has taken. Only a mixture has probabilities."""
         assert self.mixture is not None
         with np.errstate(over="ignore", invalid="ignore"):
-            odds = self.mixture.log_odds(self.prototypes.transform(rows), gaps)
+            odds = self.mixture.log_joint(self.prototypes.transform(rows), gaps)
             # The odds of a row that is far enough out are all minus infinity.
             probabilities: Floats = softmax(np.nan_to_num(odds, nan=np.finfo(float).min), axis=1)
         return probabilities
 
 
-def _outlier_radius(distances: Floats) -> float:
-    return float(np.quantile(distances, _INLIERS, method="inverted_cdf"))
+def _outlier_radius(distances: Floats, weights: Floats | None = None) -> float:
+    return float(np.quantile(distances, _INLIERS, method="inverted_cdf", weights=weights))
 
 
 def _closest(
@@ -132,5 +132,5 @@ def _closest(
         found = kneighbors(prototypes, values, 1, cells)
         return found.indices[:, 0], found.distances[:, 0]
     with np.errstate(over="ignore", invalid="ignore"):
-        likeliest = mixture.log_odds(values, gaps).argmax(axis=1)
+        likeliest = mixture.log_joint(values, gaps).argmax(axis=1)
     return likeliest, prototypes.metric.finish(squared_errors(values, likeliest, prototypes.values))

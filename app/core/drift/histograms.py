@@ -16,6 +16,7 @@ _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 20_000, 1_000, 2_000_000
 _MOST_QUANTILES, _FEWEST_QUANTILES, _QUANTILES_IN_ALL = 40, 5, 100_000
 # Of the step to the next value: a number that has been through float32 is still the same number.
 _TOLERANCE = 0.01
+_ROUNDING, _FLOAT32_ROUNDING = 1e-14, 1e-6
 _PREFIX = "baseline_"
 
 
@@ -100,12 +101,20 @@ def _edges(numbers: Floats) -> Floats:
     """Put an edge just below and just above each quantile, so that a tie has a bin of its own."""
     n_rows, n_features = numbers.shape
     count = max(_QUANTILES_IN_ALL // max(n_features, 1), _FEWEST_QUANTILES)
-    shares = np.linspace(0, 1, min(count, _MOST_QUANTILES, n_rows))[:, None]
-    last = np.maximum((~np.isnan(numbers)).sum(axis=0) - 1, 0)
-    ranks = np.rint(shares * last).astype(np.int64)
-    quantiles = np.nan_to_num(np.take_along_axis(np.sort(numbers, axis=0), ranks, axis=0))
-    steps = np.diff(quantiles, axis=0)
-    least = np.where(steps > 0, steps, np.inf).min(axis=0, initial=np.inf)
-    tolerance = np.where(np.isinf(least), 1e-6 * np.abs(quantiles[0]), _TOLERANCE * least)
-    above = np.nextafter(quantiles + tolerance, np.inf)
-    return np.sort(np.hstack([(quantiles - tolerance).T, above.T]), axis=1)
+    shares = np.linspace(0, 1, min(count, _MOST_QUANTILES, n_rows))
+    edges = np.zeros((n_features, 2 * len(shares)))
+    for own, column in zip(edges, numbers.T, strict=True):
+        if len(values := np.sort(column[~np.isnan(column)])):
+            quantiles = values[np.rint(shares * (len(values) - 1)).astype(np.int64)]
+            tolerances = _tolerances(values, quantiles)
+            own[:] = np.append(quantiles - tolerances, np.nextafter(quantiles + tolerances, np.inf))
+    return np.sort(edges, axis=1)
+
+
+def _tolerances(values: Floats, quantiles: Floats) -> Floats:
+    """Return a small part of the step from each quantile to the nearest other of sorted values."""
+    rounding, padded = _ROUNDING * np.abs(quantiles), np.concatenate([[-np.inf], values, [np.inf]])
+    below = padded[np.searchsorted(padded, quantiles - rounding) - 1]
+    above = padded[np.searchsorted(padded, quantiles + rounding, "right")]
+    steps = np.minimum(quantiles - below, above - quantiles)
+    return np.where(np.isinf(steps), _FLOAT32_ROUNDING * np.abs(quantiles), _TOLERANCE * steps)

@@ -37,12 +37,15 @@ def rank_sum(old: Ints, new: Ints) -> float:
 def g_test(old: Ints, new: Ints) -> Difference:
     """Return the total variation distance, and the p-value of the likelihood-ratio test.
 
-    Bins that are too rare for it are joined into one.
+    Bins that are too rare for it are pooled, a few neighbours at a time.
     """
     counts: Floats = np.array([old, new], np.float64)
     sizes = counts.sum(axis=1, keepdims=True)
-    is_rare = counts.sum(axis=0) * sizes.min() / sizes.sum() < _LEAST_EXPECTED
-    counts = np.column_stack([counts[:, ~is_rare], counts[:, is_rare].sum(axis=1)])
+    expected = counts.sum(axis=0) * sizes.min() / sizes.sum()
+    is_rare = expected < _LEAST_EXPECTED
+    pools = (expected[is_rare].cumsum() // (2 * _LEAST_EXPECTED)).astype(np.int64)
+    pooled = [np.bincount(pools, row[is_rare]) for row in counts]
+    counts = np.hstack([counts[:, ~is_rare], pooled])
     counts = counts[:, counts.any(axis=0)]
     if counts.shape[1] < 2:
         return Difference(0, 1)

@@ -63,9 +63,6 @@ class DensityAtScale:
         least = valleys[stands_out].min(initial=np.inf)
         return self._merge(threshold=float(least) / math.sqrt(_STEP))[0]
 
-    def count_valleys(self) -> int:
-        return int(np.count_nonzero(self._valleys >= self.chance))
-
     @functools.cached_property
     def _valleys(self) -> Floats:
         evidence = self._merge(threshold=np.inf)[1]

@@ -68,8 +68,8 @@ def in_one_unit(table: Columns, sampled: Ints, names: list[str]) -> list[str]:
     by_stem: dict[str, list[str]] = {}
     for name in names:
         by_stem.setdefault(re.sub(r"[\d\W_]+", "", name), []).append(name)
-    kin = max(by_stem.values(), key=len, default=[])
-    rows = table.numbers[sampled][:, [table.number_positions[name] for name in kin]]
+    same_unit = max(by_stem.values(), key=len, default=[])
+    rows = table.numbers[sampled][:, [table.number_positions[name] for name in same_unit]]
     rows = rows[:, ~np.isnan(rows).all(axis=0)].clip(-LARGEST_VALUE, LARGEST_VALUE)
     if rows.shape[1] < _FEWEST_IN_ONE_UNIT:
         return []
@@ -78,7 +78,7 @@ def in_one_unit(table: Columns, sampled: Ints, names: list[str]) -> list[str]:
     narrow, wide = np.quantile(np.nanstd(rows, axis=0), [0.1, 0.9])
     extents = high - low
     is_alike = wide <= _LIKE_SPREADS * narrow and extents.max() <= 10 * np.median(extents)
-    return kin if has_one_range or (is_alike and not _are_amounts(rows)) else []
+    return same_unit if has_one_range or (is_alike and not _are_amounts(rows)) else []
 
 
 def _are_amounts(rows: Floats) -> bool:
@@ -88,9 +88,9 @@ def _are_amounts(rows: Floats) -> bool:
 
 
 def balance(
-    table: Columns, rows: Ints, choices: dict[str, Choice], kin: Collection[str]
+    table: Columns, rows: Ints, choices: dict[str, Choice], same_unit: Collection[str]
 ) -> dict[str, Choice]:
-    """Set each feature's transform and weight, for the scale `balanced`. `kin` share a unit."""
+    """Set each feature's transform and weight, for the scale `balanced`."""
     choices = dict(choices)
     encoders = {name: choice.encoder for name, choice in choices.items() if choice.encoder}
     n_plain = sum(not encoder.length for encoder in encoders.values())
@@ -107,10 +107,10 @@ def balance(
             column = Encoder([encoder]).transform(table)[0][rows, 0]
             codes[name] = binned(column)
             present = column[~np.isnan(column)].clip(-LARGEST_VALUE, LARGEST_VALUE)
-            if len(present) and name in kin:
+            if len(present) and name in same_unit:
                 deviations[name] = float(winsorized(present).std())
             elif len(present):
-                choices[name] = _tamed(choices[name], present)
+                choices[name] = _with_transform(choices[name], present)
                 discrete |= {name} if is_tied(present) else set()
 
     usual = math.sqrt(np.mean(np.square([*deviations.values()] or [1]))) or 1
@@ -142,7 +142,7 @@ def _unrelated(codes: dict[str, Ints]) -> set[str]:
     return set(np.compress(~is_related, list(codes)).tolist()) if is_related.any() else set()
 
 
-def _tamed(choice: Choice, column: Floats) -> Choice:
+def _with_transform(choice: Choice, column: Floats) -> Choice:
     counts = np.unique(column, return_counts=True)[1]
     share, skew = float(counts.max() / len(column)), _skew(column)
     is_number = choice.encoder is not None and choice.encoder.type == "number"

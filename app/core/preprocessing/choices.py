@@ -20,7 +20,7 @@ _NAMED = "Named in `features`."
 
 
 @dataclass(frozen=True)
-class Selection:
+class ColumnOptions:
     """What the caller said of the columns, under the API's names."""
 
     features: Sequence[str | int] | None = None

@@ -46,7 +46,7 @@ def to_days(cells: Sequence[str], date_format: str) -> Floats:
     # pandas would take these two for the present.
     written = pd.Series(cells, dtype=object).replace(["now", "today"], "")
     moments = pd.to_datetime(written, format=date_format, errors="coerce", utc=True)
-    days: Floats = (moments.dt.tz_localize(None).to_numpy("M8[s]") - np.datetime64(0, "s")) / _DAY
+    days: Floats = (moments.dt.tz_localize(None).to_numpy("M8[us]") - np.datetime64(0, "s")) / _DAY
     return days
 
 

@@ -1,6 +1,7 @@
 """Columns as numbers: indicators for a category, a rank for an ordinal, days for a date."""
 
 import functools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -15,6 +16,7 @@ from app.core.text.encoders import TextEncoder, Unfitted
 from app.core.types import Flags, Floats, Ints, Progress, part_of, silent
 
 _GAP = "(missing)"
+_DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)\.[0-9]+")
 
 
 ColumnType = Literal["number", "category", "ordinal", "date", "vector", "text"]
@@ -159,8 +161,11 @@ def _codes(
         positions = {_as_number(value): at for value, at in positions.items()} | positions
     cells: list[str | None] = [*values, None]
     if source.is_typed:
-        # Numbers that were fitted as codes may come as text, and 1 as "1.0".
-        cells = [cell if cell in positions else _as_number(cell) for cell in cells]
+        # Numbers that were fitted as codes may come as text, and 1 as "1.0". "007" is not 7.
+        cells = [
+            _as_number(cell) if cell not in positions and _DECIMAL.fullmatch(cell or "") else cell
+            for cell in cells
+        ]
     found: Ints = np.array([positions.get(cell, -1) for cell in cells])[codes]
     unknown = codes[(found < 0) & ((codes >= 0) | (not source.is_typed))]
     if len(unknown):

@@ -39,6 +39,10 @@ class Steps:
     metric: Metric = EUCLIDEAN
     ignores_gaps: bool = False
 
+    @property
+    def scale_for_metric(self) -> str:
+        return "minmax" if self.metric is GOWER else self.scale
+
 
 @dataclass(frozen=True)
 class Features:
@@ -68,14 +72,14 @@ class Features:
         if max(-low.min(), high.max()) > LARGEST_VALUE:
             missing.require_moderate(raw, encoder)
             stays, notices = missing.rows_to_keep(np.isnan(raw), steps.missing, encoder)
+            if steps.metric is HAVERSINE:
+                missing.require_places(np.isnan(raw) & stays[:, None], encoder)
             if not stays.all():
                 kept, raw = np.flatnonzero(stays), raw[stays]
                 weights = None if weights is None else weights[stays]
                 _require_weight(weights)
             if np.isnan(raw).any():
                 gaps = np.isnan(raw)
-                if steps.metric is HAVERSINE:
-                    missing.require_places(gaps, encoder)
                 raw = np.where(gaps, missing.fill_values(raw, steps.missing, encoder, weights), raw)
                 notices += (
                     [] if steps.ignores_gaps else missing.Filled.of(gaps, encoder).notices(encoder)
@@ -87,13 +91,12 @@ class Features:
         if (constant & (low < high)).any():
             raw = np.where(constant, low, raw)
         transforms = _transforms(raw, encoder, steps.transforms, weights)
-        tamed = transformed(raw, transforms)
-        scale = "minmax" if steps.metric is GOWER else steps.scale
-        fitted = scaler.fit(scale, tamed, constant, encoder, weights)
+        unscaled = transformed(raw, transforms)
+        fitted = scaler.fit(steps.scale_for_metric, unscaled, constant, encoder, weights)
         if steps.column_weights:
             factors = [steps.column_weights.get(owner.name, 1.0) for owner in encoder.owners]
             fitted = replace(fitted, factors=np.array(factors, np.float64))
-        extents = np.ptp(tamed, axis=0) if transforms else high - low
+        extents = np.ptp(unscaled, axis=0) if transforms else high - low
         _require_workable_spread(np.where(constant, 0, extents), fitted)
         preprocessor = Preprocessor(
             encoder,
@@ -104,7 +107,7 @@ class Features:
             metric=steps.metric,
             ignores_gaps=steps.ignores_gaps,
         )
-        values = fitted.transform(tamed)
+        values = fitted.transform(unscaled)
         features = cls(values, raw, gaps, weights, preprocessor, table, kept, notices)
         if steps.missing in _DROPPING and not steps.metric.undefined(values).all():
             features = features._measurable()
@@ -121,13 +124,14 @@ class Features:
         low, high = column_bounds(raw)
         if max(-low.min(), high.max()) > LARGEST_VALUE:
             missing.require_moderate(raw, encoder)
-            if (dropped := missing.rows_to_drop(np.isnan(raw), strategy, encoder)).any():
+            dropped = missing.rows_to_drop(np.isnan(raw), strategy, encoder)
+            if preprocessor.metric is HAVERSINE:
+                missing.require_places(np.isnan(raw) & ~dropped[:, None], encoder)
+            if dropped.any():
                 kept, raw = np.flatnonzero(~dropped), raw[~dropped]
                 weights = None if weights is None else weights[kept]
             if np.isnan(raw).any():
                 gaps = np.isnan(raw)
-                if preprocessor.metric is HAVERSINE:
-                    missing.require_places(gaps, encoder)
                 raw = np.where(gaps, preprocessor.fill_values(), raw)
         values = replace(preprocessor, projection=None).transform_features(raw)
         features = cls(values, raw, gaps, weights, preprocessor, table, kept, ())

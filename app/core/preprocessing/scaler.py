@@ -46,7 +46,9 @@ class Scaler:
         scaled = rows - self.shift
         if self.by_row is not None:
             means, deviations = self._of_rows(rows)
-            scaled[:, self.by_row] = (rows[:, self.by_row] - means) / deviations
+            scaled[:, self.by_row] = (rows[:, self.by_row] - means) / np.where(
+                deviations > 0, deviations, np.inf
+            )
         scaled /= self.spread
         if self.compressed is not None:
             far = (np.abs(scaled) > _USUAL) & self.compressed
@@ -68,8 +70,8 @@ class Scaler:
     def _of_rows(self, rows: Floats) -> tuple[Floats, Floats]:
         part = rows[:, self.by_row]
         low, high = part.min(axis=1, keepdims=True), part.max(axis=1, keepdims=True)
-        deviations = np.where(is_rounding(low, high), np.inf, part.std(axis=1, keepdims=True))
-        return part.mean(axis=1, keepdims=True), deviations.clip(1e-200, 1e200)
+        deviations = part.std(axis=1, keepdims=True).clip(1e-200, 1e200)
+        return part.mean(axis=1, keepdims=True), np.where(is_rounding(low, high), 0, deviations)
 
 
 def fit(
@@ -126,10 +128,14 @@ def _balanced(rows: Floats, constant: Flags, encoder: Encoder) -> Scaler:
 
 
 def winsorized(column: Floats) -> Floats:
-    """Draw in the farthest few values at each end, unless they are all that differs."""
+    return column.clip(*winsorizing_bounds(column))
+
+
+def winsorizing_bounds(column: Floats) -> tuple[float, float]:
+    """They draw in the farthest few values at each end, unless those are all that differs."""
     count = min(math.ceil(_SHARE_OF_EACH_TAIL * len(column)), len(column) // 10)
     low, high = np.partition(column, [count, -1 - count])[[count, -1 - count]]
-    return column if is_rounding(low, high) else column.clip(low, high)
+    return (-math.inf, math.inf) if is_rounding(low, high) else (low, high)
 
 
 def is_rounding(low: Floats, high: Floats) -> Flags:

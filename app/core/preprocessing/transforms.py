@@ -1,13 +1,10 @@
 """Transforms that tame a skewed column. Each keeps the order of the values."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from app.core.types import Floats
-
-TransformName = Literal["none", "log", "quantile"]
 
 # Below this quantile of the sizes, `log` is about linear, so that a few tiny values make no tail.
 _LINEAR_BELOW = 0.1

@@ -53,7 +53,7 @@ def misled_by_ties(fit: Clustering) -> list[Notice]:
     tied = [is_tied(column) and np.ptp(column) > 0 for column in values.T[:MOST_COLUMNS]]
     if len(values) < FEWEST_ROWS or not any(tied):
         return []
-    # These two count rows within a radius, and a mixture goes wrong only if a component collapses.
+    # DBSCAN and HDBSCAN count the copies of a row. A mixture errs only if a component collapses.
     is_misled = isinstance(fit, DensityClustering) and 2 * len(
         DistinctRows.of(values.copy())
     ) < len(values)

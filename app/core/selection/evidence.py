@@ -26,7 +26,7 @@ from app.core.scores.stability import SHARE_KEPT
 from app.core.selection.graph_guess import is_wide
 from app.core.selection.graph_tendency import has_communities, has_wide_tendency
 from app.core.selection.guess import Guess
-from app.core.selection.mixtures import Mixture, best_mixture
+from app.core.selection.mixtures import MixtureEvidence, best_mixture
 from app.core.selection.separation import fewest_rows, separated_groups
 from app.core.selection.tendency import FEWEST_ROWS_TO_TELL, has_tendency, is_uniform
 from app.core.statistics import DistinctRows
@@ -63,7 +63,7 @@ class Evidence:
         density = None if sample.is_discrete else DensityEstimate.of(sample.points)
         by_scale = density.by_scale if density else []
         self.modes = {each.scale: labels for each in by_scale if (labels := each.modes()).any()}
-        self.mixture: Mixture | None = None
+        self.mixture: MixtureEvidence | None = None
         if density and sample.points.n_columns <= mixture_tree.MOST_COLUMNS:
             progress(0.3, "fitting mixtures")
             self.mixture = best_mixture(sample.points, density, seed)
@@ -174,7 +174,7 @@ class Evidence:
         if not self.has_structure:
             return Ranking("none", scores, best)
         is_proven = (len(ks) == 1 or self.is_complete) and self.is_proven(labellings[best])
-        is_clear = is_proven and self._comes_back(labellings, best, ks)
+        is_clear = is_proven and self._is_stable(labellings, best, ks)
         return Ranking("clear" if is_clear else "weak", scores, best)
 
     def rank_by_guess(self, labellings: Sequence[Ints]) -> Ranking:
@@ -212,7 +212,7 @@ class Evidence:
         """Say if a clustering separates nearly all that is proven, and little else."""
         return self._proven.score(labels) > 0.99 * self._proven.total
 
-    def _comes_back(self, labellings: Sequence[Ints], best: int, ks: range) -> bool:
+    def _is_stable(self, labellings: Sequence[Ints], best: int, ks: range) -> bool:
         """Weigh the evidence again, with another seed and without some of the rows."""
         n_rows, seed = len(self.sample.rows), self._seed + 1
         if n_rows < FEWEST_ROWS:

@@ -45,7 +45,7 @@ _SURFACE = 2.3
 
 
 @dataclass(frozen=True)
-class Mixture:
+class MixtureEvidence:
     covariance_type: CovarianceType
     labels: Ints
     groups: Ints
@@ -55,7 +55,7 @@ class Mixture:
     is_curves: bool
 
 
-def best_mixture(points: Points, density: DensityEstimate, seed: int) -> Mixture:
+def best_mixture(points: Points, density: DensityEstimate, seed: int) -> MixtureEvidence:
     part = points.sample(_MOST_ROWS, np.random.default_rng(seed))
     search = _Search(part, seed)
     shape, k = search.best()
@@ -65,7 +65,7 @@ def best_mixture(points: Points, density: DensityEstimate, seed: int) -> Mixture
     is_gaussian = not is_skewed and tails > -_SIGNIFICANT and search.is_enough(shape, k)
     is_gaussian = is_gaussian and (shape == "tied" or search.last_pays(k))
 
-    shares = softmax(gaussians.log_odds(points.values), axis=1)
+    shares = softmax(gaussians.log_joint(points.values), axis=1)
     labels, sizes = shares.argmax(axis=1), shares.sum(axis=0) + 1e-9
     overlaps = shares.T @ shares / np.minimum(sizes, sizes[:, None])
     touch, end_to_end = overlaps > _OVERLAP_OF_A_CURVE, _are_end_to_end(gaussians)
@@ -83,7 +83,7 @@ def best_mixture(points: Points, density: DensityEstimate, seed: int) -> Mixture
     for small in np.flatnonzero(sizes < max(fewest_rows(len(points)), min(len(points) / 20, 10))):
         joined[small, np.where(np.arange(k) == small, -1, overlaps[small]).argmax()] = True
     groups = connected_components(joined, directed=False)[1].astype(np.int64)[labels]
-    return Mixture(shape, renumber(labels)[0], renumber(groups)[0], is_gaussian, is_curves)
+    return MixtureEvidence(shape, renumber(labels)[0], renumber(groups)[0], is_gaussian, is_curves)
 
 
 class _Search:
@@ -159,7 +159,7 @@ class _Search:
 
 def _mardia(rows: Floats, gaussians: Gaussians) -> tuple[float, float]:
     """Return the components' skewness beyond chance, and the z of their kurtosis (Mardia, 1970)."""
-    (n, width), shares = rows.shape, softmax(gaussians.log_odds(rows), axis=1)
+    (n, width), shares = rows.shape, softmax(gaussians.log_joint(rows), axis=1)
     skew = kurtosis = 0.0
     for mean, whitener, share in zip(gaussians.means, gaussians.whiteners, shares.T, strict=True):
         size, near = share.sum() + 1e-9, share > 1e-6

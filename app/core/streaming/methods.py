@@ -26,7 +26,7 @@ _NO_VARIANCE = 1e-13
 
 
 def streams(method: Estimator[Clustering]) -> bool:
-    """Averaged starts and trimming are not what one more of the usual steps would keep."""
+    """Whether more iterations on all the rows refine it. They would undo trimming or averaging."""
     is_plain = getattr(method, "trim", "none") == "none"
     is_plain &= getattr(method, "restarts", "best") == "best"
     return is_plain and isinstance(method, KMeans | MiniBatchKMeans | GaussianMixture)
@@ -75,11 +75,11 @@ class _Expectation(Additive):
     log_likelihood: float
 
 
-def _expected(gaussians: Gaussians, in_pairs: bool, points: Points) -> _Expectation:
-    weights, odds = points.row_weights, gaussians.log_odds(points.values)
+def _expected(gaussians: Gaussians, full_covariance: bool, points: Points) -> _Expectation:
+    weights, odds = points.row_weights, gaussians.log_joint(points.values)
     # A block may have no weight at all, and so no mean.
     shares, mean = expect(np.ascontiguousarray(odds.T), weights + (not weights.any()))
-    scatter = Scatter.of(points.values, gaussians.means, shares * weights.any(), in_pairs)
+    scatter = Scatter.of(points.values, gaussians.means, shares * weights.any(), full_covariance)
     return _Expectation(scatter, mean * float(weights.sum()))
 
 
@@ -105,7 +105,7 @@ def _expectation_maximisation(fit: MixtureClustering, over: Pass[Points]) -> Mix
     everything = replace(sample, weights=scatter.weights)
     return replace(
         fit,
-        labels=gaussians.log_odds(sample.values).argmax(axis=1),
+        labels=gaussians.log_joint(sample.values).argmax(axis=1),
         centers=gaussians.means,
         mixture=gaussians,
         bic=method.bic(everything, likelihood),
@@ -115,8 +115,16 @@ def _expectation_maximisation(fit: MixtureClustering, over: Pass[Points]) -> Mix
     )
 
 
-def _scattered(anchor: Floats, points: Points) -> Scatter:
-    return Scatter.of(points.values, anchor, points.row_weights[None], True)
+@dataclass(frozen=True)
+class _CountedScatter(Additive):
+    scatter: Scatter
+    n_rows: int
+    """Those with any weight."""
+
+
+def _scattered(anchor: Floats, points: Points) -> _CountedScatter:
+    scatter = Scatter.of(points.values, anchor, points.row_weights[None], True)
+    return _CountedScatter(scatter, int(np.count_nonzero(points.row_weights)))
 
 
 def same_scatter(sample: Points, over: Pass[Points]) -> Points:
@@ -125,8 +133,10 @@ def same_scatter(sample: Points, over: Pass[Points]) -> Points:
     Their principal components are therefore those of all the rows.
     """
     anchor = np.average(sample.values, axis=0, weights=sample.weights)[None]
-    scatter = over(partial(_scattered, anchor), "finding the components")
-    [weight], [mean], [covariance] = scatter.weights, scatter.means, scatter.covariances
+    found = over(partial(_scattered, anchor), "finding the components")
+    [mean], [covariance] = found.scatter.means, found.scatter.covariances
+    # Weights that are too small to count rows are relative, and the rows give the freedom.
+    weight = max(float(found.scatter.weights[0]), found.n_rows)
     # Factored as correlations, a narrow column is not lost in the rounding of a wide one.
     deviations = np.sqrt(np.maximum(np.diag(covariance), 0))
     units = np.where(deviations > 0, deviations, 1)

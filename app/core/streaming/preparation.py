@@ -10,7 +10,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from app.core.metrics import GOWER
 from app.core.preprocessing import scaler
 from app.core.preprocessing.features import Features, Steps
 from app.core.preprocessing.preprocessor import Preprocessor, transformed
@@ -25,7 +24,7 @@ class _Summary(Additive):
 
     observed: Moments
     """Of the features as they came."""
-    tamed: Moments
+    unscaled: Moments
     """Of the same, filled, transformed and clipped."""
     low: Floats
     high: Floats
@@ -39,20 +38,18 @@ def refitted(
     fitted = replace(sample.preprocessor, projection=None)
     encoder, fills = fitted.encoder, fitted.fill_values()
     fitted = replace(fitted, fill_values=partial(np.copy, fills))
-    scale = "minmax" if steps.metric is GOWER else steps.scale
+    scale = steps.scale_for_metric
     is_scaled = scale in ("standard", "minmax", "balanced")
     has_constant = scaler.is_rounding(*column_bounds(sample.raw)).any()
     if not (is_scaled or has_constant) and steps.missing in ("error", "drop"):
         return fitted, None
 
-    tamed = transformed(sample.raw, fitted.transforms)
+    unscaled = transformed(sample.raw, fitted.transforms)
     limits = np.full((2, len(fills)), [[-np.inf], [np.inf]])
     if scale == "balanced" and (is_number := fitted.scaler.compressed) is not None:
         for feature in np.flatnonzero(is_number):
-            clipped = scaler.winsorized(tamed[:, feature])
-            if np.ptp(clipped) < np.ptp(tamed[:, feature]):
-                limits[:, feature] = clipped.min(), clipped.max()
-    step = partial(_summary, fills, tamed.mean(axis=0), limits)
+            limits[:, feature] = scaler.winsorizing_bounds(unscaled[:, feature])
+    step = partial(_summary, fills, unscaled.mean(axis=0), limits)
     found = over(fitted)(step, "measuring the columns")
     has_median = ~encoder.indicators & (steps.missing in ("median", "impute"))
     means = np.where(has_median, fills, found.observed.means[0])
@@ -63,7 +60,7 @@ def refitted(
     constant = scaler.is_rounding(found.low, found.high)
     if is_scaled:
         # A scaler needs of the rows only what these two have in common with them.
-        [mean], [deviation] = found.tamed.means, np.sqrt(found.tamed.variances)
+        [mean], [deviation] = found.unscaled.means, np.sqrt(found.unscaled.variances)
         ends = (
             [found.low, found.high] if scale == "minmax" else [mean - deviation, mean + deviation]
         )
@@ -74,9 +71,9 @@ def refitted(
 
 def _summary(fills: Floats, means: Floats, limits: Floats, rows: Features) -> _Summary:
     observed = rows.raw if rows.gaps is None else np.where(rows.gaps, np.nan, rows.raw)
-    tamed = transformed(rows.raw, rows.preprocessor.transforms)
-    counted = tamed if rows.weights is None else tamed[rows.weights > 0]
-    clipped = tamed.clip(*limits) if np.isfinite(limits).any() else tamed
+    unscaled = transformed(rows.raw, rows.preprocessor.transforms)
+    counted = unscaled if rows.weights is None else unscaled[rows.weights > 0]
+    clipped = unscaled.clip(*limits) if np.isfinite(limits).any() else unscaled
     return _Summary(
         Moments.of(observed, fills[None], rows.weights),
         Moments.of(clipped, means[None], rows.weights),

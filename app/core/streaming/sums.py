@@ -106,14 +106,14 @@ class Scatter(Additive):
     products: Floats
 
     @classmethod
-    def of(cls, rows: Floats, anchors: Floats, shares: Floats, in_pairs: bool) -> "Scatter":
+    def of(cls, rows: Floats, anchors: Floats, shares: Floats, full_covariance: bool) -> "Scatter":
         sums, squares = [], []
         for anchor, share in zip(anchors, shares, strict=True):
             offsets = rows - anchor
             sums.append(share @ offsets)
             if (share != 1).any():
                 offsets *= np.sqrt(share)[:, None]
-            squares.append(products(offsets, in_pairs))
+            squares.append(products(offsets, full_covariance))
         return cls(anchors, shares.sum(axis=1), np.array(sums), np.array(squares))
 
     @property
@@ -122,6 +122,8 @@ class Scatter(Additive):
 
     @property
     def covariances(self) -> Floats:
-        shifts, in_pairs = self.offsets / self.weights[:, None], self.products.ndim == 3
+        shifts, full_covariance = self.offsets / self.weights[:, None], self.products.ndim == 3
         each = zip(self.products, self.weights, shifts, strict=True)
-        return np.array([p / weight - products(shift[None], in_pairs) for p, weight, shift in each])
+        return np.array(
+            [p / weight - products(shift[None], full_covariance) for p, weight, shift in each]
+        )

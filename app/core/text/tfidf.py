@@ -28,7 +28,7 @@ _FLAT = 0.8
 @dataclass(frozen=True)
 class Tfidf:
     words: Sequence[str]
-    rarities: Floats
+    idf: Floats
     """Each word's inverse document frequency."""
     components: Singles
     """A row for each word."""
@@ -43,10 +43,10 @@ class Tfidf:
         least = 1 if len(texts) <= _FEW_TEXTS else 2
         common = (word for word, count in counts.most_common(_MOST_WORDS) if count >= least)
         words = [word for word in common if word not in stop_words()]
-        rarities = 1 + np.log((1 + len(texts)) / (1 + np.array([counts[word] for word in words])))
+        idf = 1 + np.log((1 + len(texts)) / (1 + np.array([counts[word] for word in words])))
         if not words:
-            return cls(words, rarities, np.zeros((0, 0), np.float32))
-        weights = cls(words, rarities, np.zeros((0, 0), np.float32))._weigh(texts)
+            return cls(words, idf, np.zeros((0, 0), np.float32))
+        weights = cls(words, idf, np.zeros((0, 0), np.float32))._weigh(texts)
         count = min(MOST_COMPONENTS, *weights.shape)
         _, values, axes = randomized_svd(weights, count, n_iter=5, random_state=0)
         # The lesser axes are mostly noise, and the first two mostly the words common to all.
@@ -55,7 +55,7 @@ class Tfidf:
         components = axes * emphases[:, None] / emphases[0]
         places = normalize(weights @ components[emphases > 1e-6].T)
         # Each word then points where the texts that have it lie, so a rare one counts in full.
-        return cls(words, rarities, normalize(weights.T @ places).astype(np.float32))
+        return cls(words, idf, normalize(weights.T @ places).astype(np.float32))
 
     @classmethod
     def from_state(cls, state: State) -> "Tfidf":
@@ -64,7 +64,7 @@ class Tfidf:
 
     def state(self) -> State:
         words = np.frombuffer(" ".join(self.words).encode(), np.uint8)
-        return {"words": words, "rarities": self.rarities, "components": self.components}
+        return {"words": words, "rarities": self.idf, "components": self.components}
 
     @property
     def length(self) -> int:
@@ -91,5 +91,5 @@ class Tfidf:
 
         counts = CountVectorizer(analyzer=words_of, vocabulary=self._positions).transform(texts)
         weights = counts.astype(np.float64)
-        weights.data = (1 + np.log(weights.data)) * self.rarities[weights.indices]
+        weights.data = (1 + np.log(weights.data)) * self.idf[weights.indices]
         return normalize(weights)

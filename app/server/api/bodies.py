@@ -1,4 +1,4 @@
-"""Bodies in and out of the server, which never holds a large one in memory or parses it."""
+"""Bodies in and out of the server, which neither holds nor parses a large one."""
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator

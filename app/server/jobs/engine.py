@@ -46,7 +46,7 @@ def start(settings: Settings, database: Database, process_id: str, run_job: RunJ
     """Open the queue, and take jobs from it if there is something to run them."""
     global _run_job
     _run_job = run_job
-    logging.getLogger("dbos").addFilter(_is_news)
+    logging.getLogger("dbos").addFilter(_should_log)
     DBOS(
         config={
             **database.for_dbos(),
@@ -97,7 +97,7 @@ def look_for_jobs(queue: str) -> None:
         DBOS.wake_queue(queue)
 
 
-def _is_news(record: logging.LogRecord) -> bool:
+def _should_log(record: logging.LogRecord) -> bool:
     """A caller may cancel or delete a job just as it starts or ends, which DBOS calls an error."""
     if record.exc_info and isinstance(record.exc_info[1], _WITHDRAWALS):
         return False

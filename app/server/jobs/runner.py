@@ -52,7 +52,7 @@ class Runner:
         self._stop_at = math.inf
         self.running: dict[str, str] = {}
         """The submissions that have a thread in this process, each with its queue."""
-        self.overstayed: set[str] = set()
+        self.over_time_limit: set[str] = set()
         """Those that were stopped, since they were not short after all."""
         self.last_ended = -math.inf
         """When a job's thread last ended, by the monotonic clock."""
@@ -164,7 +164,7 @@ class Runner:
             while not concurrent.futures.wait([work], _WATCH_INTERVAL_S).done:
                 self._require_wanted(ticket)
                 if queue == engine.SHORT and time.time() - started_at > _LONGEST_SHORT_JOB_S:
-                    self.overstayed.add(ticket["submission"])
+                    self.over_time_limit.add(ticket["submission"])
                     raise _LeaveUnfinished
                 if latest != published:
                     published = self._publish(ticket, started_at, latest)

@@ -63,17 +63,17 @@ class Scheduler:
                 _log.info("A job lost its process, and is queued again", extra=job)
 
     def _requeue_jobs_without_a_thread(self) -> None:
-        """Retry our own jobs that overstayed, or whose end was not recorded, as on a full disk."""
+        """Retry our own jobs that timed out, or whose end was not recorded, as on a full disk."""
         if (runner := self._runner) is None:
             return
         now, threadless_since = time.monotonic(), {}
-        overstayed = set(runner.overstayed).difference(runner.running.copy())
+        over_time_limit = set(runner.over_time_limit).difference(runner.running.copy())
         ours = self._database.client.list_workflows(status="PENDING", executor_id=self._process_id)
         for workflow in ours:
             job_id, submission = workflow.workflow_id, record.ticket_of(workflow)["submission"]
             if submission not in runner.running:
                 threadless_since[job_id] = since = self._threadless_since.get(job_id, now)
-                if submission in overstayed or now - since >= _THREADLESS_FOR_S:
+                if submission in over_time_limit or now - since >= _THREADLESS_FOR_S:
                     self._database.tables.requeue(job_id, self._process_id, engine.LONG)
         self._threadless_since = threadless_since
-        runner.overstayed -= overstayed
+        runner.over_time_limit -= over_time_limit

@@ -17,7 +17,7 @@ Columns = dict[str, Column]
 
 PROBABILITY = "probability_"
 # A field, and its column or how its columns' names begin.
-_NAMES = {
+PER_ROW = {
     "labels": "cluster",
     "distances": "distance",
     "silhouette_samples": "silhouette",
@@ -45,18 +45,19 @@ def own_table(result: Result) -> tuple[str, Columns] | None:
     return None
 
 
-def added(source: Findings) -> Columns:
-    fields = dict(vars(source.result))
-    if isinstance(source.result, ClusterResult):
+def added(findings: Findings) -> Columns:
+    fields = dict(vars(findings.result))
+    if isinstance(findings.result, ClusterResult):
+        # Programs rely on the columns of this export, which has never had them.
         del fields["probabilities"]
-    columns = per_row(fields, source.result.parameters["method"], fields.get("cluster_ids"))
-    return with_names(columns, source.cluster_names)
+    columns = per_row(fields, findings.result.parameters["method"], fields.get("cluster_ids"))
+    return with_names(columns, findings.cluster_names)
 
 
 def per_row(fields: Mapping[str, Any], method: str, cluster_ids: Iterable[int] | None) -> Columns:
     """Return those of a result's fields that have a value for each row."""
     columns: Columns = {}
-    for field, name in _NAMES.items():
+    for field, name in PER_ROW.items():
         if (values := fields.get(field)) is None:
             continue
         if field == "probabilities":

@@ -36,17 +36,17 @@ _TEXTS_COMPARED = 10_000
 _NEW_ROWS_DRAWN = 5_000
 
 
-def draw(plot: Plot, source: Findings) -> Figure:
-    return _new_rows(source) if isinstance(source.plan, NewRowsPlan) else _PLOTS[plot](source)
+def draw(plot: Plot, findings: Findings) -> Figure:
+    return _new_rows(findings) if isinstance(findings.plan, NewRowsPlan) else _PLOTS[plot](findings)
 
 
-def _new_rows(source: Findings) -> Figure:
-    assert isinstance(source.plan, NewRowsPlan)
-    if isinstance(source.result, TransformResult):
-        positions = np.asarray(source.result.embedding)[:, :2]
+def _new_rows(findings: Findings) -> Figure:
+    assert isinstance(findings.plan, NewRowsPlan)
+    if isinstance(findings.result, TransformResult):
+        positions = np.asarray(findings.result.embedding)[:, :2]
         axes = _axis_names(None, positions.shape[1])
         return scatter_plot.scatter(positions, None, names={}, axis_names=axes, title="New rows")
-    parts, preprocessor = source.plan.rows(), source.plan.model.preprocessor
+    parts, preprocessor = findings.plan.rows(), findings.plan.model.preprocessor
     rows, blocks = draw_rows(parts.n_rows, _NEW_ROWS_DRAWN, np.random.default_rng(0)), []
     for span, part in parts:
         if len(own := rows[(span.start <= rows) & (rows < span.stop)] - span.start):
@@ -61,35 +61,35 @@ def _new_rows(source: Findings) -> Figure:
         positions, axes = map_of(points, None, 0, silent), _axis_names(None, 2)
     elif len(axes) > 2:
         positions, axes = _projection(Points.of(preprocessor.transform_features(positions)))
-    numbers, names = source.groups.numbers[rows], source.groups.names
+    numbers, names = findings.groups.numbers[rows], findings.groups.names
     return scatter_plot.scatter(positions, numbers, names=names, axis_names=axes, title=title)
 
 
-def _scatter(source: Findings) -> Figure:
-    features, result, places = source.data.features, source.result, None
+def _scatter(findings: Findings) -> Figure:
+    features, result, places = findings.data.features, findings.result, None
     if isinstance(result, ReduceResult):
         assert result.embedding is not None
         positions = np.array([row[:2] for row in result.embedding if row is not None])
         axes = _axis_names(result.explained_variance_ratio, positions.shape[1])
-        title = source.title("Map of the rows")
-        if source.plan.labels is None:
+        title = findings.title("Map of the rows")
+        if findings.plan.labels is None:
             return scatter_plot.scatter(positions, None, names={}, axis_names=axes, title=title)
-    elif (places := _map(source)) is not None:
+    elif (places := _map(findings)) is not None:
         positions, axes, title = (
             places,
             _axis_names(None, 2),
-            source.title("Clusters on a UMAP map"),
+            findings.title("Clusters on a UMAP map"),
         )
-    elif source.data.points.metric is HAVERSINE:
+    elif findings.data.points.metric is HAVERSINE:
         positions, axes = unwrapped(features.raw)[:, ::-1], list(features.names)[::-1]
-        title = source.title("Clusters")
+        title = findings.title("Clusters")
     elif features.raw.shape[1] <= 2:
-        positions, axes, title = features.raw, list(features.names), source.title("Clusters")
+        positions, axes, title = features.raw, list(features.names), findings.title("Clusters")
     else:
-        positions, axes = _projection(source.data.points)
-        title = source.title(f"Clusters in a projection of {len(features.names):,} features")
+        positions, axes = _projection(findings.data.points)
+        title = findings.title(f"Clusters in a projection of {len(features.names):,} features")
 
-    groups = source.groups
+    groups = findings.groups
     numbers = features.of_kept_rows(groups.numbers)
     shown = _require_rows(Groups.labelled(numbers))
     positions, numbers = np.ascontiguousarray(positions[shown]), numbers[shown]
@@ -106,9 +106,9 @@ def _scatter(source: Findings) -> Figure:
     )
 
 
-def _map(source: Findings) -> Floats | None:
+def _map(findings: Findings) -> Floats | None:
     """Two principal components show next to nothing of text, or of a graph's communities."""
-    data, result = source.data, source.result
+    data, result = findings.data, findings.result
     methods = [result.parameters.get("method")]
     if isinstance(result, ClusterResult):
         if result.map is not None:
@@ -135,59 +135,59 @@ def _axis_names(ratios: Sequence[float | None] | None, count: int) -> list[str]:
     ]
 
 
-def _scree(source: Findings) -> Figure:
+def _scree(findings: Findings) -> Figure:
     """A scree is for choosing the count, so it goes on past the components that were kept."""
-    assert isinstance(source.result, ReduceResult)
-    points, ratios = source.data.points, source.result.explained_variance_ratio or []
+    assert isinstance(findings.result, ReduceResult)
+    points, ratios = findings.data.points, findings.result.explained_variance_ratio or []
     if len(ratios) < (count := min(_FEWEST_BARS_IN_A_SCREE, *points.values.shape)):
         ratios = list(Pca(count).fit(points).explained_variance_ratio)
     shares = np.nan_to_num(np.array(ratios, np.float64))
     return curves.scree(shares, title="Variance explained by each principal component")
 
 
-def _dendrogram(source: Findings) -> Figure:
-    data, result = source.data, source.result
+def _dendrogram(findings: Findings) -> Figure:
+    data, result = findings.data, findings.result
     assert isinstance(result, ClusterResult)
     linkage = result.parameters["linkage"]
     return dendrogram_plot.dendrogram(
         np.array(result.linkage_matrix, np.float64).reshape(-1, 4),
-        data.features.of_kept_rows(source.groups.numbers),
+        data.features.of_kept_rows(findings.groups.numbers),
         row_names=[str(data.row_name(row)) for row in range(len(data.points))],
         title=f"{linkage.title()} linkage, cut into {counted(result.n_clusters, 'cluster')}",
     )
 
 
-def _clustered(source: Findings) -> tuple[Ints, Ints, Ints, Groups]:
+def _clustered(findings: Findings) -> tuple[Ints, Ints, Ints, Groups]:
     """Return the rows that are in a cluster, the clusters' numbers, and each row's position."""
-    ids, labels = source.clusters
+    ids, labels = findings.clusters
     rows = _require_rows(np.flatnonzero(labels >= 0))
-    return rows, ids, labels[rows], source.groups
+    return rows, ids, labels[rows], findings.groups
 
 
-def _silhouette(source: Findings) -> Figure:
-    rows, ids, dense, groups = _clustered(source)
+def _silhouette(findings: Findings) -> Figure:
+    rows, ids, dense, groups = _clustered(findings)
     if not has_silhouette(dense):
         raise InvalidRequestError(
             "A silhouette needs at least two clusters, and more rows than clusters. "
             "Draw another plot."
         )
-    parameters, title = source.result.parameters, source.title("Silhouettes")
+    parameters, title = findings.result.parameters, findings.title("Silhouettes")
     if len(rows) > (parameters["sample_size"] or len(rows)):
         shuffled = np.random.default_rng(parameters["random_state"]).permutation(len(rows))
         sample = stratified_sample(dense, shuffled, parameters["sample_size"])
         title += f", in a sample of {len(sample):,} of the {len(rows):,} rows"
         rows, dense = rows[sample], dense[sample]
-    [values] = silhouette_samples(source.data.points.subset(rows), [dense], silent)
+    [values] = silhouette_samples(findings.data.points.subset(rows), [dense], silent)
     return silhouette_plot.silhouette(values, ids[dense], names=groups.names, title=title)
 
 
-def _profiles(source: Findings) -> Figure:
-    _, ids, _, groups = _clustered(source)
-    _, labels = source.clusters
-    encoder, found = profiles.compare(source.data, labels)
+def _profiles(findings: Findings) -> Figure:
+    _, ids, _, groups = _clustered(findings)
+    _, labels = findings.clusters
+    encoder, found = profiles.compare(findings.data, labels)
     effects, features = found.effects, encoder.names
-    if source.data.preparation.texts:
-        of_words, words = _effects_of_keywords(source)
+    if findings.data.preparation.texts:
+        of_words, words = _effects_of_keywords(findings)
         effects, features = np.hstack([effects, of_words]), [*features, *words]
     if not features:
         raise InvalidRequestError("No word sets any cluster apart. Draw another plot.")
@@ -196,13 +196,13 @@ def _profiles(source: Findings) -> Figure:
         cluster_ids=ids.tolist(),
         names=groups.names,
         features=features,
-        title=source.title("What sets each cluster apart"),
+        title=findings.title("What sets each cluster apart"),
     )
 
 
-def _effects_of_keywords(source: Findings) -> tuple[Floats, list[str]]:
-    data, (_, labels) = source.data, source.clusters
-    best = (words[:WORDS_IN_A_NAME] for words in source.keywords)
+def _effects_of_keywords(findings: Findings) -> tuple[Floats, list[str]]:
+    data, (_, labels) = findings.data, findings.clusters
+    best = (words[:WORDS_IN_A_NAME] for words in findings.keywords)
     words = list(dict.fromkeys(word for each in best for word in each))
     shuffled = np.random.default_rng(0).permutation(len(labels))
     rows = stratified_sample(labels + 1, shuffled, _TEXTS_COMPARED)
@@ -212,21 +212,21 @@ def _effects_of_keywords(source: Findings) -> tuple[Floats, list[str]]:
     ]
 
 
-def _elbow(source: Findings) -> Figure:
-    assert isinstance(source.result, SelectKResult)
-    curve, criterion = source.result.curve, source.result.criterion
+def _elbow(findings: Findings) -> Figure:
+    assert isinstance(findings.result, SelectKResult)
+    curve, criterion = findings.result.curve, findings.result.criterion
     return curves.elbow(
         [point.k for point in curve],
         [point.inertia for point in curve],
-        best_k=source.result.best_k,
+        best_k=findings.result.best_k,
         criterion="BIC" if criterion == "bic" else criterion.replace("_", " ").capitalize(),
         criterion_values=[getattr(point, criterion) for point in curve],
-        title=source.title(f"Number of clusters, chosen by {criterion.replace('_', ' ')}"),
+        title=findings.title(f"Number of clusters, chosen by {criterion.replace('_', ' ')}"),
     )
 
 
-def _contingency(source: Findings) -> Figure:
-    truth, groups = source.plan.truth, source.groups
+def _contingency(findings: Findings) -> Figure:
+    truth, groups = findings.plan.truth, findings.groups
     assert truth is not None
     rows = Groups.labelled(groups.numbers)
     rows = _require_rows(rows[truth.codes[rows] >= 0])
@@ -238,7 +238,7 @@ def _contingency(source: Findings) -> Figure:
         classes=list(map(str, truth.names)),
         cluster_ids=ids.tolist(),
         names=groups.names,
-        title=source.title("True classes against clusters"),
+        title=findings.title("True classes against clusters"),
     )
 
 

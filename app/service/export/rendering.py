@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from app.errors import NotFoundError
@@ -39,7 +40,7 @@ def render(
     planning = replace(context, dry_run=not needs_points)
     plan = pipeline.plan(target, body, planning, for_export=True)
     if isinstance(plan, SourcePlan):
-        return _render_on_a_source(plan, stored is not None, output, path)
+        return _render_on_a_source(target, plan, stored is not None, output, path)
     check(target, plan, output)
     if stored is None:
         result = pipeline.run(plan)
@@ -50,12 +51,15 @@ def render(
     return write(Findings(plan, result), output, path, context)
 
 
-def _render_on_a_source(plan: SourcePlan, is_stored: bool, output: Output, path: Path) -> None:
+def _render_on_a_source(
+    target: Target, plan: SourcePlan, is_stored: bool, output: Output, path: Path
+) -> None:
     has_rows = output.is_table and plan.route in _WITH_ROWS
     if has_rows and output.format == "xlsx":
         workbook.require_fits(plan.source.n_rows, 1)
     needs_points = output.format not in _NEED_NO_POINTS
-    found = streaming.findings(plan, is_stored=is_stored, needs_points=needs_points)
+    checking = partial(check, target, output=output)
+    found = streaming.findings(plan, checking, is_stored=is_stored, needs_points=needs_points)
     found = replace(found, result=_with_todays_names(found.result, found.plan, plan.context))
     if output.format == "json":
         path.write_bytes(rows.encode(found, output.most_rows, plan.source.n_rows))
@@ -76,21 +80,21 @@ def check(target: Target, plan: Plan, output: Output) -> None:
         workbook.require_fits(plan.rows().n_rows, len(first.names) - len(first.vectors) + 1)
 
 
-def write(source: Findings, output: Output, path: Path, context: Context) -> None:
+def write(findings: Findings, output: Output, path: Path, context: Context) -> None:
     if output.is_table:
-        tables.write(source, output, path, context)
+        tables.write(findings, output, path, context)
         return
     if output.format == "json":
-        path.write_bytes(rows.encode(source, output.most_rows, source.plan.rows().n_rows))
+        path.write_bytes(rows.encode(findings, output.most_rows, findings.plan.rows().n_rows))
         return
     from app.formats.pictures import style
     from app.service.export import plots, report
 
     if output.format == "png" or output.format == "svg":
-        figure = plots.draw(choice.choose(source.plan, output.plot), source)
+        figure = plots.draw(choice.choose(findings.plan, output.plot), findings)
         path.write_bytes(style.encode(figure, output.format))
     else:
-        path.write_text(report.render(source), encoding="utf-8")
+        path.write_text(report.render(findings), encoding="utf-8")
 
 
 def _with_todays_names(result: Result, plan: Plan, context: Context) -> Result:

@@ -17,7 +17,7 @@ from app.service.drift import DriftPlan
 from app.service.endpoints import Plot
 from app.service.export import choice, plots
 from app.service.export.findings import Findings
-from app.service.phrases import percent, told_apart, traits_in
+from app.service.phrases import format_pair, percent, traits_in
 from app.service.predict import PredictPlan
 from app.service.schemas.drift import DriftResult
 from app.service.schemas.evaluate import EvaluateResult, ProfileFeature
@@ -33,56 +33,58 @@ _CAPTIONS: dict[Plot, str] = {
 _MOST_TABLE_ROWS = 100
 
 
-def render(source: Findings) -> str:
-    result, (headline, sentences) = source.result, verdict_of(source.result)
-    drift = result if isinstance(result, DriftResult) else _drift_of(source)
+def render(findings: Findings) -> str:
+    result, (headline, sentences) = findings.result, verdict_of(findings.result)
+    drift = result if isinstance(result, DriftResult) else _drift_of(findings)
     if drift and drift is not result:
         sentences = [*sentences, drift.summary]
     model = getattr(result, "model", None)
-    method = source.plan.method.title if source.plan.method else result.parameters.get("method")
+    method = findings.plan.method.title if findings.plan.method else result.parameters.get("method")
     facts = [f"Model {model.name}, version {model.version}"] if model else []
     facts += [f"Method: {method}"] if method else []
-    has_labels = source.plan.labels is not None or "labels" in type(result).model_fields
-    clusters, n_clusters = _clusters(source, drift) if has_labels else ([], 0)
+    has_labels = findings.plan.labels is not None or "labels" in type(result).model_fields
+    # A sample's sizes would be taken for those of all the rows.
+    has_sizes = has_labels and findings.all_sizes != {}
+    clusters, n_clusters = _clusters(findings, drift) if has_sizes else ([], 0)
     page = Report(
         headline=headline,
         facts=facts,
         sentences=sentences,
         clusters=clusters,
         n_clusters=n_clusters,
-        pictures=list(_pictures(source)),
-        tables=list(_tables(source, drift)),
+        pictures=list(_pictures(findings)),
+        tables=list(_tables(findings, drift)),
         notes=[warning.message for warning in result.warnings],
     )
     return report.render(page)
 
 
-def _drift_of(source: Findings) -> DriftResult | None:
-    plan = source.plan
+def _drift_of(findings: Findings) -> DriftResult | None:
+    plan = findings.plan
     if not isinstance(plan, PredictPlan) or plan.model.baseline is None:
         return None
     request = plan.request.model_copy(update={"include": []})
     return DriftPlan(request, plan.rows(), plan.context, plan.model).run(silent)
 
 
-def _clusters(source: Findings, drift: DriftResult | None) -> tuple[list[Cluster], int]:
+def _clusters(findings: Findings, drift: DriftResult | None) -> tuple[list[Cluster], int]:
     """Return the largest, and how many there are."""
-    groups = source.groups
-    numbers, sizes = source.sizes
+    groups = findings.groups
+    numbers, sizes = findings.sizes
     fitted = {each.cluster: each.fitted_share for each in drift.clusters} if drift else {}
     owners = {}
-    if source.profiles:
-        owners = dict(zip(source.encoder.names, source.encoder.owners, strict=True))
+    if findings.profiles:
+        owners = dict(zip(findings.encoder.names, findings.encoder.owners, strict=True))
     clusters = []
     for position in sorted(greatest(sizes, MAX_CLUSTERS).tolist(), key=lambda n: -sizes[n]):
-        number, profile = int(numbers[position]), source.profiles.get(int(numbers[position]))
+        number, profile = int(numbers[position]), findings.profiles.get(int(numbers[position]))
         words = traits_in(profile) if profile else ""
         features = profile.features if profile else []
         clusters.append(
             Cluster(
                 name=groups.names.get(number)
-                or source.cluster_names.get(number, f"Cluster {number}"),
-                number=number if number in source.cluster_names else None,
+                or findings.cluster_names.get(number, f"Cluster {number}"),
+                number=number if number in findings.cluster_names else None,
                 colour=colour_of(number),
                 size=int(sizes[position]),
                 share=sizes[position] / sizes.sum(),
@@ -104,30 +106,30 @@ def _shown(feature: ProfileFeature, column: ColumnEncoder | None) -> tuple[str, 
         return dates.as_text(means[0]), dates.as_text(means[1])
     if column and column.levels:
         return column.levels[round(means[0])], column.levels[round(means[1])]
-    return told_apart(*means)
+    return format_pair(*means)
 
 
-def _pictures(source: Findings) -> Iterator[Picture]:
-    available = choice.available(source.plan)
+def _pictures(findings: Findings) -> Iterator[Picture]:
+    available = choice.available(findings.plan)
     for plot, caption in _CAPTIONS.items():
         # A picture that this result turns out not to have is left out.
         with suppress(InvalidRequestError, TooLargeError):
             if plot in available:
-                yield Picture(style.encode(plots.draw(plot, source), "svg"), caption)
+                yield Picture(style.encode(plots.draw(plot, findings), "svg"), caption)
 
 
-def _tables(source: Findings, drift: DriftResult | None) -> Iterator[Table]:
+def _tables(findings: Findings, drift: DriftResult | None) -> Iterator[Table]:
     if drift:
         rows = [
             (each.feature, "Yes" if each.drifted else "No", each.change if each.drifted else "")
             for each in drift.feature_drift
         ]
         yield _table("What has changed since the fit", ("Column", "Drifted", "It now"), rows)
-    if isinstance(source.result, EvaluateResult):
-        scores = source.result.scores.model_dump(exclude_none=True)
+    if isinstance(findings.result, EvaluateResult):
+        scores = findings.result.scores.model_dump(exclude_none=True)
         values = [(name.replace("_", " ").capitalize(), f"{v:,.4g}") for name, v in scores.items()]
         yield _table("Scores", ("Score", "Value"), values)
-    if preparation := source.preparation:
+    if preparation := findings.preparation:
         rows = [
             (each.column, each.type.capitalize() if each.used else "Not used", each.reason)
             for each in preparation

@@ -13,10 +13,10 @@ from app.service.export.findings import Findings
 _MOST_CELLS, _MOST_COLUMNS = 3_000_000, 200
 
 
-def encode(source: Findings, most_rows: int, n_rows: int) -> bytes:
-    if columns.own_table(source.result):
+def encode(findings: Findings, most_rows: int, n_rows: int) -> bytes:
+    if columns.own_table(findings.result):
         raise InvalidRequestError("This job has no value for each row. Get its result instead.")
-    parts, added = source.plan.rows(), columns.added(source)
+    parts, added = findings.plan.rows(), columns.added(findings)
     width = min(len(parts.first.names), _MOST_COLUMNS) + len(added)
     numbers = draw(parts.n_rows, min(most_rows, _MOST_CELLS // width), np.random.default_rng(0))
     own: dict[str, list[object]] = {}

@@ -24,30 +24,30 @@ from app.service.plan import Plan
 _PROFILE_TITLES = "cluster", "name", "rows", "summary", "feature", "mean", "overall_mean", "effect"
 
 
-def write(source: Findings, output: Output, path: Path, context: Context) -> None:
-    if own := columns.own_table(source.result):
-        return write_once(iter([frames.of_columns(own[1])]), own[0], source, output, path)
-    added = columns.added(source)
-    original = _original(source.plan, context) if output.cells == "original" else None
+def write(findings: Findings, output: Output, path: Path, context: Context) -> None:
+    if own := columns.own_table(findings.result):
+        return write_once(iter([frames.of_columns(own[1])]), own[0], findings, output, path)
+    added = columns.added(findings)
+    original = _original(findings.plan, context) if output.cells == "original" else None
     match original and original.format, output.format:
         case "csv", "csv" if original:
             path.write_bytes(original.as_text_file(list(added), _by_row(added)))
             return None
         case "csv" | "json" | "xlsx", "xlsx" if original:
             rows = original.as_sheet("Rows", list(added), _by_row(added))
-            return workbook.write([rows, *_other_sheets(source)], path)
+            return workbook.write([rows, *_other_sheets(findings)], path)
         case ("csv" | "json" | "xlsx", _) | ("parquet", "parquet") if original:
             callers = original.frames()
         case _:
-            callers = frames.of_parts(source.plan.rows(), with_vectors=output.format == "parquet")
+            callers = frames.of_parts(findings.plan.rows(), with_vectors=output.format == "parquet")
     table = frames.with_added(callers, added)
     if output.format == "xlsx":
-        return write_once(iter(table()), "Rows", source, output, path)
+        return write_once(iter(table()), "Rows", findings, output, path)
     return csv.write(table, path) if output.format == "csv" else parquet.write(table, path)
 
 
 def write_once(
-    rows: Iterator[pa.Table], name: str, source: Findings, output: Output, path: Path
+    rows: Iterator[pa.Table], name: str, findings: Findings, output: Output, path: Path
 ) -> None:
     """Write rows that are read only once, and whose parts have one schema if it is Parquet."""
     if output.format == "parquet":
@@ -57,7 +57,7 @@ def write_once(
         return csv.stream(plain, path)
     first = next(plain)
     cells = chain([first.column_names], frames.rows_of(lambda: chain([first], plain)))
-    return workbook.write([Sheet(name, cells), *_other_sheets(source)], path)
+    return workbook.write([Sheet(name, cells), *_other_sheets(findings)], path)
 
 
 def _original(plan: Plan, context: Context) -> Original | None:
@@ -81,17 +81,20 @@ def _by_row(added: Columns) -> Iterator[Sequence[Any]]:
         yield from zip(*(part.to_pylist() for part in parts), strict=True)
 
 
-def _other_sheets(source: Findings) -> Iterator[Sheet]:
+def _other_sheets(findings: Findings) -> Iterator[Sheet]:
     profiles: list[Sequence[Any]] = []
-    for number, profile in source.profiles.items():
-        is_own = source.plan.labels is not None
-        name = source.groups.names[number] if is_own else source.cluster_names.get(number)
+    for number, profile in findings.profiles.items():
+        is_own = findings.plan.labels is not None
+        name = findings.groups.names[number] if is_own else findings.cluster_names.get(number)
         cluster = [number, name, profile.size, profile.summary]
         features = [list(vars(feature).values()) for feature in profile.features]
         profiles += [[*cluster, *feature] for feature in features or [[]]]
     if profiles:
         yield Sheet("Profiles", [_PROFILE_TITLES, *profiles], formats={7: "0.00"})
-    for title, entries in ("Preparation", source.preparation), ("Warnings", source.result.warnings):
+    for title, entries in (
+        ("Preparation", findings.preparation),
+        ("Warnings", findings.result.warnings),
+    ):
         if entries:
             rows = (list(vars(entry).values()) for entry in entries)
             yield Sheet(title, [list(vars(entries[0])), *rows])

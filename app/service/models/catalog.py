@@ -41,12 +41,15 @@ def description(
     version: Version, versions: list[int], header: Header, names: dict[str, str]
 ) -> ModelDescription:
     facts = {"name": version.name, "version": version.number, "versions": versions}
-    facts |= {"cluster_names": names, "warnings": list(map(vars, shortcomings(version, header)))}
+    facts |= {
+        "cluster_names": names,
+        "warnings": list(map(vars, version_warnings(version, header))),
+    }
     of_a_refit = dict.fromkeys(["sizes", "centroids", "profiles"])
     return ModelDescription.model_validate(of_a_refit | header | facts)
 
 
-def shortcomings(version: Version, header: Header) -> list[Notice]:
+def version_warnings(version: Version, header: Header) -> list[Notice]:
     if "sizes" in header:
         return []
     is_cluster = header["kind"] == "cluster"

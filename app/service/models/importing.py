@@ -29,7 +29,7 @@ def add(models: ModelStore, name: str, content: bytes, key: str | None) -> Model
         )
     header, arrays = model_file.unpack(content)
     try:
-        _try_out(header, arrays)
+        _validate(header, arrays)
     # What a file that Covey did not write may raise cannot be listed.
     except Exception:
         raise model_file.NotAModelError from None
@@ -38,7 +38,7 @@ def add(models: ModelStore, name: str, content: bytes, key: str | None) -> Model
         number: f"{header['created_at']} {own}" if own == str(number) else own
         for number, own in cluster_keys(header).items()
     }
-    names = {keys[int(number)]: given for number, given in header.pop("cluster_names").items()}
+    names = header.pop("cluster_names")
     header["cluster_keys"] = list(keys.values())
     header["saved_by"] = key and hashlib.sha256(key.encode() + content).hexdigest()
 
@@ -48,8 +48,9 @@ def add(models: ModelStore, name: str, content: bytes, key: str | None) -> Model
                 return number
         header["next_cluster_id"] = max(header["next_cluster_id"], models.next_cluster_id(history))
         header["created_at"] = datetime.now(UTC).isoformat()
-        if names:
-            models.rename(history, names)
+        # The file may be older than the names here, and it keeps its own.
+        if lacking := names.keys() - catalog.names_of(models, history, header).keys():
+            models.rename(history, {keys[int(number)]: names[number] for number in lacking})
         version = history.next_version
         return version.number if models.create(version, header, arrays) else None
 
@@ -58,7 +59,7 @@ def add(models: ModelStore, name: str, content: bytes, key: str | None) -> Model
     return catalog.describe(models, name, number)
 
 
-def _try_out(header: Header, arrays: State) -> None:
+def _validate(header: Header, arrays: State) -> None:
     """Raise unless this is a model that works. Kernels check no bounds, so shapes come first."""
     version, names = Version("", 1), header["cluster_names"]
     numbers = catalog.description(version, [1], header, names).cluster_ids or []

@@ -75,6 +75,7 @@ def save(
         "method": common["parameters"]["method"],
         "n_samples": common["n_samples"],
         "n_dropped": data.n_rows - common["n_samples"],
+        "is_weighted": data.features.weights is not None,
         "features": common["features"],
         "parameters": msgspec.to_builtins(parameters, enc_hook=np.generic.item),
         "columns": preprocessor.columns,

@@ -2,16 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
-from app.core.cluster.predictor import Predictor
 from app.core.preprocessing.preprocessor import Prepared
 from app.core.preprocessing.substitutions import Substitutions
-from app.core.reduction.transformers import NeighborMap, Projection
+from app.core.reduction.transformers import Projection
 from app.core.streaming.sums import Additive
 from app.core.types import silent
 from app.formats.parts import Parts
@@ -22,13 +21,12 @@ from app.service.models.loading import SavedModel
 from app.service.new_rows import NewRowsPlan, PerRow
 from app.service.streaming import answers, sampling
 from app.service.streaming.answers import Answer
-from app.service.streaming.passes import Passes, Scan
+from app.service.streaming.passes import Passes, Scan, searches_rows
 from app.service.streaming.sampling import Sample
 from app.service.streaming.work import Block
 from app.storage.row_results import RowResults
 
 _ROWS_FOR_PICTURES, _CELLS_FOR_PICTURES = 20_000, 2_000_000
-_FEW_PROTOTYPES = 1_000
 
 
 @dataclass(frozen=True)
@@ -50,20 +48,17 @@ def apply(plan: NewRowsPlan, passes: Passes, results: RowResults | None) -> Answ
     elif isinstance(plan, predict.TransformPlan):
         answer = partial(predict.transformed, model)
         n_answers = len(fit.forward) if isinstance(fit, Projection) else n_answers
-    searches = isinstance(fit, NeighborMap) or (
-        isinstance(fit, Predictor) and len(fit.prototypes) > _FEW_PROTOTYPES
-    )
-    width = max(len(encoder.names), n_answers)
-    scan = Scan(
-        tuple(model.preprocessor.columns), width, searches or bool(encoder.of_text.any()), n_answers
-    )
+    width, layout = max(len(encoder.names), n_answers), passes.source.layout
+    is_slow = searches_rows(fit) or bool(encoder.of_text.any())
+    names = [*model.preprocessor.columns, *filter(None, [layout.id_column])]
+    scan = Scan(tuple(dict.fromkeys(names)), width, is_slow, n_answers)
     shown = partial(
         sampling.in_a_draw, n_rows, min(_ROWS_FOR_PICTURES, _CELLS_FOR_PICTURES // width + 1), 0
     )
     sums = passes.last(scan, partial(_applied, model, answer, shown), results, "applying the model")
 
     assert sums.sample is not None
-    sample = sums.sample.table(replace(passes.source.layout, id_column=None))
+    sample = sums.sample.table(layout)
     common = plan.common_of(n_rows, sums.substitutions)
     if isinstance(plan, DriftPlan):
         assert sums.counts is not None
@@ -78,9 +73,11 @@ def _applied(
     shown: Callable[[Block], Sample | None],
     block: Block,
 ) -> tuple[_Sums, pa.Table | None]:
-    prepared, sample = model.preprocessor.transform(block.table), shown(block)
+    # Only the sample needs the ids, which are slow to make into a table.
+    table = block.layout.table(block.rows.select(block.layout.stored(model.preprocessor.columns)))
+    prepared, sample = model.preprocessor.transform(table), shown(block)
     if answer is None:
-        counts = Counts.of(model, block.table, prepared)
+        counts = Counts.of(model, table, prepared)
         return _Sums(prepared.substitutions, Counter(), sample, counts), None
     per_row = answer(prepared)
     numbers, sizes = np.unique(per_row.get("labels", []), return_counts=True)

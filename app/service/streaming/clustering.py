@@ -25,14 +25,11 @@ from app.service.scoring import Scorecard
 from app.service.select_k import SelectKPlan
 from app.service.streaming import answers, tally
 from app.service.streaming.answers import Answer
-from app.service.streaming.passes import Passes
-from app.service.streaming.preparing import BlockPreparer, Losses
-from app.service.streaming.tally import Anchors, Pairs, Tally
+from app.service.streaming.passes import Passes, searches_rows
+from app.service.streaming.preparing import BlockPreparer, MissingCounts
+from app.service.streaming.tally import Anchors, ClusterSums, ContingencyCounts
 from app.service.streaming.work import Block
 from app.storage.row_results import RowResults
-
-# More prototypes than this are fitted rows, among which a search takes long.
-_FEW_PROTOTYPES = 1_000
 
 Assign = Callable[[Features], tuple[Ints, Floats, Floats | None]]
 """Gives each row's cluster, what it adds to the inertia, and any probabilities."""
@@ -40,14 +37,14 @@ Assign = Callable[[Features], tuple[Ints, Floats, Floats | None]]
 
 @dataclass(frozen=True)
 class _Sums(Additive):
-    losses: Losses
-    tally: Tally
-    pairs: Pairs
+    missing_counts: MissingCounts
+    tally: ClusterSums
+    pairs: ContingencyCounts
     inertia: float
 
 
 @dataclass(frozen=True)
-class _Labelling:
+class _LabelStep:
     preparer: BlockPreparer
     assign: Assign
     anchors: Anchors
@@ -61,10 +58,12 @@ class _Labelling:
             column, known = self.truth
             truth = features.of_kept_rows(tally.codes_in(block.table, column, "labels_true", known))
         sums = _Sums(
-            Losses.of(features),
-            Tally.of(self.anchors, features, labels, block.start),
+            MissingCounts.of(features),
+            ClusterSums.of(self.anchors, features, labels, block.start),
             # Noise counts as one more group.
-            Pairs.of(truth, labels[: len(truth)] - NOISE, weights if self.truth else None),
+            ContingencyCounts.of(
+                truth, labels[: len(truth)] - NOISE, weights if self.truth else None
+            ),
             float(costs.sum() if weights is None else costs @ weights),
         )
         per_row = {"labels": labels, "probabilities": probabilities}
@@ -122,7 +121,7 @@ def _label_all(
     else:
         predictor = fit.predictor()
         assign = partial(_predicted, predictor, with_probabilities)
-        is_slow = len(predictor.prototypes) > _FEW_PROTOTYPES
+        is_slow = searches_rows(predictor)
     anchors = Anchors.of(data, fit.labels, k)
     if isinstance(fit, KMeansClustering) and not fit.points.metric.is_spherical:
         anchors.measured[:-1] = fit.points.inverse_transform(fit.centers)
@@ -135,12 +134,12 @@ def _label_all(
     scan = preparer.scan(*more, width=k * with_probabilities)
     scan = replace(scan, is_slow=scan.is_slow or is_slow, n_answers=1 + k * with_probabilities)
     sums = passes.last(
-        scan, _Labelling(preparer, assign, anchors, truth), results, "labelling the rows"
+        scan, _LabelStep(preparer, assign, anchors, truth), results, "labelling the rows"
     )
 
     order = np.argsort(sums.tally.first_rows[:-1], kind="stable")
     sums = replace(sums, tally=sums.tally.reordered(order))
-    sums.losses.report_in(data)
+    sums.missing_counts.report_in(data)
     fit = fit.reordered(order)
     centers = fit.centers if streams and isinstance(fit, CenterClustering) else None
     data.totals = sums.tally.totals(data, passes.source.n_rows, centers)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from app.core.cluster.predictor import NOISE
 from app.core.streaming.sums import Additive
 from app.core.types import Ints
 from app.service.evaluate import EvaluatePlan
@@ -14,18 +15,18 @@ from app.service.scoring import Scorecard
 from app.service.streaming import tally
 from app.service.streaming.answers import Answer
 from app.service.streaming.passes import Passes, Scan
-from app.service.streaming.preparing import BlockPreparer, Losses
-from app.service.streaming.tally import Anchors, Pairs, Tally
+from app.service.streaming.preparing import BlockPreparer, MissingCounts
+from app.service.streaming.tally import Anchors, ClusterSums, ContingencyCounts
 from app.service.streaming.work import Block
 
 
 @dataclass(frozen=True)
 class _Sums(Additive):
-    pairs: Pairs
+    pairs: ContingencyCounts
     sizes: Ints
     n_noise: int
-    losses: Losses | None
-    tally: Tally | None
+    missing_counts: MissingCounts | None
+    tally: ClusterSums | None
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,11 @@ class _Scoring:
         found = list(map(features.of_kept_rows, found)) if features else found
         labels = self.clusters[found[0]]
         return _Sums(
-            Pairs.of(found[-1], found[0], features.weights if features else None),
+            ContingencyCounts.of(found[-1], found[0], features.weights if features else None),
             np.bincount(labels[labels >= 0], minlength=self.clusters.max() + 1),
-            int(np.count_nonzero((labels < 0) & (found[0] >= 0))) if features else 0,
-            Losses.of(features) if features else None,
-            Tally.of(self.anchors, features, labels, block.start)
+            int(np.count_nonzero((labels < 0) & (found[0] >= 0))),
+            MissingCounts.of(features) if features else None,
+            ClusterSums.of(self.anchors, features, labels, block.start)
             if features and self.anchors
             else None,
         )
@@ -77,16 +78,16 @@ def evaluate(plan: EvaluatePlan, preparer: BlockPreparer | None, passes: Passes)
         )
     sums = passes.total(scan, step, "scoring")
 
-    if data and step.anchors and sums.tally and sums.losses:
+    if data and step.anchors and sums.tally and sums.missing_counts:
         # Davies-Bouldin measures from the centroids, which are known only now.
         anchors = replace(
             step.anchors, observed=sums.tally.observed.means, measured=sums.tally.measured.means
         )
-        sums.losses.report_in(data)
+        sums.missing_counts.report_in(data)
         data.totals = sums.tally.totals(data, passes.source.n_rows)
         sums = passes.total(scan, replace(step, anchors=anchors), "measuring from the centroids")
     passes.require_unchanged()
-    plan.note_noise(card, sums.n_noise)
+    plan.note_noise(card, sums.n_noise if data else 0)
     result = plan.run(passes.next_stage(1))
     result.n_samples = sums.pairs.n_rows + sums.pairs.n_null
     if not plan.truth:
@@ -102,6 +103,6 @@ def evaluate(plan: EvaluatePlan, preparer: BlockPreparer | None, passes: Passes)
     assert plan.table is not None
     number_of = Groups.of(plan.labels, request.noise_label).number_of
     numbers = [number_of[plan.labels.names[code]] for code in codes.tolist()]
-    return Answer(
-        scored_result, plan.table, sizes=dict(zip(numbers, sums.sizes.tolist(), strict=True))
-    )
+    sizes = dict(zip(numbers, sums.sizes.tolist(), strict=True))
+    sizes |= {NOISE: sums.n_noise} if sums.n_noise else {}
+    return Answer(scored_result, plan.table, sizes=sizes)

@@ -1,6 +1,6 @@
 """A result on a source as a file. Tables hold every row, and pictures the sample."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +15,7 @@ from app.formats.parts import rows_in_a_part
 from app.formats.writing import frames
 from app.service.export.columns import PROBABILITY
 from app.service.export.findings import Findings
+from app.service.plan import Plan
 from app.service.schemas.requests import RESULT_TYPES
 from app.service.streaming.plan import SourcePlan
 from app.storage.row_results import Manifest, RowResults
@@ -24,14 +25,16 @@ from app.storage.store import Store
 _BYTES_OF_A_ROW = 32
 
 
-def findings(plan: SourcePlan, *, is_stored: bool, needs_points: bool) -> Findings:
+def findings(
+    plan: SourcePlan, check: Callable[[Plan], object], *, is_stored: bool, needs_points: bool
+) -> Findings:
     """Run the request, unless a job has. Return its result beside its sample."""
     if not is_stored:
         hint = "Run the request as a job, and export that with GET /jobs/{id}/export."
         n_bytes, work = _BYTES_OF_A_ROW * plan.source.n_rows, "An export with no job"
         plan.context.limits.require_memory(n_bytes, work, hint, ["dataset"])
         plan.results = RowResults(Store(MemoryStore()), "rows")
-        plan.run(silent)
+        plan.run(silent, check)
     assert plan.results is not None
     try:
         manifest, sample = plan.results.manifest(), plan.results.sample()

@@ -29,7 +29,7 @@ from app.storage import text_model
 from app.storage.sources.source import Part
 
 _CONNECT_S, _SILENCE_S, _NO_WORKERS_S = 10, 20, 30
-_LOOK_S = 2
+_POLL_S = 2
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _LARGE_WORK = 500_000
 
@@ -46,7 +46,7 @@ def connected(address: str) -> Iterator["_Cluster"]:
         finally:
             # The scheduler drops a client's tasks when it goes, and so also when it is killed.
             with suppress(Exception):
-                client.close(timeout=_LOOK_S)
+                client.close(timeout=_POLL_S)
 
 
 class _Cluster:
@@ -54,7 +54,7 @@ class _Cluster:
         self._client, self.n_threads = client, 0
 
     def start(self, work: Work) -> Callable[[Part], Callable[[], Outcome]]:
-        self._look()
+        self._wait_for_workers()
         shared, build = pickle.dumps(work), _build()
         # As a task's result it reaches each worker once, and can be made again if they all go.
         # But tasks then crowd to the worker that has it, until idle ones steal them.
@@ -82,7 +82,7 @@ class _Cluster:
 
     def _outcome(self, future: Any) -> Outcome:
         while (answer := self._answer(future)) is None:
-            self._look()
+            self._wait_for_workers()
         if isinstance(answer, str):
             raise UnavailableError(
                 f"A Dask worker has {answer}, and this service has {_build()}. Install the same "
@@ -97,7 +97,7 @@ class _Cluster:
         """Return None if it has not come yet."""
         try:
             with _as_unavailable("was lost"), suppress(TimeoutError):
-                future.exception(_LOOK_S)
+                future.exception(_POLL_S)
                 return future.result(_SILENCE_S)
         except distributed.KilledWorker:
             raise CrashedError(
@@ -105,7 +105,7 @@ class _Cluster:
             ) from None
         return None
 
-    def _look(self) -> None:
+    def _wait_for_workers(self) -> None:
         """Wait a while for workers, and raise if there are none or the scheduler is silent."""
         deadline = time.monotonic() + _NO_WORKERS_S
         while True:
@@ -123,7 +123,7 @@ class _Cluster:
                     f"The Dask scheduler has had no workers for {_NO_WORKERS_S} s. Start one with "
                     "`dask worker`, and submit the job again."
                 )
-            time.sleep(_LOOK_S / 4)
+            time.sleep(_POLL_S / 4)
 
 
 @contextmanager

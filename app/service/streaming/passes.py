@@ -10,6 +10,8 @@ from typing import Any, Protocol, TypeVar
 
 import pyarrow as pa
 
+from app.core.cluster.predictor import Predictor
+from app.core.reduction.transformers import NeighborMap
 from app.core.streaming.sums import plus
 from app.core.types import Progress, part_of
 from app.limits import MB
@@ -28,6 +30,7 @@ _TASKS_FOR_A_THREAD = 3
 _SHARE_OF_A_PASS, _SHARE_OF_THE_LAST = 0.2, 0.9
 _NUMBERS_IN_AN_ANSWER = 2_000_000
 _ROWS_IN_A_SLOW_PART = 50_000
+_MOST_CENTERS = 1_000
 
 
 class Workers(Protocol):
@@ -47,6 +50,12 @@ class Scan:
     is_slow: bool = False
     n_answers: int = 1
     """The numbers that it stores for each row."""
+
+
+def searches_rows(fit: object) -> bool:
+    """Whether it answers by a search among fitted rows, which makes a pass slow."""
+    is_many = isinstance(fit, Predictor) and len(fit.prototypes) > _MOST_CENTERS
+    return is_many or isinstance(fit, NeighborMap)
 
 
 class _Threads:
@@ -70,7 +79,9 @@ class Passes:
         return part_of(self._progress, start, self._done)
 
     def total(self, scan: Scan, step: Callable[[Block], Total | None], stage: str) -> Total:
-        total: Total = self._run(scan, partial(_with_no_rows, step), None, stage, _SHARE_OF_A_PASS)
+        total: Total = self._run(
+            scan, partial(_add_empty_output, step), None, stage, _SHARE_OF_A_PASS
+        )
         return total
 
     def last(
@@ -81,7 +92,7 @@ class Passes:
         stage: str,
     ) -> Total:
         """The step also gives a value for each row, which is stored if there are `results`."""
-        stepping = step if results else partial(_without_rows, step)
+        stepping = step if results else partial(_drop_output, step)
         total: Total = self._run(scan, stepping, results, stage, _SHARE_OF_THE_LAST)
         self.require_unchanged()
         return total
@@ -144,9 +155,9 @@ def passes_over(source: Source, context: Context, progress: Progress) -> Iterato
         pool.shutdown(cancel_futures=True)
 
 
-def _with_no_rows(step: Callable[[Block], Total], block: Block) -> tuple[Total, None]:
+def _add_empty_output(step: Callable[[Block], Total], block: Block) -> tuple[Total, None]:
     return step(block), None
 
 
-def _without_rows(step: Callable[[Block], tuple[Total, Any]], block: Block) -> tuple[Total, None]:
+def _drop_output(step: Callable[[Block], tuple[Total, Any]], block: Block) -> tuple[Total, None]:
     return step(block)[0], None

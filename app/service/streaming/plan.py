@@ -1,6 +1,6 @@
 """A request on a source: the usual plan on a sample, and the passes that follow it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,12 +10,13 @@ from app.core.types import Progress, silent
 from app.errors import DatasetGoneError, InvalidRequestError, TooLargeError
 from app.formats.parts import Parts
 from app.formats.table import Table
-from app.service import answer, inputs, planning
+from app.service import answer, inputs, labelling, planning
 from app.service.cluster import ClusterPlan
 from app.service.context import Context, NotQuickError
 from app.service.endpoints import Route
 from app.service.evaluate import EvaluatePlan
 from app.service.export import columns
+from app.service.labelling import Labelling
 from app.service.models.loading import SavedModel
 from app.service.new_rows import NewRowsPlan
 from app.service.plan import Plan
@@ -45,10 +46,6 @@ from app.storage.row_results import RowResults
 from app.storage.sources.source import Source, in_blocks
 
 _ROWS_IN_A_STORED_PART = 250_000
-_PER_ROW = (
-    *("labels", "embedding", "distances", "outliers", "probabilities", "strengths", "map"),
-    *("silhouette_samples", "linkage_matrix"),
-)
 
 
 class SourcePlan(Plan):
@@ -103,11 +100,12 @@ class SourcePlan(Plan):
         request, context = request or self.request, context or self.context
         return planning.plan_on(self.route, request, Parts.of(table), context, self.model)
 
-    def run(self, progress: Progress) -> Result:
+    def run(self, progress: Progress, check: Callable[[Plan], object] = lambda _: None) -> Result:
+        """`check` may refuse the plan on the sample, before a fit that could save a model."""
         self.source.require_unchanged(self.context.sources)
         with passes_over(self.source, self.context, progress) as passes:
             if isinstance(self.request, DataRequest):
-                found = self._fit(self.request, passes)
+                found = self._fit(self.request, passes, check)
             else:
                 plan = self.on(self.table)
                 assert isinstance(plan, NewRowsPlan)
@@ -122,11 +120,14 @@ class SourcePlan(Plan):
         if self.results:
             encoded = b"".join(answer.encode(result))
             self.results.finish(found.sample, encoded, found.numbers, found.sizes)
-        return self._as_sent(result)
+        return self._as_sent(result, is_whole=found.sample.n_rows == self.source.n_rows)
 
-    def _as_sent(self, result: Result) -> Result:
-        given = result.model_fields_set
-        update: dict[str, Any] = dict.fromkeys(given & {*_PER_ROW, "index"})
+    def _as_sent(self, result: Result, *, is_whole: bool) -> Result:
+        given, per_row = result.model_fields_set, {*columns.PER_ROW, "index", "linkage_matrix"}
+        if is_whole:
+            # No table that can be exported has these.
+            per_row -= {"linkage_matrix", *["silhouette_samples"] * (self.route == "evaluate")}
+        update: dict[str, Any] = dict.fromkeys(given & per_row)
         if levels := getattr(result, "levels", None):
             update["levels"] = [level.model_copy(update={"labels": None}) for level in levels]
         if "profiles" in given and "profiles" not in getattr(self.request, "include", ()):
@@ -137,9 +138,10 @@ class SourcePlan(Plan):
     def _sample_size(self, request: DataRequest) -> int:
         return sample_size(self.route, request, self.source, self.context.limits.memory)
 
-    def _fit(self, request: DataRequest, passes: Passes) -> Answer:
+    def _fit(self, request: DataRequest, passes: Passes, check: Callable[[Plan], object]) -> Answer:
         sample = sampling.drawn(passes, self._sample_size(request), request.random_state)
         plan, sample = self._largest_plan(request, sample)
+        check(plan)
         with as_rows_of_the_source(sample.number_of):
             if len(sample.numbers) == self.source.n_rows:
                 return self._whole(plan, passes)
@@ -149,6 +151,8 @@ class SourcePlan(Plan):
         ):
             del plan
             plan, sample = self._plan_on(request, larger), larger
+        if plan.truth and not isinstance(plan, EvaluatePlan):
+            plan.truth = _with_every_class(plan, sample, passes)
         return _streamed(plan, request, sample, passes, self.results)
 
     def _plan_on(self, request: DataRequest, sample: Sample) -> Plan:
@@ -157,7 +161,9 @@ class SourcePlan(Plan):
             # An export shows them, and cannot go over all the rows again.
             request = request.model_copy(update={"include": [*request.include, "profiles"]})
         table = sample.table(self.source.layout)
-        with as_rows_of_the_source(sample.number_of):
+        n_rows = f"{len(sample.numbers):,} of the {self.source.n_rows:,} rows"
+        note = f" Covey plans the work on a random sample of {n_rows}." * is_sample
+        with as_rows_of_the_source(sample.number_of, note):
             return self.on(table, request, replace(self.context, progress=silent))
 
     def _largest_plan(self, request: DataRequest, sample: Sample) -> tuple[Plan, Sample]:
@@ -210,8 +216,18 @@ def _streamed(
 
 def _categorical(plan: Plan, request: DataRequest) -> Sequence[str]:
     """Return the columns whose every value must be in the sample."""
-    names = [] if isinstance(plan, ReducePlan) else list(label_columns(request))
+    names = list(label_columns(request)) if isinstance(plan, EvaluatePlan) else []
     if plan.data:
         sources = *plan.data.preparation.encoder.sources, *plan.data.preparation.described.sources
         names += [each.name for each in sources if each.type in ("category", "ordinal")]
     return list(dict.fromkeys(names))
+
+
+def _with_every_class(plan: Plan, sample: Sample, passes: Passes) -> Labelling | None:
+    """The rows of the rare classes stay out of the sample, since they would change the fit."""
+    column, table = vars(plan.request)["labels_true"], plan.rows().first
+    if not (larger := sampling.with_rare_values(sample, table, [column], passes)):
+        return plan.truth
+    with as_rows_of_the_source(larger.number_of):
+        every = labelling.read(column, larger.table(passes.source.layout), "labels_true")
+    return replace(every, codes=every.codes[np.searchsorted(larger.numbers, sample.numbers)])

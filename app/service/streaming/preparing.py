@@ -96,7 +96,7 @@ def refit(data: Data, request: DataRequest, passes: Passes) -> BlockPreparer:
 
 
 @dataclass(frozen=True)
-class Losses(Additive):
+class MissingCounts(Additive):
     """The rows that were dropped, and the gaps that were filled."""
 
     n_dropped: int
@@ -105,7 +105,7 @@ class Losses(Additive):
     filled: missing.Filled
 
     @classmethod
-    def of(cls, features: Features) -> "Losses":
+    def of(cls, features: Features) -> "MissingCounts":
         table, preprocessor, filled = features.table, features.preprocessor, missing.Filled()
         is_clean = features.kept is None and features.gaps is None
         # A gap in text or among categories may be a value of its own.

@@ -18,7 +18,7 @@ from app.service.schemas.reduce import FeatureVariance
 from app.service.streaming import answers
 from app.service.streaming.answers import Answer
 from app.service.streaming.passes import Passes
-from app.service.streaming.preparing import BlockPreparer, Losses
+from app.service.streaming.preparing import BlockPreparer, MissingCounts
 from app.service.streaming.work import Block
 from app.service.totals import Totals
 from app.storage.row_results import RowResults
@@ -26,9 +26,9 @@ from app.storage.row_results import RowResults
 
 @dataclass(frozen=True)
 class _Sums(Additive):
-    losses: Losses
+    missing_counts: MissingCounts
     rebuilding: Moments
-    """Of the rows in the caller's units, and then of their errors, where PCA cannot tell those."""
+    """Of the rows in the caller's units, then of their errors, unless preparing is linear."""
 
 
 def reduce(
@@ -48,9 +48,9 @@ def reduce(
     scan = replace(scan, is_slow=scan.is_slow or not is_pca, n_answers=width)
     step = partial(_placed, preparer, fit.transformer(), plan.request.method, width, anchor)
     sums = passes.last(scan, step, results, "placing the rows")
-    sums.losses.report_in(data)
+    sums.missing_counts.report_in(data)
     n_rows = passes.source.n_rows
-    data.totals = Totals(n_rows, n_rows - sums.losses.n_dropped)
+    data.totals = Totals(n_rows, n_rows - sums.missing_counts.n_dropped)
 
     result = plan.result_of(fit)
     if anchor.size:
@@ -87,7 +87,7 @@ def _placed(
             fit.inverse_transform(embedding), features.raw
         )
         rebuilding = np.hstack([features.raw, (features.raw - rebuilt).clip(-1e150, 1e150)])
-    sums = _Sums(Losses.of(features), Moments.of(rebuilding, anchor, features.weights))
+    sums = _Sums(MissingCounts.of(features), Moments.of(rebuilding, anchor, features.weights))
     return sums, answers.as_stored(
         columns.per_row({"embedding": embedding}, method, None), features
     )

@@ -52,7 +52,7 @@ class Anchors:
 
 
 @dataclass(frozen=True)
-class Tally(Additive):
+class ClusterSums(Additive):
     """Each array has an entry for each cluster, and last one for the rows in none."""
 
     merges: ClassVar[Merges] = {"first_rows": np.minimum}
@@ -67,7 +67,7 @@ class Tally(Additive):
     """The sum of the rows' own lengths, where the metric sees only their directions."""
 
     @classmethod
-    def of(cls, anchors: Anchors, features: Features, labels: Ints, start: int) -> "Tally":
+    def of(cls, anchors: Anchors, features: Features, labels: Ints, start: int) -> "ClusterSums":
         n_groups, weights = len(anchors.observed), features.weights
         groups, values = np.where(labels < 0, n_groups - 1, labels), _measured(features)
         first_rows = np.full(n_groups, _NEVER)
@@ -93,10 +93,10 @@ class Tally(Additive):
             summed(lengths),
         )
 
-    def reordered(self, order: Ints) -> "Tally":
+    def reordered(self, order: Ints) -> "ClusterSums":
         groups = np.append(order, len(order))
         moments = self.observed.take(groups), self.measured.take(groups)
-        return Tally(
+        return ClusterSums(
             self.sizes[groups],
             self.first_rows[groups],
             *moments,
@@ -145,7 +145,7 @@ class Tally(Additive):
 
 
 @dataclass(frozen=True)
-class Pairs(Additive):
+class ContingencyCounts(Additive):
     """The weight of the rows with each true class and each label."""
 
     weights: Counter[tuple[int, int]]
@@ -153,7 +153,7 @@ class Pairs(Additive):
     n_null: int
 
     @classmethod
-    def of(cls, truth: Ints, labels: Ints, weights: Floats | None) -> "Pairs":
+    def of(cls, truth: Ints, labels: Ints, weights: Floats | None) -> "ContingencyCounts":
         known = (truth >= 0) & (labels >= 0)
         width = int(labels.max(initial=0)) + 1
         cells, inverse = np.unique((truth * width + labels)[known], return_inverse=True)
@@ -176,7 +176,9 @@ def codes_in(table: Table, column: str, field: str, known: Labelling) -> Ints:
     return np.array([*(codes[name] for name in own.names), NOISE])[own.codes]
 
 
-def rescored(result: Result, tally: Tally | None, pairs: Pairs | None, card: Scorecard) -> Any:
+def rescored(
+    result: Result, tally: ClusterSums | None, pairs: ContingencyCounts | None, card: Scorecard
+) -> Any:
     """Return the result with the scores of all the rows. Only the silhouette stays the sample's."""
     if (given := getattr(result, "scores", None)) is None:
         return result

@@ -58,8 +58,11 @@ class Work:
 
 
 @contextmanager
-def as_rows_of_the_source(number_of: Callable[[int], int]) -> Iterator[None]:
-    """Have a refusal name its row by the row's number in the whole source."""
+def as_rows_of_the_source(number_of: Callable[[int], int], note: str = "") -> Iterator[None]:
+    """Have a refusal name its row by the row's number in the whole source.
+
+    One that names no row gets the `note`.
+    """
     try:
         with as_problems(None):
             yield
@@ -67,5 +70,6 @@ def as_rows_of_the_source(number_of: Callable[[int], int]) -> Iterator[None]:
         detail = re.sub(r"^Row (\d+)", lambda row: f"Row {number_of(int(row[1]))}", error.detail)
         # Such a count is only of a block or a sample.
         detail = re.sub(r" \([\d,]+ rows? in all\)", "", detail)
+        detail += "" if detail.startswith("Row ") else note
         place = error.faults[0].pointer.split("/")[1:] if error.faults else ["dataset"]
         raise InvalidRequestError(detail, at=place) from None

@@ -54,8 +54,9 @@ def discover(root: Location, access: Access, limits: Limits) -> Discovery:
     if not data:
         raise InvalidRequestError("There is no file at this place. Check `uri`.", at=["uri"])
     # Equal schemas are kept once, since there may be many thousands.
+    schemas: dict[bytes, pa.Schema] = {}
     with ThreadPoolExecutor(_FOOTERS_AT_ONCE if root.bucket else 1) as pool:
-        footers = list(pool.map(partial(_footer, root, {}), data))
+        footers = list(pool.map(partial(_footer, root, schemas), data))
     if not (with_rows := [each for each in footers if sum(each.piece.row_groups)]):
         raise InvalidRequestError("The files at this place have no rows.", at=["uri"])
     schema = _with_partitions(_unified(with_rows), [each.piece for each in with_rows])
@@ -103,7 +104,7 @@ def _footer(root: Location, known: dict[bytes, pa.Schema], file: File) -> _Foote
     except (pa.ArrowException, OSError, ValueError, TypeError, KeyError):
         raise damaged(file) from None
     if len(set(stored.names)) < len(stored):
-        message = f"Two columns of file {quote(file.name)} have one name. Rename one."
+        message = f"Two columns of file {file.quoted} have one name. Rename one."
         raise InvalidRequestError(message)
     groups, gaps = [metadata.row_group(n) for n in range(metadata.num_row_groups)], Counter[str]()
     for chunk in (group.column(n) for group in groups for n in range(group.num_columns)):
@@ -141,7 +142,7 @@ def _unified(footers: Sequence[_Footer]) -> pa.Schema:
                 both = [pa.schema([known]), pa.schema([field])]
                 [fields[field.name]] = pa.unify_schemas(both, promote_options="permissive")
             except pa.ArrowException:
-                file = quote(footer.piece.file.name.rpartition("/")[2])
+                file = footer.piece.file.quoted
                 raise InvalidRequestError(
                     f"Column {quote(field.name)} holds {quote(str(field.type))} in file {file}, "
                     f"but {quote(str(known.type))} in an earlier one. Give it one type in all."

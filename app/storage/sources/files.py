@@ -32,6 +32,12 @@ class File(NamedTuple):
     tag: str
     """What differs once it has been written again."""
 
+    @property
+    def quoted(self) -> str:
+        """For a message. Files in different folders may share a name, and either may be long."""
+        folder, _, name = self.name.rpartition("/")
+        return f"{quote(name)} in folder {quote(folder)}" if folder else quote(name)
+
 
 def listed(root: Location, access: Access) -> list[File]:
     """Return the files in the order of their paths, without markers such as `_SUCCESS`."""

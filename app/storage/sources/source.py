@@ -40,7 +40,7 @@ class Piece:
     constants: dict[str, Any]
     """The columns that its folders' names give."""
     ranges: dict[str, tuple[int, int]]
-    """The start and the step of pandas' index, which is stored as no more if it counts evenly."""
+    """The start and the step of pandas' index, which is not stored as a column if it is a range."""
     first_group: int = 0
 
 
@@ -159,7 +159,7 @@ def parquet_file(stream: Any, **options: Any) -> pq.ParquetFile:
 
 
 def damaged(file: File) -> InvalidRequestError:
-    subject = f"File {quote(file.name.rpartition('/')[2])}" if file.name else "The file"
+    subject = f"File {file.quoted}" if file.name else "The file"
     return InvalidRequestError(
         f"{subject} is not Parquet, or is damaged or cut short. Write it again, or move it away."
     )
@@ -191,5 +191,12 @@ def _conformed(batch: pa.RecordBatch, schema: pa.Schema, piece: Piece, row: int)
             cells = pa.array(range(start + row * step, start + (row + len(batch)) * step, step))
         elif cells is None:
             cells = pa.repeat(piece.constants.get(field.name), batch.num_rows)
-        columns.append(cells if cells.type == field.type else cells.cast(field.type, safe=False))
+        try:
+            columns.append(cells if cells.type == field.type else cells.cast(field.type))
+        except pa.ArrowException:
+            raise InvalidRequestError(
+                f"Column {quote(field.name)} holds {quote(str(cells.type))} in file "
+                f"{piece.file.quoted}, with a value that does not fit {quote(str(field.type))}, "
+                "its type in other files. Give it one type in all."
+            ) from None
     return pa.Table.from_arrays(columns, schema=schema)

@@ -79,3 +79,11 @@ def test_a_damaged_or_foreign_file_is_refused_and_leaves_nothing(covey, name):
         problem(put(covey, f"{name}.bad", content), 422)
     problem(put(covey, ".hidden", good), 422)
     problem(covey.http.get(f"/models/{name}.bad"), 404)
+
+
+def test_an_older_file_of_the_same_clusters_fills_in_names_and_overwrites_none(covey, name):
+    covey.cluster(data=heaps(0, 50), n_clusters=2, save_as=name)
+    rename(covey, name, {"0": "Old", "1": "Other"})
+    content = archive(covey, name)
+    rename(covey, name, {"0": "New", "1": None})
+    assert put(covey, name, content).json()["cluster_names"] == {"0": "New", "1": "Other"}

@@ -79,3 +79,10 @@ def test_a_reduction_has_drift_in_its_columns_alone(covey, name):
     covey.reduce(data=rows, save_as=name)
     found = use(covey, name, "drift", data=rows + np.array([0, 1, 0]))
     assert (found["drifted"], found["clusters"], found["outlier_share"]) == (True, [], None)
+
+
+def test_the_outlier_radius_heeds_weights_and_the_fitted_rows_are_still_no_drift(covey, name, rng):
+    rows = np.vstack([rng.standard_normal((200, 2)), 100 + rng.standard_normal((100, 2))])
+    covey.cluster(data=rows, sample_weight=[1] * 200 + [0] * 100, n_clusters=1, save_as=name)
+    assert use(covey, name, "predict", data=[[0, 0], [50, 50]])["outliers"] == [False, True]
+    assert not use(covey, name, "drift", data=rows)["drifted"]

@@ -13,7 +13,7 @@ from tests.support.harness import problem, warning, warning_codes
 from tests.support.models import rename
 from tests.support.sources import N_ROWS, customers, exported, finished, registered, written
 
-FRAME = customers()
+FRAME = customers().assign(share=lambda frame: frame["weight"] / frame["weight"].sum())
 MEASURES = [f"m{number}" for number in range(12)]
 FEW = {"features": MEASURES[1:5]}
 
@@ -86,6 +86,7 @@ def test_from_given_centres_the_passes_are_lloyds(streaming, source):
         {"features": MEASURES, "whiten": True, "include": ["covariance"]},
         {"features": MEASURES, "scale": "standard", "sample_weight": "weight", "n_components": 0.9},
         {**FEW, "scale": "rows"},
+        {**FEW, "sample_weight": "share"},
     ],
 )
 def test_streamed_pca_is_exact(streaming, covey, source, upload, fields):
@@ -122,7 +123,7 @@ def test_scores_and_profiles_of_given_labels_are_of_all_the_rows(
 @pytest.mark.parametrize(
     "fields",
     [
-        {"method": "auto", "prepare": "auto", "exclude": ["segment", "weight"]},
+        {"method": "auto", "prepare": "auto", "exclude": ["segment", "weight", "share"]},
         {**FEW, "method": "hdbscan", "min_cluster_size": 500},
         {**FEW, "method": "kmedoids", "n_clusters": 4},
     ],
@@ -217,7 +218,7 @@ def test_a_source_that_fits_gives_exactly_the_uploads_result(streaming, covey, f
         streaming, "/cluster", dataset=registered(streaming, written(frame, folder)), **asked
     )
     theirs = covey.cluster(dataset=covey.upload(frame.to_parquet(index=False)), **asked)
-    per_row = dict.fromkeys(theirs.keys() & {"labels", "index", "outliers", "linkage_matrix"})
+    per_row = dict.fromkeys(theirs.keys() & {"labels", "index", "outliers"})
     assert ours == theirs | per_row | {"fit_rows": len(frame)}
     book = openpyxl.load_workbook(
         io.BytesIO(streaming.http.get(f"/jobs/{job_id}/export?format=xlsx").content)
@@ -250,3 +251,51 @@ def test_a_refusal_names_its_row_in_the_whole_source(streaming, source, fields, 
         words
         in problem(streaming.post("/cluster", **source, **fields, n_clusters=2), 422)["detail"]
     )
+
+
+@pytest.fixture(scope="module")
+def rarities(streaming):
+    """Ratings with one wild value, and a few far rows that each have a class of their own."""
+    rng, n_rows = np.random.default_rng(0), 600_000
+    frame = pd.DataFrame({"rating": rng.choice([1.0, 2, 8, 9], n_rows), "kind": 0})
+    frame["noise"], frame["lone"] = rng.standard_normal(n_rows), np.nan
+    frame.loc[5, ["rating", "lone"]] = 99_999
+    frame.loc[10:2_000, "kind"] = np.arange(1, 1_992)
+    folder = written(frame, streaming.data_dir.with_name("sources") / "rarities")
+    return {"dataset": registered(streaming, folder), "features": ["rating", "noise"]}
+
+
+def test_a_wild_value_outside_the_sample_does_not_shrink_its_column(streaming, rarities):
+    result = streaming.cluster(**rarities, n_clusters=2, scale="balanced", scores=False)
+    assert sorted(rating for rating, _ in result["centroids"]) == pytest.approx([1.5, 8.8], abs=0.1)
+
+
+def test_known_classes_that_are_rare_do_not_change_the_fit(streaming, rarities):
+    asked = rarities | {"method": "kmedoids", "n_clusters": 2, "sample_size": 500}
+    plain, scored = streaming.cluster(**asked), streaming.cluster(**asked, labels_true="kind")
+    assert (scored["fit_rows"], scored["medoids"]) == (plain["fit_rows"], plain["medoids"])
+    assert scored["scores"]["adjusted_rand_index"] == pytest.approx(0, abs=0.01)
+
+
+def test_a_refusal_says_when_it_is_of_the_sample(streaming, rarities):
+    refused = streaming.post(
+        "/cluster", **rarities | {"features": ["lone"]}, n_clusters=2, missing="mean"
+    )
+    assert "random sample of" in problem(refused, 422)["detail"]
+
+
+def test_a_refused_picture_saves_no_model(streaming, source, name):
+    path = "/cluster/export?format=png&plot=scree"
+    problem(streaming.post(path, **source, **FEW, n_clusters=4, save_as=name), 422)
+    problem(streaming.http.get(f"/models/{name}"), 404)
+
+
+def test_a_report_counts_all_the_rows_of_given_labels_or_none(streaming, source):
+    def report(path, **fields):
+        asked = source | FEW | {"labels": "segment"} | fields
+        return streaming.post(f"{path}/export?format=html", **asked).raise_for_status().text
+
+    scored = report("/evaluate", noise_label="d", sample_size=500)
+    assert all(f"{size:,}" in scored for size in FRAME["segment"].value_counts())
+    assert "What sets it apart" in scored
+    assert "What sets it apart" not in report("/reduce")

@@ -191,3 +191,41 @@ def test_deleting_the_dataset_leaves_its_files_and_its_jobs(streaming, folder):
     streaming.http.delete(f"/datasets/{dataset}").raise_for_status()
     assert exported(streaming, job_id)["id"].to_pylist() == SMALL["id"].tolist()
     pd.testing.assert_frame_equal(pd.read_parquet(folder), SMALL)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (pa.array([date.max]).cast(pa.timestamp("us")), pa.array([1], pa.timestamp("ns"))),
+        (pa.array([2**63 + 5], pa.uint64()), pa.array([1])),
+        (pa.array([2**60 + 1]), pa.array([0.5])),
+    ],
+)
+def test_a_value_that_the_common_type_would_change_is_refused(streaming, folder, first, second):
+    for part, cells in enumerate([first, second]):
+        (folder / f"day={part}").mkdir(parents=True)
+        pq.write_table(pa.table({"x": [part], "odd": cells}), folder / f"day={part}" / "0.parquet")
+    detail = problem(register(streaming, folder), 422)["detail"]
+    assert detail.startswith('Column "odd"')
+    assert '"0.parquet" in folder "day=0"' in detail
+
+
+def test_the_rows_of_a_prediction_keep_their_ids(streaming, folder, name):
+    dataset = registered(streaming, written(SMALL, folder, 2))
+    streaming.cluster(dataset=dataset, n_clusters=2, save_as=name)
+    job_id, _ = finished(streaming, f"/models/{name}/predict", dataset=dataset)
+    shown = streaming.http.get(f"/jobs/{job_id}/rows").json()["columns"]
+    assert shown[0] == {"name": "id", "values": SMALL["id"].tolist()}
+
+
+def test_a_row_with_no_id_is_not_given_one_that_another_could_have(streaming, folder):
+    frame = SMALL.assign(id=pd.array([1, None, 3, 4, 5, 6], "Int64"))
+    dataset = registered(streaming, written(frame, folder, 1))
+    result = streaming.cluster(dataset=dataset, id_column="id", n_clusters=2, include=["profiles"])
+    assert sorted(result["profiles"][0]["examples"]) == ["(no id, row 1)", "1", "3"]
+
+
+def test_silhouettes_that_no_export_has_stay_in_the_result(streaming, folder):
+    dataset = registered(streaming, written(SMALL.assign(kind=list("aaabbb")), folder, 1))
+    result = streaming.evaluate(dataset=dataset, labels="kind", include=["silhouette_samples"])
+    assert len(result["silhouette_samples"]) == len(SMALL)
