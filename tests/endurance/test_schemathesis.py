@@ -22,7 +22,10 @@ CHECKS = [
 ]
 KEY = {"Authorization": "Bearer key"}
 # What a generator would hardly ever get right together with the rest.
-ABOUT_THE_ROWS = ("data", "dataset", "columns", "index", "id_column", "features", "exclude")
+ABOUT_THE_ROWS = (
+    *("data", "dataset", "columns", "index", "id_column", "features", "exclude"),
+    *("types", "transforms", "column_weights", "describe", "sample_weight"),
+)
 
 
 @pytest.fixture(scope="module")
@@ -42,12 +45,12 @@ def something_real(service, path):
     """Return the path parameters of a job, a dataset or a model that exists."""
     if path.startswith("/jobs/"):
         job = service.submit("/cluster", data=SIX, n_clusters=2)
-        if path.endswith(("/result", "/export")):
+        if path.endswith(("/result", "/export", "/rows")):
             service.job(job, wait=30)
         return {"id": job}
     if path.startswith("/datasets/"):
         return {"id": service.upload("a,b\n1,2\n")}
-    if path.endswith("/transform"):
+    if "/transform" in path:
         return {"name": service.reduce(data=SIX, save_as="map")["model"]["name"]}
     return {"name": service.cluster(data=SIX, n_clusters=2, save_as="groups")["model"]["name"]}
 
@@ -56,6 +59,25 @@ def with_real_rows(body):
     labels = dict.fromkeys(body.keys() & {"labels", "labels_true"}, TWO_TRIOS)
     rest = {name: value for name, value in body.items() if name not in ABOUT_THE_ROWS}
     return rest | labels | {"data": SIX.tolist()}
+
+
+def realistic_body(service, case):
+    if case.method == "PUT":
+        return service.http.get(f"/models/{case.path_parameters['name']}/archive").content
+    if not isinstance(case.body, dict):
+        return case.body
+    if case.method == "PATCH":
+        names = case.body.get("cluster_names")
+        is_mapping = isinstance(names, dict)
+        return (
+            {"cluster_names": dict(zip("01", names.values(), strict=False))}
+            if is_mapping
+            else case.body
+        )
+    if case.media_type == "multipart/form-data":
+        # Random bytes, under a random encoding and delimiter, are seldom a table.
+        return {"file": b"a,b\n1,2\n3,4\n"}
+    return with_real_rows(case.body)
 
 
 @pytest.mark.parametrize("mode", GenerationMode)
@@ -72,11 +94,8 @@ def test_every_answer_is_one_that_the_document_allows(service, label, mode):
     def check(case, realistic):
         if realistic and case.path_parameters:
             case.path_parameters = something_real(service, case.path)
-        if realistic and isinstance(case.body, dict) and case.media_type == "application/json":
-            case.body = with_real_rows(case.body)
-        if realistic and isinstance(case.body, dict) and case.media_type == "multipart/form-data":
-            # Random bytes, under a random encoding and delimiter, are seldom a table.
-            case.body = {"file": b"a,b\n1,2\n3,4\n"}
+        if realistic:
+            case.body = realistic_body(service, case)
         response = case.call(base_url=service.url, headers=KEY)
         statuses.add(response.status_code)
         assert response.status_code < 500 or response.status_code in (503, 504)
