@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.core.cluster.base import Clustering
+from app.core.errors import counted
 from app.core.metrics import GOWER, HAVERSINE
 from app.core.neighbors.ties import has_ties
 from app.core.points import Points, replicas
@@ -95,7 +96,7 @@ class Data:
         held = self.features.raw.nbytes + (_COPIES_HELD - 1) * values.nbytes
         is_hopeless = held + values.nbytes > self._limits.memory or self.points.metric.is_matrix
         hint = hint or ("Send fewer rows." if is_hopeless else _LIGHTER_METHODS)
-        work = f"{work} on {len(values):,} rows of {values.shape[1]:,} columns"
+        work = f"{work} on {len(values):,} rows of {counted(values.shape[1], 'column')}"
         self._limits.require_memory(needed + held, work, hint, self.table.path())
 
     def require_columns(self, purpose: str, hint: str, field: str) -> None:
@@ -134,7 +135,7 @@ class Data:
 def require_features_fit(table: Table, encoder: Encoder, limits: Limits) -> None:
     """A column of text can make far more cells than it has."""
     cells = table.n_rows * len(encoder.names)
-    matrix = f"A table of {table.n_rows:,} rows of {len(encoder.names):,} features"
+    matrix = f"A table of {table.n_rows:,} rows of {counted(len(encoder.names), 'feature')}"
     hint = "Use fewer rows or columns. A column of text makes a feature for each of its values."
     limits.require_cells(cells, matrix, hint, table.path())
     limits.require_memory(8 * _COPIES_HELD * cells, matrix, hint, table.path())
