@@ -9,7 +9,7 @@ BY_FILE := --dist loadfile --no-loadscope-reorder -p no:schemathesis
 JOBS ?= 500
 SEED ?= 0
 
-.PHONY: install run test test-core test-lifecycle coverage test-hosts test-downstream fuzz chaos lint lint-page bench bench-sources quality load openapi pins
+.PHONY: install run test test-core test-slow coverage test-hosts test-downstream fuzz chaos lint lint-page bench bench-sources quality load openapi pins
 
 install: $(VENV)/.compiled ## Install the command as .venv/bin/covey
 
@@ -17,10 +17,10 @@ run: $(VENV)/.has-run $(if $(COVEY_TEXT_MODEL),$(VENV)/.has-text) $(if $(COVEY_D
 	$(BIN)/covey serve $(ARGS)
 
 test: $(VENV)/.has-test $(VENV)/.compiled ## Run the tests; ARGS="-k spectral" passes options
-	$(PYTEST) $(BY_FILE) -m "not lifecycle" $(ARGS)
+	$(PYTEST) $(BY_FILE) -m "not slow" $(ARGS)
 
-test-lifecycle: $(VENV)/.has-test $(VENV)/.compiled ## Run the tests that start, stop and kill services of their own
-	$(PYTEST) -p no:schemathesis -m lifecycle $(ARGS)
+test-slow: $(VENV)/.has-test $(VENV)/.compiled ## Run the tests that start browsers, Dask, or services of their own
+	$(PYTEST) $(BY_FILE) -m slow $(ARGS)
 
 test-core: $(VENV)/.has-test $(VENV)/.compiled ## Test the arithmetic with no server; ARGS="-k spectral" passes options
 	$(BIN)/pytest -p no:schemathesis tests/core $(ARGS)

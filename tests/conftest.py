@@ -52,11 +52,8 @@ def pytest_collection():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "start" in item.fixturenames:
-            item.add_marker("lifecycle")
-    # Begin with the files that start processes, or one of them would end the run alone.
-    slow = {item.path for item in items if {"start", "browser"} & set(item.fixturenames)}
-    items.sort(key=lambda item: (not item.get_closest_marker("hosts"), item.path not in slow))
+        if {"start", "beside", "browser"} & set(item.fixturenames):
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -23,6 +23,8 @@ from tests.support.harness import (
     problem,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def by_uvicorn(tmp_path_factory):

@@ -15,6 +15,8 @@ from tests.support.manual import (
     sections,
 )
 
+pytestmark = pytest.mark.slow
+
 SIGNATURES = {
     "png": b"\x89PNG",
     "svg": b"<?xml",

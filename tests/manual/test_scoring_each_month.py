@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.manual import SHOWN_URL, like_the_repository, run_python, run_shell, sections
 
+pytestmark = pytest.mark.slow
+
 SECTIONS = sections("scoring-each-month.md")
 
 

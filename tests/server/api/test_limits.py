@@ -13,6 +13,8 @@ from app.server.compute.messages import JSON
 from tests.support.harness import ENDLESS, SIX, TWO_TRIOS, Service, eventually, has_ended, problem
 from tests.support.uploads import parquet, upload, xlsx
 
+pytestmark = pytest.mark.slow
+
 LARGE_BODY = json.dumps({"data": SIX.tolist()}).encode() + b" " * 1_500_000
 
 

@@ -274,7 +274,6 @@ def test_scoring_and_curl_read_a_file_as_the_fit_did(explorer, name):
     assert explorer.cluster(k=3)["n_clusters"] == 3
 
 
-@pytest.mark.lifecycle
 def test_libreoffice_opens_the_downloads_with_text_as_text(explorer, tmp_path):
     if not (soffice := shutil.which("soffice")):
         pytest.skip("LibreOffice is not on the PATH")

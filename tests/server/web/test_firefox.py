@@ -9,7 +9,7 @@ from selenium.webdriver.common.by import By
 
 from tests.support.harness import ROOT, eventually
 
-pytestmark = pytest.mark.lifecycle
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

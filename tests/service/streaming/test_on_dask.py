@@ -16,7 +16,7 @@ from tests.support.sources import (
     written,
 )
 
-pytestmark = pytest.mark.lifecycle
+pytestmark = pytest.mark.slow
 
 FRAME = customers(600_000)
 PREPARED = {

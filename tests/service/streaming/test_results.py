@@ -13,6 +13,8 @@ from tests.support.harness import problem, warning, warning_codes
 from tests.support.models import rename
 from tests.support.sources import N_ROWS, customers, exported, finished, registered, written
 
+pytestmark = pytest.mark.slow
+
 FRAME = customers().assign(share=lambda frame: frame["weight"] / frame["weight"].sum())
 MEASURES = [f"m{number}" for number in range(12)]
 FEW = {"features": MEASURES[1:5]}
