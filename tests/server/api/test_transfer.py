@@ -20,7 +20,10 @@ def test_a_gzipped_body_is_read_as_the_plain_one(covey, cut, padding):
 
 
 @pytest.mark.parametrize(
-    "content", [BODY, b"", gzip.compress(BODY)[:-3], gzip.compress(BODY) + b"x"]
+    "content",
+    [BODY, b"", gzip.compress(BODY)[:-3], gzip.compress(BODY) + b"x"],
+    # gzip's bytes hold the time, and every worker must collect the same names.
+    ids=["plain", "empty", "cut short", "trailing bytes"],
 )
 def test_a_body_that_is_not_whole_gzip_is_refused(covey, content):
     problem(covey.http.post("/cluster", content=content, headers=GZIP), 400, "malformed_gzip")
