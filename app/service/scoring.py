@@ -80,8 +80,8 @@ class Scorecard:
 
         k = int(labels.max()) + 1
         pairs = k * k * (points.n_columns + _COLUMNS_THAT_A_PAIR_COSTS)
-        full_covariance = per_row or k <= (sample_size or k) or pairs <= _MOST_WORK_ON_PAIRS
-        if not full_covariance:
+        compares_pairs = per_row or k <= (sample_size or k) or pairs <= _MOST_WORK_ON_PAIRS
+        if not compares_pairs:
             self.undefined(
                 ["silhouette", "davies_bouldin"],
                 f"they compare every pair of {k:,} clusters, which is slow",
@@ -100,13 +100,13 @@ class Scorecard:
             self.undefined(_DATA_SCORES[1:], "distances have no centroids", "Send the rows.")
             return
         flat = Points.of(values[scored]) if points.metric is COSINE else points.as_euclidean()
-        spread = dispersion(flat.values, labels, full_covariance=full_covariance)
+        spread = dispersion(flat.values, labels, compares_pairs=compares_pairs)
         self.scores.update(
             calinski_harabasz=spread.calinski_harabasz, davies_bouldin=spread.davies_bouldin
         )
         if spread.calinski_harabasz is None:
             self.undefined(["calinski_harabasz"], "no cluster has any spread", "Use the others.")
-        if spread.davies_bouldin is None and full_covariance:
+        if spread.davies_bouldin is None and compares_pairs:
             self.undefined(["davies_bouldin"], "two clusters share a centroid", "Use the others.")
 
     def note_nulls(self, n_null: int) -> None:

@@ -135,9 +135,9 @@ def _expected_mutual_information(classes: Ints, clusters: Ints) -> float:
 
         b = cluster_sizes[pair]
         cells = (overlap, a - overlap, b - overlap, n - a - b + overlap)
-        log_joint = -sum(gammaln(cell + 1) for cell in cells)
+        log_odds = -sum(gammaln(cell + 1) for cell in cells)
         # Normalising by the sum cancels the constant, and the rounding in large factorials.
-        odds = np.exp(log_joint - np.maximum.reduceat(log_joint, np.cumsum(spans) - spans)[pair])
+        odds = np.exp(log_odds - np.maximum.reduceat(log_odds, np.cumsum(spans) - spans)[pair])
         information = overlap / n * np.log(np.maximum(overlap, 1) / mean[pair])
         per_pair = np.bincount(pair, odds * information) / np.bincount(pair, odds)
         total += class_repeats * float(per_pair @ cluster_repeats)

@@ -19,13 +19,13 @@ class Dispersion:
     davies_bouldin: float | None
 
 
-def dispersion(rows: Floats, labels: Ints, *, full_covariance: bool = True) -> Dispersion:
-    """Without `full_covariance`, Davies-Bouldin is left out: it compares every pair of clusters."""
+def dispersion(rows: Floats, labels: Ints, *, compares_pairs: bool = True) -> Dispersion:
+    """Without `compares_pairs`, Davies-Bouldin is left out: it compares every pair of clusters."""
     sizes = np.bincount(labels)
     centroids = group_means(rows, labels)
     errors = squared_errors(rows, labels, centroids)
     radii = np.bincount(labels, np.sqrt(errors)) / sizes
-    return dispersion_of(centroids, sizes, float(errors.sum()), radii if full_covariance else None)
+    return dispersion_of(centroids, sizes, float(errors.sum()), radii if compares_pairs else None)
 
 
 def dispersion_of(
