@@ -5,7 +5,7 @@ import { setTransient } from "./state.js";
 
 /** @param {Place} place @param {() => Promise<unknown>} act */
 export async function attempt(place, act) {
-  setTransient({ fault: null, statusText: "" });
+  setTransient({ fault: null, cancelledIn: null });
   try {
     await act();
   } catch (error) {

@@ -34,7 +34,7 @@ export function chooseSource(source, settings) {
     file: null,
     files: [],
     fault: null,
-    statusText: "",
+    cancelledIn: null,
     filter: "",
     isUploading: false,
   });

@@ -47,7 +47,7 @@ export function cancel() {
 
 /** @param {Place} place */
 function showCancelled(place) {
-  Object.assign(transient, { statusText: "Cancelled.", statusPlace: place });
+  transient.cancelledIn = place;
   stopWaiting();
 }
 

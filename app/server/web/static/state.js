@@ -50,7 +50,7 @@ export let state = remembered();
  * @type {{
  *   file: File | null, isUploading: boolean, files: File[], filter: string,
  *   starting: {task: Task, controller: AbortController} | null, progress: Job["progress"] | null,
- *   statusText: string, statusPlace: Place | null,
+ *   cancelledIn: Place | null,
  *   fault: {place: Place, error: import("./api.js").Problem, again: () => void} | null,
  * }}
  */
@@ -61,8 +61,7 @@ export const transient = {
   filter: "",
   starting: null,
   progress: null,
-  statusText: "",
-  statusPlace: null,
+  cancelledIn: null,
   fault: null,
 };
 
@@ -74,7 +73,7 @@ export function drawWith(drawAll) {
   addEventListener("popstate", () => {
     state = remembered();
     transient.starting?.controller.abort();
-    setTransient({ starting: null, fault: null, statusText: "", files: [] });
+    setTransient({ starting: null, fault: null, cancelledIn: null, files: [] });
   });
   draw();
 }

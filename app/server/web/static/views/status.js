@@ -10,18 +10,18 @@ export const statusIn = (place) =>
   make("div", { id: `${place}-status`, class: "stack", "data-place": place, tabindex: -1 });
 
 export function drawStatuses() {
-  const { fault, statusText, statusPlace } = transient;
+  const { fault, cancelledIn } = transient;
   const waitingIn = currentTask()?.place;
   const slots = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-place]"));
   for (const slot of slots) {
     const { place } = slot.dataset;
     const isWaiting = waitingIn === place;
     const ownFault = fault?.place === place && fault;
-    const text = statusPlace === place && statusText;
-    redraw(slot, [isWaiting, ownFault, text], () => [
+    const isCancelled = cancelledIn === place;
+    redraw(slot, [isWaiting, ownFault, isCancelled], () => [
       isWaiting && progressBar(),
       ownFault && problemNote(ownFault),
-      text && make("p", { class: "hint", role: "status" }, text),
+      isCancelled && make("p", { class: "hint", role: "status" }, "Cancelled."),
     ]);
   }
   // An action can begin far from its place, as with a dropped file or Enter in a field.
