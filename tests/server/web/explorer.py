@@ -10,6 +10,7 @@ from tests.support.harness import ENDLESS, ROOT
 
 DEADLINE_MS = 60_000
 CUSTOMERS = (ROOT / "samples/customers.csv").read_text()
+FAINT = "#dde2e8"
 
 
 class Explorer:
@@ -124,6 +125,10 @@ class Explorer:
 
     def overflows(self):
         return self.page.evaluate("document.documentElement.scrollWidth > innerWidth")
+
+
+def as_csv(rows, names):
+    return "\n".join([",".join(names), *(",".join(map(str, row)) for row in rows)])
 
 
 def make_jobs_endless(page):
