@@ -6,7 +6,7 @@ RUN python3 -m venv /opt/covey
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY app app
-RUN /opt/covey/bin/pip install --no-cache-dir --constraint constraints.txt ".[dask,text]"
+RUN /opt/covey/bin/pip install --no-cache-dir --constraint constraints.txt ".[dask,otel,text]"
 
 FROM ${BASE}
 # The font draws Chinese, Japanese and Korean names in PNG pictures.

@@ -9,17 +9,17 @@ BY_FILE := --dist loadfile --no-loadscope-reorder -p no:schemathesis
 JOBS ?= 500
 SEED ?= 0
 
-.PHONY: install run test test-core test-slow coverage test-hosts test-downstream fuzz chaos lint lint-page bench bench-sources quality load openapi pins
+.PHONY: install run test test-core test-slow coverage test-hosts test-downstream fuzz chaos lint lint-page bench bench-sweep bench-sources quality load openapi pins
 
 install: $(VENV)/.compiled ## Install the command as .venv/bin/covey
 
-run: $(VENV)/.has-run $(if $(COVEY_TEXT_MODEL),$(VENV)/.has-text) $(if $(COVEY_DASK_SCHEDULER),$(VENV)/.has-dask) ## Serve on http://127.0.0.1:8000; ARGS="--port 9000" passes options
+run: $(VENV)/.has-run $(if $(COVEY_TEXT_MODEL),$(VENV)/.has-text) $(if $(COVEY_DASK_SCHEDULER),$(VENV)/.has-dask) $(if $(OTEL_EXPORTER_OTLP_ENDPOINT)$(OTEL_EXPORTER_OTLP_TRACES_ENDPOINT),$(VENV)/.has-otel) ## Serve on http://127.0.0.1:8000; ARGS="--port 9000" passes options
 	$(BIN)/covey serve $(ARGS)
 
 test: $(VENV)/.has-test $(VENV)/.compiled ## Run the tests; ARGS="-k spectral" passes options
 	$(PYTEST) $(BY_FILE) -m "not slow" $(ARGS)
 
-test-slow: $(VENV)/.has-test $(VENV)/.compiled ## Run the tests that start browsers, Dask, or services of their own
+test-slow: $(VENV)/.has-test $(VENV)/.compiled ## Run the tests that take many fits, or start browsers, Dask or services
 	$(PYTEST) $(BY_FILE) -m slow $(ARGS)
 
 test-core: $(VENV)/.has-test $(VENV)/.compiled ## Test the arithmetic with no server; ARGS="-k spectral" passes options
@@ -33,7 +33,7 @@ coverage: $(VENV)/.has-test $(VENV)/.compiled ## Run the tests, and list the lin
 
 test-hosts: $(VENV)/.has-test $(VENV)/.compiled ## Run the job, dataset and model tests on PostgreSQL, PgBouncer and S3
 	$(PYTEST) $(BY_FILE) --hosts tests/hosts tests/server/jobs tests/service/models tests/service/streaming/test_sources.py tests/storage/test_shared_place.py \
-		$(addprefix tests/server/api/test_,datasets.py exports.py jobs.py) $(ARGS)
+		$(addprefix tests/server/api/test_,datasets.py exports.py jobs.py aliases.py teams.py) $(ARGS)
 
 test-downstream: $(VENV)/.has-test ## Install the wheels elsewhere, and compile TypeScript types (needs npm)
 	$(BIN)/pytest -p no:schemathesis tests/downstream $(ARGS)
@@ -61,6 +61,9 @@ node_modules/.installed: package.json
 
 bench: $(VENV)/.has-bench ## Measure speed beside the peers; ARGS="t-SNE PCA" picks works
 	$(BIN)/python -m benchmarks $(ARGS)
+
+bench-sweep: $(VENV)/.has-run ## Time each method's default request beside scikit-learn's
+	$(BIN)/python -m benchmarks.sweep
 
 quality: $(VENV)/.has-test $(VENV)/.has-bench ## Score the answers on the sets in DATA; ARGS="suite tables" picks parts
 	$(BIN)/python -m benchmarks.quality "$(DATA)" $(ARGS)

@@ -27,6 +27,8 @@ services:
       COVEY_SOURCES: file:///sources
       COVEY_DASK_SCHEDULER: tcp://dask-scheduler:8786
       COVEY_API_KEYS: ${COVEY_API_KEYS:-}
+      # Callers reach a container through its bridge. Set keys before you publish beyond loopback.
+      COVEY_ALLOW_ANONYMOUS: "true"
     networks: [default, dask]
     ports:
       - "127.0.0.1:8000:8000"

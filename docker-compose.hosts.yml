@@ -18,8 +18,12 @@ x-covey: &covey
     <<: *s3-keys
     AWS_ENDPOINT_URL: http://s3:8333
     COVEY_STORAGE_URL: s3://covey
-    COVEY_DATABASE_URL: postgresql://covey:${POSTGRES_PASSWORD:-covey}@postgres/covey
+    COVEY_DATABASE_URL: postgresql://covey@postgres/covey
+    # In the URL, a password with / or @ would have to be percent-encoded.
+    PGPASSWORD: ${POSTGRES_PASSWORD:-covey}
     COVEY_API_KEYS: ${COVEY_API_KEYS:-}
+    # Callers reach a container through its bridge. Set keys before you publish beyond loopback.
+    COVEY_ALLOW_ANONYMOUS: "true"
   depends_on:
     postgres: { condition: service_healthy }
     s3: { condition: service_healthy }

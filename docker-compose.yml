@@ -10,6 +10,8 @@ x-covey: &covey
   stop_grace_period: 30s
   environment:
     COVEY_API_KEYS: ${COVEY_API_KEYS:-}
+    # Callers reach a container through its bridge. Set keys before you publish beyond loopback.
+    COVEY_ALLOW_ANONYMOUS: "true"
   volumes:
     - data:/data
 

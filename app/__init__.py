@@ -1,3 +1,3 @@
 """Covey: clustering and dimensionality reduction over HTTP."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

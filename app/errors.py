@@ -3,12 +3,16 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, ClassVar
+from urllib.parse import quote
 
-from app.core.errors import shorten
+from app.core.errors import Message, MessageError
 
 MAX_FAULTS = 10
 _MAX_FAULT_BYTES = 1_500
+_MAX_DETAIL_BYTES = 5_000
+_MAX_STEP = 500
 
 # Written out because `http.HTTPStatus` words some of these differently in each Python.
 _TITLES = {
@@ -40,27 +44,35 @@ class StartError(Exception):
     """What a setting points at cannot be used."""
 
 
-class CoveyError(Exception):
+class CoveyError(MessageError):
     """An error that the caller is told about, as an RFC 9457 problem."""
 
     status: ClassVar[int] = 500
     code: ClassVar[str] = "internal_error"
 
     def __init__(
-        self, detail: str, *, at: Sequence[str | int] | None = None, faults: Sequence[Fault] = ()
+        self,
+        message: Message | str,
+        *,
+        at: Sequence[str | int] | None = None,
+        faults: Sequence[Fault] = (),
     ) -> None:
-        super().__init__(detail)
-        self.detail = detail
-        self.faults = list(faults) if at is None else [Fault(pointer(at), detail)]
+        super().__init__(message)
+        self.at, self._faults = at, faults
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A child sends its refusal to the server, and some subclasses take no `detail`."""
-        return Exception.__new__, (type(self), self.detail), vars(self)
+    @property
+    def detail(self) -> str:
+        return self.message.message
+
+    @property
+    def faults(self) -> Sequence[Fault]:
+        return self._faults if self.at is None else [Fault(pointer(self.at), self.detail)]
 
     def problem(self) -> dict[str, Any]:
         faults = [vars(fault) for fault in self.faults[:MAX_FAULTS]]
         while len(faults) > 1 and len(json.dumps(faults)) > _MAX_FAULT_BYTES:
             faults.pop()
+        details = self.message.details()
         return {
             "type": "about:blank",
             "title": _TITLES[self.status],
@@ -68,6 +80,8 @@ class CoveyError(Exception):
             "code": self.code,
             "detail": self.detail,
             "errors": faults,
+            # A caller's name may be of any length, and half of one would mislead.
+            **{k: v for k, v in details.items() if len(json.dumps(v)) <= _MAX_DETAIL_BYTES},
         }
 
 
@@ -128,13 +142,17 @@ class JobCancelledError(CoveyError):
         super().__init__("The job was cancelled, so it has no result. Submit it again.")
 
 
+class HasAliasError(CoveyError):
+    status, code = 409, "has_alias"
+
+
 class SourceChangedError(CoveyError):
     status, code = 409, "source_changed"
 
     def __init__(self, file: str, change: str = "has changed") -> None:
         super().__init__(
             f"File {json.dumps(file[-200:], ensure_ascii=False)} {change} since the source was "
-            "registered. Register it again with POST /datasets.",
+            "registered. Register it again with `POST /datasets`.",
             at=["dataset"],
         )
 
@@ -196,6 +214,10 @@ class TimedOutError(CoveyError):
 
 
 def pointer(path: Sequence[str | int]) -> str:
-    """Return the JSON pointer (RFC 6901) to a place in the request's body."""
-    steps = (shorten(str(step)).replace("~", "~0").replace("/", "~1") for step in path)
-    return "/".join(["#", *steps])
+    """Return the JSON pointer to a place in the request's body, as a URI fragment (RFC 6901).
+
+    A name that is too long to repeat ends it at the parent, since half a name points nowhere.
+    """
+    names = (str(step)[: _MAX_STEP + 1].replace("~", "~0").replace("/", "~1") for step in path)
+    steps = (quote(name, safe="!$&'()*+,;=:@?", errors="replace") for name in names)
+    return "/".join(["#", *takewhile(lambda step: len(step) <= _MAX_STEP, steps)])

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from app.core.errors import Message, Remedy
 from app.errors import TooLargeError
 
 MB = 1_000_000
@@ -25,19 +26,23 @@ class Limits:
 
     def require_cells(self, n_cells: int, holder: str, hint: str, at: Sequence[str | int]) -> None:
         if n_cells > self.cells:
-            raise TooLargeError(
-                f"{holder} holds {n_cells:,} cells, which is over the limit of {self.cells:,} "
-                f"(COVEY_MAX_CELLS). {hint}",
-                at=at,
-            )
+            cause = f"{holder} holds {n_cells:,} cells, which is over the limit of {self.cells:,}"
+            raise TooLargeError(Message(f"{cause} (COVEY_MAX_CELLS).", hint), at=at)
 
-    def require_memory(self, n_bytes: int, work: str, hint: str, at: Sequence[str | int]) -> None:
+    def require_memory(
+        self,
+        n_bytes: int,
+        work: str,
+        hint: str,
+        at: Sequence[str | int],
+        remedy: Remedy | None = None,
+    ) -> None:
         if n_bytes > self.memory:
-            raise TooLargeError(
+            cause = (
                 f"{work} needs about {_size(n_bytes)} of memory, and the limit is "
-                f"{_size(self.memory)} (COVEY_MEMORY_LIMIT_MB). {hint}",
-                at=at,
+                f"{_size(self.memory)} (COVEY_MEMORY_LIMIT_MB)."
             )
+            raise TooLargeError(Message(cause, hint, remedy=remedy), at=at)
 
 
 def _size(n_bytes: int) -> str:

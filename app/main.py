@@ -1,6 +1,6 @@
 """The app factory. `uvicorn app.main:app` serves the API and runs jobs."""
 
-import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -8,7 +8,7 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from app import __version__
-from app.server import logs
+from app.server import logs, tracing
 from app.server.api import (
     access,
     analyses,
@@ -27,6 +27,8 @@ from app.server.api.openapi import complete_document
 from app.server.api.root_path import RootPath
 from app.server.runtime import running
 from app.settings import Settings
+
+_log = logging.getLogger(__name__)
 
 _DESCRIPTION = """\
 Clustering and dimensionality reduction over HTTP.
@@ -49,12 +51,12 @@ def create_app(settings: Settings, *, api: bool = True, worker: bool = True) -> 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, object]]:
         logs.configure(settings.log_level)
-        async with (
-            running(settings, api=api, worker=worker) as runtime,
-            asyncio.TaskGroup() as aside,
-        ):
-            if api and not settings.api_keys:
-                aside.create_task(access.warn_if_exposed())
+        if api and settings.allow_anonymous and not settings.has_keys:
+            _log.warning(
+                "COVEY_ALLOW_ANONYMOUS is set, so whoever reaches Covey can use it, and read or "
+                "delete all that it stores. Set COVEY_API_KEYS to prevent that."
+            )
+        async with running(settings, api=api, worker=worker) as runtime:
             yield {"runtime": runtime, "budget": Budget(settings.max_in_flight_mb)}
 
     app = FastAPIOffline(
@@ -66,6 +68,16 @@ def create_app(settings: Settings, *, api: bool = True, worker: bool = True) -> 
         swagger_ui_parameters=_SWAGGER_UI,
         generate_unique_id_function=lambda route: route.name,
         lifespan=lifespan,
+        telemetry={
+            "tracing": tracing.is_wanted(),
+            "exclude": lambda scope: (
+                scope["path"].removeprefix(settings.root_path) in access.PROBES
+            ),
+            # Its logs would quote callers' input, and Covey has metrics and stages of its own.
+            "logs": False,
+            "metrics": False,
+            "operation_spans": False,
+        },
     )
     if api:
         analyses.install(app)
@@ -80,8 +92,10 @@ def create_app(settings: Settings, *, api: bool = True, worker: bool = True) -> 
 
     # The last one added is the first to see a request.
     gzip.compress_answers(app)
-    if settings.api_keys:
-        app.add_middleware(access.RequireKey, keys=settings.api_keys)
+    if settings.has_keys:
+        app.add_middleware(access.RequireKey)
+    else:
+        app.add_middleware(access.ProtectedMode, settings.allow_anonymous, settings.allowed_hosts)
     if settings.root_path:
         app.add_middleware(RootPath, prefix=settings.root_path, own_paths=app.openapi()["paths"])
     app.add_middleware(Observer)

@@ -36,6 +36,11 @@ DATABASE_URL = re.compile(
     rf"(?P<hosts>{_ADDRESS}(?:,{_ADDRESS})*)/(?P<dbname>[^/?]+)(?:\?(?P<query>.*))?"
 )
 
+DEFAULT_WORKSPACE = "default"
+# In lower case, since some disks take two spellings for one folder.
+WORKSPACE_PATTERN = r"^[a-z0-9][a-z0-9_-]{0,62}$"
+SOURCE_PATTERN = r"^(file:///.*|s3://[\w.-]+(/.*)?)$"
+
 Amount = Annotated[float, Field(gt=0, le=1e10)]
 
 
@@ -53,6 +58,9 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     storage_url: str | None = None
     api_keys: Annotated[tuple[SecretStr, ...], NoDecode] = Field((), validate_default=False)
+    keys_file: Path | None = None
+    allow_anonymous: bool = False
+    allowed_hosts: Annotated[tuple[str, ...], NoDecode] = Field((), validate_default=False)
     root_path: str = ""
     text_model: str | None = None
     sources: Annotated[tuple[str, ...], NoDecode] = Field((), validate_default=False)
@@ -100,6 +108,10 @@ class Settings(BaseSettings):
             sys.exit("\n".join(faults))
         return settings
 
+    @property
+    def has_keys(self) -> bool:
+        return bool(self.api_keys or self.keys_file)
+
     def limits(self, *, is_alone: bool = False) -> Limits:
         """Return what one computation may use: of a server's, or one that `is_alone`."""
         if self.memory_limit_mb is None:
@@ -110,7 +122,8 @@ class Settings(BaseSettings):
         else:
             memory = self.memory_limit_mb * MB
         return Limits(
-            cells=self.max_cells,
+            # The limit on cells guards a server against its callers. Alone, memory is the limit.
+            cells=self.max_cells if not is_alone or "max_cells" in self.model_fields_set else 2**62,
             memory=int(memory),
             threads=self.threads,
             columns=self.max_columns,
@@ -143,11 +156,22 @@ class Settings(BaseSettings):
             raise ValueError("Input should be keys in ASCII with no spaces, separated by commas")
         return keys
 
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def _host_names(cls, given: str) -> list[str]:
+        names = [each.strip().lower() for each in given.split(",") if each.strip()]
+        if not all(re.fullmatch(r"[\w.-]+", each, re.ASCII) for each in names):
+            raise ValueError(
+                "Input should be names such as covey.example.com, with no scheme, port or "
+                "wildcard, separated by commas"
+            )
+        return names
+
     @field_validator("sources", mode="before")
     @classmethod
     def _prefixes(cls, given: str) -> list[str]:
         prefixes = [each.strip() for each in given.split(",") if each.strip()]
-        if not all(re.fullmatch(r"file:///.*|s3://[\w.-]+(/.*)?", each) for each in prefixes):
+        if not all(re.fullmatch(SOURCE_PATTERN, each) for each in prefixes):
             raise ValueError(
                 "Input should be prefixes such as file:///data or s3://bucket/folder, separated "
                 "by commas"

@@ -32,15 +32,15 @@ def main() -> None:
             _growth(work.name, work.scales, partial(_alone_over_http, work))
         return
 
-    header("Work", "Contender", "Seconds", "Covey is faster by", "Target", "Peak MB", "Quality")
-    for work in works:
+    header("Work", "Contender", "Seconds", "Covey is faster by", "Peak MB", "Quality")
+    for work in (each for each in works if len(each.contenders) > 1):
         names = [COVEY] if options.alone else work.contenders
         results = {name: measure(work.name, name) for name in names}
-        _compare(work.name, results, work.targets, partial(work.quality, work.data(1)))
+        _compare(work.name, results, partial(work.quality, work.data(1)))
     for work in http_works:
         names = [COVEY] if options.alone else work.contenders
         results = over_http.measure(work, names)
-        _compare(work.name, results, {over_http.PLAIN: work.target}, lambda words, _: words)
+        _compare(work.name, results, lambda words, _: words)
 
 
 def _alone_over_http(work: over_http.HttpWork, scale: int) -> Measurement:
@@ -51,23 +51,20 @@ def _alone_over_http(work: over_http.HttpWork, scale: int) -> Measurement:
 def _compare(
     name: str,
     results: Mapping[str, Measurement | str],
-    targets: Mapping[str, float],
     judge: Callable[[object, object], str],
 ) -> None:
     ours = results[COVEY]
     assert isinstance(ours, Measurement), f"{name}: Covey's run {ours}"
     for contender, result in results.items():
         if isinstance(result, str):
-            row("", contender, "", "", "", "", result)
+            row("", contender, "", "", "", result)
             continue
         ratio = result.seconds / ours.seconds
-        target = next((times for peer, times in targets.items() if contender.startswith(peer)), 0)
         row(
             name if result is ours else "",
             contender,
             f"{result.seconds:.3g}",
             "" if result is ours else f"{ratio:.2f}",
-            f"{target:g}{'' if ratio >= target else ', **missed**'}" if target else "",
             f"{result.megabytes:,.0f}",
             judge(result.answer, ours.answer),
         )

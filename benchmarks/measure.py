@@ -12,7 +12,7 @@ from typing import Any
 TIME_LIMIT_S = 600
 _MOST_RUNS = 7
 # A shared machine can be slow for some seconds, so only a long work is run just once.
-_ENOUGH_S = 15
+_ENOUGH_S, _LONG_S = 3, 30
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,10 @@ def reset_peak(pid: int | str) -> float:
     return resident_mb(pid)
 
 
-def _first_rows(data: Any) -> Any:
+def _first_rows(data: Any, count: int) -> Any:
     if isinstance(data, bytes):
         return b"a,b\n1.5,2\n3,4\n"
-    return tuple(part[:300] for part in data) if isinstance(data, tuple) else data[:300]
+    return tuple(part[:count] for part in data) if isinstance(data, tuple) else data[:count]
 
 
 def _run(work_name: str, contender: str, scale: int, outbox: Connection) -> None:
@@ -63,13 +63,14 @@ def _run(work_name: str, contender: str, scale: int, outbox: Connection) -> None
     run, data = work.contenders[contender], work.data(scale)
     # A few rows first, so that imports and compiling are not counted.
     try:
-        run(_first_rows(data))
+        run(_first_rows(data, work.warm_up_rows))
     except ImportError as error:
         outbox.send(f"{error.name} is not installed")
         return
 
     before, times = reset_peak("self"), []
-    while len(times) < _MOST_RUNS and sum(times) < _ENOUGH_S:
+    # A peer may compile more for the whole input, so only a long first run is the last.
+    while len(times) < _MOST_RUNS and sum(times) < (_ENOUGH_S if len(times) > 1 else _LONG_S):
         started = time.perf_counter()
         answer = run(data)
         times.append(time.perf_counter() - started)

@@ -6,6 +6,7 @@ import functools
 import http.client
 import json
 import os
+import shutil
 import socket
 import statistics
 import subprocess
@@ -14,8 +15,10 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import msgspec
+import numpy as np
 import psutil
 import uvloop
 from joblib import cpu_count
@@ -62,7 +65,6 @@ class Server:
 class HttpWork:
     name: str
     measure: Callable[[Server, int], Measurement]
-    target: float
     scales: tuple[int, ...] = ()
     contenders: tuple[str, ...] = (COVEY, PLAIN, f"{PLAIN}, a worker per core")
 
@@ -156,7 +158,7 @@ def latency(server: Server, _: int) -> Measurement:
 def throughput(server: Server, _: int) -> Measurement:
     """The callers write to bare sockets, to leave the cores to the service."""
     body, growth = _iris(), server.growth()
-    head = "POST /cluster HTTP/1.1\r\nHost: bench\r\nContent-Type: application/json\r\n"
+    head = "POST /cluster HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/json\r\n"
     request = f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body
 
     async def caller() -> None:
@@ -192,9 +194,31 @@ def prediction(server: Server, _: int) -> Measurement:
     )
 
 
+def upload(server: Server, _: int) -> Measurement:
+    rows, growth = (
+        np.random.default_rng(0).standard_normal((100_000, 384), np.float32),
+        server.growth(),
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        np.save(file := Path(folder, "rows.npy"), rows)
+        started = time.perf_counter()
+        with shutil.copyfile(file, Path(folder, "copy")).open() as copy:
+            os.fsync(copy)
+        copied = time.perf_counter()
+        command = ["curl", "-sSf", "-F", f"file=@{file}", f"127.0.0.1:{server.port}/datasets"]
+        dataset = json.loads(subprocess.check_output(command))["id"]
+    least = {"n_clusters": 1, "init": "random", "n_init": 1, "refine": False, "scores": False}
+    with contextlib.closing(server.connect()) as connection:
+        server.call(connection, json.dumps({"dataset": dataset, **least}).encode())
+    seconds = time.perf_counter() - copied
+    times = f"{seconds / (copied - started):.1f} times a copy of the file to disk"
+    return Measurement(seconds, growth(), times)
+
+
 HTTP_WORKS = [
-    HttpWork("HTTP: 100,000 x 50 as JSON", large_request, 6, scales=(1, 10)),
-    HttpWork("HTTP: Iris, median latency", latency, 3),
-    HttpWork(f"HTTP: Iris, {_CALLERS} callers", throughput, 3),
-    HttpWork("HTTP: predicting one row", prediction, 0, contenders=(COVEY,)),
+    HttpWork("HTTP: uploading 150 MB of npy, and its mean", upload, contenders=(COVEY,)),
+    HttpWork("HTTP: 100,000 x 50 as JSON", large_request, scales=(1, 10)),
+    HttpWork("HTTP: Iris, median latency", latency),
+    HttpWork(f"HTTP: Iris, {_CALLERS} callers", throughput),
+    HttpWork("HTTP: predicting one row", prediction, contenders=(COVEY,)),
 ]

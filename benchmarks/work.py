@@ -4,12 +4,13 @@ import functools
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from app.server.caller import ANONYMOUS
 from app.service.endpoints import Target
 
 COVEY = "Covey"
@@ -25,10 +26,9 @@ class Work:
     """Each takes the input and returns an answer. Each runs in a process of its own."""
     quality: Callable[[Any, Any, Any], str]
     """Judges an answer, given the input, the answer, and Covey's."""
-    targets: Mapping[str, float] = field(default_factory=dict)
-    """How many times faster Covey should be than the contenders whose names start so."""
     scales: tuple[int, ...] = (1, 10)
     """The multiples of the rows at which Covey's growth is measured."""
+    warm_up_rows: int = 300
 
 
 def blobs(n_rows: int, n_columns: int, n_groups: int, reach: float = 3) -> tuple[Any, Any]:
@@ -60,6 +60,10 @@ def covey(target: Target, **body: Any) -> Any:
     return pipeline.run(pipeline.plan(target, body, _context()))
 
 
+def forget(model: str) -> None:
+    _context().models.delete(model, None)
+
+
 @contextmanager
 def uploaded(path: Path) -> Iterator[str]:
     """Store a file as POST /datasets does, and give its id."""
@@ -80,4 +84,5 @@ def _context() -> Any:
     from app.settings import Settings
 
     folder = Path(tempfile.gettempdir()) / "covey-benchmarks"
-    return tasks.prepare_process(Settings(data_dir=folder, max_cells=10**10, memory_limit_mb=10**6))
+    settings = Settings(data_dir=folder, max_cells=10**10, memory_limit_mb=10**6)
+    return tasks.prepare_process(settings)(ANONYMOUS)

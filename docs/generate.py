@@ -5,11 +5,12 @@ make openapi && .venv/bin/python docs/generate.py
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
+Row = tuple[str, ...]
 
 PAGE = Path(__file__).with_name("fields.md")
 DOCUMENT = PAGE.parent.parent / "openapi" / "openapi.json"
@@ -20,12 +21,13 @@ _INTRODUCTION = """\
 
 <!-- docs/generate.py writes this page from openapi/openapi.json. Do not edit it by hand. -->
 
-A request takes the shared fields, the fields of its route, and the fields of its method. The
-same names are keyword arguments in the [Python client](python.md) and flags on the
+An [analysis](api.md) takes the shared fields, and those of its route and method. The same names
+are keyword arguments in the [Python client](python.md) and flags on the
 [command line](command-line.md), where `prepare` and the clustering `method` default to `auto`.
-[API](api.md) has examples and describes the results. A `dict` is a JSON object, keyed by column
-unless the table says otherwise.
+Otherwise `method` defaults to `pca` in `/reduce`, and in `/cluster` to `kmeans` with `n_clusters`
+and `auto` without. A `dict` is a JSON object, keyed by column unless the table says otherwise.
 """
+_HEADER = ("Field", "Type", "Default", "Meaning")
 _BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
 # A bound this large only guards against overflow, and tells a reader nothing.
 _HUGE = 1e9
@@ -43,31 +45,58 @@ class Reference:
     def _analyses(self) -> Iterator[str]:
         routes = {path: self._variants(self._body(path)) for path in _ANALYSES}
         shared = _common([schema for schemas in routes.values() for schema in schemas])
-        yield "## Shared fields\n\nAll four analysis routes take these.\n"
-        yield self._table(routes["/evaluate"][0], shared)
+        yield "## Shared fields\n"
+        yield _table(_HEADER, [self._row(routes["/evaluate"][0], name) for name in shared])
         for path, schemas in routes.items():
-            of_route = [name for name in _common(schemas) if name not in shared]
             yield f"## `POST {path}`\n"
-            yield self._table(schemas[0], of_route)
             if len(schemas) > 1:
-                for schema in schemas:
-                    yield from self._method(schema, {*shared, *of_route, "method"})
+                yield from self._methods(schemas, shared)
+            else:
+                names = [name for name in schemas[0]["properties"] if name not in shared]
+                yield _table(_HEADER, [self._row(schemas[0], name) for name in names])
 
-    def _method(self, schema: Json, listed: set[str]) -> Iterator[str]:
-        is_default = "method" not in schema.get("required", ())
-        yield f"### `{schema['properties']['method']['const']}`\n"
-        yield _one_line(schema["description"]) + " It is the default method." * is_default + "\n"
-        yield self._table(schema, [name for name in schema["properties"] if name not in listed])
+    def _methods(self, schemas: list[Json], shared: list[str]) -> Iterator[str]:
+        """List a route's methods, and then each field once, with the methods that take it."""
+        of_route = [name for name in _common(schemas) if name not in shared]
+        methods = []
+        takers: dict[Row, list[str]] = {}
+        for schema in schemas:
+            method = f"`{schema['properties']['method']['const']}`"
+            own = [n for n in schema["properties"] if n not in {*shared, *of_route, "method"}]
+            methods.append((method, _one_line(schema["description"]), _names(own)))
+            for name in own:
+                takers.setdefault(self._row(schema, name), []).append(method)
+        rows = [(self._row(schemas[0], name), ["All"]) for name in of_route]
+        rows += sorted(takers.items(), key=lambda item: item[0][0])
+        yield _table(("`method`", "What it is", "Its own fields"), methods)
+        yield _table(
+            ("Field", "Methods", *_HEADER[1:]),
+            [(name, ", ".join(users), *rest) for (name, *rest), users in rows],
+        )
 
     def _others(self) -> Iterator[str]:
-        for title, schema in {
-            "Predict, transform and drift": self._body("/models/{name}/predict"),
+        new_rows = self._body("/models/{name}/predict")
+        analysis = self._body("/evaluate")["properties"]
+        shared = [
+            name for name, field in new_rows["properties"].items() if analysis.get(name) == field
+        ]
+        bodies = {
+            "Predict, transform and drift": new_rows,
             "Name clusters": self._body("/models/{name}", verb="patch"),
             "Upload a file": self._body("/datasets", media_type="multipart/form-data"),
             "Register a source": self._body("/datasets"),
-        }.items():
-            yield f"## {title}\n"
-            yield self._table(schema, list(schema["properties"]))
+        }
+        yield "## Other routes\n"
+        yield f"Predict, transform and drift also take the shared fields {_names(shared)}.\n"
+        yield _table(
+            ("Request", *_HEADER),
+            [
+                (title, *self._row(schema, name))
+                for title, schema in bodies.items()
+                for name in schema["properties"]
+                if schema is not new_rows or name not in shared
+            ],
+        )
 
     def _body(self, path: str, verb: str = "post", media_type: str = "application/json") -> Json:
         return self._resolve(
@@ -80,19 +109,14 @@ class Reference:
     def _variants(self, schema: Json) -> list[Json]:
         return [self._resolve(each) for each in schema.get("oneOf", schema.get("anyOf", [schema]))]
 
-    def _table(self, schema: Json, names: list[str]) -> str:
-        rows = [["Field", "Type", "Default", "Meaning"], ["---"] * 4]
-        for name in names:
-            field = schema["properties"][name]
-            meaning = _one_line(field.get("description", ""))
-            default = "required" if name in schema.get("required", ()) else ""
-            if stated := _DEFAULT.search(meaning):
-                default, _, rest = stated[1].partition(". ")
-                meaning = meaning[: stated.start()] + (f" {rest}." if rest else "")
-            rows.append([f"`{name}`", self._type(field), default.replace('"', ""), meaning])
-        return "".join(
-            "| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |\n" for row in rows
-        )
+    def _row(self, schema: Json, name: str) -> Row:
+        field = schema["properties"][name]
+        meaning = _one_line(field.get("description", ""))
+        default = "required" if name in schema.get("required", ()) else ""
+        if stated := _DEFAULT.search(meaning):
+            default, _, rest = stated[1].partition(". ")
+            meaning = meaning[: stated.start()] + (f" {rest}." if rest else "")
+        return f"`{name}`", self._type(field), default.replace('"', ""), meaning
 
     def _type(self, schema: Json, is_nested: bool = False) -> str:
         """Name a type in words. Within a list or an object, leave out the details."""
@@ -127,6 +151,17 @@ def _common(schemas: list[Json]) -> list[str]:
         for name, field in schemas[0]["properties"].items()
         if all(schema["properties"].get(name) == field for schema in schemas)
     ]
+
+
+def _table(header: Row, rows: Sequence[Row]) -> str:
+    return "".join(
+        "| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |\n"
+        for row in [header, ("---",) * len(header), *rows]
+    )
+
+
+def _names(names: list[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
 def _one_line(text: str) -> str:

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from tests.support import proxy as real_proxy
 from tests.support import servers as real_servers
+from tests.support.direct import Direct
 from tests.support.harness import COVEY, Service
 
 settings.register_profile(
@@ -113,6 +114,12 @@ def covey(request, tmp_path_factory):
     service.stop()
 
 
+@pytest.fixture(scope="session")
+def direct(tmp_path_factory):
+    """The service with the default settings, for the tests that need no HTTP."""
+    return Direct(tmp_path_factory.mktemp("direct"))
+
+
 @pytest.fixture
 def start(request, tmp_path):
     """Start services of the test's own, which share a data folder, or else PostgreSQL and S3."""
@@ -137,7 +144,9 @@ def browser():
     if chromium is None:
         pytest.skip("Chromium is not on the PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
+        # Names under .example stand for other sites, and lead to the tests' own servers.
+        own_names = ["--host-resolver-rules=MAP *.example 127.0.0.1", "--no-proxy-server"]
+        browser = playwright.chromium.launch(executable_path=chromium, args=own_names)
         yield browser
         browser.close()
 

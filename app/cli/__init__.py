@@ -25,7 +25,7 @@ examples:
   covey models name segments 0=Dormant 1=Loyal
   covey predict segments october.xlsx -o scored.xlsx
 
-`covey COMMAND --help` lists a command's options. Settings are COVEY_* environment variables."""
+`covey COMMAND --help` lists its main options. Settings are COVEY_* environment variables."""
 _INTERRUPTED = 130
 
 
@@ -42,6 +42,8 @@ def _run(arguments: argparse.Namespace) -> None:
             print(json.dumps(importlib.import_module("app.main").app.openapi(), indent=2))
         case "compile":
             importlib.import_module("app.server.compute.tasks")
+        case "keys":
+            importlib.import_module("app.cli.keys").run(arguments)
         case "serve" | "worker":
             importlib.import_module("app.cli.serve").run(arguments)
         case _:
@@ -58,9 +60,13 @@ def _parser(chosen: list[str]) -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"covey {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, words in (_ON_A_FILE | {"models": "list, name, export and import models"}).items():
+    for name, words in (
+        _ON_A_FILE | {"models": "list, name, edit, export and import models"}
+    ).items():
         description = f"{words.capitalize()}."
-        command = commands.add_parser(name, help=words, description=description, allow_abbrev=False)
+        command = commands.add_parser(
+            name, help=words, description=description, allow_abbrev=False, add_help=name == "models"
+        )
         if [name] == chosen:
             importlib.import_module("app.cli.options").add_to(command, name)
 
@@ -72,6 +78,9 @@ def _parser(chosen: list[str]) -> argparse.ArgumentParser:
     for command in (serve, worker):
         command.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
 
+    keys = commands.add_parser("keys", help="make a key for COVEY_KEYS_FILE")
+    if chosen == ["keys"]:
+        importlib.import_module("app.cli.keys").add_to(keys)
     commands.add_parser("compile", help="compile the kernels now, and not at their first use")
     commands.add_parser("openapi", help="print the OpenAPI document")
     return parser

@@ -14,9 +14,10 @@ from app.cli.terminal import Summary
 from app.core import parallel
 from app.core.text.sentences import use_model
 from app.core.types import Progress
-from app.errors import CoveyError, InvalidRequestError
+from app.errors import CoveyError, InvalidRequestError, pointer
 from app.service import answer, datasets, pipeline
 from app.service.context import Context
+from app.service.editing import versions
 from app.service.endpoints import (
     Cells,
     Endpoint,
@@ -29,12 +30,16 @@ from app.service.endpoints import (
 )
 from app.service.export import rendering
 from app.service.export.findings import Findings
+from app.service.models import loading
 from app.service.schemas.datasets import validate_form
+from app.service.schemas.models import ModelDescription
 from app.settings import Settings
 from app.storage import text_model
 from app.storage.datasets import BUILT_INS, new_id
+from app.storage.disk import Disk
 from app.storage.models import ModelStore
 from app.storage.store import Store
+from app.storage.workspaces import Workspaces
 
 _DRIFTED = 3
 
@@ -48,15 +53,15 @@ def run(
     if route in get_args(ModelRoute):
         target = ModelUse(cast(ModelRoute, route), arguments.model, arguments.version)
     uses_models = isinstance(target, ModelUse) or getattr(arguments, "save_as", None) is not None
-    context = _context(settings, progress, uses_models=uses_models)
+    context = _context(settings, arguments.workspace, progress, uses_models=uses_models)
 
     progress(0, "reading")
-    dataset = _read(arguments, context)
+    dataset = _read(arguments, target, context)
     columns = {column["name"] for column in dataset["columns"]}
     plan = pipeline.plan(target, _body(arguments, route, dataset["id"], columns), context)
     for _, output in outputs:
-        rendering.check(target, plan, output)
-    found = Findings(plan, pipeline.run(plan, progress))
+        rendering.check(plan.inputs, output)
+    found = Findings(plan.inputs, pipeline.run(plan, progress))
     try:
         for path, output in outputs:
             progress(1, "writing")
@@ -73,6 +78,17 @@ def run(
     warnings += [each.message for each in found.result.warnings]
     has_failed = getattr(arguments, "check", False) and vars(found.result)["drifted"]
     return Outcome(summary, lambda: answer.encode(found.result), warnings, _DRIFTED * has_failed)
+
+
+def edit(arguments: Namespace, settings: Settings, progress: Progress) -> ModelDescription:
+    use = ModelUse("edit", arguments.model, arguments.version)
+    context = _context(settings, arguments.workspace, progress, uses_models=True)
+    if arguments.action == "merge":
+        body = {"merge": arguments.groups}
+    else:
+        split = {"cluster": arguments.cluster, "n_clusters": arguments.n_clusters}
+        body = {"split": split, "dataset": _read(arguments, use, context)["id"]}
+    return versions.add(use, json.dumps(body).encode(), None, context)
 
 
 def _outputs(arguments: Namespace) -> list[tuple[Path, Output]]:
@@ -100,23 +116,39 @@ def _outputs(arguments: Namespace) -> list[tuple[Path, Output]]:
     return outputs + [(arguments.report, Output("html"))] * (arguments.report is not None)
 
 
-def _context(settings: Settings, progress: Progress, *, uses_models: bool) -> Context:
+def _context(
+    settings: Settings, workspace: str, progress: Progress, *, uses_models: bool
+) -> Context:
     """The table stays in memory, and the data folder is touched only for a model."""
     parallel.use_threads(settings.threads)
     if settings.text_model:
         use_model(text_model.fetch(settings.text_model))
     scratch = Store(MemoryStore())
-    models = ModelStore(Store.of(settings, in_child=True) if uses_models else scratch, settings)
-    return Context(settings.limits(is_alone=True), scratch, models, progress=progress)
+    models = ModelStore(scratch, settings, workspace)
+    if uses_models:
+        models = Workspaces(settings, in_child=True)[workspace].models
+    disk = Disk(settings.data_dir, settings.min_free_disk_mb)
+    return Context(settings.limits(is_alone=True), scratch, models, disk, progress=progress)
 
 
-def _read(arguments: Namespace, context: Context) -> dict[str, Any]:
+def _read(arguments: Namespace, target: Target, context: Context) -> dict[str, Any]:
     if arguments.file in BUILT_INS and not Path(arguments.file).exists():
         return dict(json.loads(datasets.describe_built_in(arguments.file)))
     given = {field: getattr(arguments, field) for field in flags.OF_A_FILE}
+    given[flags.OF_BOTH] = flags.split_na_values(arguments.na_values)[0]
     fields = {field: value for field, value in given.items() if value is not None}
     form = validate_form(fields | {"file": read_input(arguments.file)})
-    return dict(json.loads(datasets.create(new_id(), form, None, context)))
+    # A name that is not UTF-8 could not be stored.
+    filename = Path(arguments.file).name.encode(errors="replace").decode().strip("-") or None
+    try:
+        return dict(json.loads(datasets.create(new_id(), form, filename, context)))
+    except InvalidRequestError as error:
+        is_unclear = [fault.pointer for fault in error.faults] == [pointer(["decimal"])]
+        if not (is_unclear and isinstance(target, ModelUse)):
+            raise
+    # The file does not show its decimal mark, but the model may know it.
+    form = form.model_copy(update={"decimal": loading.find(target, context).reading.decimal})
+    return dict(json.loads(datasets.create(new_id(), form, filename, context)))
 
 
 def _body(arguments: Namespace, route: Route, dataset: str, columns: set[str]) -> dict[str, Any]:
@@ -125,6 +157,8 @@ def _body(arguments: Namespace, route: Route, dataset: str, columns: set[str]) -
         for field, flag in flags.of_request(route).items()
         if getattr(arguments, field) is not None
     }
+    if (by_column := flags.split_na_values(arguments.na_values)[1]) is not None:
+        given[flags.OF_BOTH] = by_column
     body = options.DEFAULTS.get(route, {}) | {"dataset": dataset}
     # A matrix has no columns to prepare.
     if "precomputed" in (given.get("metric"), given.get("affinity")):

@@ -2,7 +2,6 @@
 
 import functools
 import json
-import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,32 +12,29 @@ from pydantic.fields import FieldInfo
 from app.core.errors import quote
 from app.errors import InvalidRequestError
 from app.service.endpoints import Route
+from app.service.requests import REQUEST_TYPES
+from app.service.schemas.base import Pivot
 from app.service.schemas.datasets import UploadForm
-from app.service.schemas.requests import REQUEST_TYPES
 
 Kind = Literal["column", "pairs", "list", "switch", "value"]
 
 _NO_FLAGS = ("data", "columns", "index", "dataset", "file", "ttl_s")
+# One flag stands for the upload's field and the request's.
+OF_BOTH = "na_values"
 # The API takes a list for these too, and a number for a column.
-_COLUMN_NAMES = ("id_column", "labels", "labels_true", "sample_weight")
-_ELSEWHERE = {
-    "GET /models lists": "`covey models` lists",
-    "GET /models/{name}/archive, and send its bytes as they are": "`covey models export`",
-    "Columns match by name, so send rows as objects, or add `columns`.": "Columns match by name.",
-    "Add it to the body.": "Add it.",
-    "Use /predict": "Use `covey predict`",
-    "Use /transform": "Use `covey transform`",
-    "Use format=csv or format=parquet": "Write a .csv or a .parquet file",
-    "Use format=csv": "Write a .csv file",
-    "null in the result": "blank in the output",
-    "`null` in the result": "blank in the output",
-    ", from /cluster": ", in `covey cluster`",
-    ", from /reduce": ", in `covey reduce`",
-    "a curve from /select-k": "`covey select-k`",
-    "This request can draw": "Here --plot can be",
-    "another kind of request": "another command",
-    "Stored, but a request that uses them": "Read, but a command that uses them",
-    "Only /predict": "Only `covey predict`",
+_COLUMN_NAMES = ("id_column", "labels", "labels_true", "known_labels", "sample_weight", "group_by")
+_TERMS = {
+    "GET /models": "`covey models`",
+    "GET /models/{name}/archive": "`covey models export`",
+    "format=csv": "a .csv file",
+    "format=parquet": "a .parquet file",
+    "plot": "--plot",
+    "cells=parsed": "--cells parsed",
+    "null": "blank",
+    **{
+        f"/{command}": f"`covey {command}`"
+        for command in ("cluster", "reduce", "select-k", "evaluate", "predict", "transform")
+    },
 }
 
 
@@ -64,7 +60,7 @@ class Flag:
     def kind(self) -> Kind:
         if self.field in _COLUMN_NAMES:
             return "column"
-        kinds: dict[Any, Kind] = {dict: "pairs", list: "list", bool: "switch"}
+        kinds: dict[Any, Kind] = {dict: "pairs", Pivot: "pairs", list: "list", bool: "switch"}
         return kinds.get(self._types[0], "value")
 
     @property
@@ -115,7 +111,11 @@ def of_request(route: Route) -> dict[str, Flag]:
     for method, model in REQUEST_TYPES[route].models.items():
         for field, info in model.model_fields.items():
             infos.setdefault(field, {})[method] = info
-    return {field: Flag(field, each) for field, each in infos.items() if field not in _NO_FLAGS}
+    return {
+        field: Flag(field, each)
+        for field, each in infos.items()
+        if field not in (*_NO_FLAGS, OF_BOTH)
+    }
 
 
 OF_A_FILE = {
@@ -125,29 +125,33 @@ OF_A_FILE = {
 }
 
 
+def split_na_values(
+    given: list[str] | None,
+) -> tuple[list[str] | None, dict[str, list[str]] | None]:
+    """`q1=99,q1=98` is for one column, `{}` turns off the search, and the rest is for the file."""
+    of_the_file, by_column = [], dict[str, list[str]]()
+    for each in given or ():
+        if "=" in each[1:] and not each.startswith("["):
+            for name, _, mark in (pair.rpartition("=") for pair in each.split(",")):
+                by_column.setdefault(name, []).append(mark)
+        elif each != "{}":
+            of_the_file.append(each)
+    return of_the_file or None, by_column if by_column or "{}" in (given or ()) else None
+
+
 def reworded(message: str, route: Route = "cluster") -> str:
-    """A caller's own text, which a message has in double quotes, is left as it is."""
-    flags = of_request(route) | OF_A_FILE
-    for words, ours in _ELSEWHERE.items():
-        message = message.replace(words, ours)
-    fields = "|".join(flags)
-    coined = "|".join(field for field in flags if "_" in field)
-    pattern = (
-        rf'"(?P<key>{fields})": "?(?P<value>[\w.]*\w)"?|"(?:[^"\\]|\\.)*"'
-        rf"|`(?P<field>{fields})(?=[`\[])`?(?:(?P<item>\[.*?\])`)?"
-        rf"|\b(?P<set>{fields})=(?P<to>\w+)|\b(?P<bare>{coined})\b"
-    )
+    """Put a flag or a command in place of each of the API's terms, which are in backticks."""
+    flags, pieces = of_request(route) | OF_A_FILE, message.split("`")
+    pieces[1::2] = (_TERMS.get(term) or _as_flag(term, flags) for term in pieces[1::2])
+    return "".join(pieces)
 
-    def as_flag(found: re.Match[str]) -> str:
-        field = found["key"] or found["field"] or found["set"] or found["bare"]
-        if field is None:
-            return found[0]
-        flag, value = flags[field], found["value"] or found["to"]
-        if flag.kind == "switch" and value:
-            return flag.name if value == "true" else f"--no-{flag.name[2:]}"
-        return " ".join(filter(None, [flag.name, value, found["item"]]))
 
-    message = re.sub(pattern, as_flag, message)
-    return re.sub(
-        r"\b([Ss])end (?=-)", lambda found: "Add " if found[1] == "S" else "add ", message
-    )
+def _as_flag(term: str, flags: Mapping[str, Flag]) -> str:
+    """A term for a field is `name`, `name[key]`, `name=value` or `"name": value`."""
+    name, _, value = term.partition(": " if term.startswith('"') else "=")
+    name, bracket, key = name.strip('"').partition("[")
+    if (flag := flags.get(name)) is None:
+        return f"`{term}`"
+    if flag.kind == "switch" and value:
+        return flag.name if value == "true" else f"--no-{flag.name[2:]}"
+    return " ".join(filter(None, [flag.name, value.strip('"'), bracket + key]))

@@ -17,6 +17,7 @@ from app.cli.outcome import Outcome
 from app.core.types import Progress
 from app.errors import CoveyError, StartError
 from app.settings import Settings
+from app.storage.disk import refusing_when_full
 from app.storage.store import STORAGE_ERRORS
 
 _FAILED, _SIGNALLED = 1, 128
@@ -63,10 +64,11 @@ def _attempt(arguments: Namespace, settings: Settings, destinations: Destination
         print(f"{kind}: {terminal.printable(flags.reworded(message, route))}", file=sys.stderr)
 
     try:
-        # A kernel heeds no signal until it returns, so the main thread only waits.
-        with terminal.progress_bar() as progress:
-            outcome = ThreadPoolExecutor(1).submit(work, progress).result()
-        destinations.publish()
+        with refusing_when_full():
+            # A kernel heeds no signal until it returns, so the main thread only waits.
+            with terminal.progress_bar() as progress:
+                outcome = ThreadPoolExecutor(1).submit(work, progress).result()
+            destinations.publish()
     except CoveyError as error:
         for detail in dict.fromkeys([fault.detail for fault in error.faults] or [error.detail]):
             say("Error", detail)
@@ -79,7 +81,7 @@ def _attempt(arguments: Namespace, settings: Settings, destinations: Destination
 
     for warning in outcome.warnings:
         say("Warning", warning)
-    if arguments.json:
+    if arguments.json or outcome.summary is None:
         sys.stdout.buffer.writelines([*outcome.json(), b"\n"])
     else:
         is_taken = getattr(arguments, "output", None) == STANDARD_STREAM

@@ -11,25 +11,32 @@ from app.core.errors import counted, quote
 from app.core.types import Progress
 from app.errors import InvalidRequestError
 from app.service.models import catalog
-from app.service.phrases import traits_in
 from app.service.schemas.models import ModelDescription, ModelPage
-from app.settings import Settings
-from app.storage.models import ModelStore
-from app.storage.store import Store
+from app.service.schemas.rules import Rules
+from app.settings import DEFAULT_WORKSPACE, Settings
+from app.storage.workspaces import Workspaces
 
 
 def run(
-    arguments: Namespace, settings: Settings, destinations: Destinations, _: Progress
+    arguments: Namespace, settings: Settings, destinations: Destinations, progress: Progress
 ) -> Outcome:
-    models = ModelStore(Store.of(settings, in_child=True), settings)
+    models = Workspaces(settings, in_child=True)[arguments.workspace].models
     if arguments.action in (None, "list"):
         return _listed(ModelPage(items=list(catalog.summaries(models)), next_cursor=None))
     name, closing = arguments.model, []
     if arguments.action == "import":
-        # Only this loads a fit, and so the numerical libraries.
+        # Only this and an edit load a fit, and so the numerical libraries.
         from app.service.models import importing
 
         return _described(importing.add(models, name, read_input(arguments.file), None), [])
+    if arguments.action in ("merge", "split"):
+        from app.cli import analyses
+
+        edited = analyses.edit(arguments, settings, progress)
+        undo = f"covey models delete {name} --version {edited.version}"
+        if arguments.workspace != DEFAULT_WORKSPACE:
+            undo += f" --workspace {arguments.workspace}"
+        return _described(edited, [f"To undo it: {undo}"])
     if arguments.action == "delete":
         models.delete(name, arguments.version)
         deleted = f"version {arguments.version} of {name}" if arguments.version else name
@@ -37,6 +44,13 @@ def run(
     if arguments.action == "name":
         catalog.rename(models, name, arguments.version, _names(arguments.names))
     model = catalog.describe(models, name, arguments.version)
+    if arguments.action == "rules":
+        return _rules(catalog.rules(models, name, model.version), model, arguments.format)
+    if arguments.action == "alias":
+        catalog.set_alias(
+            models, name, arguments.alias, None if arguments.delete else model.version
+        )
+        model = catalog.describe(models, name, model.version)
     if arguments.action == "export":
         path = arguments.output or Path(f"{name}.covey")
         if path == STANDARD_STREAM and arguments.json:
@@ -52,6 +66,19 @@ def _names(given: list[str]) -> dict[str, str | None]:
         raise InvalidRequestError(f"{quote(odd[0])} has no number. Write a name as in 0=Dormant.")
     names = dict(each.split("=", 1) for each in given)
     return catalog.read_names(json.dumps({"cluster_names": names}).encode())
+
+
+def _rules(rules: Rules, model: ModelDescription, kind: str) -> Outcome:
+    if kind == "sql":
+        return Outcome(None, lambda: [catalog.as_sql(rules).rstrip().encode()])
+    lines = [(r.cluster, model.cluster_names.get(str(r.cluster), ""), r.text) for r in rules.rules]
+    summary = Summary(
+        f"{model.name}, version {model.version}.",
+        rules.sentences(),
+        ("cluster", "name", "if"),
+        lines,
+    )
+    return Outcome(summary, lambda: [rules.model_dump_json().encode()])
 
 
 def _listed(page: ModelPage) -> Outcome:
@@ -74,11 +101,12 @@ def _listed(page: ModelPage) -> Outcome:
 
 
 def _described(model: ModelDescription, closing: list[str]) -> Outcome:
-    traits = {profile.cluster: traits_in(profile) for profile in model.profiles or ()}
+    traits = {profile.cluster: profile.description for profile in model.profiles or ()}
     sizes = dict(zip(model.cluster_ids or (), model.sizes or (), strict=False))
+    aliases = [f"Version {number} is {alias}." for alias, number in model.aliases.items()]
     summary = Summary(
         f"{model.name}, version {model.version}.",
-        [f"A fit of {model.method} on {counted(model.n_samples, 'row')}."],
+        [f"A fit of {model.method} on {counted(model.n_samples, 'row')}.", *aliases],
         ("cluster", "name", "rows", "what sets it apart"),
         [
             (n, model.cluster_names.get(str(n), ""), sizes.get(n, ""), traits.get(n, ""))

@@ -8,7 +8,8 @@ from app.cli.terminal import Summary
 
 @dataclass(frozen=True)
 class Outcome:
-    summary: Summary
+    summary: Summary | None
+    """With none, what `json` gives is printed as it is."""
     json: Callable[[], Iterable[bytes]]
     warnings: Sequence[str] = ()
     status: int = 0

@@ -5,6 +5,7 @@ import gc
 import signal
 import sys
 from argparse import Namespace
+from typing import Any
 
 from app.errors import StartError
 from app.server import logs
@@ -13,21 +14,31 @@ from app.settings import Settings
 
 
 def run(arguments: Namespace) -> None:
+    settings = _prepare()
+    address = {"host": arguments.host, "port": arguments.port}
+    if arguments.command == "serve":
+        _listen(settings, address, api=True, worker=not arguments.no_worker)
+    elif arguments.port is not None:
+        _listen(settings, address, api=False, worker=True)
+    else:
+        asyncio.run(_work_until_signalled(settings))
+
+
+def on_socket(descriptor: int) -> None:
+    _listen(_prepare(), {"fd": descriptor}, api=True, worker=True)
+
+
+def _prepare() -> Settings:
     settings = Settings.load()
     logs.configure(settings.log_level)
     # Its imports run beside those below.
     start_fork_server()
     # Imports make little garbage. `running` lets the collector go on.
     gc.disable()
-    if arguments.command == "serve":
-        _listen(settings, arguments.host, arguments.port, api=True, worker=not arguments.no_worker)
-    elif arguments.port is not None:
-        _listen(settings, arguments.host, arguments.port, api=False, worker=True)
-    else:
-        asyncio.run(_work_until_signalled(settings))
+    return settings
 
 
-def _listen(settings: Settings, host: str, port: int, *, api: bool, worker: bool) -> None:
+def _listen(settings: Settings, address: dict[str, Any], *, api: bool, worker: bool) -> None:
     import uvicorn
 
     from app.main import create_app
@@ -36,8 +47,7 @@ def _listen(settings: Settings, host: str, port: int, *, api: bool, worker: bool
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     uvicorn.run(
         create_app(settings, api=api, worker=worker),
-        host=host,
-        port=port,
+        **address,
         log_config=None,
         # uvicorn would read WEB_CONCURRENCY, but Covey spreads its work over processes itself.
         workers=1,

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 from app.cli.terminal import Summary
+from app.core.phrases import percent
 from app.service.export import columns
 from app.service.export.findings import Findings
-from app.service.phrases import percent, traits_in
 from app.service.schemas.clustering import ClusterResult
 from app.service.schemas.drift import DriftResult
+from app.service.schemas.evaluate import EvaluateResult
 from app.service.schemas.models import PredictResult
 from app.service.schemas.reduce import ReduceResult
-from app.service.verdict import verdict_of
+from app.service.summaries.verdict import verdict_of
 
 MOST_ROWS = 50
 
@@ -22,14 +23,17 @@ def of_result(found: Findings) -> Summary:
     header, rows = _table(found)
     if len(rows) > MOST_ROWS:
         closing.append(f"That is {MOST_ROWS} of {len(rows):,}. --json has them all.")
-    if found.plan.data:
+    if isinstance(result, ClusterResult) and result.rules:
+        closing += [f"Cluster {rule.cluster} if {rule.text}." for rule in result.rules.rules]
+        closing += result.rules.sentences()
+    if found.inputs.has_features:
         unused = [each.column for each in found.preparation if not each.used]
         if unused:
             closing.append(f"Not used: {', '.join(unused[:MOST_ROWS])}.")
-    if isinstance(result, ClusterResult | ReduceResult) and result.model:
+    if isinstance(result, ClusterResult | ReduceResult | EvaluateResult) and result.model:
         closing.append(f"Saved as {result.model.name}, version {result.model.version}.")
-    headline, sentences = verdict_of(result)
-    return Summary(f"{headline}.", sentences, header, rows[:MOST_ROWS], closing)
+    verdict = verdict_of(result)
+    return Summary(f"{verdict.headline}.", verdict.sentences, header, rows[:MOST_ROWS], closing)
 
 
 def _table(found: Findings) -> tuple[Sequence[str], Rows]:
@@ -61,7 +65,7 @@ def _clusters(found: Findings) -> tuple[Sequence[str], Rows]:
             *[names.get(number, "")] * bool(names),
             f"{size:,}",
             percent(size / sizes.sum()),
-            traits_in(found.profiles[number])
+            found.profiles[number].description
             if number in found.profiles
             else "noise" * (number < 0),
         )

@@ -1,17 +1,21 @@
 """The distances among points, in the form that the kernels take."""
 
+import pkgutil
+
 import numpy as np
 
 from app.core.kernels import tiles
 from app.core.kernels.compiler import address_of
 from app.core.kernels.tiles import Pairs
-from app.core.metrics import METRICS
+from app.core.metrics import METRICS, PRECOMPUTED
 from app.core.parallel import parallel_map, spans
 from app.core.points import Points
 from app.core.types import Floats
 
 _TILE_FUNCTIONS = {
-    metric: getattr(tiles, metric.tile) if metric.tile else tiles.tile_function(metric.accumulate)
+    metric: pkgutil.resolve_name(f"app.core.kernels.{metric.tile}")
+    if metric.tile
+    else tiles.tile_function(metric.accumulate)
     for metric in METRICS.values()
 }
 
@@ -33,8 +37,14 @@ def cost_per_pair(pairs: Pairs) -> int:
     return int(pairs.panels.shape[1]) + 10
 
 
+def as_matrix(points: Points) -> Points:
+    """Return the distances among a few points, as points of their own."""
+    distances = points.metric.finish(squared_distances(points)[:, : len(points)])
+    return Points.of(distances, PRECOMPUTED)
+
+
 def squared_distances(points: Points) -> Floats:
-    """Return the squared Euclidean distances, in rows padded to whole vectors."""
+    """Return the distances with no root taken, in rows padded to whole vectors."""
     n, width = len(points), tiles.padded(len(points))
     pairs = pairs_of(points, roots=False)
     matrix = tiles.aligned_zeros(width, width)

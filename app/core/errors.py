@@ -1,19 +1,91 @@
 """What the core refuses or warns of, and how a message words counts and callers' values."""
 
 import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Self
+
+from app.core.warning_codes import WarningCode
 
 _MAX_QUOTED_CHARACTERS = 40
 _MAX_LISTED_NAMES = 8
 
+Remedy = Mapping[str, Any]
+"""Fields that mend a request. `exclude` holds only what is to be added to its own."""
 
-class CoreError(ValueError):
+
+@dataclass(frozen=True)
+class Message:
+    """Its texts put the API's terms in backticks, so that a front end can give them its own."""
+
+    cause: str
+    """With a `row`, it is the rest of a sentence that begins with the row and the column."""
+    advice: str = ""
+    """The way out, if that is a change to the request. The page shows a button in its place."""
+    _: KW_ONLY
+    column: str | None = None
+    row: int | None = None
+    position: int | None = None
+    """Of the column, if it has no name."""
+    n_rows: int | None = None
+    """All those with this fault."""
+    remedy: Remedy | None = None
+
+    @property
+    def statement(self) -> str:
+        if self.row is None:
+            return self.cause
+        known_as = self.position if self.column is None else self.column
+        column = "" if known_as is None else f", column {quote(known_as)}"
+        count = f" ({counted(self.n_rows, 'row')} in all)" if self.n_rows else ""
+        return f"Row {self.row}{column} {self.cause}{count}."
+
+    @property
+    def message(self) -> str:
+        return f"{self.statement} {self.advice}".rstrip()
+
+    def details(self) -> dict[str, Any]:
+        """Return the fields that go beside the whole text, where they apply."""
+        cause = self.statement if self.advice else None
+        fields = {"column": self.column, "row": self.row, "remedy": self.remedy, "cause": cause}
+        return {name: value for name, value in fields.items() if value is not None}
+
+    def renumbered(self, number_of: Callable[[int], int]) -> Self:
+        """Return what is said of some rows as said of the table which they were taken from."""
+        return self if self.row is None else replace(self, row=int(number_of(self.row)))
+
+
+@dataclass(frozen=True)
+class _Coded:
+    code: WarningCode
+
+
+@dataclass(frozen=True)
+class Notice(Message, _Coded):
+    """A warning that travels with a result: its code, and then the fields of a message."""
+
+
+class MessageError(Exception):
+    """Its message may be replaced on the way out, by those who know more of its place."""
+
+    def __init__(self, message: Message | str) -> None:
+        self.message = Message(message) if isinstance(message, str) else message
+
+    def __str__(self) -> str:
+        return self.message.message
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A child sends its refusal to the server, and subclasses take other arguments."""
+        return Exception.__new__, (type(self),), vars(self)
+
+
+class CoreError(MessageError, ValueError):
     """The work cannot be done with this input."""
 
 
 class ParameterError(CoreError):
-    def __init__(self, message: str, parameter: str, *position: str | int) -> None:
+    def __init__(self, message: Message | str, parameter: str, *position: str | int) -> None:
         super().__init__(message)
         self.path: list[str | int] = [parameter, *position]
 
@@ -21,33 +93,30 @@ class ParameterError(CoreError):
 class DataError(CoreError):
     """A fault in the columns: in all of them, in one row, or in one cell."""
 
-    def __init__(self, message: str, row: int | None = None, column: str | None = None) -> None:
-        super().__init__(message)
-        self.row, self.column = row, column
-
-    def renumbered(self, number_of: Callable[[int], int]) -> "DataError":
-        """Return the error of some rows as that of the table which they were taken from."""
-        if self.row is None:
-            return self
-        row = int(number_of(self.row))
-        return DataError(str(self).replace(f"Row {self.row}", f"Row {row}", 1), row, self.column)
-
 
 class TooFewRowsError(CoreError):
     """The rows are sound, but the method needs more of them, or more that differ."""
 
 
-@dataclass(frozen=True)
-class Notice:
-    """A warning that travels with a result. docs/errors.md lists the codes."""
-
-    code: str
-    message: str
+@contextmanager
+def renumbering(number_of: Callable[[int], int]) -> Iterator[None]:
+    """Have an error in some rows name its row by the number that it has among all."""
+    try:
+        yield
+    except MessageError as error:
+        error.message = error.message.renumbered(number_of)
+        raise
 
 
 def quote(value: object) -> str:
-    """Return a caller's value as short JSON, fit for a message."""
-    return json.dumps(shorten(value) if isinstance(value, str) else value, ensure_ascii=False)
+    """Return a caller's value as short JSON, in which nothing can pass for a term."""
+    text = json.dumps(shorten(value) if isinstance(value, str) else value, ensure_ascii=False)
+    return text.replace("`", "\\u0060")
+
+
+def only(names: Sequence[str]) -> str | None:
+    """Return the column that a message is about, if it is about one."""
+    return names[0] if len(names) == 1 else None
 
 
 def name_some(names: Sequence[str]) -> str:

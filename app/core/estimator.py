@@ -1,13 +1,15 @@
 """What every method can do, whether it clusters or reduces."""
 
+import functools
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
-from app.core.errors import Notice, ParameterError, TooFewRowsError, counted
+from app.core.errors import Message, Notice, ParameterError, TooFewRowsError, counted
 from app.core.metrics import WITH_MEAN
 from app.core.metrics.base import Metric
+from app.core.parameters import validate
 from app.core.points import Points
 from app.core.types import Progress, silent
 
@@ -22,23 +24,29 @@ class Estimator(ABC, Generic[Fit]):
     """Those that it can honour."""
     takes_weights: ClassVar[bool] = False
 
+    def __post_init__(self) -> None:
+        validate(self)
+
     def check(self, points: Points) -> None:
         """Refuse, quickly, what a fit could not do."""
         if points.metric not in self.metrics:
             names = ", ".join(metric.name for metric in self.metrics)
-            message = f"{type(self).__name__} cannot use {points.metric.name}. Use one of {names}."
-            raise ParameterError(message, "metric")
+            cause = f"{type(self).__name__} cannot use {points.metric.name}."
+            raise ParameterError(f"{cause} Use one of {names}.", "metric")
         if points.weights is not None and not self.takes_weights:
-            message = (
-                "This method cannot weigh rows. Remove `sample_weight`, or use k-means, a mixture, "
-                "k-medoids or PCA."
-            )
+            advice = "Remove `sample_weight`, or use k-means, a mixture, k-medoids or PCA."
+            remedy = {"sample_weight": None}
+            message = Message("This method cannot weigh rows.", advice, remedy=remedy)
             raise ParameterError(message, "sample_weight")
         self._check(points)
 
-    def fit(self, points: Points, progress: Progress = silent) -> Fit:
+    def bind(self, points: Points) -> Callable[[Progress], Fit]:
+        """Check now, and return what fits later."""
         self.check(points)
-        return self._fit(points, progress)
+        return functools.partial(self._fit, points)
+
+    def fit(self, points: Points, progress: Progress = silent) -> Fit:
+        return self.bind(points)(progress)
 
     @abstractmethod
     def memory(self, points: Points) -> int:

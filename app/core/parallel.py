@@ -6,6 +6,7 @@ compute at the same time share the cores fairly.
 """
 
 import collections
+import functools
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -93,6 +94,18 @@ def parallel_map(
                 if not helper.cancel():
                     helper.result()
     return [results[number] for number in range(len(items))]
+
+
+def shared_among(count: int, progress: Progress) -> list[Progress]:
+    """Return a callback for each of some long pieces of work, which any thread may call."""
+    lock, shares = threading.Lock(), [0.0] * count
+
+    def report(piece: int, share: float, stage: str) -> None:
+        with lock:
+            shares[piece] = share
+            progress(sum(shares) / count, stage)
+
+    return [functools.partial(report, piece) for piece in range(count)]
 
 
 def over_rows(work: Callable[[slice], Result], matrix: Floats) -> list[Result]:

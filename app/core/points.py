@@ -3,11 +3,12 @@
 import functools
 import math
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
-from app.core.errors import DataError
-from app.core.kernels.columns import find_origin, shift_and_scale
+from app.core.errors import DataError, Message
+from app.core.kernels.columns import count_tiny, find_origin, shift_and_scale
 from app.core.kernels.tiles import to_panels
 from app.core.metrics import EUCLIDEAN, METRICS
 from app.core.metrics.base import Metric
@@ -21,6 +22,7 @@ ROUNDING = 1e-12
 """In the points' unit. A fitted row sent again lands this close to itself, or closer."""
 
 _ROWS_FOR_ORIGIN = 31
+_WORTH_SHARING, _LEAST_EXTENT = 5_000_000, 1 / 16
 _MOST_REPLICAS = 100_000
 _MOST_REPEATED_CELLS = 2_000_000
 
@@ -49,18 +51,34 @@ class Points:
     """The same rows as Euclidean points, where the values are in a form of the metric's own."""
     unreduced: "Points | None" = None
     """The same rows before a projection, which hides their categories and gaps."""
+    raw: Floats | None = None
+    """The same rows before any scaling, which other rows have no say in."""
+    counts: Any = None
+    """The same rows as a dense or sparse matrix of counts, if that is all that they are."""
+    blank: Flags | None = None
+    """The rows that say nothing, such as empty replies, and are all the same."""
 
     @classmethod
     def of(cls, rows: Floats, metric: Metric = EUCLIDEAN) -> "Points":
-        """Take finite rows that the metric can measure."""
-        rows = np.ascontiguousarray(metric.normalize(rows), np.float64)
+        """Refuse rows that are not finite, or that the metric cannot measure."""
+        rows = given = np.asarray(rows)
+        if rows.ndim != 2 or not rows.size or rows.dtype.kind not in "biuf":
+            raise DataError("The rows should be a matrix of numbers, with at least one cell.")
+        with np.errstate(all="ignore"):
+            rows = np.ascontiguousarray(metric.normalize(rows), np.float64)
         origin, unit = np.zeros(rows.shape[1]), 1.0
+        low, high = column_bounds(rows)
+        if not np.isfinite(high).all() or not np.isfinite(low).all():
+            cause = metric.why_undefined.format("") if metric.ignores_length else "is not finite"
+            row = int(np.argmin(np.isfinite(rows).all(axis=1)))
+            raise DataError(Message(cause, "Correct it, or remove it.", row=row))
+        if _are_fit_as_they_are(rows, low, high):
+            return cls(rows, metric, origin, metric.unit or unit)
         if metric.unit is None:
-            low, high = column_bounds(rows)
             if not metric.is_matrix:
                 find_origin(np.sort(rows[:: len(rows) // _ROWS_FOR_ORIGIN + 1], axis=0), origin)
             unit = math.ldexp(1, math.frexp(np.maximum(high - origin, origin - low).max())[1])
-        values = np.empty_like(rows)
+        values = np.empty_like(rows) if np.may_share_memory(rows, given) else rows
         over_rows(lambda part: shift_and_scale(rows[part], origin, 1 / unit, values[part]), rows)
         return cls(values, metric, origin, metric.unit or unit)
 
@@ -148,6 +166,9 @@ class Points:
             self,
             values=np.ascontiguousarray(values),
             weights=None if self.weights is None else self.weights[rows],
+            raw=None,
+            counts=None,
+            blank=None,
             gaps=None if self.gaps is None else self.gaps[rows],
             coordinates=None if self.coordinates is None else self.coordinates.subset(rows),
             unreduced=None if self.unreduced is None else self.unreduced.subset(rows),
@@ -158,8 +179,19 @@ class Points:
         plain = None if self.coordinates is None else replace(self.coordinates, weights=None)
         return replace(self, weights=None, coordinates=plain).subset(rows)
 
+    def first(self, most: int) -> "Points":
+        return self if len(self) <= most else self.subset(np.arange(most))
+
     def sample(self, most: int, rng: np.random.Generator) -> "Points":
         return self if len(self) <= most else self.subset(draw(len(self), most, rng))
+
+
+def _are_fit_as_they_are(rows: Floats, low: Floats, high: Floats) -> bool:
+    """Embeddings lie within 1 already, and a copy of many would double the memory."""
+    is_within = max(-low.min(), high.max()) <= 1 and (high - low).max() >= _LEAST_EXTENT
+    if rows.size < _WORTH_SHARING or not is_within or not rows.flags.writeable:
+        return False
+    return not any(over_rows(lambda part: count_tiny(rows[part]), rows))
 
 
 def draw(n_rows: int, most: int, rng: np.random.Generator) -> Ints:
@@ -183,5 +215,5 @@ def require_measurable(new_rows: Floats, metric: Metric = EUCLIDEAN) -> Floats:
     usable = (np.abs(new_rows) <= LARGEST_VALUE).all(axis=1)
     if not usable.all():
         row = int(np.argmin(usable))
-        raise DataError(f"Row {row} {metric.why_undefined.format('')}. Remove it.", row)
+        raise DataError(Message(metric.why_undefined.format(""), "Remove it.", row=row))
     return new_rows

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from app.core.errors import counted, quote
+from app.core.errors import Message, counted, quote
 from app.core.preprocessing.columns import number_as_text
 from app.core.types import Floats
 from app.errors import InvalidRequestError
-from app.formats.table import LARGEST_EXACT_INTEGER, Name, Table
+from app.formats.table import LARGEST_EXACT_INTEGER, Name, Table, tags_as_text
 from app.limits import Limits
 
 _KINDS = {float: "numbers", int: "numbers", str: "text", bool: "booleans", list: "lists"}
@@ -51,7 +51,8 @@ def read(
     _require_within(limits, len(rows), len(rows[0]))
     names = _keys(rows, columns) if keyed else _column_names(rows, columns)
     if not names:
-        raise InvalidRequestError("Row 0 is empty. Give each row a value.", at=["data", 0])
+        message = Message("is empty", "Give each row a value.", row=0)
+        raise InvalidRequestError(message, at=["data", 0])
     _require_within(limits, len(rows), len(names))
     if index is not None and len(index) != len(rows):
         raise InvalidRequestError(
@@ -125,19 +126,17 @@ def _first_unlike(values: list[Any]) -> int | None:
 
 def _keys(rows: Sequence[dict[str, Any]], columns: Sequence[Name] | None) -> list[str]:
     if columns is not None:
-        raise InvalidRequestError(
-            "Rows that are objects name their own columns. Remove `columns`.", at=["columns"]
-        )
+        cause = "Rows that are objects name their own columns."
+        message = Message(cause, "Remove `columns`.", remedy={"columns": None})
+        raise InvalidRequestError(message, at=["columns"])
     return list(dict.fromkeys(key for row in rows for key in row))
 
 
 def _column_names(rows: Sequence[Sequence[Any]], columns: Sequence[Name] | None) -> list[str]:
     width = len(rows[0])
     if not isinstance(rows, np.ndarray) and (number := _first_unlike(list(map(len, rows)))):
-        raise InvalidRequestError(
-            f"Row {number} has {counted(len(rows[number]), 'value')}, but row 0 has {width:,}.",
-            at=["data", number],
-        )
+        cause = f"has {counted(len(rows[number]), 'value')}, but row 0 has {width:,}"
+        raise InvalidRequestError(Message(cause, row=number), at=["data", number])
     if columns is None:
         return [f"x{number}" for number in range(width)]
     if len(columns) != width:
@@ -165,6 +164,8 @@ def _fill(table: Table, columns: Mapping[str, _Column], limits: Limits, *, named
             raise _stray_cell(table, name, _in_full(column, table.n_rows), named=named)
         elif kinds <= {"text", "booleans"}:
             texts[name] = _in_full(column, table.n_rows)
+        elif any(isinstance(cell[0], str) for cell in column.cells if cell):
+            texts[name] = [tags_as_text(cell) for cell in _in_full(column, table.n_rows)]
         else:
             width += max(len(cell or ()) for cell in column.cells)
             _require_within(limits, table.n_rows, width)
@@ -202,11 +203,10 @@ def _vectors(table: Table, name: str, column: _Column) -> Floats:
     unlike = _first_unlike(lengths)
     if unlike is not None or not lengths[0]:
         row = rows[unlike or 0]
-        raise InvalidRequestError(
-            f"Row {row}, column {quote(name)} holds a list of {lengths[unlike or 0]:,}. Give the "
-            "rows lists of one length, and not empty.",
-            at=table.path(row, name),
-        )
+        cause = f"holds a list of {lengths[unlike or 0]:,}"
+        advice = "Give the rows lists of one length, and not empty."
+        message = Message(cause, advice, column=name, row=row)
+        raise InvalidRequestError(message, at=table.path(row, name))
     matrix = np.full((table.n_rows, lengths[0]), np.nan)
     matrix[rows] = list(lists.values())
     return matrix
@@ -223,10 +223,9 @@ def _stray_cell(
         for row, cell in enumerate(column)
         if cell is not None and _KINDS[type(cell)] != usual
     )
-    hint = f"in a column of {usual}. {_HINTS[usual]}"
+    where, advice = f"in a column of {usual}", _HINTS[usual]
     if not kinds[usual]:
-        hint = "which is not a number. Send a number, or name the columns in `columns`."
+        where, advice = "which is not a number", "Send a number, or name the columns in `columns`."
     held = "an array" if isinstance(cell, list) else quote(cell)
-    return InvalidRequestError(
-        f"Row {row}, column {quote(name)} holds {held}, {hint}", at=table.path(row, name)
-    )
+    message = Message(f"holds {held}, {where}", advice, column=name, row=row)
+    return InvalidRequestError(message, at=table.path(row, name))

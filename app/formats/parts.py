@@ -39,7 +39,9 @@ class Parts:
 
     def split(self, width: int = 0) -> "Parts":
         """Return parts that are small, even once each row has been made this wide."""
-        vectors = sum(matrix.shape[1] for matrix in self.first.vectors.values())
+        vectors = sum(
+            matrix.size // max(matrix.shape[0], 1) for matrix in self.first.vectors.values()
+        )
         step = rows_in_a_part(max(width, len(self.first.names) + vectors))
 
         def read() -> Iterator[Table]:

@@ -8,8 +8,15 @@ from datetime import UTC, datetime
 
 import msgspec
 
+from app.errors import StartError
+from app.server.caller import Caller
+from app.storage import audit
+
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 """The request being served, or the one that submitted the job being run."""
+
+caller: ContextVar[Caller | None] = ContextVar("caller", default=None)
+"""Of that request. It is for the log alone, and grants nothing."""
 
 # These never see a caller's rows, and their words say what an operator must mend.
 _QUOTED_PACKAGES = ("dbos", "obstore", "psycopg", "sqlalchemy", "sqlite3")
@@ -22,14 +29,24 @@ def configure(level: str) -> None:
     logging.basicConfig(handlers=[handler], level=max(logging.WARNING, _number(level)), force=True)
     for name in ("app", "uvicorn"):
         logging.getLogger(name).setLevel(_number(level))
+    audit.LOG.setLevel(logging.INFO)
     for name in ("uvicorn", "uvicorn.access", "dbos"):
         # DBOS adds a handler of its own to a logger that has none.
         logging.getLogger(name).handlers = [logging.NullHandler()] if name == "dbos" else []
         # uvicorn's lines hold the whole URL. Ours hold only the route.
         logging.getLogger(name).propagate = name != "uvicorn.access"
+    logging.getLogger("uvicorn.error").addFilter(_shorten_start_error)
     # Its warnings quote bytes of a caller's form, and the caller is told anyway.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     warnings.showwarning = _log_warning
+
+
+def _shorten_start_error(record: logging.LogRecord) -> bool:
+    """A failed start reaches uvicorn as the text of a traceback, which buries what to mend."""
+    _, found, cause = str(record.msg).rpartition(f"{StartError.__module__}.{StartError.__name__}: ")
+    if found:
+        record.msg = cause.strip()
+    return True
 
 
 def fields(**values: object) -> dict[str, object]:
@@ -48,6 +65,8 @@ class _JsonFormatter(logging.Formatter):
         }
         if (request := request_id.get()) is not None:
             line["request_id"] = request
+        if (who := caller.get()) and who.key_name:
+            line |= {"key_name": who.key_name, "workspace": who.workspace}
         if record.exc_info and (error := record.exc_info[1]):
             line["exception"] = _describe(error)
         return msgspec.json.encode(line).decode()

@@ -1,24 +1,17 @@
 """The parts of a running Covey process, started and stopped in the right order."""
 
 import asyncio
+import functools
 import gc
 import logging
 import resource
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from dataclasses import dataclass
 
 from app.errors import DiskFullError, StartError
-from app.server.compute.messages import (
-    Answer,
-    Check,
-    ChooseMode,
-    Describe,
-    Export,
-    Run,
-    Select,
-    Task,
-)
+from app.server import tracing
+from app.server.caller import Caller
 from app.server.compute.pool import Pool, PoolName
 from app.server.health import HealthCheck
 from app.server.jobs import engine, janitor
@@ -29,12 +22,13 @@ from app.server.jobs.queue import JobQueue
 from app.server.jobs.runner import Runner
 from app.server.jobs.scheduler import Scheduler
 from app.server.jobs.watcher import JobWatcher
-from app.service.context import NotQuickError
-from app.settings import Settings
+from app.server.keys import Keys
+from app.server.tenant import Tenant
+from app.settings import DEFAULT_WORKSPACE, Settings
 from app.storage import text_model
-from app.storage.models import ModelStore
-from app.storage.store import STORAGE_ERRORS, Store
-from app.storage.workspace import Workspace
+from app.storage.process_folder import ProcessFolder
+from app.storage.store import STORAGE_ERRORS
+from app.storage.workspaces import Workspaces
 
 _log = logging.getLogger(__name__)
 
@@ -45,45 +39,35 @@ _OPEN_FILES = 10_240
 @dataclass(frozen=True)
 class Runtime:
     settings: Settings
-    workspace: Workspace
-    store: Store
-    models: ModelStore
-    jobs: JobQueue
-    watcher: JobWatcher
-    pools: dict[PoolName, Pool]
+    folder: ProcessFolder
     health: HealthCheck
-
-    async def perform(self, task: Task[Answer]) -> Answer:
-        """Have a child answer a caller. No check, and no small prediction, waits behind a fit."""
-        if isinstance(task.action, Export) and task.action.is_piped and "exports" in self.pools:
-            return await self.pools["exports"].perform(task)
-        is_check = isinstance(task.action, ChooseMode | Check | Describe | Select)
-        is_prediction = isinstance(task.action, Run) and not task.analysis
-        if (is_check or is_prediction) and isinstance(task.body, bytes):
-            with suppress(NotQuickError):
-                return await self.pools["quick"].perform(replace(task, quick=True))
-        return await self.pools["checks" if is_check else "sync"].perform(task)
+    keys: Keys | None
+    tenant: Callable[[Caller], Tenant]
+    """The only way to the storage, the queue and the children."""
 
 
 @asynccontextmanager
 async def running(settings: Settings, *, api: bool, worker: bool) -> AsyncIterator[Runtime]:
     """Start what a process needs to answer callers, to run jobs, or both."""
     _allow_many_connections()
+    keys = Keys(settings) if api else None
     if settings.text_model:
         text_model.fetch(settings.text_model)
     async with AsyncExitStack() as stack:
+        stack.enter_context(tracing.exporting())
         with _blaming("COVEY_DATA_DIR"):
-            workspace = stack.enter_context(Workspace(settings))
+            folder = stack.enter_context(ProcessFolder(settings))
+        workspaces = Workspaces(settings)
         with _blaming("COVEY_STORAGE_URL" if settings.storage_url else "COVEY_DATA_DIR"):
-            store = Store.of(settings)
+            store = workspaces[DEFAULT_WORKSPACE].store
             store.probe()
         with _blaming("COVEY_DATABASE_URL" if settings.database_url else "COVEY_DATA_DIR"):
             database = stack.enter_context(Database(settings))
             # On one machine a lock tells at once who lives. Hosts have only the database.
             is_alive = (
-                stack.enter_context(Heartbeat(database, workspace.id, settings.takeover_s))
+                stack.enter_context(Heartbeat(database, folder.id, settings.takeover_s))
                 if settings.database_url
-                else workspace
+                else folder
             ).is_alive
 
         pools = _pools(settings, api=api, worker=worker)
@@ -93,18 +77,18 @@ async def running(settings: Settings, *, api: bool, worker: bool) -> AsyncIterat
         runner = None
         if worker:
             by_queue = {engine.LONG: pools["jobs"], engine.SHORT: pools["short_jobs"]}
-            runner = Runner(by_queue, database, store, workspace)
+            runner = Runner(by_queue, database, workspaces, folder)
         stack.push_async_callback(asyncio.to_thread, _drain, runner, settings.drain_s)
         await asyncio.to_thread(
-            engine.start, settings, database, workspace.id, runner.run if runner else None
+            engine.start, settings, database, folder.id, runner.run if runner else None
         )
 
-        jobs, models = JobQueue(settings, database, store), ModelStore(store, settings)
-        scheduler = Scheduler(settings, database, runner, workspace.id, is_alive)
+        scheduler = Scheduler(settings, database, runner, folder.id, is_alive)
         chores = Periodic(
             [
                 *scheduler.rounds(),
-                *janitor.rounds(settings, database, jobs, store, models, workspace),
+                *janitor.rounds(settings, database, workspaces, folder),
+                *(keys.rounds() if keys else ()),
             ]
         )
         stack.push_async_callback(asyncio.to_thread, chores.stop)
@@ -115,8 +99,14 @@ async def running(settings: Settings, *, api: bool, worker: bool) -> AsyncIterat
         _log.info("Covey is ready; its data folder is %s", settings.data_dir.resolve())
         if settings.dask_scheduler:
             _log.info("Work on sources goes to Dask at %s", settings.dask_scheduler)
-        health = HealthCheck(pools.values(), store, database)
-        yield Runtime(settings, workspace, store, models, jobs, JobWatcher(jobs), pools, health)
+        watcher = JobWatcher(database, settings.job_ttl_s)
+        queue_of = functools.cache(lambda name: JobQueue(settings, database, workspaces[name]))
+
+        def tenant(caller: Caller) -> Tenant:
+            name = caller.workspace
+            return Tenant(caller, workspaces[name], queue_of(name), watcher, pools)
+
+        yield Runtime(settings, folder, HealthCheck(pools.values(), store, database), keys, tenant)
 
 
 def _allow_many_connections() -> None:
@@ -143,7 +133,7 @@ def _pools(settings: Settings, *, api: bool, worker: bool) -> dict[PoolName, Poo
     sizes: dict[PoolName, int] = {}
     if api:
         sizes |= {"quick": 1, "checks": 1, "sync": settings.sync_slots}
-    if api and settings.sources:
+    if api and (settings.sources or settings.keys_file):
         sizes["exports"] = settings.sync_slots
     if worker:
         sizes["jobs"] = sizes["short_jobs"] = settings.job_slots

@@ -1,1 +1,1 @@
-"""One module per endpoint: a request in, a result out. Nothing here knows HTTP."""
+"""A request in, a result out. Nothing here knows HTTP."""

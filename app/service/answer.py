@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from app.core.errors import quote
 from app.errors import InvalidRequestError
 from app.service.endpoints import Route
-from app.service.schemas.requests import RESULT_TYPES
+from app.service.requests import RESULT_TYPES
 from app.service.schemas.validation import no_such_field
 
 Fields = Collection[str] | None
@@ -58,7 +58,8 @@ def select(stored: bytes, fields: Collection[str]) -> bytes:
 
 def _given(model: BaseModel) -> Mapping[str, Any]:
     given = model.model_fields_set
-    return {name: part for name, part in vars(model).items() if name in given}
+    fields = type(model).model_fields
+    return {fields[name].alias or name: part for name, part in vars(model).items() if name in given}
 
 
 def _as_json(value: object) -> object:

@@ -13,6 +13,7 @@ from app.core.types import Floats
 from app.formats import builtin, files
 from app.formats.table import LARGEST_EXACT_INTEGER, Table
 from app.service.context import Context
+from app.service.schemas.base import ResultWarning
 from app.service.schemas.datasets import Dataset, SourceRequest, UploadForm
 from app.storage import datasets, table_file
 from app.storage.sources.access import Location
@@ -27,13 +28,14 @@ def create(dataset_id: str, fields: UploadForm, filename: str | None, context: C
     """Store the table in a file, and return its description as JSON."""
     options = fields.model_dump(exclude={"file", "ttl_s"}, exclude_none=True)
     reading = files.read(fields.file, files.Options(**options), context.limits)
-    table = replace(reading.table, read_with=options)
+    table = replace(reading.table, read_with=options, filename=filename)
     stored = datasets.files(dataset_id)
-    context.store.require_room(len(fields.file))
+    original = reading.unzipped or fields.file
+    context.store.require_room(len(original))
     table_file.save(context.store, stored.table, table)
-    context.store.put(stored.original, fields.file)
+    context.store.put(stored.original, original)
 
-    facts = {"filename": filename, "detected": _detected(reading)}
+    facts = {"filename": filename, "uri": None, "detected": _detected(reading)}
     return _publish(
         _describe(table, **facts, **_dated(dataset_id, fields.ttl_s, reading.notices)), context
     )
@@ -59,26 +61,24 @@ def register(dataset_id: str, request: SourceRequest, context: Context) -> bytes
 def _dated(dataset_id: str, ttl_s: float | None, notices: Iterable[Notice]) -> dict[str, Any]:
     now = datetime.now(UTC)
     expires_at = now + timedelta(seconds=ttl_s) if ttl_s else None
-    warnings = list(map(vars, notices))
+    warnings = list(map(ResultWarning.of, notices))
     return {"id": dataset_id, "created_at": now, "expires_at": expires_at, "warnings": warnings}
 
 
 def _publish(dataset: Dataset, context: Context) -> bytes:
-    description = dataset.model_dump_json(exclude_unset=True).encode()
+    description = dataset.model_dump_json().encode()
     datasets.publish(context.store, dataset.id, description, dataset.expires_at)
     return description
 
 
 def describe_built_in(name: str) -> bytes:
-    of_a_file = dict.fromkeys(["filename", "created_at", "expires_at", "detected"])
+    of_a_file = dict.fromkeys(["filename", "uri", "created_at", "expires_at", "detected"])
     dataset = _describe(builtin.load(name), id=name, warnings=[], **of_a_file)
-    return dataset.model_dump_json(exclude_unset=True).encode()
+    return dataset.model_dump_json().encode()
 
 
 def _detected(reading: files.Reading) -> dict[str, Any]:
-    # A client of an earlier release rejects a format that it does not know.
-    as_text = {"format": "csv", "is_json": True} if reading.format == "json" else {}
-    return {"format": reading.format, **vars(reading.detected), **as_text}
+    return {"format": reading.format, **vars(reading.detected)}
 
 
 def _describe(table: Table, **origin: Any) -> Dataset:
@@ -102,7 +102,8 @@ def _columns(table: Table) -> list[dict[str, Any]]:
     for name, cells in table.texts.items():
         found[name] = ("text", cells.count(None))
     for name, matrix in table.vectors.items():
-        found[name] = ("vector", int(np.isnan(matrix).any(axis=1).sum()))
+        n_gaps = 0 if table.is_sparse(name) else int(np.isnan(matrix).any(axis=1).sum())
+        found[name] = ("vector", n_gaps)
     return [
         {
             "name": name,
@@ -122,7 +123,8 @@ def _role(table: Table, name: str) -> str:
 
 def _shown(table: Table, row: int, name: str) -> object:
     if name in table.vectors:
-        return _listed(table.vectors[name][row, :_LONGEST_PREVIEW_CELL])
+        cells: Any = table.vectors[name][row : row + 1, :_LONGEST_PREVIEW_CELL]
+        return _listed((cells.toarray() * 1.0 if table.is_sparse(name) else cells)[0])
     if name in table.texts:
         cell = table.texts[name][row]
     else:

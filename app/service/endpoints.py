@@ -5,7 +5,7 @@ from typing import Literal
 
 Endpoint = Literal["reduce", "cluster", "evaluate", "select_k"]
 ModelRoute = Literal["predict", "transform", "drift"]
-Route = Endpoint | ModelRoute
+Route = Endpoint | ModelRoute | Literal["edit"]
 Mode = Literal["sync", "async"]
 ExportFormat = Literal["csv", "png", "svg", "parquet", "xlsx", "html"]
 Plot = Literal["scatter", "scree", "dendrogram", "silhouette", "profiles", "elbow", "contingency"]
@@ -14,9 +14,10 @@ Cells = Literal["parsed", "original"]
 
 @dataclass(frozen=True)
 class ModelUse:
-    route: ModelRoute
+    route: ModelRoute | Literal["edit"]
     name: str
-    version: int | None
+    version: int | str | None
+    """Its number, or an alias."""
 
 
 Target = Endpoint | ModelUse

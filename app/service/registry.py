@@ -3,11 +3,11 @@
 import functools
 import pkgutil
 from dataclasses import dataclass, fields
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from app.service.endpoints import Mode
 from app.service.schemas import cluster, reduce
-from app.service.schemas.base import MethodRequest
+from app.service.schemas.base import MethodRequest, method_name
 
 
 @dataclass(frozen=True)
@@ -17,8 +17,6 @@ class Method:
     """Its estimator's module in `app.core`, and class. The server's process never imports it."""
     title: str
     """Its name within a sentence."""
-    select_k: bool = False
-    """Whether /select-k can sweep it."""
     cost: Literal["linear", "quadratic"] = "quadratic"
     """How its time grows with the rows, which decides the queue that a job joins."""
     mode: Mode = "sync"
@@ -27,7 +25,11 @@ class Method:
 
     @property
     def name(self) -> str:
-        return str(get_args(self.schema.model_fields["method"].annotation)[0])
+        return method_name(self.schema)
+
+    @property
+    def select_k(self) -> bool:
+        return issubclass(self.schema, cluster.Swept)
 
     @functools.cached_property
     def estimator(self) -> Any:
@@ -41,12 +43,11 @@ class Method:
 
 # The first of each is its endpoint's default.
 CLUSTERERS = (
-    Method(cluster.KMeansRequest, "cluster.kmeans:KMeans", "k-means", select_k=True, cost="linear"),
+    Method(cluster.KMeansRequest, "cluster.kmeans:KMeans", "k-means", cost="linear"),
     Method(
         cluster.MiniBatchKMeansRequest,
         "cluster.minibatch_kmeans:MiniBatchKMeans",
         "mini-batch k-means",
-        select_k=True,
         cost="linear",
     ),
     Method(
@@ -54,33 +55,31 @@ CLUSTERERS = (
         "cluster.affinity_propagation:AffinityPropagation",
         "affinity propagation",
     ),
-    Method(cluster.SpectralRequest, "cluster.spectral:Spectral", "spectral", select_k=True),
+    Method(cluster.SpectralRequest, "cluster.spectral:Spectral", "spectral"),
     Method(
         cluster.AgglomerativeRequest,
         "cluster.agglomerative:Agglomerative",
         "agglomerative",
-        select_k=True,
         extras=("dendrogram",),
     ),
     Method(
         cluster.GaussianMixtureRequest,
         "cluster.gaussian_mixture:GaussianMixture",
         "Gaussian mixture",
-        select_k=True,
         extras=("probabilities",),
     ),
-    Method(cluster.KMedoidsRequest, "cluster.kmedoids:KMedoids", "k-medoids", select_k=True),
+    Method(cluster.KMedoidsRequest, "cluster.kmedoids:KMedoids", "k-medoids"),
     Method(
         cluster.LatentClassRequest,
         "cluster.latent_class:LatentClass",
         "latent classes",
-        select_k=True,
         extras=("probabilities",),
     ),
     Method(cluster.DbscanRequest, "cluster.dbscan:Dbscan", "DBSCAN"),
     Method(cluster.HdbscanRequest, "cluster.hdbscan:Hdbscan", "HDBSCAN", extras=("strengths",)),
     Method(cluster.LeidenRequest, "cluster.leiden:Leiden", "Leiden"),
     Method(cluster.ValleysRequest, "cluster.valleys:Valleys", "valleys"),
+    Method(cluster.EnsembleRequest, "selection.auto:Ensemble", "ensemble"),
     Method(cluster.AutoRequest, "selection.auto:Auto", "auto", extras=("levels",)),
 )
 REDUCERS = (

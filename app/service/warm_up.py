@@ -16,6 +16,8 @@ _DEFERRED = (
     "scipy.stats",
     "sklearn.datasets",
     "sklearn.feature_extraction.text",
+    "sklearn.linear_model",
+    "sklearn.tree",
     "xlsxwriter",
 )
 

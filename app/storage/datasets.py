@@ -15,9 +15,9 @@ from datetime import datetime
 
 import msgspec
 
-from app.core.errors import quote
+from app.core.errors import Message, quote
 from app.errors import NotFoundError, UnknownCursorError
-from app.storage import archive
+from app.storage import archive, audit
 from app.storage.store import Store
 
 VERSION = 1
@@ -40,7 +40,7 @@ class DatasetFiles:
 
     table: str
     original: str
-    """The upload's own bytes, or a source's list of files. A dataset of format 1 has none."""
+    """The uploaded file, unzipped, or a source's list of files. A dataset of format 1 has none."""
 
 
 class _Stored(msgspec.Struct):
@@ -75,7 +75,17 @@ def require(store: Store, dataset_id: str) -> DatasetFiles:
 
 def describe(store: Store, dataset_id: str) -> bytes:
     """Return the JSON that answered the upload. That of a wide table is too long to decode here."""
-    return bytes(_find(store, dataset_id).description)
+    description = _find(store, dataset_id).description
+    fields = msgspec.json.decode(description, type=dict[str, msgspec.Raw])
+    return bytes(description) if "uri" in fields else _upgraded(fields)
+
+
+def _upgraded(fields: dict[str, msgspec.Raw]) -> bytes:
+    """Before 0.3.0 an upload's description had no `uri`, and called JSON `csv`."""
+    detected = msgspec.json.decode(fields["detected"])
+    if detected.pop("is_json", False):
+        detected["format"] = "json"
+    return msgspec.json.encode({**fields, "detected": detected, "uri": None})
 
 
 def newest_first(store: Store, after: str | None) -> Iterator[bytes]:
@@ -85,12 +95,13 @@ def newest_first(store: Store, after: str | None) -> Iterator[bytes]:
     for dataset_id in sorted(store.names(_DESCRIPTIONS, _ID), reverse=True):
         if after is None or dataset_id < after:
             with suppress(NotFoundError, msgspec.DecodeError):
-                yield describe(store, dataset_id)
+                yield bytes(_find(store, dataset_id).description)
 
 
 def delete(store: Store, dataset_id: str) -> None:
     expires = _find(store, dataset_id).expires
     _remove(store, dataset_id)
+    audit.record("delete", dataset=dataset_id)
     if expires is not None:
         store.delete(_expiry_key(dataset_id, expires))
 
@@ -130,11 +141,9 @@ def _find(store: Store, dataset_id: str) -> _Stored:
             stored = msgspec.json.decode(store.read(f"{_DESCRIPTIONS}/{dataset_id}"), type=_Stored)
             if stored.expires is None or time.time() < stored.expires:
                 return stored
-    raise NotFoundError(
-        f"There is no dataset {quote(dataset_id)}. It may have expired; GET /datasets lists those "
-        "that exist. The built-in ones are iris and digits.",
-        at=["dataset"],
-    )
+    cause = f"There is no dataset {quote(dataset_id)}. It may have expired."
+    advice = "`GET /datasets` lists those that exist. The built-in ones are iris and digits."
+    raise NotFoundError(Message(cause, advice), at=["dataset"])
 
 
 def _remove(store: Store, dataset_id: str) -> None:

@@ -15,7 +15,8 @@ import numpy as np
 
 from app.errors import InvalidRequestError
 from app.storage import archive
-from app.storage.models import FORMAT, HEADER_JSON, Header
+from app.storage.model_header import FORMAT, Json
+from app.storage.models import HEADER_JSON
 
 _DIGITS = 64
 
@@ -24,11 +25,11 @@ class NotAModelError(InvalidRequestError):
     def __init__(self) -> None:
         super().__init__(
             "The file is no archive of a Covey model, or was damaged or changed on its way. "
-            "Get it again with GET /models/{name}/archive, and send its bytes as they are."
+            "Get it again with `GET /models/{name}/archive`, and keep its bytes as they are."
         )
 
 
-def pack(header: Header, arrays: Mapping[str, Any]) -> bytes:
+def pack(header: Json, arrays: Mapping[str, Any]) -> bytes:
     file = io.BytesIO(archive.pack(HEADER_JSON, json.dumps(header).encode(), arrays))
     with zipfile.ZipFile(file, "a") as members:
         members.comment = bytes(_DIGITS)
@@ -36,7 +37,7 @@ def pack(header: Header, arrays: Mapping[str, Any]) -> bytes:
     return content + _digest(content)
 
 
-def unpack(content: bytes) -> tuple[Header, dict[str, Any]]:
+def unpack(content: bytes) -> tuple[Json, dict[str, Any]]:
     """Anyone can write a digest, so the caller must still check what this returns."""
     if content[-_DIGITS:] != _digest(memoryview(content)[:-_DIGITS]):
         raise NotAModelError

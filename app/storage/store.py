@@ -46,16 +46,16 @@ class Store:
         self._writer = writer or objects
 
     @staticmethod
-    def of(settings: Settings, *, in_child: bool = False) -> "Store":
+    def of(settings: Settings, folder: str = "", *, in_child: bool = False) -> "Store":
+        """No key reaches anything outside `folder`."""
         if settings.storage_url is None:
-            return FolderStore(Disk(settings.data_dir / "store", settings.min_free_disk_mb))
+            root = settings.data_dir / "store"
+            return FolderStore(Disk(root / folder, settings.min_free_disk_mb), root)
+        url = f"{settings.storage_url.rstrip('/')}/{folder}" if folder else settings.storage_url
         # The wait for the first byte of an answer includes the whole of an upload. A child sends
         # a model in one piece, and has a time limit of its own.
         unhurried: ClientConfig = {"timeout": "1day"}
-        return Store(
-            bucket(settings.storage_url),
-            bucket(settings.storage_url, unhurried) if in_child else None,
-        )
+        return Store(bucket(url), bucket(url, unhurried) if in_child else None)
 
     def require_room(self, n_bytes: int) -> None:
         """Call this before storing something new. Finishing and deleting may use the reserve."""
@@ -191,9 +191,9 @@ class Store:
 class FolderStore(Store):
     """Lists by itself: obstore looks at each entry in turn, and fails if one has just gone."""
 
-    def __init__(self, disk: Disk) -> None:
+    def __init__(self, disk: Disk, root: Path) -> None:
         super().__init__(LocalStore(disk.folder, mkdir=True))
-        self._disk = disk
+        self._disk, self._root = disk, root
 
     def require_room(self, n_bytes: int) -> None:
         self._disk.require_room(n_bytes)
@@ -235,10 +235,11 @@ class FolderStore(Store):
 
     def _flush(self, key: str) -> None:
         # obstore renames a file into place, but flushes neither it nor the folders above.
-        for part in (Path(key), *Path(key).parents):
+        path = self._disk.folder.relative_to(self._root) / key
+        for part in (path, *path.parents):
             # It may have been deleted already.
             with contextlib.suppress(FileNotFoundError):
-                descriptor = os.open(self._disk.folder / part, os.O_RDONLY)
+                descriptor = os.open(self._root / part, os.O_RDONLY)
                 try:
                     os.fsync(descriptor)
                 finally:

@@ -3,7 +3,9 @@
 `table` is the JSON of what the columns are. Part 0 of the rows is `0/cells`, the JSON of all but
 their numbers, and the matrices `0/numbers`, `0/vector_0`, `0/vector_1`, …, each in the narrowest
 type that holds it exactly. Formats 1 and 2 have one part, with no prefix and its cells in `table`.
-Format 1 lacks `faults`, `units`, `set_aside` and `read_with`.
+Format 1 lacks `faults`, `units`, `set_aside` and `read_with`, and all before 4 lack `decimal`
+and `filename`.
+A vector that `sparse_widths` names is `0/vector_0_data`, `_indices` and `_indptr`, as CSR.
 """
 
 import weakref
@@ -14,6 +16,7 @@ from typing import IO, Any
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from app.core.types import Floats
 from app.errors import UnavailableError
@@ -23,10 +26,11 @@ from app.storage import archive
 from app.storage.datasets import TABLE_JSON
 from app.storage.store import Store
 
-VERSION = 3
+VERSION = 4
 
 _NARROW_TYPES = (np.uint8, np.int16, np.float32, np.int32)
-_BLOCK_CELLS = 100_000
+_FIRST_CELLS = 1_000
+_SPARSE_PARTS = ("data", "indices", "indptr")
 
 
 def save(store: Store, key: str, table: Table) -> None:
@@ -35,18 +39,25 @@ def save(store: Store, key: str, table: Table) -> None:
         cells = {"texts": part.texts, "spellings": part.spellings, "index": part.index}
         arrays[f"{number}/cells"] = np.frombuffer(msgspec.json.encode(cells), np.uint8)
         arrays[f"{number}/numbers"] = _narrowed(part.numbers)
-        for position, matrix in enumerate(part.vectors.values()):
-            arrays[f"{number}/vector_{position}"] = _narrowed(matrix)
+        for position, (name, matrix) in enumerate(part.vectors.items()):
+            own = f"{number}/vector_{position}"
+            if part.is_sparse(name):
+                arrays |= {f"{own}_{each}": getattr(matrix, each) for each in _SPARSE_PARTS}
+            else:
+                arrays[own] = _narrowed(matrix)
         sizes.append(part.n_rows)
     described = {
         "version": VERSION,
         "names": table.names,
         "number_names": table.number_names,
         "vector_names": list(table.vectors),
+        "sparse_widths": {n: v.shape[1] for n, v in table.vectors.items() if table.is_sparse(n)},
         "faults": table.faults,
         "units": table.units,
         "set_aside": sorted(table.set_aside),
         "read_with": table.read_with,
+        "decimal": table.decimal,
+        "filename": table.filename,
         "id_column": table.id_column,
         "is_source": table.is_source,
         "part_sizes": sizes,
@@ -70,7 +81,9 @@ def load(store: Store, key: str) -> Table:
     if first.n_rows == parts.n_rows:
         return first
     numbers = np.empty((parts.n_rows, first.numbers.shape[1]))
-    vectors = {name: np.empty((parts.n_rows, v.shape[1])) for name, v in first.vectors.items()}
+    blocks: dict[str, list[Any]] = {name: [] for name in filter(first.is_sparse, first.vectors)}
+    widths = {name: v.shape[1] for name, v in first.vectors.items() if name not in blocks}
+    vectors = {name: np.empty((parts.n_rows, width)) for name, width in widths.items()}
     texts: dict[str, list[Any]] = {name: [] for name in first.texts}
     spellings: dict[str, list[Any]] = {name: [] for name in first.spellings}
     index: list[Any] = []
@@ -79,9 +92,12 @@ def load(store: Store, key: str) -> Table:
         index += part.index or ()
         for name, matrix in vectors.items():
             matrix[rows] = part.vectors[name]
+        for name, earlier in blocks.items():
+            earlier.append(part.vectors[name])
         for whole, own in (texts, part.texts), (spellings, part.spellings):
             for name, cells in whole.items():
                 cells += own[name]
+    vectors |= {name: sparse.vstack(each, format="csr") for name, each in blocks.items()}
     table = replace(first, numbers=numbers, vectors=vectors, texts=texts, spellings=spellings)
     return replace(table, index=index or None)
 
@@ -109,7 +125,7 @@ class _Reader:
             "dataset",
             texts=cells["texts"],
             vectors={
-                name: self._matrix(f"{prefix}vector_{position}")
+                name: self._vector(f"{prefix}vector_{position}", name)
                 for position, name in enumerate(described["vector_names"])
             },
             spellings=cells.get("spellings", {}),
@@ -117,6 +133,8 @@ class _Reader:
             units=described.get("units", {}),
             set_aside=set(described.get("set_aside", ())),
             read_with=described.get("read_with"),
+            decimal=described.get("decimal"),
+            filename=described.get("filename"),
             index=cells["index"],
             id_column=described["id_column"],
             is_source=described.get("is_source", False),
@@ -125,20 +143,26 @@ class _Reader:
     def _json(self, name: str) -> Any:
         return msgspec.json.decode(self._arrays[name].data)
 
+    def _vector(self, key: str, name: str) -> Any:
+        if (width := self.described.get("sparse_widths", {}).get(name)) is None:
+            return self._matrix(key)
+        parts = tuple(self._arrays[f"{key}_{each}"] for each in _SPARSE_PARTS)
+        return sparse.csr_array(parts, shape=(len(parts[-1]) - 1, width))
+
     def _matrix(self, name: str) -> Floats:
         matrix: Floats = self._arrays[name].astype(np.float64, copy=False)
         return matrix
 
 
 def _narrowed(matrix: Floats) -> NDArray[Any]:
-    """Try each type a block at a time, so that one which does not fit fails at once."""
-    flat = matrix.ravel()
-    blocks = [flat[start : start + _BLOCK_CELLS] for start in range(0, len(flat), _BLOCK_CELLS)]
+    """Try each type on the first cells, so that one which does not fit fails at once."""
     with np.errstate(all="ignore"):
         for narrow in _NARROW_TYPES:
-            if all(
-                ((b.astype(narrow) == b) | (np.isnan(b) & (narrow is np.float32))).all()
-                for b in blocks
-            ):
-                return matrix.astype(narrow)
+            for cells in matrix.ravel()[:_FIRST_CELLS], matrix:
+                narrowed = cells.astype(narrow)
+                lost = cells[narrowed != cells]
+                if len(lost) and not (narrow is np.float32 and np.isnan(lost).all()):
+                    break
+            else:
+                return narrowed
     return matrix

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.load.after_the_fit import client, command, scoring
-from benchmarks.load.extremes import history, large, queues, stalled, waiters, wide
+from benchmarks.load.extremes import history, large, queues, stalled, teams, waiters, wide
 from benchmarks.load.limits import limits
 from benchmarks.load.traffic import flood, soak, takeover, workers
 from benchmarks.markdown import header, row
@@ -23,6 +23,7 @@ def main() -> None:
         stalled,
         waiters,
         queues,
+        teams,
         wide,
         history,
         large,

@@ -6,6 +6,7 @@ import json
 import socket
 import time
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from app.limits import MB
 from benchmarks.load.common import Figure, probing, serving
 from benchmarks.works.files import as_csv
 from tests.support.harness import ENDLESS, SIX, Service, eventually
+from tests.support.teams import Member, keys_file
 from tests.support.uploads import npy, upload, xlsx
 
 _TIME_LIMIT_S = 15
@@ -91,6 +93,31 @@ def queues(service: Service) -> Iterator[Figure]:
     left = service.metric("covey_queue_depth")
     value = f"{seconds:.1f} s, with {left:.0f} still waiting"
     yield Figure("A long job behind 300 short ones", value, "Before their end", left > 0)
+
+
+def teams(folder: Path) -> Iterator[Figure]:
+    """One workspace queues a thousand jobs, and another then submits one."""
+    (file := folder / "keys.toml").write_text(keys_file())
+    slow = {"dataset": "digits", "method": "tsne"}
+    with (
+        serving(folder, keys_file=file, job_slots=1) as service,
+        Member(service, "ann") as flooding,
+        Member(service, "bo") as other,
+    ):
+        endless = flooding.submit("/reduce", **ENDLESS)
+        eventually(lambda: flooding.job(endless)["started_at"])
+        flood = [flooding.submit("/reduce", **slow) for _ in range(1_000)]
+        flooding.http.delete(f"/jobs/{endless}")
+        eventually(lambda: flooding.job(flood[2])["started_at"])
+        job = other.job(other.submit("/reduce", **slow), wait=60)
+        starts = (flooding.job(each)["started_at"] for each in flood[:20])
+        ahead = sum(job["created_at"] < (start or "") < job["started_at"] for start in starts)
+        created, started, ended = (
+            datetime.fromisoformat(job[f"{each}_at"]) for each in ("created", "started", "finished")
+        )
+    waited, ran = (started - created).total_seconds(), (ended - started).total_seconds()
+    value = f"{ahead} went first; it waited {waited:.2f} s, and each takes {ran:.2f} s"
+    yield Figure("A job behind another workspace's 1,000", value, "None goes first", not ahead)
 
 
 @_probed

@@ -26,7 +26,7 @@ def _compare(name, truth, result, rows):
         for labels in (result.labels, theirs)
         for score in (adjusted_rand_score, adjusted_mutual_info_score)
     ]
-    chose = f"{result.candidates[0].method}, k = {result.n_clusters}, {result.structure}"
+    chose = f"k = {result.n_clusters}, {result.structure}"
     row(name, *(f"{score:.2f}" for score in scores), str(k), chose)
     return scores
 

@@ -12,7 +12,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.markdown import header, row
-from benchmarks.quality import embeddings, mixed, sets, shapes
+from benchmarks.quality import auto, embeddings, guidance, mixed, sets, shapes
 from benchmarks.quality.drift import drift
 from benchmarks.quality.peers import PEERS, TOLD_K, indicators, kmeans_by_silhouette
 from benchmarks.quality.sets import Labelled
@@ -115,7 +115,7 @@ def _beside_peers(labelled: Iterable[Labelled]) -> None:
         result, seconds = _timed(_auto, found.rows)
         peers = [found.score(peer(found.rows)) for peer in PEERS.values()]
         scores.append([found.score(result.labels), *peers])
-        chose = f"{result.candidates[0].method}, k = {result.n_clusters}, {result.structure}"
+        chose = f"k = {result.n_clusters}, {result.structure}"
         row(found.name, *(f"{score:.2f}" for score in scores[-1]), chose, f"{seconds:.1f}")
     row("Mean", *(f"{score:.3f}" for score in np.mean(scores, axis=0)), "", "")
 
@@ -158,7 +158,7 @@ def mixed_tables(folder: Path) -> None:
         # Rows that were set aside count as one more cluster.
         found = [[-1 if label is None else label for label in labels] for labels in found]
         scores.append([adjusted_rand_score(truth, labels) for labels in found])
-        chose = f"{free.candidates[0].method}, k = {free.n_clusters}, {free.structure}"
+        chose = f"k = {free.n_clusters}, {free.structure}"
         row(path.stem, *(f"{score:.2f}" for score in scores[-1]), chose)
     if scores:
         row("Mean", *(f"{score:.3f}" for score in np.mean(scores, axis=0)), "")
@@ -183,6 +183,10 @@ def verdicts(folder: Path) -> None:
 
 
 PARTS = {
+    "accuracy": auto.accuracy,
+    "steadiness": auto.steadiness,
+    "confidence": auto.confidence,
+    "ablation": auto.ablation,
     "refine": refine,
     "select-k": select_k,
     "times": times,
@@ -194,4 +198,6 @@ PARTS = {
     "wide": embeddings.wide,
     "text": embeddings.text,
     "drift": drift,
+    "known-labels": guidance.known_labels,
+    "rules": guidance.rules,
 }

@@ -2,6 +2,7 @@
 
 from benchmarks.works import (
     affinity_propagation,
+    defaults,
     density,
     embeddings,
     files,
@@ -9,6 +10,7 @@ from benchmarks.works import (
     linkage,
     pca,
     scores,
+    shapes_of_data,
     spectral,
     tables,
     tsne,
@@ -19,6 +21,7 @@ _MODULES = (
     scores,
     affinity_propagation,
     linkage,
+    defaults,
     kmeans,
     spectral,
     pca,
@@ -26,5 +29,6 @@ _MODULES = (
     embeddings,
     tables,
     files,
+    shapes_of_data,
 )
 WORKS = {work.name: work for module in _MODULES for work in module.WORKS}

@@ -32,7 +32,6 @@ WORKS = [
         lambda s: blobs(4_000 * s, 10, 20)[0],
         {COVEY: ours, SCIKIT_LEARN: theirs},
         quality,
-        {SCIKIT_LEARN: 4},
         # Ten times the rows would need 38 GB.
         scales=(1, 5),
     )

@@ -55,7 +55,6 @@ def _hdbscan(n_rows, n_columns, reach):
         lambda scale: blobs(n_rows * scale, n_columns, 20, reach)[0],
         contenders,
         quality,
-        {"fast_hdbscan": 1.5},
         (1, 4),
     )
 
@@ -77,7 +76,6 @@ WORKS = [
             SCIKIT_LEARN: scikit_learn,
         },
         quality,
-        {SCIKIT_LEARN: 5},
         (),
     ),
 ]

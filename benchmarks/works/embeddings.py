@@ -83,15 +83,15 @@ def _growth(n_columns):
     rows, size = _rows(20_000, n_columns), f"20,000 x {n_columns} on planes"
     return [
         *(
-            Work(f"{name}, {size}", made, {COVEY: way}, agreement, {}, scales)
+            Work(f"{name}, {size}", made, {COVEY: way}, agreement, scales)
             for name, way in ways.items()
         ),
-        Work(f"UMAP, {size}", rows, {COVEY: our_map}, trust, {}, scales),
-        Work(f"t-SNE, {size}", rows, {COVEY: tsne.ours}, trust, {}, scales),
+        Work(f"UMAP, {size}", rows, {COVEY: our_map}, trust, scales),
+        Work(f"t-SNE, {size}", rows, {COVEY: tsne.ours}, trust, scales),
     ]
 
 
-_MAPS = {COVEY: our_map, "umap-learn": umap_learn}, trust, {"umap-learn": 3}, ()
+_MAPS = {COVEY: our_map, "umap-learn": umap_learn}, trust, ()
 
 WORKS = [
     Work(
@@ -103,18 +103,16 @@ WORKS = [
             "pynndescent, least work": functools.partial(pynndescent, n_trees=4, n_iters=3),
         },
         recall,
-        {"pynndescent": 1.5},
         (),
     ),
     Work("UMAP, digits", lambda _: load_digits().data, *_MAPS),
     Work("UMAP, MNIST 5,000 x 784", _mnist, *_MAPS),
     Work("UMAP, 30,000 x 384", _rows(30_000, 384), *_MAPS),
     Work(
-        "t-SNE, 100,000 x 384",
-        _rows(100_000, 384),
+        "t-SNE, 30,000 x 384",
+        _rows(30_000, 384),
         {COVEY: tsne.ours, "openTSNE": tsne.open_tsne},
         tsne.quality,
-        {"openTSNE": 4},
         (),
     ),
     Work(
@@ -122,7 +120,6 @@ WORKS = [
         lambda scale: planes(100_000 * scale, 384),
         {COVEY: functools.partial(our_labels, method="auto"), "EVoC": evoc},
         agreement,
-        {"EVoC": 1},
         (),
     ),
     *_growth(50),

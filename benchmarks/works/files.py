@@ -49,13 +49,11 @@ WORKS = [
         tall,
         {COVEY: ours, "pandas": theirs},
         quality,
-        {"pandas": 0.5},
     ),
     Work(
         f"Reading a CSV of 100 MB, {_WIDE_ROWS} x {_WIDE_COLUMNS:,}",
         wide,
         {COVEY: ours, "pandas": theirs},
         quality,
-        {"pandas": 0.5},
     ),
 ]

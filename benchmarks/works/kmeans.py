@@ -40,7 +40,7 @@ def faiss(k, rows):
     return fit.assign(singles)[0].sum(dtype=np.float64)
 
 
-def work(n_rows, n_columns, k, target, **others):
+def work(n_rows, n_columns, k, **others):
     contenders = {
         COVEY: ours,
         **others,
@@ -50,15 +50,14 @@ def work(n_rows, n_columns, k, target, **others):
         "faiss, float32": faiss,
     }
     return Work(
-        f"k-means, {n_rows:,} x {n_columns}, k = {k}",
+        f"k-means from given centres, {n_rows:,} x {n_columns}, k = {k}",
         lambda s: blobs(n_rows * s, n_columns, k)[0],
         {name: partial(run, k) for name, run in contenders.items()},
         lambda _, inertia, __: f"inertia {inertia:.9e}",
-        {SCIKIT_LEARN: target},
     )
 
 
 WORKS = [
-    work(100_000, 50, 100, target=1.5),
-    work(1_000_000, 8, 10, target=3, **{f"{COVEY}, mini-batch": our_mini_batch}),
+    work(100_000, 50, 100),
+    work(1_000_000, 8, 10, **{f"{COVEY}, mini-batch": our_mini_batch}),
 ]

@@ -38,10 +38,30 @@ def work(linkage):
         lambda s: blobs(10_000 * s, 50, 10)[0],
         contenders,
         quality,
-        {} if linkage == "single" else {"fastcluster": 2},
         # A matrix for ten times the rows would need 40 GB.
         scales=(1, 10) if linkage in _LINEAR_MEMORY else (1, 5),
     )
 
 
-WORKS = [work(linkage) for linkage in ("complete", "average", *_LINEAR_MEMORY)]
+def genieclust(rows):
+    from quitefastmst import mst_euclid
+
+    return np.column_stack([np.zeros((len(rows) - 1, 2)), mst_euclid(rows)[0]])
+
+
+def narrow(linkage, width, peer, run):
+    return Work(
+        f"{linkage.title()} linkage, 200,000 x {width}",
+        lambda s: blobs(200_000 * s, width, 10)[0],
+        {COVEY: partial(ours, linkage), peer: run},
+        lambda _, tree, ours: f"heights differ by {np.abs(tree[:, 2] / ours[:, 2] - 1).max():.0e}",
+        scales=(1, 3),
+    )
+
+
+_WARD = partial(fastcluster, "linkage_vector", "ward")
+WORKS = [
+    *map(work, ("complete", "average", *_LINEAR_MEMORY)),
+    *(narrow("single", width, "genieclust's tree", genieclust) for width in (2, 8)),
+    *(narrow("ward", width, "fastcluster, vector", _WARD) for width in (2, 8)),
+]

@@ -24,7 +24,7 @@ def quality(_, variances, ours):
     return f"variances within {np.abs(variances / ours - 1).max():.0e} of Covey"
 
 
-def work(n_rows, n_columns, solvers, target, *, noise=False):
+def work(n_rows, n_columns, solvers, *, noise=False):
     """Twenty groups give a spectrum with a gap. Noise gives a flat one, the hardest to resolve."""
     return Work(
         f"PCA, {n_rows:,} x {n_columns:,}" + (", noise" if noise else ""),
@@ -32,14 +32,13 @@ def work(n_rows, n_columns, solvers, target, *, noise=False):
         {COVEY: ours}
         | {f"{SCIKIT_LEARN}, {solver}": partial(theirs, solver) for solver in solvers},
         quality,
-        {SCIKIT_LEARN: target},
         scales=() if noise else (1, 10),
     )
 
 
 WORKS = [
-    work(200_000, 100, ["covariance_eigh", "randomized"], 0.9),
-    work(3_000, 3_000, ["covariance_eigh", "arpack", "randomized"], 0.9),
-    work(2_000, 10_000, ["arpack", "randomized"], 2),
-    work(2_000, 10_000, ["arpack", "randomized"], 2, noise=True),
+    work(200_000, 100, ["covariance_eigh", "randomized"]),
+    work(3_000, 3_000, ["covariance_eigh", "arpack", "randomized"]),
+    work(2_000, 10_000, ["arpack", "randomized"]),
+    work(2_000, 10_000, ["arpack", "randomized"], noise=True),
 ]

@@ -65,20 +65,17 @@ WORKS = [
         lambda s: blobs(20_000 * s, 50, 10),
         {COVEY: our_silhouette, SCIKIT_LEARN: their_silhouette, "intelex": intelex_silhouette},
         lambda _, score, __: f"{score:.10f}",
-        {SCIKIT_LEARN: 5},
     ),
     Work(
         "Choosing k from 2 to 12, 20,000 x 50",
         lambda s: blobs(20_000 * s, 50, 8)[0],
         {COVEY: our_choice, SCIKIT_LEARN: usual_loop},
         lambda _, best, __: f"k {best[0]}, silhouette {best[1]:.6f}",
-        {SCIKIT_LEARN: 20},
     ),
     Work(
         "All label scores, 1,000,000",
         two_labellings,
         {COVEY: our_label_scores, SCIKIT_LEARN: their_label_scores},
         lambda _, scores, ours: f"within {np.abs(np.subtract(scores, ours)).max():.0e} of Covey",
-        {SCIKIT_LEARN: 20},
     ),
 ]

@@ -32,7 +32,6 @@ def work(name, data, solvers):
         {COVEY: ours}
         | {f"{SCIKIT_LEARN}, {solver}": partial(theirs, solver) for solver in solvers},
         lambda data, labels, _: f"ARI {adjusted_rand_score(data[1], labels):.4f} with the truth",
-        {SCIKIT_LEARN: 2},
     )
 
 

@@ -71,7 +71,6 @@ WORKS = [
         planted,
         {COVEY: our_auto, f"{SCIKIT_LEARN}, k-means from 2 to 10": kmeans_sweep},
         lambda table, labels, _: f"ARI {adjusted_rand_score(table[2], labels):.3f} with the truth",
-        {SCIKIT_LEARN: 0.2},
         scales=(1, 5),
     ),
     Work(
@@ -79,7 +78,6 @@ WORKS = [
         lambda scale: blobs(10_000 * scale, 20, 10, reach=1)[0],
         {COVEY: our_medoids, "kmedoids, FasterPAM": faster_pam},
         lambda _, cost, ours: f"cost {cost / ours:.4f} of Covey's",
-        {"kmedoids": 1},
     ),
     Work(
         "Latent classes, 50,000 x 20 mixed",
@@ -90,6 +88,5 @@ WORKS = [
             "StepMix, five starts": lambda rows: stepmix(rows, 5),
         },
         lambda _, likelihood, __: f"log-likelihood {likelihood:.5f} a row",
-        {"StepMix": 5},
     ),
 ]

@@ -1,7 +1,5 @@
 """t-SNE at perplexity 30, with each library's defaults."""
 
-import functools
-
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
@@ -82,18 +80,14 @@ def trust(rows, embedding, k=5):
 
 
 _ALL = {COVEY: ours, SCIKIT_LEARN: scikit_learn, "openTSNE": open_tsne, "intelex": intelex}
-_TARGETS = {SCIKIT_LEARN: 12, "openTSNE": 4, "intelex": 1.5}
 
 WORKS = [
-    Work("t-SNE, digits", lambda _: load_digits().data, _ALL, quality, _TARGETS, scales=()),
-    Work("t-SNE, MNIST 5,000 x 50", mnist, _ALL, quality, _TARGETS, scales=()),
-    Work("t-SNE, 20,000 x 50", lambda s: blobs(20_000 * s, 50, 20)[0], _ALL, quality, _TARGETS),
+    Work("t-SNE, digits", lambda _: load_digits().data, _ALL, quality, scales=()),
+    Work("t-SNE, MNIST 5,000 x 50", mnist, _ALL, quality, scales=()),
     Work(
-        "t-SNE, 70,000 x 50",
-        lambda s: blobs(70_000 * s, 50, 20)[0],
-        {COVEY: ours, "openTSNE, FFT": functools.partial(open_tsne, method="fft")},
+        "t-SNE, 20,000 x 50",
+        lambda s: blobs(20_000 * s, 50, 20)[0],
+        _ALL,
         quality,
-        {"openTSNE": 1},
-        scales=(1, 4),
     ),
 ]

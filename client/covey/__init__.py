@@ -14,7 +14,7 @@ from covey.results import (
     TransformResult,
 )
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "AsyncClient",
     "Client",

@@ -7,7 +7,14 @@ import httpx
 
 
 class CoveyError(Exception):
-    """`code` is a fixed word for a program, and `detail` names the cause and the way out."""
+    """`code` is a fixed word for a program, and `detail` names the cause and the way out.
+
+    Where they apply, it has the `column` and the `row`, and a `remedy` of keyword arguments.
+    """
+
+    column: str | None = None
+    row: int | None = None
+    remedy: dict[str, Any] | None = None
 
     def __init__(
         self, status: int, code: str, detail: str, errors: Sequence[Mapping[str, str]] = ()
@@ -20,7 +27,9 @@ class CoveyError(Exception):
 
     @classmethod
     def of_problem(cls, problem: Mapping[str, Any]) -> Self:
-        return cls(problem["status"], problem["code"], problem["detail"], problem["errors"])
+        error = cls(problem["status"], problem["code"], problem["detail"], problem["errors"])
+        error.column, error.row, error.remedy = map(problem.get, ("column", "row", "remedy"))
+        return error
 
     @classmethod
     def of_response(cls, response: httpx.Response) -> Self:

@@ -1,17 +1,18 @@
 """The keyword arguments of each call, which are the fields of the service's requests."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
-Names = Iterable[str | int]
-PerRow = str | Iterable[Any]
+Names = Iterable[Hashable]
+PerRow = str | int | Iterable[Any]
 """The name of a column, or a value for each row, in the rows' order."""
 Metric = Literal[
-    "euclidean", "manhattan", "cosine", "precomputed", "chebyshev", "gower", "haversine"
+    "euclidean", "manhattan", "cosine", "precomputed", "chebyshev", "gower", "haversine", "dtw"
 ]
 Linkage = Literal["ward", "single", "complete", "average", "centroid"]
 Neighbors = Literal["auto", "exact", "approximate"]
-ColumnType = Literal["number", "category", "date", "text"] | Mapping[str, Sequence[Any]]
+ColumnType = str | Mapping[str, Sequence[Any]]
+"""The name of a type, or `{"ordinal": levels}`."""
 
 
 class FileOptions(TypedDict, total=False):
@@ -22,13 +23,14 @@ class FileOptions(TypedDict, total=False):
     header: bool
     encoding: str
     sheet: str
-    na_values: Sequence[str]
+    na_values: str | float | Iterable[str | float] | Mapping[Any, Iterable[str | float]]
+    """For a file. A fit also takes them by column, for data of any kind."""
 
 
 class RowsOptions(FileOptions, total=False):
     columns: Names | None
     dataset: str | None
-    id_column: str | int | None
+    id_column: Hashable
 
 
 class PredictOptions(RowsOptions, total=False):
@@ -39,14 +41,18 @@ class DataOptions(RowsOptions, total=False):
     prepare: Literal["none", "auto"]
     features: Names | None
     exclude: Names | None
-    types: Mapping[str, ColumnType] | None
-    transforms: Mapping[str, Literal["none", "log", "quantile"]] | None
-    column_weights: Mapping[str, float] | None
+    types: Mapping[Any, ColumnType] | None
+    transforms: Mapping[Any, Literal["none", "log", "quantile"]] | None
+    column_weights: Mapping[Any, float] | None
     sample_weight: PerRow | None
     describe: Names | None
     text_encoder: Literal["tfidf", "model"] | None
+    stop_words: Iterable[str] | None
+    group_by: Hashable
+    pivot: Mapping[str, Hashable] | None
+    window: float | None
     missing: Literal["error", "drop", "mean", "median", "impute", "keep"]
-    scale: Literal["none", "standard", "minmax", "robust", "rows", "balanced"]
+    scale: Literal["none", "standard", "minmax", "robust", "rows", "balanced", "counts"]
     pca: float | None
     random_state: int
 
@@ -66,27 +72,21 @@ class ClusterOptions(DataOptions, total=False):
         "hdbscan",
         "leiden",
         "valleys",
+        "ensemble",
     ]
     n_clusters: int | None
     k_min: int | None
     k_max: int | None
     metric: Metric
     save_as: str | None
+    refit: Literal["continue", "fresh"]
     labels_true: PerRow | None
+    known_labels: PerRow | None
+    max_rules: int | None
     scores: bool
     sample_size: int | None
-    include: Sequence[
-        Literal[
-            "silhouette_samples",
-            "profiles",
-            "stability",
-            "probabilities",
-            "outliers",
-            "levels",
-            "strengths",
-            "map",
-        ]
-    ]
+    include: Sequence[str]
+    """The names of the result's fields that are computed on request."""
     affinity: Literal["euclidean", "precomputed", "nearest_neighbors", "adaptive", "rbf"]
     allow_single_cluster: bool
     batch_size: int
@@ -165,6 +165,7 @@ class SelectKOptions(DataOptions, total=False):
 class EvaluateOptions(DataOptions, total=False):
     labels_true: PerRow | None
     metric: Metric
+    save_as: str | None
     noise_label: int | str | None
     sample_size: int | None
-    include: Sequence[Literal["silhouette_samples", "contingency", "profiles"]]
+    include: Sequence[Literal["silhouette_samples", "contingency", "profiles", "breakdowns"]]

@@ -15,24 +15,24 @@ Json = dict[str, Any]
 Matrix = list[list[float]]
 
 _COLUMNS = {
-    "labels": "cluster",
-    "distances": "distance",
-    "outliers": "outlier",
-    "silhouette_samples": "silhouette",
-    "strengths": "strength",
+    "labels": ("cluster", int),
+    "distances": ("distance", float),
+    "outliers": ("outlier", bool),
+    "silhouette_samples": ("silhouette", float),
+    "strengths": ("strength", float),
 }
 _MATRICES = ("embedding", "map", "probabilities", "reconstruction")
 
 
 class Answer:
-    warnings: list[dict[str, str]]
+    warnings: list[Json]
 
     def __init__(self, raw: Json, kind: Kind | None = None) -> None:
         self.raw, kind = raw, kind or Kind()
         declared = (name for base in type(self).__mro__ for name in inspect.get_annotations(base))
         fields = dict.fromkeys(declared) | raw
         for name in _COLUMNS.keys() & raw.keys():
-            fields[name] = raw[name] and kind.column(raw[name], _COLUMNS[name])
+            fields[name] = raw[name] and kind.column(raw[name], *_COLUMNS[name])
         for name in raw.keys() & set(_MATRICES):
             fields[name] = raw[name] and kind.matrix(raw[name], self._column_names(name))
         if "cluster_names" in fields:
@@ -59,19 +59,21 @@ class Answer:
         if field in ("probabilities", "reconstruction"):
             return list(self.raw["cluster_ids" if field == "probabilities" else "features"])
         method = "umap" if field == "map" else self.raw["parameters"]["method"]
-        width = len(next(filter(None, self.raw[field])))
+        width = len(next(filter(None, self.raw[field]), ()))
         return [f"{'pc' if method == 'pca' else method}{axis + 1}" for axis in range(width)]
 
     def _clusters(self, headline: str, sizes: dict[int, int | None]) -> View:
         names, total = self.raw.get("cluster_names") or {}, sum(filter(None, sizes.values()))
-        words = {each["cluster"]: each["summary"] for each in self.raw.get("profiles") or ()}
+        words = {
+            each["cluster"]: each.get("traits", "") + "." for each in self.raw.get("profiles") or ()
+        }
         rows = [
             (
                 n,
                 names.get(str(n)),
                 size,
                 size and f"{size / total:.0%}",
-                words.get(n, "").partition("): ")[2],
+                words.get(n, ""),
             )
             for n, size in sorted(sizes.items())
         ]
@@ -90,6 +92,10 @@ class Result(Answer):
     """The job that computed it, if one did."""
     _request: Any = None
 
+    def __getstate__(self) -> Json:
+        """The request holds the caller's whole table."""
+        return vars(self) | {"_request": None}
+
 
 class ClusterResult(Result):
     labels: Any
@@ -102,6 +108,12 @@ class ClusterResult(Result):
     centroids: Matrix | None
     scores: dict[str, float | None] | None
     structure: str | None
+    confidence: float | None
+    firmness: list[float] | None
+    verdict: Json | None
+    changes: Json | None
+    rules: Json | None
+    breakdowns: list[Json] | None
     profiles: list[Json] | None
     model: Json | None
     candidates: list[Json] | None
@@ -150,7 +162,10 @@ class SelectKResult(Result):
 class EvaluateResult(Result):
     scores: dict[str, float | None]
     profiles: list[Json] | None
+    breakdowns: list[Json] | None
     contingency: Json | None
+    model: Json | None
+    cluster_names: dict[int, str]
     silhouette_samples: Any
 
     def _view(self) -> View:
@@ -198,7 +213,7 @@ class PredictResult(Result):
     distances: Any
     outliers: Any
     probabilities: Any
-    cluster_ids: list[int] | None
+    cluster_ids: list[int]
     cluster_names: dict[int, str]
     model: Json
 
@@ -206,7 +221,10 @@ class PredictResult(Result):
         headline = (
             f"{self.n_samples:,} rows by {self.model['name']}, version {self.model['version']}"
         )
-        return self._clusters(headline, dict(Counter(self.raw["labels"] or ())))
+        sizes = Counter(self.raw.get("labels") or ())
+        if unlabelled := sizes.pop(None, 0):
+            headline += f"; {unlabelled:,} with no label"
+        return self._clusters(headline, dict(sizes))
 
 
 class DriftResult(Result):
@@ -229,6 +247,7 @@ class Model(Answer):
     name: str
     version: int
     versions: list[int]
+    aliases: dict[str, int]
     kind: str
     method: str
     created_at: str

@@ -57,7 +57,12 @@ def test_the_keywords_and_their_choices_are_the_requests(path, typed):
     hints, of_a_file = get_type_hints(typed), get_type_hints(options.FileOptions)
     ours = {name: literals(hint) for name, hint in hints.items() if name not in of_a_file}
     ours |= {"labels": set()} if path == "/evaluate" else {}
-    assert ours == request_fields(path)
+    theirs = request_fields(path)
+    # It is an option of a file too.
+    ours |= {"na_values": literals(hints["na_values"])} if "na_values" in theirs else {}
+    # The service's own lists of these grow, so the client takes any name.
+    open_ended = {"types", *["include"] * (path == "/cluster")} & theirs.keys()
+    assert ours == theirs | {name: set() for name in open_ended}
 
 
 def test_the_options_for_a_file_are_the_uploads():

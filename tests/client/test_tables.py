@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy import sparse
 
 from covey import AsyncClient, CoveyError
 from tests.support.harness import ROOT, SIX, TWO_TRIOS
@@ -82,7 +83,7 @@ def test_a_refusal_has_the_services_words(client, covey):
     with pytest.raises(CoveyError) as raised:
         client.cluster(SIX.tolist(), n_clusters=7)
     wanted = covey.refusal("/cluster", data=SIX, n_clusters=7)
-    assert {name: wanted[name] for name in vars(raised.value)} == vars(raised.value)
+    assert {name: wanted.get(name) for name in vars(raised.value)} == vars(raised.value)
 
 
 def test_a_result_shows_as_a_table_in_which_a_name_is_text(client, name):
@@ -141,3 +142,12 @@ def test_what_a_frame_knows_of_its_rows_and_columns_is_kept(client, name, tmp_pa
 def test_a_model_of_an_array_takes_the_same_array_as_a_frame(client, name):
     client.cluster(SIX, n_clusters=2, save_as=name)
     assert client.predict(name, pd.DataFrame(SIX)).labels.tolist() == TWO_TRIOS
+
+
+def test_a_sparse_matrix_is_sent_as_it_is_and_a_log_is_answered_by_group(client):
+    matrix = sparse.csr_array(np.repeat(np.eye(2, 500), 3, axis=0) * np.arange(10, 16)[:, None])
+    assert client.cluster(matrix, n_clusters=2).labels.tolist() == [0, 0, 0, 1, 1, 1]
+    log = pd.DataFrame({"who": list("abab"), "spend": [1, 99, 2, 50]})
+    result = client.cluster(log, group_by="who", n_clusters=2, na_values={"spend": [99]})
+    assert result.labels.to_dict() == {"a": 0, "b": 1}
+    assert [center[result.features.index("total spend")] for center in result.centroids] == [3, 50]

@@ -5,8 +5,10 @@ from scipy import stats
 from app.core.drift import shifts
 from app.core.drift.histograms import Baseline
 from app.core.drift.two_sample import g_test, kolmogorov_smirnov, rank_sum
+from app.core.preprocessing.column_types.category import Category
+from app.core.preprocessing.column_types.number import Number
 from app.core.preprocessing.columns import Columns
-from app.core.preprocessing.encoder import ColumnEncoder, Encoder
+from app.core.preprocessing.encoder import Encoder
 
 OLD, NEW = np.array([30, 50, 80, 40, 20]), np.array([10, 30, 50, 45, 25])
 NAMES = ["normal", "skewed", "count", "mostly zero", "with gaps"]
@@ -23,7 +25,7 @@ def sample(rng, n_rows, shift=0.0):
 
 
 def baseline_of(table):
-    return Baseline.of(table, Encoder([ColumnEncoder(name) for name in NAMES]))
+    return Baseline.of(table, Encoder([Number(name) for name in NAMES]))
 
 
 def moved(baseline, table):
@@ -93,7 +95,7 @@ def test_few_rows_that_all_have_one_value_of_a_wide_category_are_drift(rng, valu
         return Columns(np.empty((len(cells), 0)), [], ["c"], texts={"c": cells})
 
     values = [f"c{number}" for number in range(50)]
-    baseline = Baseline.of(table(values * 400), Encoder([ColumnEncoder("c", values)]))
+    baseline = Baseline.of(table(values * 400), Encoder([Category("c", values)]))
     assert moved(baseline, table([value] * 200))
     fresh = (table(rng.choice(values, 200).tolist()) for _ in range(100))
     assert sum(bool(moved(baseline, each)) for each in fresh) <= 5
@@ -101,11 +103,11 @@ def test_few_rows_that_all_have_one_value_of_a_wide_category_are_drift(rng, valu
 
 def test_one_huge_value_does_not_hide_a_change_among_the_small_ones(rng):
     old = column([0] * 4_900 + [*rng.uniform(10, 500, 99), 100_000])
-    baseline = Baseline.of(old, Encoder([ColumnEncoder("x")]))
+    baseline = Baseline.of(old, Encoder([Number("x")]))
     assert moved(baseline, column(rng.uniform(10, 500, 1_000))) == [("x", "values")]
 
 
 def test_rounding_is_no_drift():
     values = np.array([0.1, 0.2, 0.3, 0.1 + 0.2, 0.7] * 400)
-    baseline = Baseline.of(column(values), Encoder([ColumnEncoder("x")]))
+    baseline = Baseline.of(column(values), Encoder([Number("x")]))
     assert not moved(baseline, column(values.astype(np.float32)))

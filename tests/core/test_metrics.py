@@ -10,6 +10,7 @@ from app.core.cluster.kmeans import KMeans
 from app.core.cluster.kmedoids import KMedoids
 from app.core.distances import distances_to
 from app.core.errors import DataError, ParameterError
+from app.core.preprocessing.features import Features
 from tests.support.core import features, labels_of, points, prepared, scipys
 from tests.support.samples import blobs
 
@@ -22,9 +23,9 @@ def test_gower_leaves_a_gap_out_of_each_pair_and_weighs_the_columns():
         "city": ["Oslo", "Rome", None, "Oslo", None],
         "pay": [1, 5, None, 3, 2],
     }
-    found = prepared(columns, method="kmedoids", metric="gower", column_weights={"city": 2})[
-        1
-    ].points()
+    found = prepared(
+        columns, method="kmedoids", metric="gower", column_weights={"city": 2}
+    ).features.points()
     assert distances_to(found, 0) == pytest.approx([0, 1, 0.25, 0.5 / 3, 0.25])
     # These have no column in common with the last two.
     assert distances_to(found, 2) == pytest.approx([0.25, 0.75, 0, 1, 1])
@@ -67,15 +68,15 @@ def test_a_model_under_gower_gives_rows_with_gaps_their_own_labels(rng, method):
     cells = np.where(rng.random((4, 150)) < 0.25, None, rng.choice(list("abc"), (4, 150)))
     fitted = prepared(
         dict(zip("wxyz", cells.tolist(), strict=True)), method="kmedoids", metric="gower"
-    )[1]
+    ).features
     found = method.fit(fitted.points())
-    rows = fitted.of_kept_rows(fitted.preprocessor.transform(fitted.table)[0])
+    rows = Features.of(fitted.table, fitted.preprocessor, are_new=True).for_metric()
     assert found.predictor().predict(rows).clusters.tolist() == found.labels.tolist()
 
 
 def test_a_place_is_never_guessed_or_taken_backwards():
     columns = {"pickupLongitude": [179, -179, None, 178], "pickupLatitude": [10, 10, 10, 10]}
-    found = prepared(columns, metric="haversine", prepare="auto")[1]
+    found = prepared(columns, metric="haversine", prepare="auto").features
     assert found.raw.tolist() == [[10, 179], [10, -179], [10, 178]]
     with pytest.raises(DataError, match="a place cannot be guessed"):
         prepared(columns, metric="haversine", prepare="auto", missing="median")

@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 from app.core.metrics import METRICS
 from app.core.neighbors.graph import kneighbors, kneighbors_graph
 from app.core.points import Points
+from app.core.preprocessing.features import Features
 from tests.support.core import features, points, scipys, suited
 from tests.support.samples import blobs, tables
 
@@ -29,7 +30,7 @@ def test_each_metric_finds_the_neighbors_that_scipys_distances_show(metric, rows
     rows = suited(rows, metric)
     prepared, new = features(rows[5:], metric=metric), rows[:5]
     fitted = prepared.points()
-    queries = fitted.transform(prepared.preprocessor.transform(features(new).table)[0])
+    queries = fitted.transform(Features.of(features(new).table, prepared.preprocessor).for_metric())
     within, across = scipys(rows[5:], rows[5:], metric), scipys(new, rows[5:], metric)
     np.fill_diagonal(within, np.inf)
     graphs = kneighbors_graph(fitted, 4), kneighbors(fitted, queries, 4)

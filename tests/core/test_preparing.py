@@ -7,6 +7,7 @@ from sklearn.datasets import load_digits
 
 from app.core.errors import CoreError
 from tests.support.core import features, prepared
+from tests.support.core import report as report_of
 
 N = 200
 RNG = np.random.default_rng(0)
@@ -18,7 +19,7 @@ def cycle(*values):
 
 
 def report(name, cells, **fields):
-    return prepared(BASE | {name: cells}, prepare="auto", **fields)[0].report()[-1]
+    return report_of(prepared(BASE | {name: cells}, prepare="auto", **fields))[-1]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +73,7 @@ def test_a_batch_that_only_names_a_period_is_left_out_and_the_date_counts_for_le
         "day": cycle("2020-01-05", "2020-01-09", "2021-02-01"),
         "batch": cycle(*"aab"),
     }
-    *_, day, batch = prepared(columns, prepare="auto")[0].report()
+    *_, day, batch = report_of(prepared(columns, prepare="auto"))
     assert (day.used, day.weight, batch.used) == (True, 0.5, False)
 
 
@@ -91,7 +92,7 @@ def test_numbers_categories_and_a_vector_get_an_equal_say(rng):
         "sex": cycle(*"fmm"),
         "v": rng.normal(0, [1, 5, 9], (N, 3)).tolist(),
     }
-    found = prepared(columns, features=list(columns), scale="balanced")[1]
+    found = prepared(columns, features=list(columns), scale="balanced").features
     variances = found.values.var(axis=0)
     assert np.bincount(found.preprocessor.encoder.column_numbers, variances) == pytest.approx(
         [1] * 5, abs=0.08
@@ -105,20 +106,20 @@ def test_pixels_keep_their_geometry():
     pixels = load_digits().data[:N]
     found = prepared(
         {f"px{n}": column for n, column in enumerate(pixels.T.tolist())}, prepare="auto"
-    )[1]
+    ).features
     assert found.values.tolist() == pixels[:, np.ptp(pixels, axis=0) > 0].tolist()
 
 
 def test_rows_that_are_mostly_gaps_are_set_aside_and_their_columns_kept(rng):
     columns = {f"c{name}": [*rng.normal(size=50).tolist(), *[None] * 150] for name in "uvwxyz"}
-    found = prepared({"a": BASE["a"]} | columns, prepare="auto")[1]
+    found = prepared({"a": BASE["a"]} | columns, prepare="auto").features
     assert (found.kept.tolist(), len(found.names)) == (list(range(50)), 7)
 
 
 def test_dates_are_days_and_ordinals_are_ranks():
     columns = {"day": ["1970-01-02", "1970-01-31T12:00"], "size": ["L", "S"], "stars": [3, 1]}
     types = {"day": "date", "size": {"ordinal": ["S", "M", "L"]}, "stars": {"ordinal": [3, 2, 1]}}
-    assert prepared(columns, types=types)[1].raw.tolist() == [[1, 2, 0], [30.5, 0, 2]]
+    assert prepared(columns, types=types).features.raw.tolist() == [[1, 2, 0], [30.5, 0, 2]]
 
 
 @pytest.mark.parametrize(
@@ -171,7 +172,7 @@ def test_whole_weights_scale_and_fill_as_repeated_rows_do(rng, scale, missing):
 
 def test_a_vector_is_one_column_among_a_rows_gaps():
     vectors = cycle([0.0] * 50, [1.0] * 50, None)
-    assert prepared(BASE | {"v": vectors}, prepare="auto")[1].kept is None
+    assert prepared(BASE | {"v": vectors}, prepare="auto").features.kept is None
 
 
 def test_prepare_decides_as_on_repeated_rows(rng):

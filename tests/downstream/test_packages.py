@@ -15,6 +15,18 @@ rows = [[row % 2 * 9.0] * 3 for row in range(4_000)]
 has_numpy = bool(importlib.util.find_spec("numpy"))
 print(Client(sys.argv[1]).cluster(rows, n_clusters=2).sizes, has_numpy)
 """
+WITH_NO_SERVICE = """
+from covey import Client
+try:
+    Client.local()
+except ImportError as error:
+    print(error)
+"""
+ESTIMATOR_CALL = """
+import sys, pandas
+from covey.sklearn import Clusterer
+print(len(set(Clusterer().fit_predict(pandas.read_csv(sys.argv[1]).drop(columns="segment")))))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -96,6 +108,8 @@ def test_the_installs_work_alone_and_side_by_side(installed, source, venvs, tmp_
     assert client_call(of_client) == "[2000, 2000] False\n"
     pip(of_service, "install", client)
     assert client_call(of_service) == "[2000, 2000] True\n"
+    assert "Install it" in run([of_client / "bin" / "python", "-c", WITH_NO_SERVICE], tmp_path)
+    assert run([of_service / "bin" / "python", "-c", ESTIMATOR_CALL, customers], tmp_path) == "4\n"
     outputs = "-o", "out.xlsx", "--report", "out.html"
     assert "4 clusters" in run(
         [of_service / "bin" / "covey", "cluster", customers, *outputs], tmp_path

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from tests.endurance.fleet import Fleet, small_disk
-from tests.endurance.model_users import NAMES, ModelUsers
+from tests.endurance.model_users import EDITED, NAMES, ModelUsers
 from tests.support.harness import eventually, has_ended, problem
 from tests.support.uploads import npy
 
@@ -126,7 +126,9 @@ def test_no_accepted_job_is_lost_and_nothing_is_left_behind(request, tmp_path, l
         print(f"\n{layout}, seed {seed}: {dict(ends)} after {dict(faults)}")
         assert set(ends) <= {"right", *STATED_FAILURES}
         assert ends["right"] >= 0.9 * n_jobs
-        of_jobs = [model for model in listed(api, "/models") if model["name"] not in NAMES]
+        of_jobs = [
+            model for model in listed(api, "/models") if model["name"] not in (*NAMES, EDITED)
+        ]
         assert {tuple(model["versions"]) for model in of_jobs} == {(1,)}
         print(users.check(api))
 

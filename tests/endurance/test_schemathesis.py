@@ -25,6 +25,7 @@ KEY = {"Authorization": "Bearer key"}
 ABOUT_THE_ROWS = (
     *("data", "dataset", "columns", "index", "id_column", "features", "exclude"),
     *("types", "transforms", "column_weights", "describe", "sample_weight"),
+    *("known_labels", "group_by", "pivot"),
 )
 
 
@@ -52,7 +53,10 @@ def something_real(service, path):
         return {"id": service.upload("a,b\n1,2\n")}
     if "/transform" in path:
         return {"name": service.reduce(data=SIX, save_as="map")["model"]["name"]}
-    return {"name": service.cluster(data=SIX, n_clusters=2, save_as="groups")["model"]["name"]}
+    service.http.delete("/models/groups")
+    service.cluster(data=SIX, n_clusters=2, save_as="groups")
+    service.http.put("/models/groups/aliases/live", json={"version": 1}).raise_for_status()
+    return {"name": "groups"} | ({"alias": "live"} if "/aliases/" in path else {})
 
 
 def with_real_rows(body):
@@ -62,6 +66,8 @@ def with_real_rows(body):
 
 
 def realistic_body(service, case):
+    if "/aliases/" in case.path:
+        return {"version": 1} if case.method == "PUT" else case.body
     if case.method == "PUT":
         return service.http.get(f"/models/{case.path_parameters['name']}/archive").content
     if not isinstance(case.body, dict):
@@ -77,6 +83,9 @@ def realistic_body(service, case):
     if case.media_type == "multipart/form-data":
         # Random bytes, under a random encoding and delimiter, are seldom a table.
         return {"file": b"a,b\n1,2\n3,4\n"}
+    if case.path.endswith("/edit"):
+        is_split = case.body.get("split")
+        return with_real_rows({"split": {"cluster": 0}}) if is_split else {"merge": [[0, 1]]}
     return with_real_rows(case.body)
 
 
@@ -89,8 +98,9 @@ def test_every_answer_is_one_that_the_document_allows(service, label, mode):
 
     statuses = set()
 
+    # The first example is the simplest, which with real rows should succeed.
     @settings(suppress_health_check=list(HealthCheck))
-    @given(operation.as_strategy(generation_mode=mode), st.booleans())
+    @given(operation.as_strategy(generation_mode=mode), st.sampled_from([True, False]))
     def check(case, realistic):
         if realistic and case.path_parameters:
             case.path_parameters = something_real(service, case.path)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from app.formats.json.document import parse
 from app.formats.payload import LARGE_PAYLOAD
-from app.service.schemas.requests import validate
+from app.service.requests import validate
 from app.settings import Settings
 
 ROWS = "[[1,2],[3.5,-4e-1],[5,6]]"

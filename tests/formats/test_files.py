@@ -50,6 +50,7 @@ FORMS = {
     "group names": ",size,\n" + PLAIN,
     "units": PLAIN.replace("people\n", "people\n,km2,millions\n"),
     "dashes for no units": PLAIN.replace("people\n", "people\n,-,-\n"),
+    "one unit among dashes": PLAIN.replace("people\n", "people\n-,km2,-\n"),
     "one dash for no unit": PLAIN.replace("people\n", "people\n,-,\n"),
     "empty rows": "\n" + PLAIN.replace("Köln", "\n  \n,,\nKöln") + ",,\n\n",
     "empty columns": "".join(f",{line},\n" for line in PLAIN.splitlines()),
@@ -83,21 +84,21 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_each_way_of_saving_a_table_gives_that_table(covey, form):
-    uploaded = dataset(covey, FORMS[form], filename="misleading.npy")
+def test_each_way_of_saving_a_table_gives_that_table(direct, form):
+    uploaded = dataset(direct, FORMS[form], filename="misleading.npy")
     assert uploaded["preview"] == TOWNS
     assert described(uploaded, "role") == ["id", "feature", "feature"]
 
 
-def test_a_tab_at_the_end_of_each_text_is_no_delimiter(covey):
+def test_a_tab_at_the_end_of_each_text_is_no_delimiter(direct):
     uploaded = dataset(
-        covey, "text,class\n" + "".join(f"a title {n}\t,{n % 3}\n" for n in range(30))
+        direct, "text,class\n" + "".join(f"a title {n}\t,{n % 3}\n" for n in range(30))
     )
     assert uploaded["preview"][1] == {"text": "a title 1", "class": 1}
 
 
-def test_the_answer_says_what_was_detected_and_left_out(covey):
-    uploaded = dataset(covey, ("Towns\n" + EUROPEAN).encode("cp1252"))
+def test_the_answer_says_what_was_detected_and_left_out(direct):
+    uploaded = dataset(direct, ("Towns\n" + EUROPEAN).encode("cp1252"))
     assert uploaded["detected"] == {
         "format": "csv",
         "delimiter": ";",
@@ -122,8 +123,8 @@ def test_the_answer_says_what_was_detected_and_left_out(covey):
         ("7\n3\n", [[7], [3]]),
     ],
 )
-def test_without_a_header_the_first_row_is_data(covey, text, rows):
-    uploaded = dataset(covey, text)
+def test_without_a_header_the_first_row_is_data(direct, text, rows):
+    uploaded = dataset(direct, text)
     assert values(uploaded) == rows
     assert described(uploaded, "name") == [f"x{n}" for n in range(len(rows[0]))]
 
@@ -146,8 +147,8 @@ def test_without_a_header_the_first_row_is_data(covey, text, rows):
         ("colour,size\nred,big\nred,small\n", ["colour", "size"]),
     ],
 )
-def test_unusual_headers_name_the_columns(covey, text, names):
-    uploaded = dataset(covey, text)
+def test_unusual_headers_name_the_columns(direct, text, names):
+    uploaded = dataset(direct, text)
     assert (described(uploaded, "name"), uploaded["n_rows"]) == (names, 2)
 
 
@@ -169,29 +170,29 @@ def test_unusual_headers_name_the_columns(covey, text, names):
         ("kind,x\na,5\na,7\n", None, None),
     ],
 )
-def test_a_column_that_names_the_rows_becomes_the_index(covey, text, id_column, index):
-    table = stored(covey, dataset(covey, text))
+def test_a_column_that_names_the_rows_becomes_the_index(direct, text, id_column, index):
+    table = stored(direct, dataset(direct, text))
     assert (table.id_column, table.index) == (id_column, index)
     assert {*table.number_names, *table.texts} == set(table.names)
 
 
-def test_a_second_id_and_a_postcode_are_no_features(covey):
-    uploaded = dataset(covey, ",user_id,zip,x\n0,17,01234,5\n1,12,90210,7\n")
+def test_a_second_id_and_a_postcode_are_no_features(direct):
+    uploaded = dataset(direct, ",user_id,zip,x\n0,17,01234,5\n1,12,90210,7\n")
     assert described(uploaded, "role") == ["id", "other", "other", "feature"]
     assert values(uploaded)[0] == [0, "17", "01234", 5]
 
 
-def test_an_id_with_repeats_or_gaps_is_no_feature(covey):
-    uploaded = dataset(covey, "CustomerID,store_id,x\n17850,4,1.5\n17850,,7\n13047,9,2\n")
+def test_an_id_with_repeats_or_gaps_is_no_feature(direct):
+    uploaded = dataset(direct, "CustomerID,store_id,x\n17850,4,1.5\n17850,,7\n13047,9,2\n")
     assert described(uploaded, "role") == ["other", "other", "feature"]
     assert values(uploaded)[1] == ["17850", None, 7]
 
 
-def test_a_named_index_in_parquet_is_no_feature(covey):
+def test_a_named_index_in_parquet_is_no_feature(direct):
     frame = pd.DataFrame({"shop": [50, 50, 9], "till": [2, 1, 1], "x": [0.1, 0.2, 9]})
-    uploaded = dataset(covey, frame.set_index(["shop", "till"]).to_parquet())
+    uploaded = dataset(direct, frame.set_index(["shop", "till"]).to_parquet())
     assert described(uploaded, "role") == ["id", "other", "feature"]
-    assert stored(covey, uploaded).index == [50, 50, 9]
+    assert stored(direct, uploaded).index == [50, 50, 9]
 
 
 @pytest.mark.parametrize("cells", [["4000123412341234567", "4000123412341234568"], ["01", "001"]])
@@ -202,8 +203,8 @@ def test_digits_that_a_number_would_lose_are_kept_in_ids_and_exports(covey, cell
     assert pd.read_csv(io.StringIO(exported), dtype=str)["card"].tolist() == cells
 
 
-def test_na_is_a_code_among_codes_and_a_gap_among_words(covey):
-    uploaded = dataset(covey, "x,region,sex\n1,NA,NA\n2,EU,F\n3,APAC,M\n")
+def test_na_is_a_code_among_codes_and_a_gap_among_words(direct):
+    uploaded = dataset(direct, "x,region,sex\n1,NA,NA\n2,EU,F\n3,APAC,M\n")
     assert values(uploaded)[0] == [1, "NA", None]
     assert '"region"' in warning(uploaded, "na_is_text")
 
@@ -213,46 +214,46 @@ def test_na_is_a_code_among_codes_and_a_gap_among_words(covey):
     [("x,y\n0,0\n,\n9,8\n", "line 3"), (xlsx(S=[["x", "y"], [0, 0], [], [9, 8]]), "row 3")],
     ids=["csv", "xlsx"],
 )
-def test_an_empty_row_within_the_table_is_not_dropped_in_silence(covey, content, place):
-    assert place in warning(dataset(covey, content), "rows_skipped")
+def test_an_empty_row_within_the_table_is_not_dropped_in_silence(direct, content, place):
+    assert place in warning(dataset(direct, content), "empty_rows_skipped")
 
 
 @pytest.mark.parametrize("n_columns", [2, 4])
-def test_pandas_column_numbers_are_a_header_above_whole_numbers_too(covey, n_columns):
+def test_pandas_column_numbers_are_a_header_above_whole_numbers_too(direct, n_columns):
     rows = np.random.default_rng(0).integers(200, size=(100, n_columns))
-    uploaded = dataset(covey, pd.DataFrame(rows).to_csv(index=False))
+    uploaded = dataset(direct, pd.DataFrame(rows).to_csv(index=False))
     assert (uploaded["n_rows"], warning_codes(uploaded)) == (100, ["header_guessed"])
     edges = "0,1\n" + "".join(f"{n},{n * 7 % 100}\n" for n in range(1, 100))
-    assert dataset(covey, edges)["n_rows"] == 100
+    assert dataset(direct, edges)["n_rows"] == 100
 
 
-def test_gaps_are_counted_and_keep_their_rows(covey):
+def test_gaps_are_counted_and_keep_their_rows(direct):
     marks = ["", "NA", "n/a", "?", "#DIV/0!", " NULL ", "inf"]
     text = (
         "x,y,ok,void\n"
         + "".join(f"{mark},2,TRUE,\n" for mark in marks)
         + "NA,NA,NA,\n1.5,2,false,\n"
     )
-    uploaded = dataset(covey, text)
+    uploaded = dataset(direct, text)
     assert described(uploaded, "missing") == [8, 1, 1, 9]
     assert warning_codes(uploaded) == ["empty_column", "infinite_values"]
-    table = stored(covey, uploaded)
+    table = stored(direct, uploaded)
     np.testing.assert_array_equal(table.numbers[:, 0], [np.nan] * 8 + [1.5])
     assert table.texts["ok"] == [True] * 7 + [None, False]
 
 
-def test_text_is_kept_as_written(covey):
+def test_text_is_kept_as_written(direct):
     text = 'x,note,day\n5,"a, ""b""\n# c",2024-01-31\n2,=1+1,2024-01-31\n3,None,\n'
-    assert values(dataset(covey, text)) == [
+    assert values(dataset(direct, text)) == [
         [5, 'a, "b"\n# c', "2024-01-31"],
         [2, "=1+1", "2024-01-31"],
         [3, "None", None],
     ]
 
 
-def test_every_digit_of_a_number_survives(covey):
+def test_every_digit_of_a_number_survives(direct):
     numbers = np.random.default_rng(0).standard_normal((300, 3))
-    table = stored(covey, dataset(covey, pd.DataFrame(numbers).to_csv(index=False)))
+    table = stored(direct, dataset(direct, pd.DataFrame(numbers).to_csv(index=False)))
     np.testing.assert_array_equal(table.numbers, numbers)
     assert table.numbers.flags.c_contiguous
 
@@ -266,7 +267,13 @@ def test_every_digit_of_a_number_survives(covey):
         ('x,y\n"1,234",2\n"5,678",3\n', ["Line 2", '"x"', '"1,234"', "`decimal`"]),
         ("x;y\n1.234;2\n567;3\n", ['"1.234"', "`decimal`"]),
         ("x,y\n", ["no rows"]),
-        ("", ["no rows"]),
+        ("", ["file is empty"]),
+        ("\ufeff \r\n,,\r\n", ["file is empty"]),
+        ("[]", ["file is empty"]),
+        ('```json\n[{"x": 1},\n{"x": 2}]\n```\n', ["not valid JSON at line 1"]),
+        ('// Exported\n{"x": 1}\n{"x": 2}\n', ["not valid JSON at line 1"]),
+        (xlsx(S=[]), ["file is empty"]),
+        ("x y z\n1 2 3\n4   6\n7 8 9\n", ["Line 3 has 2 values", "Write NA"]),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), ["not CSV"]),
         ("%PDF-1.4\n1 0 obj\n<< /Type /Catalog >>\nendobj\n", ["is a PDF"]),
         ("<!DOCTYPE html>\n<table><tr><td>1,5</td></tr></table>\n", ["is HTML"]),
@@ -280,28 +287,28 @@ def test_every_digit_of_a_number_survives(covey):
     ],
     ids=lambda value: value[0] if isinstance(value, list) else "",
 )
-def test_a_refusal_names_the_place_and_the_cause(covey, content, words):
-    detail = refused(covey, content)
+def test_a_refusal_names_the_place_and_the_cause(direct, content, words):
+    detail = refused(direct, content)
     assert [word for word in words if word not in detail] == [], detail
 
 
-def test_a_column_with_much_of_both_is_text_with_a_warning(covey):
-    uploaded = dataset(covey, "x,rooms\n" + "1,2\n1,3\n1,4+\n" * 5)
+def test_a_column_with_much_of_both_is_text_with_a_warning(direct):
+    uploaded = dataset(direct, "x,rooms\n" + "1,2\n1,3\n1,4+\n" * 5)
     assert described(uploaded, "type") == ["number", "text"]
     assert 'Line 4, column "rooms" holds "4+"' in warning(uploaded, "mixed_column")
 
 
 @pytest.mark.parametrize("first_note", ["plain", '5" disk'])
-def test_a_large_file_is_never_cut_inside_a_quoted_cell(covey, first_note):
+def test_a_large_file_is_never_cut_inside_a_quoted_cell(direct, first_note):
     note = "1,2\n" * 50 + "end"
     text = f"x,note\n0.5,{first_note}\n" + "".join(f'{n},"{note}"\n' for n in range(25_000))
-    table = stored(covey, dataset(covey, text))
+    table = stored(direct, dataset(direct, text))
     assert table.numbers[:, 0].tolist() == [0.5, *range(25_000)]
     assert set(table.texts["note"]) == {first_note, note}
 
 
-def test_a_short_row_is_padded_with_a_warning(covey):
-    uploaded = dataset(covey, "x,y,z\n1,2,3\n4,5\n7,8,9\n")
+def test_a_short_row_is_padded_with_a_warning(direct):
+    uploaded = dataset(direct, "x,y,z\n1,2,3\n4,5\n7,8,9\n")
     assert values(uploaded)[1] == [4, 5, None]
     assert "line 3" in warning(uploaded, "short_rows")
 
@@ -321,34 +328,34 @@ def test_a_short_row_is_padded_with_a_warning(covey):
     ],
     ids=lambda value: "" if isinstance(value, bytes) else None,
 )
-def test_a_form_field_settles_how_the_file_is_read(covey, content, fields, first_row):
-    assert dataset(covey, content, **fields)["preview"][0] == first_row
+def test_a_form_field_settles_how_the_file_is_read(direct, content, fields, first_row):
+    assert dataset(direct, content, **fields)["preview"][0] == first_row
 
 
-def test_a_workbooks_dates_and_booleans_are_text(covey):
+def test_a_workbooks_dates_and_booleans_are_text(direct):
     rows = [["x", "day", "ok"], [1.5, date(2024, 1, 31), True], [2, datetime(2024, 2, 1, 9), False]]
-    assert values(dataset(covey, xlsx(S=rows))) == [
+    assert values(dataset(direct, xlsx(S=rows))) == [
         [1.5, "2024-01-31", True],
         [2, "2024-02-01 09:00:00", False],
     ]
 
 
 @pytest.mark.parametrize("write", [pd.DataFrame.to_parquet, pd.DataFrame.to_csv])
-def test_lists_of_one_length_are_vectors(covey, write):
+def test_lists_of_one_length_are_vectors(direct, write):
     frame = pd.DataFrame({"v": [[0.5, 1.0], None, [2.0, 0.1]], "x": [3, 1, 2]}, index=list("abc"))
-    uploaded = dataset(covey, write(frame))
+    uploaded = dataset(direct, write(frame))
     assert described(uploaded, "type") == ["text", "vector", "number"]
     assert described(uploaded, "missing") == [0, 1, 0]
-    table = stored(covey, uploaded)
+    table = stored(direct, uploaded)
     assert table.index == ["a", "b", "c"]
     np.testing.assert_array_equal(table.vectors["v"], [[0.5, 1], [np.nan, np.nan], [2, 0.1]])
 
 
-def test_parquet_columns_that_are_no_use_are_left_out_with_a_warning(covey):
+def test_parquet_columns_that_are_no_use_are_left_out_with_a_warning(direct):
     columns = {"x": [1.5, None], "day": [datetime(2024, 1, 31), None], "uneven": [[1], [1, 2]]}
-    uploaded = dataset(covey, parquet(pa.table(columns)))
+    uploaded = dataset(direct, parquet(pa.table(columns)))
     assert values(uploaded) == [[1.5, "2024-01-31"], [None, None]]
-    assert '"uneven"' in warning(uploaded, "columns_left_out")
+    assert '"uneven"' in warning(uploaded, "columns_not_stored")
 
 
 @pytest.mark.parametrize(
@@ -360,22 +367,22 @@ def test_parquet_columns_that_are_no_use_are_left_out_with_a_warning(covey):
         (np.array([("a", 1.5), ("b", 2)], [("name", "U1"), ("x", "f4")]), [["a", 1.5], ["b", 2]]),
     ],
 )
-def test_an_array_is_read_as_rows(covey, array, rows):
-    assert values(dataset(covey, npy(array))) == rows
+def test_an_array_is_read_as_rows(direct, array, rows):
+    assert values(dataset(direct, npy(array))) == rows
 
 
-def test_bytes_are_stored_as_bytes(covey):
+def test_bytes_are_stored_as_bytes(direct):
     images = np.random.default_rng(0).integers(256, size=(2_000, 784), dtype=np.uint8)
-    uploaded = dataset(covey, npy(images))
-    np.testing.assert_array_equal(stored(covey, uploaded).numbers, images)
-    store = covey.store
+    uploaded = dataset(direct, npy(images))
+    np.testing.assert_array_equal(stored(direct, uploaded).numbers, images)
+    store = direct.store
     assert len(store.read(datasets.files(uploaded["id"]).table)) < 1.02 * images.nbytes
 
 
-def test_a_small_file_that_declares_a_huge_table_is_refused_unread(covey):
+def test_a_small_file_that_declares_a_huge_table_is_refused_unread(direct):
     array = io.BytesIO()
     header = {"descr": "|u1", "fortran_order": False, "shape": (10**6, 10**6)}
     np.lib.format.write_array_header_1_0(array, header)
     far_corner = xlsx(S=[[1], *[[]] * 20_000, {"XFD": 1}])
     for content in (array.getvalue(), far_corner):
-        assert "COVEY_MAX_CELLS" in refused(covey, content)
+        assert "COVEY_MAX_CELLS" in refused(direct, content)

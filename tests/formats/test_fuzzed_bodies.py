@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from app.errors import CoveyError
 from app.formats.json import bulk
 from app.formats.json.document import parse
-from app.service.schemas.requests import validate
+from app.service.requests import validate
 from app.settings import Settings
 
 LIMITS = Settings().limits()

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.storage import datasets, table_file
-from tests.support.uploads import dataset, npy, parquet, upload, xlsx
+from tests.support.uploads import dataset, npy, parquet, upload, xlsx, zipped
 
 WORKBOOK = xlsx(sheet=[["town", "area"], ["Köln", 405.02], ["Oslo", None], [True, "#N/A"]])
 SHEET = "xl/worksheets/sheet1.xml"
@@ -25,6 +25,8 @@ FILES = {
     "npy": npy(np.arange(6.0).reshape(3, 2)),
     "records": npy(np.array([("a", 1.5), ("b", 2)], [("name", "U1"), ("x", "f4")])),
     "parquet": parquet(pa.table({"w": ["a", None], "x": [1.5, 2], "v": [[1, 2], [3, 4]]})),
+    "zip": zipped({"README": "Towns", "towns.csv": "town,area\nOslo,454\n"}),
+    "arff": b"@relation r\n@attribute x real\n@attribute 'c' {a,b}\n@data\n1,a\n?,'b'\n{0 2}\n",
     "xlsx": WORKBOOK,
     "sheet": zipfile.ZipFile(io.BytesIO(WORKBOOK)).read(SHEET),
 }
@@ -72,10 +74,10 @@ def test_a_damaged_file_is_read_or_refused(covey, kind, random, changes, form):
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC]),
     st.sampled_from(["\n", "\r\n"]),
 )
-def test_numbers_that_pythons_csv_wrote_come_back_exactly(covey, rows, delimiter, quoting, ending):
+def test_numbers_that_pythons_csv_wrote_come_back_exactly(direct, rows, delimiter, quoting, ending):
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator=ending)
     writer.writerows([["kind", "a", "b", "c"], *(["same", *row] for row in rows)])
-    uploaded = dataset(covey, text.getvalue(), ttl_s=60)
-    table = table_file.load(covey.store, datasets.files(uploaded["id"]).table)
+    uploaded = dataset(direct, text.getvalue(), ttl_s=60)
+    table = table_file.load(direct.store, datasets.files(uploaded["id"]).table)
     assert table.numbers.tolist() == [list(row) for row in rows]

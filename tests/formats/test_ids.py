@@ -52,12 +52,12 @@ def test_long_ids_in_a_matrix_or_a_request_stay_exact(covey):
     assert covey.cluster(data=ROWS, id_column="card", n_clusters=2)["index"] == LONG
 
 
-def test_long_ids_stay_exact_in_a_large_body_and_far_down_a_file(covey):
+def test_long_ids_stay_exact_in_a_large_body_and_far_down_a_file(direct):
     ids = [*range(2, 200_000, 2), 2**53, 2**53 + 1]
     rows = [[each, 0.125 * (each % 3)] for each in ids]
-    assert covey.cluster(data=rows, id_column="x0", n_clusters=2)["index"] == ids
-    uploaded = covey.upload(pd.DataFrame(rows, columns=["id", "x"]).to_csv(index=False))
-    assert covey.cluster(dataset=uploaded, n_clusters=2)["index"] == list(map(str, ids))
+    assert direct.cluster(data=rows, id_column="x0", n_clusters=2)["index"] == ids
+    uploaded = direct.upload(pd.DataFrame(rows, columns=["id", "x"]).to_csv(index=False))
+    assert direct.cluster(dataset=uploaded, n_clusters=2)["index"] == list(map(str, ids))
 
 
 @pytest.mark.parametrize(
@@ -81,17 +81,17 @@ def test_ids_that_look_like_one_number_are_read_as_typed(covey, ids):
         (pd.RangeIndex(6), None),
     ],
 )
-def test_a_range_that_pandas_keeps_in_the_metadata_names_the_rows(covey, index, column):
-    uploaded = covey.upload(pd.DataFrame({"x": X}, index).to_parquet())
-    result = covey.cluster(dataset=uploaded, n_clusters=2)
+def test_a_range_that_pandas_keeps_in_the_metadata_names_the_rows(direct, index, column):
+    uploaded = direct.upload(pd.DataFrame({"x": X}, index).to_parquet())
+    result = direct.cluster(dataset=uploaded, n_clusters=2)
     assert (result["parameters"]["id_column"], result["features"]) == (column, ["x"])
     assert result.get("index") == (column and list(index))
 
 
-def test_parquets_uuids_name_the_rows(covey):
+def test_parquets_uuids_name_the_rows(direct):
     ids = [uuid.UUID(int=n) for n in range(6)]
     table = pa.table({"id": pa.array([each.bytes for each in ids], pa.uuid()), "x": X})
-    result = covey.cluster(dataset=covey.upload(parquet(table)), n_clusters=2)
+    result = direct.cluster(dataset=direct.upload(parquet(table)), n_clusters=2)
     assert result["index"] == list(map(str, ids))
 
 
@@ -103,11 +103,11 @@ def test_parquets_uuids_name_the_rows(covey):
         *["invoice_nr", "Order #", "fips", "Postal Code"],
     ],
 )
-def test_a_column_that_is_named_like_an_id_is_no_feature(covey, title, cells):
-    uploaded = dataset(covey, f"x,{title}\n" + "".join(f"0.{cell}1,{cell}\n" for cell in cells))
+def test_a_column_that_is_named_like_an_id_is_no_feature(direct, title, cells):
+    uploaded = dataset(direct, f"x,{title}\n" + "".join(f"0.{cell}1,{cell}\n" for cell in cells))
     assert described(uploaded, "role") == ["feature", "other" if "" in cells else "id"]
     assert title in warning(uploaded, "id_guessed")
-    named = covey.reduce(dataset=uploaded["id"], features=["x", title], missing="mean")
+    named = direct.reduce(dataset=uploaded["id"], features=["x", title], missing="mean")
     assert named["features"] == ["x", title]
 
 
@@ -115,14 +115,14 @@ def test_a_column_that_is_named_like_an_id_is_no_feature(covey, title, cells):
     "title",
     ["paid", "uric acid", "Humid", "Number of orders", "Reynolds number", "steroid", "Chlorid"],
 )
-def test_a_measurement_that_is_named_a_little_like_an_id_is_a_feature(covey, title):
-    uploaded = dataset(covey, f"x,{title}\n0.5,7\n0.1,300\n0.2,12\n")
+def test_a_measurement_that_is_named_a_little_like_an_id_is_a_feature(direct, title):
+    uploaded = dataset(direct, f"x,{title}\n0.5,7\n0.1,300\n0.2,12\n")
     assert (described(uploaded, "role"), uploaded["warnings"]) == (["feature", "feature"], [])
 
 
 @pytest.mark.parametrize("title", ["movieid", "Tag Number", "Survey No.", "StockCode", "UniqueKey"])
-def test_a_vaguer_name_is_an_ids_above_numbers_of_one_width(covey, title):
-    uploaded = dataset(covey, f"x,{title}\n0.5,70211\n0.1,10993\n0.2,45120\n")
+def test_a_vaguer_name_is_an_ids_above_numbers_of_one_width(direct, title):
+    uploaded = dataset(direct, f"x,{title}\n0.5,70211\n0.1,10993\n0.2,45120\n")
     assert described(uploaded, "role") == ["feature", "id"]
 
 
@@ -143,7 +143,7 @@ def test_digits_of_one_width_with_leading_zeros_are_codes_and_months_are_not(cov
         (np.arange(400, 800, 10), "feature"),
     ],
 )
-def test_a_running_number_may_be_unsorted_or_have_lost_rows(covey, numbers, role):
-    uploaded = dataset(covey, "n,x\n" + "".join(f"{n},0.{n}\n" for n in numbers))
+def test_a_running_number_may_be_unsorted_or_have_lost_rows(direct, numbers, role):
+    uploaded = dataset(direct, "n,x\n" + "".join(f"{n},0.{n}\n" for n in numbers))
     assert described(uploaded, "role") == [role, "feature"]
     assert values(uploaded)[0][0] == numbers[0]

@@ -13,49 +13,49 @@ SCALERS = {
 }
 
 
-def test_names_come_back(covey):
+def test_names_come_back(direct):
     index = ["a", "b", "c", 4, 5, "<六>"]
-    result = covey.cluster(data=SIX, columns=["größe", 7], index=index, n_clusters=2)
+    result = direct.cluster(data=SIX, columns=["größe", 7], index=index, n_clusters=2)
     assert (result["features"], result["index"], result["n_samples"]) == (["größe", "7"], index, 6)
 
 
-def test_unnamed_columns_are_numbered(covey):
-    result = covey.cluster(data=SIX, n_clusters=2)
+def test_unnamed_columns_are_numbered(direct):
+    result = direct.cluster(data=SIX, n_clusters=2)
     assert result["features"] == ["x0", "x1"]
     assert "index" not in result
 
 
-def test_objects_are_matched_by_key(covey):
+def test_objects_are_matched_by_key(direct):
     rows = [{"a": a, "b": b} if a else {"b": b, "a": a} for a, b in (SIX * [1, 2]).tolist()]
-    expected = covey.cluster(data=SIX[:, ::-1] * [2, 1], columns=["b", "a"], n_clusters=2)
-    assert covey.cluster(data=rows, n_clusters=2) == expected
+    expected = direct.cluster(data=SIX[:, ::-1] * [2, 1], columns=["b", "a"], n_clusters=2)
+    assert direct.cluster(data=rows, n_clusters=2) == expected
 
 
-def test_objects_with_few_keys_each_mean_what_they_would_with_nulls(covey):
+def test_objects_with_few_keys_each_mean_what_they_would_with_nulls(direct):
     sparse = [{"abcd"[n % 4]: n} for n in range(12)] + [{"word": "w"}, {"v": [1, 2]}]
     names = ["a", "b", "c", "d", "word", "v"]
     full = [dict.fromkeys(names) | row for row in sparse]
     options = {"features": names, "missing": "mean"}
-    assert covey.reduce(data=sparse, **options) == covey.reduce(data=full, **options)
-    assert pointers(covey.refusal("/reduce", data=[*sparse, {"b": "x"}])) == ["#/data/14/b"]
+    assert direct.reduce(data=sparse, **options) == direct.reduce(data=full, **options)
+    assert pointers(direct.refusal("/reduce", data=[*sparse, {"b": "x"}])) == ["#/data/14/b"]
 
 
-def test_label_columns_are_no_features_and_other_text_is_named(covey):
+def test_label_columns_are_no_features_and_other_text_is_named(direct):
     rows = [
         [*row, group, "ab"[group], "note", True]
         for row, group in zip(SIX.tolist(), TWO_TRIOS, strict=True)
     ]
     columns = ["x", "y", "found", "kind", "remark", "seen"]
-    result = covey.evaluate(data=rows, columns=columns, labels="found", labels_true="kind")
+    result = direct.evaluate(data=rows, columns=columns, labels="found", labels_true="kind")
     assert result["features"] == ["x", "y"]
     assert result["scores"]["v_measure"] == 1
     assert '"remark", "seen".' in warning(result, "columns_left_out")
 
 
-def test_a_table_of_labels_alone_can_be_scored(covey):
+def test_a_table_of_labels_alone_can_be_scored(direct):
     rows = [{"found": 0, "kind": True}, {"found": 1, "kind": False}]
     assert (
-        covey.evaluate(data=rows, labels="found", labels_true="kind")["scores"]["rand_index"] == 1
+        direct.evaluate(data=rows, labels="found", labels_true="kind")["scores"]["rand_index"] == 1
     )
 
 
@@ -64,16 +64,16 @@ def test_a_table_of_labels_alone_can_be_scored(covey):
     [([True, False, "true"], "Send true or false"), (["true", "maybe", True], "Put it in quotes")],
 )
 @pytest.mark.parametrize("use", [{"labels": "c"}, {"features": ["c"]}, {"id_column": "c"}])
-def test_a_boolean_is_never_taken_for_its_spelling(covey, cells, advice, use):
+def test_a_boolean_is_never_taken_for_its_spelling(direct, cells, advice, use):
     rows = [{"x": x, "c": cell} for x, cell in enumerate(cells)]
-    refusal = covey.refusal("/evaluate", data=rows, **{"labels": [0, 0, 1]} | use)
+    refusal = direct.refusal("/evaluate", data=rows, **{"labels": [0, 0, 1]} | use)
     assert pointers(refusal) == ["#/data/2/c"]
     assert advice in refusal["detail"]
 
 
 @pytest.mark.parametrize(("name", "shape"), [("iris", (150, 4)), ("digits", (1797, 64))])
-def test_a_built_in_sets_target_is_no_feature(covey, name, shape):
-    result = covey.reduce(dataset=name)
+def test_a_built_in_sets_target_is_no_feature(direct, name, shape):
+    result = direct.reduce(dataset=name)
     assert (result["n_samples"], len(result["features"])) == shape
 
 
@@ -83,15 +83,15 @@ def test_an_unknown_dataset_is_not_found(covey):
 
 @pytest.mark.parametrize("scale", SCALERS)
 @given(rows=tables(min_columns=2))
-def test_scaling_is_scikit_learns(covey, scale, rows):
+def test_scaling_is_scikit_learns(direct, scale, rows):
     rows = rows * np.geomspace(1e-3, 1e6, rows.shape[1])
-    expected = covey.reduce(data=SCALERS[scale]().fit_transform(rows))["explained_variance"]
-    assert covey.reduce(data=rows, scale=scale)["explained_variance"] == pytest.approx(expected)
+    expected = direct.reduce(data=SCALERS[scale]().fit_transform(rows))["explained_variance"]
+    assert direct.reduce(data=rows, scale=scale)["explained_variance"] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("scale", SCALERS)
-def test_scaling_rescues_tiny_values(covey, scale):
-    assert covey.cluster(data=SIX * 1e-250, scale=scale, n_clusters=2)["labels"] == TWO_TRIOS
+def test_scaling_rescues_tiny_values(direct, scale):
+    assert direct.cluster(data=SIX * 1e-250, scale=scale, n_clusters=2)["labels"] == TWO_TRIOS
 
 
 @pytest.mark.parametrize(
@@ -118,8 +118,8 @@ def test_scaling_rescues_tiny_values(covey, scale):
         ({"dataset": "iris", "index": [1]}, "#/index"),
     ],
 )
-def test_a_bad_table_is_pointed_at(covey, body, pointer):
-    assert pointers(covey.refusal("/cluster", n_clusters=1, **body)) == [pointer]
+def test_a_bad_table_is_pointed_at(direct, body, pointer):
+    assert pointers(direct.refusal("/cluster", n_clusters=1, **body)) == [pointer]
 
 
 @pytest.mark.parametrize(
@@ -132,6 +132,6 @@ def test_a_bad_table_is_pointed_at(covey, body, pointer):
         ({"data": [[0, 1], [1, 0]], "scale": "standard"}, "#/scale"),
     ],
 )
-def test_what_is_no_matrix_of_distances_is_pointed_at(covey, body, pointer):
-    refusal = covey.refusal("/evaluate", labels=[0, 1], metric="precomputed", **body)
+def test_what_is_no_matrix_of_distances_is_pointed_at(direct, body, pointer):
+    refusal = direct.refusal("/evaluate", labels=[0, 1], metric="precomputed", **body)
     assert pointers(refusal) == [pointer]

@@ -10,7 +10,49 @@ from tests.support.manual import SHOWN_URL, like_the_repository, run, run_shell,
 
 EXAMPLES = sections("clients.md")
 GENERATED = "A generated Python client"
+PROSE = "httpx and pandas"
 SIGNATURES = {"csv": b'"x0","x1"', "png": b"\x89PNG", "svg": b"<?xml"}
+TOUR = """\
+from pathlib import Path
+
+import httpx
+
+from covey_client import Client
+from covey_client.api.analyses import cluster, reduce
+from covey_client.api.datasets import create_dataset
+from covey_client.api.exports import export_job
+from covey_client.api.jobs import get_job_result
+from covey_client.api.models import predict
+from covey_client.models import (
+    CreateDatasetFilesUploadForm,
+    KMeansRequest,
+    NewRowsRequest,
+    TsneRequest,
+)
+from covey_client.types import File
+
+with Client("http://127.0.0.1:8000", timeout=httpx.Timeout(90)) as covey:
+    with Path("samples/customers.csv").open("rb") as file:
+        form = CreateDatasetFilesUploadForm(File(file, "customers.csv"), header=True, ttl_s=3600)
+        dataset = create_dataset.sync(client=covey, body=form)
+    print(dataset.n_rows, dataset.columns[0].role)
+
+    features = ["age", "income", "visits"]
+    rows = {"dataset": dataset.id, "features": features, "scale": "standard"}
+    clusters = cluster.sync(client=covey, body=KMeansRequest(4, save_as="customers", **rows))
+    print(type(clusters).__name__, clusters.sizes)
+
+    newcomer = NewRowsRequest(columns=features, data=[[22, 16000, 25]])
+    print(predict.sync("customers", client=covey, body=newcomer).labels)
+
+    job = reduce.sync(client=covey, body=TsneRequest("tsne", labels=clusters.labels, **rows))
+    tsne = get_job_result.sync(job.id, client=covey, wait=60)
+    print(type(tsne).__name__, len(tsne.embedding))
+    picture = export_job.sync(job.id, client=covey, format_="png")
+    print(picture.payload.read(4))
+
+    print(cluster.sync(client=covey, body=KMeansRequest(3, dataset="irs")).code)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +71,8 @@ def generated(folder, monkeypatch):
 
 def test_no_example_goes_untested():
     # The last needs the npm registry, so it is among the downstream tests.
-    assert list(EXAMPLES) == ["curl", "httpx", "pandas", GENERATED, "Generated TypeScript types"]
+    assert list(EXAMPLES) == ["curl", PROSE, GENERATED, "Generated TypeScript types"]
+    assert EXAMPLES[PROSE] == {}
 
 
 def test_the_curl_example_prints_what_it_shows(covey, tmp_path):
@@ -37,11 +80,17 @@ def test_the_curl_example_prints_what_it_shows(covey, tmp_path):
     assert run_shell(example["sh"].replace(SHOWN_URL, covey.url), tmp_path) == example["text"]
 
 
-@pytest.mark.parametrize("heading", ["httpx", "pandas", GENERATED])
-def test_a_python_example_prints_what_it_shows(covey, folder, heading):
-    example = EXAMPLES[heading]
-    script = example["python"].replace(SHOWN_URL, covey.url)
-    assert run([sys.executable, "-"], folder, script) == example["text"]
+@pytest.mark.slow
+def test_the_generated_client_uploads_fits_predicts_and_exports(covey, folder):
+    printed = run([sys.executable, "-"], folder, TOUR.replace(SHOWN_URL, covey.url))
+    assert printed.splitlines() == [
+        "60 id",
+        "ClusterResult [15, 16, 15, 14]",
+        "[3]",
+        "ReduceResult 60",
+        r"b'\x89PNG'",
+        "not_found",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def follow(page, service, folder):
         assert (folder / file).read_bytes().lower().startswith(SIGNATURES[ending].lower())
 
 
-@pytest.mark.parametrize("guide", ["tutorial", "segments", "topics", "places"])
+@pytest.mark.parametrize("guide", ["tutorial", "segments", "topics", "places", "correcting"])
 def test_a_guide_prints_what_it_shows(covey, tmp_path, guide):
     follow(f"docs/{guide}.md", covey, like_the_repository(tmp_path))
 

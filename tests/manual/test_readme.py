@@ -32,13 +32,18 @@ def test_the_readmes_call_gives_the_answer_shown(covey):
     assert_shows(json.loads(shown), json.loads(printed))
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", pytest.param("docs/python.md", marks=pytest.mark.slow)]
+)
 def test_the_clients_example_prints_what_it_shows(covey, page):
-    [script] = blocks(page, "python")
-    assert run_python(script.replace(SHOWN_URL, covey.url), ROOT) == blocks(page, "text")[-1]
+    scripts = blocks(page, "python")
+    printed = run_python("".join(scripts).replace(SHOWN_URL, covey.url), ROOT)
+    assert printed == "".join(blocks(page, "text")[-len(scripts) :])
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", pytest.param("docs/command-line.md", marks=pytest.mark.slow)]
+)
 def test_the_commands_run_as_written(tmp_path, page):
     commands = (block.removeprefix(".venv/bin/") for block in blocks(page, "sh"))
     script = "".join(block for block in commands if block.startswith("covey "))

@@ -1,7 +1,7 @@
 import pytest
 
 from app.service.duration import is_short
-from app.service.schemas.requests import validate
+from app.service.requests import validate
 
 
 @pytest.mark.parametrize(

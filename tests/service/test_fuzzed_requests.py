@@ -70,16 +70,18 @@ def requests(draw, schema, **fixed):
         rows = np.random.default_rng(draw(seeds)).standard_normal(rows.shape)
     if body.get("metric") == "haversine":
         rows = np.random.default_rng(draw(seeds)).uniform([-90, -180], [90, 180], (len(rows), 2))
+    if body.get("scale") == "counts" and body.get("metric") != "haversine":
+        rows = np.random.default_rng(draw(seeds)).poisson(50, rows.shape) * 1.0
     if body.get("metric") in ("gower", "haversine"):
         body.pop("scale", None)
     elif body.get("method") != "pca" and body.get("scale") != "rows" and draw(st.booleans()):
-        body["pca"] = 3
+        body |= {} if body.get("metric") == "dtw" else {"pca": 3}
     cells = rows.tolist()
     gaps = draw(st.sets(st.integers(0, len(rows) - 1), max_size=2))
     for row in gaps:
         cells[row][0] = None
     body["missing"] = draw(st.sampled_from(["drop", "mean", "median"]))
-    if body.get("metric") == "haversine":
+    if body.get("metric") in ("haversine", "dtw"):
         body["missing"] = "drop"
     if draw(st.booleans()):
         cells = [{"id": f"r{n}", **dict(enumerate(row))} for n, row in enumerate(cells)]
@@ -103,13 +105,14 @@ def check_common_fields(result, body, kept):
         [f"r{n}" for n in range(len(kept))] if "id_column" in body else None
     )
     given_ones = {
-        k: v for k, v in body.items() if k not in ("data", "include", "labels", "save_as")
+        k: v for k, v in body.items() if k not in ("data", "include", "labels", "save_as", "refit")
     }
     if (asked := given_ones.pop("neighbors", None)) is not None:
         assert result["parameters"]["neighbors"] in {"exact", asked} - {"auto"}
     assert result["parameters"].items() >= given_ones.items()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [method.name for method in CLUSTERERS])
 @settings(max_examples=8)
 @given(st.data())
@@ -142,30 +145,31 @@ def test_a_clustering_agrees_with_its_scores_its_model_and_its_export(covey, nam
 @pytest.mark.parametrize("name", [method.name for method in REDUCERS])
 @settings(max_examples=8)
 @given(st.data())
-def test_a_reduction_gives_each_row_the_coordinates_that_its_model_does(covey, name, data):
+def test_a_reduction_gives_each_row_the_coordinates_that_its_model_does(direct, name, data):
     body, _, kept = data.draw(requests(METHODS[name].schema, method=name))
-    result = covey.reduce(**body, save_as=f"valid-{name}")
+    result = direct.reduce(**body, save_as=f"valid-{name}")
     check_common_fields(result, body, kept)
     embedding = np.array(of_kept_rows(result["embedding"], kept))
     assert embedding.shape[1] == body.get("n_components", 2)
     assert 0 <= result.get("trustworthiness", 0) <= 1
-    again = covey.result(f"/models/valid-{name}/transform", data=used(body, kept))["embedding"]
+    again = direct.result(f"/models/valid-{name}/transform", data=used(body, kept))["embedding"]
     # Copies of a row may lie apart on a map, and a new copy then gets the place of any of them.
     gaps = cdist(again, embedding).min(axis=1)
     assert gaps.max() <= 1e-6 * max(1, np.abs(embedding).max())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SIZED)
 @settings(max_examples=5)
 @given(st.data())
-def test_the_best_k_is_on_the_curve_and_has_that_many_labels(covey, name, data):
+def test_the_best_k_is_on_the_curve_and_has_that_many_labels(direct, name, data):
     body, _, kept = data.draw(requests(SelectKRequest, method=name, k_max=5))
     if name != "agglomerative":
         body.pop("linkage", None)
     offered = METHODS[name].schema.model_fields.get("metric")
     if body.get("metric") not in (choices(offered) if offered else ()):
         body["metric"] = "euclidean"
-    result = covey.select_k(**body)
+    result = direct.select_k(**body)
     check_common_fields(result, body, kept)
     assert [point["k"] for point in result["curve"]] == [1, 2, 3, 4, 5]
     assert (
@@ -175,10 +179,10 @@ def test_the_best_k_is_on_the_curve_and_has_that_many_labels(covey, name, data):
 
 
 @given(st.data(), st.integers(2, 5))
-def test_the_silhouette_is_the_mean_of_the_rows_and_true_labels_score_one(covey, data, k):
+def test_the_silhouette_is_the_mean_of_the_rows_and_true_labels_score_one(direct, data, k):
     body, rows, kept = data.draw(requests(EvaluateRequest))
     labels = np.arange(len(rows)) % k
-    result = covey.evaluate(
+    result = direct.evaluate(
         **body, labels=labels, labels_true=k - labels, include=["silhouette_samples"]
     )
     check_common_fields(result, body, kept)

@@ -80,8 +80,8 @@ def test_the_parameters_give_the_same_again_with_or_without_prepare_and_as_a_job
             assert result[field] == first[field]
 
 
-def test_a_request_that_prepares_nothing_gets_no_account(covey):
-    assert "preparation" not in covey.cluster(data=SIX, n_clusters=2, scale="standard")
+def test_a_request_that_prepares_nothing_gets_no_account(direct):
+    assert "preparation" not in direct.cluster(data=SIX, n_clusters=2, scale="standard")
 
 
 @pytest.mark.parametrize(
@@ -120,37 +120,37 @@ def test_a_model_an_export_and_the_pictures_follow_the_preparation(covey, upload
     assert ("Component 1" if "metric" in fields else "plan=firm") in picture.text
 
 
-def test_each_level_is_what_its_method_gives(rng, covey):
+def test_each_level_is_what_its_method_gives(rng, direct):
     rows = np.repeat([[0, 0], [8, 0], [100, 0], [108, 0]], 30, axis=0) + rng.normal(size=(120, 2))
-    result = covey.cluster(data=rows, method="auto", include=["levels"])
+    result = direct.cluster(data=rows, method="auto", include=["levels"])
     [level] = result["levels"]
     assert (result["n_clusters"], level["n_clusters"]) == (4, 2)
-    again = covey.cluster(data=rows, method=level["method"], **level["parameters"])
+    again = direct.cluster(data=rows, method=level["method"], **level["parameters"])
     assert again["labels"] == level["labels"] == [0] * 60 + [1] * 60
 
 
-def test_a_weight_counts_in_the_scores_the_profiles_and_the_choice_of_k(rng, covey):
+def test_a_weight_counts_in_the_scores_the_profiles_and_the_choice_of_k(rng, direct):
     rows, weights = FRAME[["spend", "visits"]].to_numpy()[:40], rng.integers(1, 4, 40)
     labels = GROUPS[:40]
     weighed = {"data": rows, "sample_weight": weights.tolist(), "scale": "standard"}
     repeated = {"data": np.repeat(rows, weights, axis=0), "scale": "standard"}
-    ours = covey.evaluate(**weighed, labels=labels, include=["profiles"])
-    theirs = covey.evaluate(**repeated, labels=np.repeat(labels, weights), include=["profiles"])
+    ours = direct.evaluate(**weighed, labels=labels, include=["profiles"])
+    theirs = direct.evaluate(**repeated, labels=np.repeat(labels, weights), include=["profiles"])
     assert ours["scores"] == pytest.approx(theirs["scores"])
     assert ours["profiles"][0]["features"][0] == pytest.approx(theirs["profiles"][0]["features"][0])
     ours, theirs = (
-        covey.select_k(**b, criterion="silhouette", k_max=5) for b in (weighed, repeated)
+        direct.select_k(**b, criterion="silhouette", k_max=5) for b in (weighed, repeated)
     )
     assert in_order_of_appearance(np.repeat(ours["labels"], weights)) == theirs["labels"]
 
 
-def test_places_are_found_by_name_and_profiled_across_the_date_line(covey):
+def test_places_are_found_by_name_and_profiled_across_the_date_line(direct):
     places = [
         {"sales": n, "lng": lng, "lat": 5.0 * (n > 1)}
         for n, lng in enumerate([179.5, -178.5, 10, 12])
     ]
     body = {"data": places, "metric": "haversine", "prepare": "auto", "n_clusters": 2}
-    result = covey.cluster(**body, include=["profiles"])
+    result = direct.cluster(**body, include=["profiles"])
     assert result["features"] == ["lat", "lng"]
     assert result["centroids"][0] == pytest.approx([0, -179.5])
     means = {each["feature"]: each["mean"] for each in result["profiles"][0]["features"]}
@@ -158,27 +158,29 @@ def test_places_are_found_by_name_and_profiled_across_the_date_line(covey):
 
 
 @pytest.mark.parametrize("column", ["joined", "note"])
-def test_dates_or_free_text_as_categories_get_a_warning_that_names_types(covey, column):
-    result = covey.cluster(**INLINE, features=["spend", column], n_clusters=2, scores=False)
-    assert "`types`" in warning(result, "mixed_column")
+def test_dates_or_free_text_as_categories_get_a_warning_that_names_types(direct, column):
+    result = direct.cluster(**INLINE, features=["spend", column], n_clusters=2, scores=False)
+    assert "`types`" in warning(result, "many_categories")
+    alone = direct.refusal("/cluster", **INLINE, features=[column], n_clusters=2)
+    assert "seldom repeat" in alone["detail"]
 
 
-def test_a_column_that_robust_cannot_scale_gets_a_warning(rng, covey):
+def test_a_column_that_robust_cannot_scale_gets_a_warning(rng, direct):
     rows = np.column_stack([rng.normal(size=N), 1_000 * (np.arange(N) % 5 == 0)])
     assert '"x1"' in warning(
-        covey.cluster(data=rows, scale="robust", n_clusters=2), "dominant_column"
+        direct.cluster(data=rows, scale="robust", n_clusters=2), "dominant_column"
     )
 
 
-def test_rows_that_are_mostly_gaps_or_have_no_direction_are_counted(rng, covey):
+def test_rows_that_are_mostly_gaps_or_have_no_direction_are_counted(rng, direct):
     rows = rng.normal(size=(20, 4)).tolist() + [[1, None, None, None]] * 30
     assert "30 rows" in warning(
-        covey.cluster(data=rows, missing="mean", n_clusters=2), "gaps_filled"
+        direct.cluster(data=rows, missing="mean", n_clusters=2), "gaps_filled"
     )
-    assert covey.cluster(data=rows, prepare="auto", n_clusters=2)["labels"][20:] == [None] * 30
+    assert direct.cluster(data=rows, prepare="auto", n_clusters=2)["labels"][20:] == [None] * 30
     zeros = {"data": rows[:20] + [[0] * 4] * 7, "metric": "cosine", "n_clusters": 2}
-    assert "7 rows" in warning(covey.cluster(**zeros, missing="drop"), "rows_dropped")
-    assert "7 rows in all" in covey.refusal("/cluster", **zeros)["detail"]
+    assert "7 rows" in warning(direct.cluster(**zeros, missing="drop"), "zero_rows_dropped")
+    assert "7 rows in all" in direct.refusal("/cluster", **zeros)["detail"]
 
 
 @pytest.mark.parametrize(
@@ -213,29 +215,29 @@ def test_a_field_that_cannot_be_honoured_is_pointed_at(covey, fields, pointer):
     assert pointers(covey.refusal("/cluster?mode=async", **body)) == [pointer]
 
 
-def test_codes_that_pandas_wrote_as_floats_are_known_to_their_model(covey):
-    dataset = covey.upload("x,flag\n" + "1.1,0.0\n1.2,1.0\n1.3,0.0\n1.1,1.0\n1.2,0.0\n1.3,1.0\n")
-    fitted = covey.cluster(
+def test_codes_that_pandas_wrote_as_floats_are_known_to_their_model(direct):
+    dataset = direct.upload("x,flag\n" + "1.1,0.0\n1.2,1.0\n1.3,0.0\n1.1,1.0\n1.2,0.0\n1.3,1.0\n")
+    fitted = direct.cluster(
         dataset=dataset, types={"flag": "category"}, n_clusters=2, save_as="flags"
     )
-    predicted = covey.result("/models/flags/predict", dataset=dataset)
+    predicted = direct.result("/models/flags/predict", dataset=dataset)
     assert (predicted["labels"], predicted["warnings"]) == (fitted["labels"], [])
 
 
-def test_the_pca_step_does_not_make_evidence_of_categories(covey, rng):
+def test_the_pca_step_does_not_make_evidence_of_categories(direct, rng):
     letters = {"data": rng.choice(list("abcd"), (500, 2)), "columns": ["a", "b"]}
-    assert covey.cluster(**letters, method="auto", prepare="auto", pca=0.95)["structure"] == "none"
+    assert direct.cluster(**letters, method="auto", prepare="auto", pca=0.95)["structure"] == "none"
 
 
-def test_a_heavy_row_is_no_outlier_and_its_cluster_is_told_by_weight(covey, rng):
+def test_a_heavy_row_is_no_outlier_and_its_cluster_is_told_by_weight(direct, rng):
     body = {
         "data": [*rng.normal(size=(60, 2)).tolist(), [60, 60]],
         "sample_weight": [1] * 60 + [540],
     }
-    result = covey.cluster(**body, n_clusters=2, trim="outliers", include=["profiles"])
+    result = direct.cluster(**body, n_clusters=2, trim="outliers", include=["profiles"])
     assert result["profiles"][1]["summary"].startswith("1 row (90% of the weight)")
 
 
-def test_each_rows_silhouette_comes_under_cosine_too(covey):
+def test_each_rows_silhouette_comes_under_cosine_too(direct):
     body = {"data": SIX + 1, "metric": "cosine", "include": ["silhouette_samples"]}
-    assert len(covey.cluster(**body, n_clusters=2)["silhouette_samples"]) == 6
+    assert len(direct.cluster(**body, n_clusters=2)["silhouette_samples"]) == 6

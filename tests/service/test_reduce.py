@@ -13,11 +13,11 @@ from tests.support.samples import blobs, tables
 
 
 @given(rows=tables(max_columns=120), wanted=st.integers(1, 10), whiten=st.booleans())
-def test_every_part_is_scikit_learns(covey, rows, wanted, whiten):
+def test_every_part_is_scikit_learns(direct, rows, wanted, whiten):
     count = min(wanted, rows.shape[1])
     theirs = PCA(count, whiten=whiten, svd_solver="full").fit(rows)
     rebuilt = theirs.inverse_transform(theirs.transform(rows))
-    result = covey.reduce(
+    result = direct.reduce(
         data=rows, n_components=count, whiten=whiten, include=["covariance", "reconstruction"]
     )
     expected = {
@@ -39,37 +39,37 @@ def test_every_part_is_scikit_learns(covey, rows, wanted, whiten):
     ]
 
 
-def test_a_constant_column_of_huge_values_adds_no_error(covey):
+def test_a_constant_column_of_huge_values_adds_no_error(direct):
     rows = blobs(0, 40, 3, 2)[0]
     plain, widened = (
-        covey.reduce(data=each, scale="standard")["reconstruction_error"]
+        direct.reduce(data=each, scale="standard")["reconstruction_error"]
         for each in (rows, np.column_stack([np.full(40, 1e90), rows]))
     )
     assert widened == pytest.approx(plain * 3 / 4)
 
 
-def test_a_scaled_fit_answers_in_the_callers_units(covey):
+def test_a_scaled_fit_answers_in_the_callers_units(direct):
     rows = blobs(0, 50, 3, 2)[0] * [1, 100, 10_000]
     scaler = StandardScaler().fit(rows)
     theirs = PCA(2).fit(scaler.transform(rows))
     embedding = theirs.transform(scaler.transform(rows))
     rebuilt = scaler.inverse_transform(theirs.inverse_transform(embedding))
-    result = covey.reduce(data=rows, scale="standard", include=["reconstruction"])
+    result = direct.reduce(data=rows, scale="standard", include=["reconstruction"])
     np.testing.assert_allclose(result["embedding"], embedding)
     np.testing.assert_allclose(result["reconstruction"], rebuilt)
     np.testing.assert_allclose(result["mean"], rows.mean(axis=0))
     assert result["reconstruction_error"] == pytest.approx(np.mean((rows - rebuilt) ** 2))
 
 
-def test_the_default_count_adapts_to_one_column(covey):
-    result = covey.reduce(data=[[1], [2], [6]])
+def test_the_default_count_adapts_to_one_column(direct):
+    result = direct.reduce(data=[[1], [2], [6]])
     assert result["embedding"] == [[-2], [-1], [3]]
     assert not {"covariance", "reconstruction"} & result.keys()
 
 
 @pytest.mark.parametrize("n_components", [3, 0, 1.0, 2.5, -1, "2", True])
-def test_an_impossible_count_is_refused(covey, n_components):
-    refusal = covey.refusal("/reduce", data=SIX, n_components=n_components)
+def test_an_impossible_count_is_refused(direct, n_components):
+    refusal = direct.refusal("/reduce", data=SIX, n_components=n_components)
     assert pointers(refusal) == ["#/n_components"]
 
 
@@ -83,12 +83,12 @@ def test_an_impossible_count_is_refused(covey, n_components):
         {"max_iter": 250},
     ],
 )
-def test_extreme_parameters_are_used_as_given(covey, options):
-    result = covey.reduce(data=SIX, **options, method="tsne")
+def test_extreme_parameters_are_used_as_given(direct, options):
+    result = direct.reduce(data=SIX, **options, method="tsne")
     assert np.shape(result["embedding"]) == (6, 2)
     assert result["parameters"].items() >= options.items()
 
 
-def test_distances_cannot_start_from_pca(covey):
+def test_distances_cannot_start_from_pca(direct):
     body = {"data": squareform(pdist(SIX)), "metric": "precomputed", "init": "pca"}
-    assert pointers(covey.refusal("/reduce", **body, method="tsne")) == ["#/init"]
+    assert pointers(direct.refusal("/reduce", **body, method="tsne")) == ["#/init"]

@@ -13,16 +13,16 @@ BEST = {"elbow_ratio": min, "silhouette": max, "calinski_harabasz": max, "davies
 
 
 @pytest.mark.parametrize("criterion", BEST)
-def test_each_criterion_picks_its_own_best(covey, criterion):
-    result = covey.select_k(dataset="digits", k_min=2, k_max=12, criterion=criterion)
+def test_each_criterion_picks_its_own_best(direct, criterion):
+    result = direct.select_k(dataset="digits", k_min=2, k_max=12, criterion=criterion)
     best = BEST[criterion](result["curve"], key=lambda point: point[criterion])
     assert result["best_k"] == result["votes"][criterion] == best["k"]
     assert len(result["centroids"]) == len(set(result["labels"])) == best["k"]
 
 
-def test_the_range_may_reach_the_number_of_rows(covey):
-    assert covey.select_k(data=SIX)["labels"] == TWO_TRIOS
-    last = covey.select_k(data=SIX, k_max=6)["curve"][-1]
+def test_the_range_may_reach_the_number_of_rows(direct):
+    assert direct.select_k(data=SIX)["labels"] == TWO_TRIOS
+    last = direct.select_k(data=SIX, k_max=6)["curve"][-1]
     assert (last["inertia"], last["elbow_ratio"], last["silhouette"]) == (0, 0, None)
 
 
@@ -36,13 +36,14 @@ def test_the_range_may_reach_the_number_of_rows(covey):
         ({"metric": "manhattan"}, "#/metric"),
     ],
 )
-def test_an_impossible_search_is_refused(covey, options, pointer):
-    assert pointers(covey.refusal("/select-k", data=SIX, **options)) == [pointer]
+def test_an_impossible_search_is_refused(direct, options, pointer):
+    assert pointers(direct.refusal("/select-k", data=SIX, **options)) == [pointer]
 
 
-def test_two_million_rows_fit_the_memory_of_a_small_machine(covey):
+@pytest.mark.slow
+def test_two_million_rows_fit_the_memory_of_a_small_machine(direct):
     rng = np.random.default_rng(0)
     rows = (rng.normal(size=2_000_000) + 10 * rng.integers(3, size=2_000_000))[:, None]
     search = Search(KMeans(1), 1, None, "consensus", 10_000, 0)
     assert search.memory(Points.of(rows)) < 1.5e9
-    assert covey.select_k(dataset=covey.upload(npy(rows)), k_max=4)["best_k"] == 3
+    assert direct.select_k(dataset=direct.upload(npy(rows)), k_max=4)["best_k"] == 3

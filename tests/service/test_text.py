@@ -1,5 +1,7 @@
 """Free text over HTTP, by TF-IDF and by a real sentence encoder."""
 
+import json
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,8 +11,8 @@ import pytest
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError
 
-from tests.support.harness import COVEY, environment, pointers
-from tests.support.samples import TOPICS, texts
+from tests.support.harness import COVEY, environment, eventually, pointers
+from tests.support.samples import TOPICS, chinese_texts, texts
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 TEXTS, GROUPS = texts(0, 150)
@@ -27,6 +29,14 @@ def model_folder():
         return Path(snapshot_download(MODEL, allow_patterns=["onnx/model.onnx", "tokenizer.json"]))
     except LocalEntryNotFoundError:
         pytest.skip(f"{MODEL} cannot be fetched")
+
+
+@pytest.fixture(scope="module")
+def long_texts(tmp_path_factory):
+    cells, groups = chinese_texts(0, 3_000, 1_000)
+    path = tmp_path_factory.mktemp("long") / "texts.parquet"
+    pd.DataFrame({"text": cells}).to_parquet(path)
+    return path, groups.tolist()
 
 
 def test_a_file_of_texts_gives_topics_a_map_and_a_model_in_three_calls(covey):
@@ -76,11 +86,11 @@ def test_any_texts_get_an_answer_that_the_model_gives_again(covey, cells):
     assert covey.post("/cluster/export?format=svg", **body).status_code == 200
 
 
-def test_a_described_text_gives_keywords_to_clusters_of_numbers(covey):
+def test_a_described_text_gives_keywords_to_clusters_of_numbers(direct):
     rows = [
         {"x": 10 * group, "text": text} for group, text in zip(GROUPS.tolist(), TEXTS, strict=True)
     ]
-    result = covey.cluster(data=rows, n_clusters=3, describe=["text"], include=["profiles"])
+    result = direct.cluster(data=rows, n_clusters=3, describe=["text"], include=["profiles"])
     assert result["features"] == ["x"]
     assert set(result["profiles"][1]["keywords"][:8]) == set(TOPICS[1].split())
 
@@ -91,6 +101,40 @@ def test_a_job_takes_text_and_a_missing_encoder_is_refused_before_it(covey):
     assert covey.http.get(f"{job}/result?wait=30").json()["labels"] == GROUPS.tolist()
     refusal = covey.refusal("/cluster?mode=async", **body | {"text_encoder": "model"})
     assert pointers(refusal) == ["#/text_encoder"]
+
+
+def test_a_job_of_long_texts_stays_within_the_memory_limit_or_is_refused_first(start, long_texts):
+    path, groups = long_texts
+    service = start(memory_limit_mb=300)
+    dataset = service.upload(path.read_bytes(), path.name)
+    body = {"prepare": "auto", "n_clusters": 3, "include": ["profiles"]}
+    job = service.submit("/cluster", dataset=dataset, **body, save_as="long")
+    assert eventually(lambda: service.job(job, 30)["finished_at"], 300)
+    assert service.http.get(f"/jobs/{job}/result").raise_for_status().json()["labels"] == groups
+
+    more = pd.DataFrame({"text": chinese_texts(1, 8_000, 1_000)[0]}).to_parquet()
+    body["dataset"] = service.upload(more, path.name)
+    refusal = service.refusal("/cluster?mode=async", **body)
+    assert "The text of 8,000 rows needs about" in refusal["detail"]
+
+
+@pytest.mark.slow
+def test_the_command_line_keeps_long_texts_within_the_limit_or_refuses_first(long_texts, tmp_path):
+    path, groups = long_texts
+
+    def run(limit):
+        settings = environment(tmp_path / "data", memory_limit_mb=limit, threads=1)
+        command = COVEY, "cluster", path, "--method", "kmeans", "-k", "3", "--json"
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(command, env=settings, text=True, **pipes) as process:
+            said = process.stdout.read(), process.stderr.read()
+            return *said, os.wait4(process.pid, 0)[2].ru_maxrss / 1_000
+
+    _, refusal, idle_mb = run(120)
+    assert "The text of 3,000 rows needs about" in refusal
+    result, _, peak_mb = run(300)
+    assert json.loads(result)["labels"] == groups
+    assert peak_mb - idle_mb < 300
 
 
 def test_the_encoder_knows_meanings_and_its_model_needs_the_same_one(start, model_folder, tmp_path):
@@ -111,6 +155,7 @@ def test_the_encoder_knows_meanings_and_its_model_needs_the_same_one(start, mode
     assert "COVEY_TEXT_MODEL" in refusal["detail"]
 
 
+@pytest.mark.slow
 def test_a_folder_with_no_model_stops_the_start(tmp_path):
     settings = environment(tmp_path / "data", text_model=tmp_path)
     ended = subprocess.run([COVEY, "worker"], env=settings, capture_output=True, timeout=60)

@@ -33,5 +33,5 @@ def test_a_job_maps_groups_apart_and_its_model_places_new_rows(covey):
     ("body", "pointer"),
     [({"data": SIX, "n_neighbors": 6}, "#/n_neighbors"), ({"data": [[1, 1]] * 50}, "#/data")],
 )
-def test_too_few_distinct_rows_are_refused_before_a_job_is_made(covey, body, pointer):
-    assert pointers(covey.refusal("/reduce", method="umap", **body)) == [pointer]
+def test_too_few_distinct_rows_are_refused_before_a_job_is_made(direct, body, pointer):
+    assert pointers(direct.refusal("/reduce", method="umap", **body)) == [pointer]

@@ -16,6 +16,7 @@ from tests.support.harness import ROOT, Service, problem, warning_codes
 from tests.support.models import rename
 
 FOLDERS = sorted(Path(__file__).parent.glob("format-*"))
+ARCHIVES = Path(__file__).with_name("archives")
 
 
 @pytest.fixture(scope="module", params=FOLDERS, ids=lambda folder: folder.name)
@@ -81,6 +82,32 @@ def test_a_model_can_be_named_and_carried_and_says_what_needs_a_refit(kept, upgr
     fields = {name: named["parameters"][name] for name in ("features", "missing", "scale")}
     refit = upgraded.cluster(**rows, **fields, n_clusters=4, save_as="copy")
     assert refit["cluster_names"] == {"1": "Named"}
+
+
+def test_a_model_can_be_merged_and_split(kept, upgraded):
+    file = upgraded.http.get("/models/kmeans/archive").content
+    upgraded.http.put("/models/edited/archive", content=file).raise_for_status()
+    rows = {"dataset": upgraded.upload((ROOT / "samples" / "customers.csv").read_bytes())}
+
+    def labels():
+        return np.array(upgraded.result("/models/edited/predict", **rows)["labels"])
+
+    before = labels()
+    upgraded.result("/models/edited/edit", merge=[[0, 1]])
+    assert (labels() == np.where(before == 1, 0, before)).all()
+    upgraded.result("/models/edited/edit", split={"cluster": 0, "n_clusters": 2}, **rows)
+    assert (labels()[before > 1] == before[before > 1]).all()
+    assert len(set(labels()[before <= 1]) - set(before)) == 2
+    if kept.name <= "format-3":
+        assert "it again" in problem(upgraded.http.get("/models/edited/rules"), 422)["detail"]
+
+
+def test_archives_of_earlier_releases_import_and_answer_as_they_did(covey):
+    for line in (ARCHIVES / "answers.jsonl").read_text().splitlines():
+        name, route, body, then = json.loads(line)
+        file = (ARCHIVES / f"{name}.covey").read_bytes()
+        covey.http.put(f"/models/{name}/archive", content=file).raise_for_status()
+        assert_holds(answer(covey, f"/models/{name}/{route}", body), then, name)
 
 
 def test_a_model_of_a_newer_format_is_refused_and_not_misread(upgraded):

@@ -12,21 +12,21 @@ from app.core.metrics import METRICS
 from app.core.parallel import use_threads
 from app.core.points import Points
 from app.core.preprocessing.columns import Columns
-from app.core.preprocessing.encoder import ColumnEncoder, Encoder
-from app.core.preprocessing.features import Features, Steps
+from app.core.preprocessing.fitting import prepare
+from app.core.preprocessing.options import Options
 from app.core.scores.silhouette import mean_silhouettes
 from app.core.selection.search import Search
 from app.core.types import silent
 from app.formats import inline
 from app.service import registry
-from app.service.preparation import Preparation
+from app.service.inputs.options import options_of
 from app.settings import Settings
 
 _LIMITS = Settings().limits()
 
 
 def points(rows, metric="euclidean"):
-    if metric == "gower":
+    if metric in ("gower", "dtw"):
         return features(rows, metric=metric).points()
     chosen = METRICS[metric] if isinstance(metric, str) else metric
     return Points.of(np.asarray(rows, float), chosen)
@@ -47,23 +47,26 @@ def labels_of(method, rows, metric="euclidean"):
     return fit(method, rows, metric).labels.tolist()
 
 
-def features(rows, scale="none", metric="euclidean", **steps):
+def features(rows, scale=None, metric="euclidean", **options):
     rows = np.ascontiguousarray(rows, float)
     names = [f"x{column}" for column in range(rows.shape[1])]
-    encoder = Encoder([ColumnEncoder(name) for name in names])
-    steps = Steps(scale=scale, metric=METRICS[metric], **steps)
-    return Features.of(Columns(rows, names, names), encoder, steps)
+    options = Options(scale=scale, metric=METRICS[metric], **options)
+    return prepare(Columns(rows, names, names), options).features
 
 
 def prepared(columns, **fields):
-    """Return the preparation of a table, given as lists by name, and its features."""
+    """Return the preparation of a table that is given as lists by name."""
     table = inline.read(
         [*map(list, zip(*columns.values(), strict=True))], list(columns), None, _LIMITS
     )
     method = registry.METHODS[fields.setdefault("method", "auto")]
     told = {"n_clusters": 1} if needs_k(method.name) else {}
-    preparation = Preparation(method.schema(**told | fields), table)
-    return preparation, Features.of(table, preparation.encoder, preparation.steps)
+    return prepare(table, options_of(method.schema(**told | fields), table))
+
+
+def report(preparation):
+    table, decisions = preparation.features.table, preparation.decisions
+    return [decisions.account(table, name, lambda n: table.gaps(n).sum()) for name in table.names]
 
 
 def centroids(clustering, rows):
@@ -103,10 +106,24 @@ def needs_k(name):
 SIZED = [method.name for method in registry.CLUSTERERS if method.select_k]
 
 
+def warped(rows, others, window):
+    """Dynamic time warping of every pair, by its definition."""
+    length = rows.shape[1]
+    costs = np.full((length + 1, length + 1, len(rows), len(others)), np.inf)
+    costs[0, 0] = 0
+    for i, j in np.ndindex(length, length):
+        if abs(i - j) <= round(window * length):
+            before = np.min([costs[i, j], costs[i, j + 1], costs[i + 1, j]], axis=0)
+            costs[i + 1, j + 1] = before + np.square(rows[:, i, None] - others[:, j])
+    return np.sqrt(costs[-1, -1])
+
+
 def scipys(rows, others, metric):
     """Gower's ranges are those of the others."""
     if metric == "haversine":
         return haversine_distances(np.radians(rows), np.radians(others)) * 6_371.0088
+    if metric == "dtw":
+        return warped(rows, others, 0.1)
     if metric == "gower":
         ranges = np.where(np.ptp(others, axis=0), np.ptp(others, axis=0), 1)
         return np.minimum(np.abs(rows[:, None] - others) / ranges, 1).mean(axis=2)

@@ -212,7 +212,8 @@ def problem(response, status, code=None):
     assert response.headers["content-type"] == "application/problem+json"
     assert len(response.content) < 2_000
     body = response.json()
-    assert list(body) == ["type", "title", "status", "code", "detail", "errors"]
+    assert list(body)[:6] == ["type", "title", "status", "code", "detail", "errors"]
+    assert {*list(body)[6:]} <= {"column", "row", "remedy", "cause"}
     assert body["status"] == status
     assert code in (None, body["code"])
     return body

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from app.formats.files import assembly, columns
 from tests.support.harness import ROOT
 
 SHOWN_URL = "http://127.0.0.1:8000"
@@ -48,10 +47,3 @@ def like_the_repository(folder):
     for name in ("samples", "openapi"):
         (folder / name).symlink_to(ROOT / name)
     return folder
-
-
-def warning_codes_in_source():
-    """Return the code of every `Notice`. Two modules keep theirs in a table."""
-    source = "".join(path.read_text() for path in (ROOT / "app").rglob("*.py"))
-    in_tables = {*assembly._HINTS, *columns._CODES.values()}
-    return set(re.findall(r'(?:Notice\(\s*|code=)"(\w+)"', source)) | in_tables

@@ -1,9 +1,13 @@
-"""Using saved models over HTTP."""
+"""Using saved models."""
 
 import numpy as np
 
+from tests.support.direct import Direct
+
 
 def use(covey, name, route, query="", **body):
+    if isinstance(covey, Direct):
+        return covey.result(f"/models/{name}/{route}", **body)
     response = covey.post(f"/models/{name}/{route}{query}", **body)
     assert response.status_code == 200, (response.text, covey.log.read_text()[-2000:])
     return response.json()

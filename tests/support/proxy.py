@@ -13,6 +13,8 @@ class Proxy(ThreadingHTTPServer):
         self.endpoint = f"http://127.0.0.1:{self.server_port}"
         self.after = lambda method, path, status: status
         """Returns the status that the caller is told, or None to hang up on it."""
+        self.rewrite = lambda path, content: content
+        """Returns the body that the caller gets from a GET."""
         self.headers = {}
         """Are added to an answer that lacks them."""
 
@@ -24,6 +26,9 @@ class _Forward(BaseHTTPRequestHandler):
             server.request(self.command, self.path, body, dict(self.headers))
             answer = server.getresponse()
             headers, content = dict(answer.getheaders()), answer.read()
+        if self.command == "GET":
+            content = self.server.rewrite(self.path, content)
+            headers["Content-Length"] = str(len(content))
         if (status := self.server.after(self.command, self.path, answer.status)) is None:
             return
         self.send_response_only(status)

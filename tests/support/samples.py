@@ -84,3 +84,12 @@ def texts(seed, n_rows):
         for group in groups
     )
     return ["my {} and the {} {} is {} so {} {}".format(*words) for words in made], groups
+
+
+def chinese_texts(seed, n_rows, length):
+    """Return texts on three topics, whose pairs of characters seldom repeat, and the topics."""
+    groups = np.arange(n_rows) % 3
+    ranks = (2_000 * np.random.default_rng(seed).random((n_rows, length)) ** 2).astype(int)
+    return [
+        "".join(map(chr, row)) for row in (0x4E00 + 2_000 * groups[:, None] + ranks).tolist()
+    ], groups

@@ -1,4 +1,4 @@
-"""A real PostgreSQL and a real S3 server on loopback, for the tests of several hosts."""
+"""Real servers on loopback: PostgreSQL, PgBouncer and S3 for several hosts, and nginx."""
 
 import contextlib
 import os
@@ -24,7 +24,9 @@ _PLACES = os.pathsep.join(
         "/usr/sbin",
     ]
 )
-PG_CTL, WEED, PGBOUNCER = (shutil.which(p, path=_PLACES) for p in ("pg_ctl", "weed", "pgbouncer"))
+PG_CTL, WEED, PGBOUNCER, NGINX = (
+    shutil.which(program, path=_PLACES) for program in ("pg_ctl", "weed", "pgbouncer", "nginx")
+)
 MISSING = [name for name, found in (("PostgreSQL", PG_CTL), ("SeaweedFS", WEED)) if not found]
 
 PASSWORD = "the-databases-password"
@@ -83,6 +85,28 @@ def pgbouncer(database_url):
                 yield database_url.replace(f":{direct.port}/", f":{port}/")
             finally:
                 pooler.kill()
+
+
+@contextlib.contextmanager
+def nginx(location, directives):
+    """Yield the port of an nginx that has this one location."""
+    if NGINX is None:
+        pytest.skip("nginx not found; .ci/run installs it")
+    port = free_port()
+    kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
+    with tempfile.TemporaryDirectory() as name:
+        Path(name).chmod(0o755)
+        Path(name, "nginx.conf").write_text(
+            "daemon off; pid nginx.pid; events {} http { access_log off; "
+            + "".join(f"{kind}_temp_path {kind}; " for kind in kinds)
+            + f"server {{ listen 127.0.0.1:{port}; location {location} {{ {directives} }} }} }}"
+        )
+        with subprocess.Popen([NGINX, "-p", name, "-c", "nginx.conf", "-e", "log"]) as server:
+            try:
+                eventually(lambda: psutil.Process(server.pid).net_connections("tcp"))
+                yield port
+            finally:
+                server.terminate()
 
 
 class S3:

@@ -13,6 +13,17 @@ MEMORY_LIMIT_MB = 200
 N_ROWS = 240_000
 """Of `customers`, several times what that limit lets a service take whole."""
 
+TABLE_LOGS = [
+    ("_delta_log/0.json", "year=2024/month=1", "Delta Lake"),
+    (".hoodie/hoodie.properties", "year=2024", "Hudi"),
+    ("_spark_metadata/0", "", "Spark"),
+    ("_spark_metadata/0", "year=2024", "Spark"),
+    ("metadata/v1.metadata.json", "data", "Iceberg"),
+    ("metadata/00001-a.gz.metadata.json", "data/year=2024", "Iceberg"),
+    ("metadata/v1.metadata.json.gz", "", "Iceberg"),
+]
+"""A file of a table's log, a folder of its rows, and the name of its format."""
+
 
 def streaming_service(root, **settings):
     """It may read what is under `root`/sources."""

@@ -15,6 +15,11 @@ from app.core.kernels.messages import pass_messages
 from app.core.kernels.tiles import aligned_zeros, padded
 from app.core.metrics import EUCLIDEAN, SIMILARITY
 from app.core.parallel import parallel_map, spans
+from app.core.parameters import (
+    Count,
+    Damping,
+    Seed,
+)
 from app.core.points import Points
 from app.core.preprocessing.features import Features
 from app.core.statistics import DistinctRows, renumber
@@ -52,11 +57,11 @@ class ExemplarClustering(Clustering):
 class AffinityPropagation(Clusterer):
     metrics = EUCLIDEAN, SIMILARITY
 
-    damping: float | None = None
+    damping: Damping | None = None
     preference: float | Sequence[float] | None = None
-    max_iter: int = 200
-    convergence_iter: int = 15
-    random_state: int = 0
+    max_iter: Count = 200
+    convergence_iter: Count = 15
+    random_state: Seed = 0
 
     def memory(self, points: Points) -> int:
         return 8 * 3 * len(points) ** 2
@@ -104,10 +109,9 @@ class AffinityPropagation(Clusterer):
         labels, old = renumber(_follow(similarity, exemplars)[distinct.inverse])
         notices = unless_converged(run.converged, self.max_iter)
         if run.converged and attempt > 0:
-            message = (
-                f"The messages oscillated, so damping was raised. Pass {damping} to save time."
-            )
-            notices.append(Notice("damping_raised", message))
+            cause = "The messages oscillated, so damping was raised."
+            advice, remedy = f"Pass {damping} to save time.", {"damping": damping}
+            notices.append(Notice("damping_raised", cause, advice, remedy=remedy))
         method = replace(self, damping=damping, preference=preference)
         rows = candidates[exemplars[old]]
         return ExemplarClustering(

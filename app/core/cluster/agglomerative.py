@@ -8,9 +8,14 @@ import numpy as np
 
 from app.core.cluster import linkage
 from app.core.cluster.base import Clustering, SizedClusterer
-from app.core.cluster.linkage import Linkage, build_tree, cut
-from app.core.errors import ParameterError
+from app.core.cluster.linkage import build_tree, cut
+from app.core.errors import Message, ParameterError
 from app.core.metrics import EUCLIDEAN, METRICS
+from app.core.parameters import (
+    Count,
+    Linkage,
+    NonNegative,
+)
 from app.core.points import Points
 from app.core.types import Floats, Progress, silent
 
@@ -24,8 +29,8 @@ class AgglomerativeClustering(Clustering):
 class Agglomerative(SizedClusterer):
     metrics = tuple(METRICS.values())
 
-    n_clusters: int | None = None
-    distance_threshold: float | None = None
+    n_clusters: Count | None = None
+    distance_threshold: NonNegative | None = None
     linkage: Linkage = "ward"
 
     def memory(self, points: Points) -> int:
@@ -38,12 +43,13 @@ class Agglomerative(SizedClusterer):
                 "n_clusters",
             )
         if self.linkage in ("ward", "centroid") and points.metric is not EUCLIDEAN:
-            raise ParameterError(
+            message = Message(
                 f"{self.linkage.title()} linkage measures between centroids, so it needs Euclidean "
-                f"rows. For metric {points.metric.name}, set `linkage` to average, complete or "
-                "single.",
-                "linkage",
+                "rows.",
+                f"For metric {points.metric.name}, set `linkage` to average, complete or single.",
+                remedy={"linkage": "average"},
             )
+            raise ParameterError(message, "linkage")
         super()._check(points)
 
     def _fit(self, points: Points, progress: Progress) -> Clustering:

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from app.core.cluster.modularity import Modularity
 from app.core.neighbors.network import Network
-from app.core.parallel import parallel_map
+from app.core.parallel import parallel_map, shared_among
 from app.core.points import Points, draw
 from app.core.reduction.umap_layout import lay_out
 from app.core.scores.silhouette import has_silhouette, silhouette_samples
@@ -39,9 +39,9 @@ class Communities:
         self._found: dict[float, Ints] = {}
         self._merits: dict[float, float] | None = None
 
-    def at(self, resolution: float) -> Ints:
+    def at(self, resolution: float, progress: Progress = silent) -> Ints:
         if resolution not in self._found:
-            by_node = self._modularity.maximise(resolution, self._seed)
+            by_node = self._modularity.maximise(resolution, self._seed, progress=progress)
             self._found[resolution] = renumber(by_node[self.network.nodes])[0].astype(np.int32)
         return self._found[resolution].astype(np.int64)
 
@@ -61,7 +61,7 @@ class Communities:
         """Return this many communities, which must be more than the components."""
         fewer, more, step = -math.inf, math.inf, 0.0
         for trial in range(_FURTHEST_STEP):
-            progress(1 - 0.8**trial, "finding communities")
+            self.at(_RATIO**step, part_of(progress, 1 - 0.8**trial, 1 - 0.8 ** (trial + 1)))
             if (found := self.count_at(_RATIO**step)) == count:
                 return self.at(_RATIO**step)
             fewer, more = (step, more) if found < count else (fewer, step)
@@ -119,12 +119,9 @@ class Communities:
     ) -> dict[float, Floats]:
         tried = list(resolutions)
         cost = len(tried) * int(self.network.edges.starts[-1]) * _COST_OF_AN_EDGE
+        reports = shared_among(len(tried), progress)
         found = parallel_map(
-            lambda each: renumber(self.at(each)[rows])[0],
-            tried,
-            cost,
-            progress,
-            "finding communities",
+            lambda n: renumber(self.at(tried[n], reports[n])[rows])[0], range(len(tried)), cost
         )
         most = max(len(self._points) // _FEWEST_ROWS_IN_EACH, 2)
         kept = {

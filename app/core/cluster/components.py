@@ -51,4 +51,5 @@ def disconnected(n_components: int, nodes: Points) -> Notice:
         "graph_disconnected",
         f"The graph falls into {n_components:,} unconnected parts, more than the clusters "
         f"asked for, so {joined}. Ask for more clusters, or build a denser graph.",
+        remedy={"n_clusters": n_components},
     )

@@ -14,9 +14,14 @@ from app.core.cluster.reachability import Reachability
 from app.core.kernels import radius as within
 from app.core.kernels.tiles import padded
 from app.core.metrics import METRICS
-from app.core.neighbors.graph import Neighbors, graph_memory, kneighbors_graph, resolve
+from app.core.neighbors.graph import graph_memory, kneighbors_graph, resolve
 from app.core.neighbors.tree import Tree, new_tile
 from app.core.parallel import n_threads, parallel_map
+from app.core.parameters import (
+    Count,
+    Neighbors,
+    Positive,
+)
 from app.core.points import Points
 from app.core.types import Floats, Ints, Progress, part_of
 
@@ -30,12 +35,16 @@ _WIDEST = 3
 class Dbscan(Clusterer):
     metrics = tuple(METRICS.values())
 
-    eps: float | None = None
-    min_samples: int | None = None
+    eps: Positive | None = None
+    min_samples: Count | None = None
     neighbors: Neighbors = "exact"
 
+    def _min_samples(self, points: Points) -> int:
+        # Within a radius that the caller chose, many rows in one place are a dense spot.
+        return self.min_samples or density.default_count(points, counts_copies=bool(self.eps))
+
     def memory(self, points: Points) -> int:
-        count = self.min_samples or 5
+        count = self._min_samples(points)
         if resolve(self.neighbors, points, count) == "approximate":
             return Reachability.memory(points, 2 * count, "approximate")
         searching = graph_memory("exact", points, 0 if self.eps else 2 * count)
@@ -45,7 +54,7 @@ class Dbscan(Clusterer):
         density.require_rows_for(points, min_samples=self.min_samples)
 
     def _fit(self, points: Points, progress: Progress) -> Clustering:
-        min_samples = self.min_samples or density.default_count(points)
+        min_samples = self._min_samples(points)
         neighbors = resolve(self.neighbors, points, min_samples)
         searching, joining = part_of(progress, 0, 0.3), part_of(progress, 0.3, 1)
         eps = self.eps or _default_radius(points, min_samples, neighbors, searching) * points.unit
@@ -53,7 +62,7 @@ class Dbscan(Clusterer):
         radius = min(max(eps / points.unit * _SLACK, 1e-150), 1e100)
         label = _in_a_tree if neighbors == "exact" else _on_the_graph
         labels = label(points, points.metric.unfinish(radius), min_samples, joining)
-        labels, n_noise, notices = density.numbered(labels, "Raise eps, or lower min_samples.")
+        labels, n_noise, notices = density.numbered(labels, "Raise `eps`, or lower `min_samples`.")
         method = Dbscan(eps, min_samples, neighbors)
         return DensityClustering(method, points, labels, n_noise, radius, notices=notices)
 

@@ -6,7 +6,6 @@ a tight cluster far from the rest, so these are summed from each component's own
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
@@ -17,13 +16,20 @@ from app.core.cluster.kmeans import KMeans
 from app.core.cluster.mixture import MixtureClustering, expect, likeliest
 from app.core.cluster.mixture_tree import MixtureTree
 from app.core.estimator import require_rows
-from app.core.neighbors.outliers import Trim, trimmed
+from app.core.neighbors.outliers import trimmed
 from app.core.parallel import blas_threads
+from app.core.parameters import (
+    Count,
+    CovarianceType,
+    NonNegative,
+    Regularization,
+    Seed,
+    Starts,
+    Trim,
+)
 from app.core.points import Points, replicas
 from app.core.statistics import products, renumber
 from app.core.types import Floats, Ints, Progress
-
-CovarianceType = Literal["full", "tied", "diag", "spherical"]
 
 # Starts that reach one optimum differ by rounding, which should not decide between them.
 _CLEARLY_BETTER = 1e-6
@@ -46,13 +52,13 @@ class Run:
 class GaussianMixture(SizedClusterer):
     takes_weights = True
 
-    n_clusters: int
+    n_clusters: Count
     covariance_type: CovarianceType = "full"
-    n_init: int = 1
-    max_iter: int = 100
-    tol: float = 1e-3
-    reg_covar: float = 1e-6
-    random_state: int = 0
+    n_init: Starts = 1
+    max_iter: Count = 100
+    tol: NonNegative = 1e-3
+    reg_covar: Regularization = 1e-6
+    random_state: Seed = 0
     trim: Trim = "none"
 
     def memory(self, points: Points) -> int:
@@ -75,8 +81,12 @@ class GaussianMixture(SizedClusterer):
             if best is None or fitted.log_likelihood > best.log_likelihood + _CLEARLY_BETTER:
                 best = fitted
         assert best is not None
-        best = self._unless_a_tree_is_better(points, best, units)
+        return self.clustering(
+            everything, points, self._unless_a_tree_is_better(points, best, units)
+        )
 
+    def clustering(self, everything: Points, points: Points, best: Run) -> MixtureClustering:
+        """Label everything by a run on `points`."""
         labels, order = renumber(likeliest(everything, best.gaussians))
         gaussians = best.gaussians.reordered(order)
         outcome = self.bic(points, best.log_likelihood), best.n_iter, best.converged

@@ -1,20 +1,17 @@
 """The graphs that spectral clustering and Leiden cut. Identical rows are one node."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
-from app.core.errors import ParameterError
+from app.core.errors import Message, ParameterError
 from app.core.neighbors.graph import NeighborGraph
 from app.core.points import Points
 from app.core.statistics import renumber
 from app.core.types import Floats, Ints
-
-Affinity = Literal["adaptive", "nearest_neighbors", "rbf", "precomputed"]
 
 # A far outlier would otherwise lose all its edges and claim a cluster to itself.
 _LEAST_ADAPTIVE_WEIGHT = 1e-6
@@ -22,6 +19,8 @@ _LEAST_ADAPTIVE_WEIGHT = 1e-6
 _SCALE_NEIGHBOR = 7
 # An edge that only one end wants tends to bridge a gap, but it keeps sparse rows attached.
 _ONE_WAY_SHARE = 0.1
+
+_DEFAULTS = {"metric": "euclidean", "neighbors": "auto"}
 
 
 @dataclass(frozen=True)
@@ -54,8 +53,10 @@ class Graph:
 
 def refuse_unused(affinity: str, **is_unused: bool) -> None:
     for name in filter(is_unused.get, is_unused):
-        message = (
-            f"`{name}` has no effect with affinity {affinity}. Remove it, or change `affinity`."
+        message = Message(
+            f"`{name}` has no effect with affinity {affinity}.",
+            "Remove it, or change `affinity`.",
+            remedy={name: _DEFAULTS.get(name)},
         )
         raise ParameterError(message, name)
 

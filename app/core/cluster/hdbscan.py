@@ -14,7 +14,12 @@ from app.core.estimator import require_rows
 from app.core.kernels import condensed_tree
 from app.core.kernels.condensed_tree import NONE, Condensed
 from app.core.metrics import METRICS
-from app.core.neighbors.graph import Neighbors, resolve
+from app.core.neighbors.graph import resolve
+from app.core.parameters import (
+    Count,
+    Neighbors,
+    Several,
+)
 from app.core.points import Points
 from app.core.types import Floats, Ints, Progress, part_of
 
@@ -29,14 +34,14 @@ class HdbscanClustering(DensityClustering):
 class Hdbscan(Clusterer):
     metrics = tuple(METRICS.values())
 
-    min_cluster_size: int | None = None
-    min_samples: int | None = None
+    min_cluster_size: Several | None = None
+    min_samples: Count | None = None
     cluster_selection_method: Literal["eom", "leaf"] = "eom"
     allow_single_cluster: bool = False
     neighbors: Neighbors = "exact"
 
     def memory(self, points: Points) -> int:
-        count = self.min_samples or self.min_cluster_size or 5
+        count = self.min_samples or self.min_cluster_size or density.default_count(points)
         return Reachability.memory(points, count, resolve(self.neighbors, points, count))
 
     def _check(self, points: Points) -> None:
@@ -63,9 +68,7 @@ class Hdbscan(Clusterer):
         method = replace(
             self, min_cluster_size=min_cluster_size, min_samples=min_samples, neighbors=neighbors
         )
-        hint = (
-            "Lower min_cluster_size, or if the rows may be one cluster, set allow_single_cluster."
-        )
+        hint = "Lower `min_cluster_size`, or set `allow_single_cluster` if the rows may be one."
         labels, n_noise, notices = density.numbered(labels, hint)
         return HdbscanClustering(
             method, points, labels, n_noise, float(radius), memberships, notices=notices

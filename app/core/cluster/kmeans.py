@@ -10,10 +10,12 @@ import numpy as np
 import scipy
 from scipy.spatial.distance import cdist
 
+from app.core.cluster import large_kmeans
 from app.core.cluster.base import (
     CenterClustering,
     Clusterer,
     Clustering,
+    Previous,
     SizedClusterer,
     unless_converged,
 )
@@ -28,13 +30,22 @@ from app.core.cluster.lloyd import (
 from app.core.cluster.predictor import Predictor
 from app.core.cluster.refinement import better_centers
 from app.core.cluster.size_limits import SizeLimits
-from app.core.errors import ParameterError, counted
+from app.core.errors import Message, ParameterError, counted
 from app.core.kernels.lloyd import CLEARLY_LESS
-from app.core.neighbors.outliers import Trim, trimmed
+from app.core.neighbors.outliers import trimmed
 from app.core.parallel import n_threads
+from app.core.parameters import (
+    ClusterSize,
+    Count,
+    NonNegative,
+    Seed,
+    Starts,
+    Trim,
+)
 from app.core.points import Points
 from app.core.preprocessing.features import Features
-from app.core.statistics import count_distinct, renumber
+from app.core.scores.agreement import Contingency
+from app.core.statistics import count_distinct, group_means, renumber
 from app.core.types import Floats, Progress, part_of, silent
 
 _DEFAULT_STARTS = 10
@@ -47,6 +58,8 @@ _PASSES_AFTER_A_SAMPLE = 10
 # In units of the data's extent. Further out, the rows all look alike from there.
 _FARTHEST_CENTER = 1e15
 _WORDS_FOR_AN_ARC = 20
+# A refit keeps the earlier clusters if their inertia is within this factor of a fresh fit's.
+_NEARLY_AS_GOOD = 1.05
 
 
 @dataclass(frozen=True)
@@ -62,29 +75,54 @@ class KMeansClustering(CenterClustering):
         notices = unless_converged(found.converged, max_iter)
         return cls(method, points, labels, found.centers[old], *outcome, notices=notices)
 
+    def continued(self, previous: Previous) -> Clustering:
+        method, points, is_known = self.method, self.points, previous.labels >= 0
+        is_free = isinstance(method, KMeans) and isinstance(method.init, str) and method.is_plain
+        k, has_new = len(self.centers), previous.are_new(np.arange(len(points)), self.labels).any()
+        if (
+            not is_free
+            or has_new
+            or not np.array_equal(np.unique(previous.labels[is_known]), range(k))
+        ):
+            return self
+        assert isinstance(method, KMeans)
+        start = onto_sphere(group_means(points.values[is_known], previous.labels[is_known]), points)
+        found = lloyd(
+            points.with_weight(), start[None], method.max_iter, method.tol * points.mean_variance
+        )
+        kept = self.of(method, points, for_all_rows(points, found), method.max_iter)
+        return (
+            kept
+            if kept.inertia <= _NEARLY_AS_GOOD * self.inertia and previous.n_clusters == k
+            else self
+        )
+
 
 @dataclass(frozen=True)
 class LimitedClustering(KMeansClustering):
     def predictor(self) -> Predictor:
-        """New rows have no limits, even if they are copies of fitted ones."""
-        unlimited = super().predictor()
-        return replace(unlimited, exceptions=self.centers[:0], exception_clusters=self.labels[:0])
+        """New rows have no limits. Copies that were parted take the label that most of them got."""
+        copies = self.points.distinct
+        table, usual = Contingency.of(copies.inverse, self.labels), np.empty(len(copies), np.int64)
+        rising = np.argsort(table.counts, kind="stable")
+        usual[table.classes[rising]] = table.clusters[rising]
+        return Predictor.of_centers(self.points, usual[copies.inverse], self.centers)
 
 
 @dataclass(frozen=True)
 class KMeans(SizedClusterer):
     takes_weights = True
 
-    n_clusters: int
+    n_clusters: Count
     init: Literal["k-means++", "random"] | Floats = "k-means++"
-    n_init: int | None = None
+    n_init: Starts | None = None
     restarts: Literal["best", "average"] = "best"
     refine: bool | None = None
-    max_iter: int = 300
-    tol: float = 1e-4
-    random_state: int = 0
-    min_size: float | None = None
-    max_size: float | None = None
+    max_iter: Count = 300
+    tol: NonNegative = 1e-4
+    random_state: Seed = 0
+    min_size: ClusterSize | None = None
+    max_size: ClusterSize | None = None
     trim: Trim = "none"
 
     @property
@@ -95,8 +133,17 @@ class KMeans(SizedClusterer):
     def _n_starts(self, points: Points) -> int:
         if not isinstance(self.init, str):
             return self.n_init or 1
+        if self._is_large(points):
+            return 1
         is_costly = points.values.size * self.n_clusters >= _COSTLY_PASS
         return self.n_init or (_COSTLY_STARTS if self._refines and is_costly else _DEFAULT_STARTS)
+
+    def _is_large(self, points: Points) -> bool:
+        """With `tol` 0, or with starts of the caller's own, every pass is Lloyd's exactly."""
+        is_free = (
+            isinstance(self.init, str) and self.init == "k-means++" and self.n_init in (None, 1)
+        )
+        return is_free and self.tol > 0 and large_kmeans.suits(points, self.n_clusters)
 
     @property
     def _refines(self) -> bool:
@@ -131,9 +178,18 @@ class KMeans(SizedClusterer):
             self._check_centers(points, self.init)
         if self._limits:
             if self.trim != "none":
-                message = "Size limits count every row. Remove `trim`, or the limits."
+                message = Message(
+                    "Size limits count every row.",
+                    "Remove `trim`, or the limits.",
+                    remedy={"trim": "none"},
+                )
                 raise ParameterError(message, "trim")
             self._limits.check(points, self.n_clusters)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it ends where Lloyd's iterations do."""
+        return self.trim == "none" and self.restarts == "best" and self._limits is None
 
     def _fit(self, points: Points, progress: Progress) -> Clustering:
         method = replace(self, n_init=self._n_starts(points), refine=self._refines)
@@ -143,9 +199,7 @@ class KMeans(SizedClusterer):
         weighed, limiting = points.with_weight(), part_of(progress, 0.1, 1)
         found = self.partition(weighed, part_of(progress, 0, 0.1))
         found = self._limits.fit(weighed, found, self.max_iter, self.random_state, limiting)
-        labels = for_all_rows(points, found).labels
-        labels[points.row_weights > 0] = found.labels
-        return LimitedClustering.of(method, points, replace(found, labels=labels), self.max_iter)
+        return LimitedClustering.of(method, points, for_all_rows(points, found), self.max_iter)
 
     def sweep(self, points: Points, first_k: int) -> Iterator[Clustering]:
         rng = np.random.default_rng(self.random_state)
@@ -167,6 +221,11 @@ class KMeans(SizedClusterer):
     def _partition(self, points: Points, progress: Progress) -> Partition:
         progress(0, "seeding")
         rng = np.random.default_rng(self.random_state)
+        if self._is_large(points):
+            seeds = large_kmeans.seeds(points, self.n_clusters, rng, part_of(progress, 0, 0.2))
+            if seeds is not None:
+                stop = self.max_iter, self.tol, part_of(progress, 0.2, 1)
+                return large_kmeans.iterate(points, seeds, *stop, refines=self._refines)
         starts = self._starts(points, rng)
         tolerance = self.tol * points.mean_variance if self.tol else 0
         started = 0.5 if self._refines else 1
@@ -197,15 +256,19 @@ class KMeans(SizedClusterer):
 
     def _check_centers(self, points: Points, centers: Floats) -> None:
         if len(centers) != self.n_clusters:
-            raise ParameterError(
+            message = Message(
                 f"`init` has {counted(len(centers), 'centre')}, but `n_clusters` is "
-                f"{self.n_clusters}. Give one centre for each cluster.",
-                "init",
+                f"{self.n_clusters}.",
+                "Give one centre for each cluster.",
             )
+            raise ParameterError(message, "init")
         if self._n_starts(points) > 1:
-            raise ParameterError(
-                "Every start from given centres ends the same. Remove `n_init`.", "n_init"
+            message = Message(
+                "Every start from given centres ends the same.",
+                "Remove `n_init`.",
+                remedy={"n_init": None},
             )
+            raise ParameterError(message, "n_init")
         usable = (np.abs(points.transform(centers)) <= _FARTHEST_CENTER).all(axis=1)
         if not usable.all():
             number = int(np.argmin(usable))

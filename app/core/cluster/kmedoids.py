@@ -17,6 +17,11 @@ from app.core.kernels.swaps import add_swap_costs
 from app.core.metrics import METRICS
 from app.core.neighbors.graph import NeighborGraph, kneighbors
 from app.core.parallel import parallel_map, spans
+from app.core.parameters import (
+    Count,
+    Seed,
+    Starts,
+)
 from app.core.points import Points
 from app.core.statistics import renumber
 from app.core.types import Floats, Ints, Progress, part_of
@@ -46,10 +51,10 @@ class KMedoids(SizedClusterer):
     metrics = tuple(METRICS.values())
     takes_weights = True
 
-    n_clusters: int
-    n_init: int | None = None
-    max_iter: int = 100
-    random_state: int = 0
+    n_clusters: Count
+    n_init: Starts | None = None
+    max_iter: Count = 100
+    random_state: Seed = 0
 
     def memory(self, points: Points) -> int:
         n_blocks = min(len(points), _MOST_ROWS) // _ROWS_IN_A_BLOCK + 1

@@ -10,8 +10,15 @@ from app.core.cluster.classes import Classes, blocks, statistics
 from app.core.cluster.kmeans import KMeans
 from app.core.cluster.mixture import MixtureClustering, expect, likeliest
 from app.core.metrics import EUCLIDEAN
-from app.core.neighbors.outliers import Trim, trimmed
+from app.core.neighbors.outliers import trimmed
 from app.core.parallel import parallel_map, spans
+from app.core.parameters import (
+    Count,
+    NonNegative,
+    Seed,
+    Starts,
+    Trim,
+)
 from app.core.points import Points
 from app.core.preprocessing.features import Features
 from app.core.statistics import count_distinct, group_means, renumber
@@ -48,11 +55,11 @@ class LatentClass(SizedClusterer):
     metrics = (EUCLIDEAN,)
     takes_weights = True
 
-    n_clusters: int
-    n_init: int = 5
-    max_iter: int = 500
-    tol: float = 1e-5
-    random_state: int = 0
+    n_clusters: Count
+    n_init: Starts = 5
+    max_iter: Count = 500
+    tol: NonNegative = 1e-5
+    random_state: Seed = 0
     trim: Trim = "none"
 
     def memory(self, points: Points) -> int:

@@ -10,16 +10,21 @@ from app.core.cluster import graphs
 from app.core.cluster.base import Clusterer, Clustering, require_distinct_rows
 from app.core.cluster.communities import Communities
 from app.core.cluster.components import disconnected, join_components
-from app.core.errors import ParameterError
+from app.core.errors import Message, ParameterError
 from app.core.metrics import ADJACENCY, METRICS
 from app.core.neighbors.graph import (
-    Neighbors,
     graph_memory,
     kneighbors_graph,
     require_neighbors,
     resolve,
 )
 from app.core.neighbors.network import Network, network_memory
+from app.core.parameters import (
+    Count,
+    Neighbors,
+    Resolution,
+    Seed,
+)
 from app.core.points import Points
 from app.core.reduction.axes import leading_coordinates
 from app.core.types import Progress, part_of
@@ -38,12 +43,12 @@ class LeidenClustering(Clustering):
 class Leiden(Clusterer):
     metrics = *METRICS.values(), ADJACENCY
 
-    resolution: float | None = None
-    n_clusters: int | None = None
-    n_neighbors: int | None = None
+    resolution: Resolution | None = None
+    n_clusters: Count | None = None
+    n_neighbors: Count | None = None
     affinity: Literal["nearest_neighbors", "precomputed"] = "nearest_neighbors"
     neighbors: Neighbors = "auto"
-    random_state: int = 0
+    random_state: Seed = 0
 
     def memory(self, points: Points) -> int:
         if points.metric is ADJACENCY:
@@ -54,7 +59,10 @@ class Leiden(Clusterer):
 
     def _check(self, points: Points) -> None:
         if self.resolution is not None and self.n_clusters is not None:
-            raise ParameterError("Give `resolution` or `n_clusters`, not both.", "resolution")
+            message = Message(
+                "Give `resolution` or `n_clusters`, not both.", remedy={"resolution": None}
+            )
+            raise ParameterError(message, "resolution")
         is_given = self.affinity == "precomputed"
         graphs.refuse_unused(
             self.affinity,
@@ -70,9 +78,9 @@ class Leiden(Clusterer):
 
     def search(self, points: Points, progress: Progress) -> tuple[Self, Communities]:
         """Return the method with its graph's defaults resolved, and that graph's communities."""
-        nodes, copies, seed = points.unique(), points.distinct.counts, self.random_state
+        nodes, seed = points.unique(), self.random_state
         if points.metric is ADJACENCY:
-            graph = graphs.of_matrix(nodes.values, copies)
+            graph = graphs.of_matrix(nodes.values, points.distinct.counts)
             network = Network.of_matrix(graph.weights)
             return replace(self, neighbors="exact"), Communities(
                 nodes, network, graph.degrees, seed
@@ -84,8 +92,8 @@ class Leiden(Clusterer):
         count = self.n_neighbors or max(min(usual, len(nodes) // 3), 1)
         neighbors = resolve(self.neighbors, nodes, count)
         network = Network.fuzzy(kneighbors_graph(nodes, count, progress, neighbors))
-        # A row's copies have their edges among themselves.
-        volumes = network.to_sparse().sum(axis=1).astype(np.float64) * network.by_node(copies)
+        # Copies of a row add no edges, so as volume they would only raise the resolution.
+        volumes = network.to_sparse().sum(axis=1).astype(np.float64)
         method = replace(self, n_neighbors=count if len(nodes) > 1 else None, neighbors=neighbors)
         return method, Communities(nodes, network, volumes, seed)
 
@@ -93,7 +101,10 @@ class Leiden(Clusterer):
         method, notices = self, []
         if self.n_clusters is None:
             resolution = self.resolution or communities.best_resolution(progress)
-            method, labels = replace(self, resolution=resolution), communities.at(resolution)
+            method, labels = (
+                replace(self, resolution=resolution),
+                communities.at(resolution, progress),
+            )
         elif self.n_clusters > (n_parts := int(communities.components.max()) + 1):
             labels = communities.sized(self.n_clusters, progress)
         else:

@@ -1,26 +1,30 @@
 """Building the tree of merges, and cutting it."""
 
-from typing import Literal
-
 import numpy as np
 
+from app.core.cluster import ward
+from app.core.cluster.reachability import spanning_edges
 from app.core.distances import cost_per_pair, pairs_of, true_distances
 from app.core.kernels import merging, spanning_tree, tiles
 from app.core.kernels.merging import Slots
 from app.core.kernels.simd import LANES
 from app.core.kernels.tiles import Pairs, padded
+from app.core.neighbors.tree import suits_a_tree
 from app.core.parallel import parallel_map, spans
+from app.core.parameters import (
+    Linkage,
+)
 from app.core.points import Points
 from app.core.statistics import renumber
 from app.core.types import Floats, Ints, Progress, part_of
-
-Linkage = Literal["ward", "single", "complete", "average", "centroid"]
 
 _RULES = {"single": merging.SINGLE, "complete": merging.COMPLETE, "average": merging.AVERAGE}
 _MERGES_BETWEEN_REPORTS = 256
 # Empty slots waste a scan's time, so they are cleared out after this share of the clusters merge.
 _SHARE_BETWEEN_PACKINGS = 1 / 32
 _SHARE_OF_FIRST_PARTNERS = 0.2
+# From this many narrow rows, a k-d tree beats looking at every pair.
+_MANY_ROWS = 5_000
 
 
 def memory(points: Points, linkage: Linkage) -> int:
@@ -36,9 +40,12 @@ def build_tree(points: Points, linkage: Linkage, progress: Progress) -> Floats:
     if _needs_matrix(points, linkage):
         _merge_by_matrix(pairs, _RULES[linkage], tree, progress)
     elif linkage == "single":
-        _merge_along_spanning_tree(pairs, tree, progress)
+        _merge_along_spanning_tree(points, tree, progress)
+    elif linkage == "ward" and _suits_trees(points):
+        _merge_in_rounds(points, tree, progress)
     else:
-        _merge_centroids(pairs, linkage == "ward", tree, progress)
+        slots = _first_slots(pairs, np.empty(0), progress)
+        _merge_centroids(pairs, slots, linkage == "ward", tree, progress)
     heights = true_distances(tree[:, 2], pairs, points)
     # The other linkages never fall, except by rounding.
     tree[:, 2] = heights if linkage == "centroid" else np.maximum.accumulate(heights)
@@ -63,6 +70,10 @@ def cut(tree: Floats, n_clusters: int) -> Ints:
 
 def _needs_matrix(points: Points, linkage: Linkage) -> bool:
     return points.metric.is_matrix or linkage in ("complete", "average")
+
+
+def _suits_trees(points: Points) -> bool:
+    return len(points) >= _MANY_ROWS and suits_a_tree(points)
 
 
 def _empty_slots(count: int) -> Slots:
@@ -99,14 +110,33 @@ def _merge_by_matrix(pairs: Pairs, rule: int, tree: Floats, progress: Progress) 
         merging.merge_by_matrix(matrix, slots, rule, living, tree, start, stop)
 
 
-def _merge_centroids(pairs: Pairs, ward: bool, tree: Floats, progress: Progress) -> None:
-    slots, done = _first_slots(pairs, np.empty(0), progress), 0
+def _merge_in_rounds(points: Points, tree: Floats, progress: Progress) -> None:
+    early, left = ward.merge_most(points, part_of(progress, 0, 0.9))
+    count = len(left.rows)
+    slots, late = _empty_slots(count), np.empty((count - 1, 4))
+    # With a bound of 0 and no partner, each looks for its nearest first.
+    slots.sizes[:count], slots.bounds[1:count], slots.partners[:count] = left.sizes, 0, -1
+    pairs = pairs_of(points.with_values(left.centroids), roots=False)
+    _merge_centroids(pairs, slots, True, late, part_of(progress, 0.9, 1))
+    rows = left.rows.tolist()
+    for merge in late:
+        merge[:2] = rows[int(merge[0])], rows[int(merge[1])]
+        rows.append(merge[0])
+    edges = np.vstack([early, late[:, :3]])
+    tree[:, :3] = edges[np.argsort(edges[:, 2], kind="stable")]
+    spanning_tree.edges_to_merges(tree, np.arange(2 * len(tree) + 1))
+
+
+def _merge_centroids(
+    pairs: Pairs, slots: Slots, is_ward: bool, tree: Floats, progress: Progress
+) -> None:
+    done = 0
     while done < len(tree):
         _report_merges(progress, done / len(tree))
         n_clusters = len(tree) + 1 - done
         count = min(int(n_clusters * _SHARE_BETWEEN_PACKINGS) + LANES, n_clusters - 1)
         pairs, slots = _packed(pairs, slots, spare=count)
-        merging.merge_centroids(pairs, slots, ward, n_clusters, tree, done, done + count)
+        merging.merge_centroids(pairs, slots, is_ward, n_clusters, tree, done, done + count)
         done += count
 
 
@@ -124,15 +154,19 @@ def _packed(centroids: Pairs, slots: Slots, spare: int) -> tuple[Pairs, Slots]:
     return centroids._replace(rows=rows, panels=tiles.to_panels(rows)), packed
 
 
-def _merge_along_spanning_tree(pairs: Pairs, tree: Floats, progress: Progress) -> None:
-    edges, gaps = shortest_edges(pairs, progress)
+def _merge_along_spanning_tree(points: Points, tree: Floats, progress: Progress) -> None:
+    edges, gaps = shortest_edges(points, progress)
     tree[:, :2], tree[:, 2] = edges, gaps
     spanning_tree.edges_to_merges(tree, np.arange(2 * len(tree) + 1))
 
 
-def shortest_edges(pairs: Pairs, progress: Progress) -> tuple[Ints, Floats]:
+def shortest_edges(points: Points, progress: Progress) -> tuple[Ints, Floats]:
     """Return the minimum spanning tree's pairs of rows and their gaps, shortest first."""
-    n, n_edges = len(pairs.rows), len(pairs.rows) - 1
+    if _suits_trees(points):
+        ends, gaps = spanning_edges(points, progress)
+        order = np.argsort(gaps, kind="stable")
+        return ends[order], gaps[order]
+    n, n_edges, pairs = len(points), len(points) - 1, pairs_of(points, roots=False)
     pairs = pairs._replace(panels=tiles.to_panels(pairs.rows))
     rows, gaps, links = np.arange(n), np.full(padded(n), np.inf), np.zeros(padded(n))
     tile = tiles.aligned_zeros(1, padded(n))

@@ -69,7 +69,10 @@ def for_all_rows(points: Points, found: Partition) -> Partition:
     """Take a partition of the points that have weight, and label the others too."""
     if len(found.labels) == len(points):
         return found
-    return replace(found, labels=nearest_centers(points, found.centers)[0])
+    labels, has_weight = np.empty(len(points), np.int64), points.row_weights > 0
+    labels[has_weight] = found.labels
+    labels[~has_weight] = nearest_centers(points.subset(~has_weight), found.centers)[0]
+    return replace(found, labels=labels)
 
 
 def lloyd(

@@ -17,6 +17,12 @@ from app.core.cluster.lloyd import (
     onto_sphere,
 )
 from app.core.kernels.columns import add_offsets
+from app.core.parameters import (
+    BatchSize,
+    Count,
+    Seed,
+    Starts,
+)
 from app.core.points import Points
 from app.core.types import Floats, Ints, Progress, silent
 
@@ -28,11 +34,11 @@ _BATCHES_IN_THE_SEEDING_SAMPLE = 3
 class MiniBatchKMeans(SizedClusterer):
     takes_weights = True
 
-    n_clusters: int
-    batch_size: int = 1_024
-    n_init: int = 3
-    max_iter: int = 100
-    random_state: int = 0
+    n_clusters: Count
+    batch_size: BatchSize = 1_024
+    n_init: Starts = 3
+    max_iter: Count = 100
+    random_state: Seed = 0
 
     def memory(self, points: Points) -> int:
         sample = self._sample_size(points)

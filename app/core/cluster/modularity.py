@@ -9,7 +9,7 @@ from app.core.kernels import leiden
 from app.core.kernels.edges import Edges
 from app.core.kernels.leiden import Links
 from app.core.statistics import group_sizes, renumber
-from app.core.types import Floats, Ints
+from app.core.types import Floats, Ints, Progress, part_of, silent
 
 _ITERATIONS = 2
 # A small graph gets several starts, as many as take the time of one on this many edges.
@@ -24,13 +24,21 @@ class Modularity:
     volumes: Floats
     """The weight of each node's edges, with its loops, which `edges` leaves out."""
 
-    def maximise(self, resolution: float, seed: int) -> Ints:
+    def maximise(
+        self,
+        resolution: float,
+        seed: int,
+        most_starts: int = _MOST_STARTS,
+        progress: Progress = silent,
+    ) -> Ints:
         """Return each node's community. A higher resolution gives more of them."""
         rng, found = np.random.default_rng(seed), []
-        for _ in range(int(np.clip(_EDGES_FOR_STARTS // self._n_edges, 1, _MOST_STARTS))):
-            communities = np.arange(len(self.volumes))
-            for _ in range(_ITERATIONS):
-                communities = self._improve(communities, resolution / self._total, rng)
+        n_starts = int(np.clip(_EDGES_FOR_STARTS // self._n_edges, 1, most_starts))
+        for start in range(n_starts):
+            communities, share = np.arange(len(self.volumes)), 1 / (n_starts * _ITERATIONS)
+            for done in range(start * _ITERATIONS, (start + 1) * _ITERATIONS):
+                own = part_of(progress, done * share, (done + 1) * share)
+                communities = self._improve(communities, resolution / self._total, rng, own)
             found.append(communities)
         return (
             found[0] if len(found) == 1 else max(found, key=lambda each: self.of(each, resolution))
@@ -64,7 +72,9 @@ class Modularity:
     def _total(self) -> float:
         return float(self.volumes.sum()) or 1
 
-    def _improve(self, communities: Ints, cost: float, rng: np.random.Generator) -> Ints:
+    def _improve(
+        self, communities: Ints, cost: float, rng: np.random.Generator, progress: Progress
+    ) -> Ints:
         """Move nodes, refine the communities into parts, and go on with the parts as nodes."""
         graph, nodes = self, np.arange(len(communities))
         while True:
@@ -74,6 +84,7 @@ class Modularity:
             order, links = _shuffled(n, rng), _new_links(n)
             tallies = totals, sizes, np.empty(n, np.int64), order.copy(), np.ones(n, bool)
             leiden.move_nodes(edges, volumes, cost, communities, *tallies, links)
+            progress(1 - n / len(nodes) / 2, "finding communities")
             if np.count_nonzero(sizes) == n:
                 return renumber(communities[nodes])[0]
             parts, scratch = np.arange(n), (volumes.copy(), np.empty(n))

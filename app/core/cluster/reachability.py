@@ -11,9 +11,12 @@ from scipy.sparse.csgraph import connected_components
 
 from app.core.kernels import boruvka, spanning_tree
 from app.core.kernels.tiles import padded
-from app.core.neighbors.graph import NeighborGraph, Neighbors, graph_memory, kneighbors_graph
+from app.core.neighbors.graph import NeighborGraph, graph_memory, kneighbors_graph
 from app.core.neighbors.tree import Tree, new_tile
 from app.core.parallel import parallel_map
+from app.core.parameters import (
+    Neighbors,
+)
 from app.core.points import Points, draw
 from app.core.types import Flags, Floats, Ints, Progress, part_of
 
@@ -62,6 +65,16 @@ class Reachability:
         tree = tree[np.argsort(tree[:-1, 2])]
         spanning_tree.edges_to_merges(tree, np.arange(2 * n - 1))
         return tree
+
+
+def spanning_edges(points: Points, progress: Progress) -> tuple[Ints, Floats]:
+    """Return the minimum spanning tree's pairs of rows, and what their metric adds up for each."""
+    tree = Tree.of(points)
+    slots, totals = tree.nearest(
+        min(_FEWEST_FOR_A_TREE, len(points) - 1), part_of(progress, 0, 0.5)
+    )
+    ends, lengths = _boruvka(tree, np.zeros(len(points)), slots, totals, part_of(progress, 0.5, 1))
+    return tree.order[ends], lengths
 
 
 def _cores(distances: Floats, min_samples: int) -> Floats:

@@ -12,18 +12,22 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from app.core.cluster.lloyd import Partition, onto_sphere
-from app.core.errors import ParameterError
-from app.core.points import Points
+from app.core.cluster.transport import cheapest_flows
+from app.core.errors import Message, ParameterError
+from app.core.points import Points, draw
 from app.core.statistics import group_means
 from app.core.types import Floats, Ints, Progress, part_of
 
 # A flow takes far longer than a pass of k-means, so on many rows most passes are over a sample.
 _SAMPLE, _SAMPLE_PER_CLUSTER = 4_000, 40
 _PASSES_AFTER_A_SAMPLE = 2
-# As a share of the inertia, a pass that gains less is the last.
-_WORTHWHILE = 1e-4
-# The solver takes whole numbers: these are the greatest cost, and the mean uneven weight.
-_COST_STEPS, _WEIGHT_STEPS = 1e7, 1e4
+# As a share of the inertia, a pass that gains less is the last. Far rows do not inflate it
+# beyond so many times that of typical rows.
+_WORTHWHILE, _MOST_INFLATION = 1e-4, 10
+# As multiples of a typical row's cost: what is too little to matter, and what is out of reach.
+_NEGLIGIBLE, _PROHIBITIVE = 1e-3, 1e9
+# The flow is in whole numbers, of which this is the mean uneven weight.
+_WEIGHT_STEPS = 1e4
 # With weights, the exact search is over at most so many choices and branches.
 _MOST_CHOICES, _MOST_BRANCHES = 5_000, 500
 _ROUNDING = 1e-9
@@ -38,24 +42,28 @@ class SizeLimits:
         weights, least, most = points.row_weights, self.least, self.most
         total = f"{weights.sum():,.10g} {'rows' if points.weights is None else 'in weight'}"
         if least > most:
-            message = f"`min_size` is {least:,.10g}, above `max_size` of {most:,.10g}. Lower it."
-            raise ParameterError(message, "min_size")
+            cause = f"`min_size` is {least:,.10g}, above `max_size` of {most:,.10g}."
+            raise ParameterError(f"{cause} Lower it.", "min_size")
         whole = self._in_whole_numbers(weights)
         even = weights.sum() / k
         if k * whole.least > weights.sum() * (1 + _ROUNDING):
-            raise ParameterError(
+            allowed = math.floor(even) if _are_whole(weights) else float(even)
+            message = Message(
                 f"{k:,} clusters of at least {whole.least:,.10g} need {k * whole.least:,.10g}, but "
-                f"the data has {total}. Lower `min_size` to "
-                f"{math.floor(even) if _are_whole(weights) else even:,.10g}, or `n_clusters`.",
-                "min_size",
+                f"the data has {total}.",
+                f"Lower `min_size` to {allowed:,.10g}, or `n_clusters`.",
+                remedy={"min_size": allowed} if points.weights is None else {"min_size": None},
             )
+            raise ParameterError(message, "min_size")
         if k * whole.most < weights.sum() * (1 - _ROUNDING):
-            raise ParameterError(
+            allowed = math.ceil(even) if _are_whole(weights) else float(even)
+            message = Message(
                 f"{k:,} clusters of at most {whole.most:,.10g} hold {k * whole.most:,.10g}, but "
-                f"the data has {total}. Raise `max_size` to "
-                f"{math.ceil(even) if _are_whole(weights) else even:,.10g}, or `n_clusters`.",
-                "max_size",
+                f"the data has {total}.",
+                f"Raise `max_size` to {allowed:,.10g}, or `n_clusters`.",
+                remedy={"max_size": allowed} if points.weights is None else {"max_size": None},
             )
+            raise ParameterError(message, "max_size")
         if weights.max() > most:
             raise ParameterError(
                 f"One row alone weighs {weights.max():,.10g}, above `max_size` of {most:,.10g}. "
@@ -82,7 +90,10 @@ class SizeLimits:
         if self.are_met(start.labels, weights, k):
             return start
         whole = self._in_whole_numbers(weights)
-        sample = points.sample(max(_SAMPLE, _SAMPLE_PER_CLUSTER * k), np.random.default_rng(seed))
+        rows = draw(len(points), max(_SAMPLE, _SAMPLE_PER_CLUSTER * k), np.random.default_rng(seed))
+        # The center of a few far rows would be lost if the sample had none of them.
+        clusters, firsts = np.unique(start.labels, return_index=True)
+        sample = points.subset(np.union1d(rows, firsts[~np.isin(clusters, start.labels[rows])]))
         share = sample.row_weights.sum() / weights.sum()
         rough = SizeLimits(whole.least * share, whole.most * share)
         found = rough._iterate(sample, centers, max_iter, part_of(progress, 0, 0.5), exact=False)
@@ -103,34 +114,22 @@ class SizeLimits:
             if np.bincount(labels, minlength=len(centers)).all():
                 centers = onto_sphere(group_means(points.values, labels, points.weights), points)
             inertia = float(np.square(points.values - centers[labels]).sum(axis=1) @ weights)
-            if converged := inertia >= before * (1 - _WORTHWHILE):
+            usual = min(inertia, _MOST_INFLATION * _typical(costs) * float(weights.sum()))
+            if converged := before - inertia <= _WORTHWHILE * usual:
                 break
             before = inertia
         return Partition(centers, labels, inertia, n_iter, converged)
 
     def _by_flow(self, costs: Floats, weights: Floats) -> Ints:
         """A row of some weight may be split, and then goes where most of it does."""
-        # It is slow to import, and few requests need it.
-        from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
-
-        n, k = costs.shape
+        k = costs.shape[1]
         step = 1 if (weights == 1).all() else weights.mean() / _WEIGHT_STEPS
         supplies = np.maximum(np.rint(weights / step), 1).astype(np.int64)
         total = int(supplies.sum())
         least = min(max(math.ceil(self.least / step), int(supplies.min())), total // k)
         most = max(math.floor(min(self.most / step, total)), -(-total // k))
-        extra = costs - costs.min(axis=1, keepdims=True)
-        prices = np.rint(extra * (_COST_STEPS / (extra.max() or 1))).astype(np.int64)
-
-        flow, (rows, clusters) = SimpleMinCostFlow(), np.divmod(np.arange(n * k), k)
-        add_arcs = flow.add_arcs_with_capacity_and_unit_cost
-        arcs = add_arcs(rows, n + clusters, supplies[rows], prices.ravel())
-        add_arcs(n + np.arange(k), np.full(k, n + k), np.full(k, most - least), np.zeros(k, int))
-        demands = np.append(np.full(k, least), total - k * least)
-        flow.set_nodes_supplies(np.arange(n + k + 1), np.append(supplies, -demands))
-        status = flow.solve()
-        assert status == flow.OPTIMAL, status
-        labels: Ints = flow.flows(arcs).reshape(n, k).argmax(axis=1)
+        flows = cheapest_flows(costs, supplies, least, most, _NEGLIGIBLE * _typical(costs))
+        labels: Ints = flows.argmax(axis=1)
         return labels
 
     def _repaired(self, labels: Ints, costs: Floats, weights: Floats) -> Ints:
@@ -152,9 +151,10 @@ class SizeLimits:
             bounds = (
                 np.array([[max(self.least, weights.min())], [self.most]]) - fixed
             ) / weights.mean()
-            prices = (costs[free] * weights[free, None]).ravel()
+            relative = np.minimum(costs[free] / _typical(costs), _PROHIBITIVE)
+            prices = (relative * weights[free, None] / weights.mean()).ravel()
             found = scipy.optimize.milp(
-                prices / (prices.max() or 1),
+                prices,
                 integrality=np.ones(len(prices)),
                 bounds=(0, 1),
                 constraints=[
@@ -174,6 +174,13 @@ class SizeLimits:
             f"the limits by the heaviest row's weight, {weights.max():,.10g}.",
             "max_size" if self.most < weights.sum() else "min_size",
         )
+
+
+def _typical(costs: Floats) -> float:
+    """Return the median cost of a row at its nearest center, among those that are not on one."""
+    nearest = costs.min(axis=1)
+    positive = nearest[nearest > 0] if nearest.any() else costs[costs > 0]
+    return float(np.quantile(positive, 0.5, method="lower")) if len(positive) else 1
 
 
 def _are_whole(weights: Floats) -> bool:

@@ -9,10 +9,18 @@ from app.core.cluster import graphs
 from app.core.cluster.base import Clustering, SizedClusterer
 from app.core.cluster.components import disconnected, join_components
 from app.core.cluster.eigenmap import eigenmap, is_dense_work
-from app.core.cluster.graphs import Affinity, Graph
+from app.core.cluster.graphs import Graph
 from app.core.cluster.kmeans import KMeans
 from app.core.metrics import ADJACENCY, COSINE, WITH_MEAN
-from app.core.neighbors.graph import Neighbors, kneighbors_graph, require_neighbors, resolve
+from app.core.neighbors.graph import kneighbors_graph, require_neighbors, resolve
+from app.core.parameters import (
+    Affinity,
+    Count,
+    Neighbors,
+    Positive,
+    Seed,
+    Several,
+)
 from app.core.points import Points
 from app.core.statistics import renumber
 from app.core.types import Progress, part_of, silent
@@ -29,12 +37,12 @@ class SpectralClustering(Clustering):
 class Spectral(SizedClusterer):
     metrics = *WITH_MEAN, ADJACENCY
 
-    n_clusters: int
+    n_clusters: Count
     affinity: Affinity = "adaptive"
-    n_neighbors: int | None = None
-    gamma: float | None = None
+    n_neighbors: Several | None = None
+    gamma: Positive | None = None
     neighbors: Neighbors = "auto"
-    random_state: int = 0
+    random_state: Seed = 0
 
     def memory(self, points: Points) -> int:
         n_rows = len(points)

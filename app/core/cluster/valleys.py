@@ -5,10 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from app.core.cluster.base import Clusterer, Clustering
-from app.core.errors import ParameterError, TooFewRowsError, counted
+from app.core.errors import Message, ParameterError, TooFewRowsError, counted
 from app.core.neighbors.density_estimate import FEWEST_ROWS, DensityEstimate, coarsest_scale
-from app.core.neighbors.graph import Neighbors, kneighbors
+from app.core.neighbors.graph import kneighbors
 from app.core.neighbors.sample import Sample
+from app.core.parameters import (
+    DensityScale,
+    Neighbors,
+    Seed,
+)
 from app.core.points import Points
 from app.core.statistics import count_distinct, renumber
 from app.core.types import Ints, Progress
@@ -18,8 +23,8 @@ _DEFAULT_SCALE = 16
 
 @dataclass(frozen=True)
 class Valleys(Clusterer):
-    n_neighbors: int | None = None
-    random_state: int = 0
+    n_neighbors: DensityScale | None = None
+    random_state: Seed = 0
     neighbors: Neighbors = "auto"
     """Its sample is small, so the search is always exact."""
 
@@ -29,16 +34,13 @@ class Valleys(Clusterer):
     def _check(self, points: Points) -> None:
         distinct = count_distinct(points.values, FEWEST_ROWS)
         if distinct < FEWEST_ROWS:
-            raise TooFewRowsError(
-                f"Cannot measure density from {counted(distinct, 'distinct row')}. "
-                f"Send {FEWEST_ROWS} or more, or use method agglomerative."
-            )
+            cause = f"Cannot measure density from {counted(distinct, 'distinct row')}."
+            advice = f"Send {FEWEST_ROWS} or more, or use method `agglomerative`."
+            raise TooFewRowsError(Message(cause, advice))
         if (self.n_neighbors or 0) > (most := coarsest_scale(len(points))):
-            raise ParameterError(
-                f"{counted(len(points), 'row')} show no valleys at this scale. "
-                f"Lower `n_neighbors` to {most} or less.",
-                "n_neighbors",
-            )
+            cause = f"{counted(len(points), 'row')} show no valleys at this scale."
+            advice, remedy = f"Lower `n_neighbors` to {most} or less.", {"n_neighbors": most}
+            raise ParameterError(Message(cause, advice, remedy=remedy), "n_neighbors")
 
     def _fit(self, points: Points, progress: Progress) -> Clustering:
         scale = self.n_neighbors or min(_DEFAULT_SCALE, coarsest_scale(len(points)))

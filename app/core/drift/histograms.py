@@ -1,14 +1,16 @@
 """Each feature's rows counted in bins, which is all that a model keeps of its distribution."""
 
+import functools
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from app.core.points import draw
 from app.core.preprocessing.columns import Columns
 from app.core.preprocessing.encoder import Encoder
+from app.core.text.encoders import Unfitted
 from app.core.text.vocabulary import Vocabulary
 from app.core.types import Floats, Ints, State
 
@@ -62,13 +64,15 @@ class Baseline:
         size = min(max(_MOST_CELLS // len(fitted.names), _FEWEST_ROWS), _MOST_ROWS)
         if table.n_rows > size:
             table = table.take(draw(table.n_rows, size, np.random.default_rng(0)))
-        own = {s.name: Vocabulary.of(table.as_text(s.name)) for s in fitted.sources if s.text}
-        encoder = _with_vocabularies(fitted, own)
-        observed, _ = encoder.transform(table)
+        own = {
+            s.name: Vocabulary.of(replace(s, text=Unfitted()).cleaned(table.as_text(s.name)))
+            for s in fitted.texts
+        }
+        encoder = fitted.with_texts(lambda source: own[source.name])
+        observed = encoder.transform(table)
         edges = _edges(observed[:, ~encoder.indicators])
-        others = {name: vocabulary.for_other_texts() for name, vocabulary in own.items()}
         histograms = Histograms.of(observed, edges, encoder)
-        return cls(_with_vocabularies(fitted, others), edges, histograms)
+        return cls(fitted.with_texts(lambda s: own[s.name].for_other_texts()), edges, histograms)
 
     @classmethod
     def from_state(cls, state: State, fitted: Encoder) -> "Baseline | None":
@@ -77,24 +81,30 @@ class Baseline:
         stored = json.loads(state[f"{_PREFIX}words"].tobytes())
         vocabularies = {name: Vocabulary(words, len(words)) for name, words in stored.items()}
         histograms = Histograms(*(state[_PREFIX + part.name] for part in fields(Histograms)))
-        return cls(_with_vocabularies(fitted, vocabularies), state[f"{_PREFIX}edges"], histograms)
+        encoder = fitted.with_texts(lambda source: vocabularies[source.name])
+        return cls(encoder, state[f"{_PREFIX}edges"], histograms)
 
     def state(self) -> State:
-        sources = self.encoder.sources
-        words = {s.name: s.text.words for s in sources if isinstance(s.text, Vocabulary)}
+        words = {s.name: s.text.words for s in self.encoder.texts if isinstance(s.text, Vocabulary)}
         as_array = np.frombuffer(json.dumps(words).encode(), np.uint8)
         parts = {"edges": self.edges, "words": as_array, **vars(self.histograms)}
         return {_PREFIX + name: part for name, part in parts.items()}
 
+    def quantiles(self, name: str) -> Floats | None:
+        """Return those of a column of numbers or dates, evenly spaced."""
+        row = self._rows_of_edges.get(name)
+        return None if row is None else (self.edges[row, ::2] + self.edges[row, 1::2]) / 2
+
+    @functools.cached_property
+    def _rows_of_edges(self) -> Mapping[str, int]:
+        owners = (each for each in self.encoder.owners if each.layout != "indicators")
+        return {
+            s.name: row for row, s in enumerate(owners) if s.layout == "scalar" and not s.values
+        }
+
     def count(self, table: Columns) -> Histograms:
         """Count new rows in the same bins."""
-        return Histograms.of(self.encoder.transform(table)[0], self.edges, self.encoder)
-
-
-def _with_vocabularies(encoder: Encoder, vocabularies: Mapping[str, Vocabulary]) -> Encoder:
-    if not vocabularies:
-        return encoder
-    return Encoder([s.with_text(vocabularies[s.name]) if s.text else s for s in encoder.sources])
+        return Histograms.of(self.encoder.transform(table), self.edges, self.encoder)
 
 
 def _edges(numbers: Floats) -> Floats:

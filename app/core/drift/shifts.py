@@ -13,7 +13,7 @@ from app.core.cluster.gaussians import Gaussians
 from app.core.cluster.predictor import Predictor
 from app.core.drift.histograms import Baseline, Histograms
 from app.core.drift.two_sample import Difference, g_test, kolmogorov_smirnov, rank_sum
-from app.core.preprocessing.encoder import ColumnEncoder
+from app.core.preprocessing.column_types.base import ColumnEncoder
 from app.core.types import Ints
 
 _LEVEL_FOR_COLUMNS, _LEVEL_FOR_CLUSTERS = 0.02, 0.001
@@ -52,22 +52,34 @@ def of_columns(baseline: Baseline, new: Histograms) -> list[Shift]:
     """Return one for each column, the worst first, with the p-values corrected."""
     old, encoder = baseline.histograms, baseline.encoder
     shifts, start, n_columns = [], 0, len(encoder.sources)
-    bins = np.cumsum(~encoder.indicators) - 1
+    bins, moved_on = np.cumsum(~encoder.indicators) - 1, dates_of_another_period(baseline, new)
     for column, stop in zip(
         encoder.sources, np.bincount(encoder.column_numbers).cumsum().tolist(), strict=True
     ):
-        if column.categories is not None:
+        if column.layout == "indicators":
             found = [_of_categories(column, start, stop, old, new, n_columns)]
         else:
             n_tests = n_columns * (stop - start + 1)
             found = [_of_gaps(column, start, old, new, n_tests)] + [
                 _of_values(column, start, feature, int(bins[feature]), old, new, n_tests)
                 for feature in range(start, stop)
-                if old.gaps[feature] < old.n_rows and new.gaps[feature] < new.n_rows
+                if old.gaps[feature] < old.n_rows
+                and new.gaps[feature] < new.n_rows
+                and column.name not in moved_on
             ]
         shifts.append(max(found, key=_badness))
         start = stop
     return sorted(shifts, key=_badness, reverse=True)
+
+
+def dates_of_another_period(baseline: Baseline, new: Histograms) -> set[str]:
+    """Return the date columns that reach beyond the fit's. The passing of time is no drift."""
+    owners = (each for each in baseline.encoder.owners if each.layout != "indicators")
+    return {
+        owner.name
+        for owner, counts in zip(owners, new.counts, strict=True)
+        if owner.is_time and counts[0] + counts[-1] > _LEAST_SHIFT * counts.sum()
+    }
 
 
 def can_judge_clusters(predictor: Predictor, n_rows: int) -> bool:

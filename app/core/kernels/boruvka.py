@@ -4,12 +4,12 @@ No edge is shorter than the core distance of either of its rows. A component is 
 of one of its rows, which is kept as a float so that it can be compared in a vector.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from app.core.kernels import kd_tree, simd
-from app.core.kernels.compiler import kernel, stage
+from app.core.kernels.compiler import kernel, stage, stage_argument
 from app.core.kernels.kd_tree import KdTree
 from app.core.kernels.simd import LANES, Vector
 from app.core.kernels.spanning_tree import top_of
@@ -74,6 +74,13 @@ def _limits(forest: Forest, first: int, stop: int, best: Floats, spare: Floats) 
     return simd.where(simd.first_lanes(stop - first), simd.load(spare, 0), -1.0)
 
 
+@stage_argument
+def _reach_if_foreign(tree: KdTree, node: int, state: Any) -> Vector:
+    node_components, node_cores, own, cores, limits = state
+    foreign = simd.where(own == node_components[node], 0.0, limits)
+    return simd.where(max(cores, node_cores[node]) < foreign, foreign, 0.0)
+
+
 @kernel
 def search(tree: KdTree, forest: Forest, leaves: Ints, best: Floats, tile: Floats2D) -> None:
     """Look for edges from the rows of these leaves that beat their components' `best`."""
@@ -81,27 +88,22 @@ def search(tree: KdTree, forest: Forest, leaves: Ints, best: Floats, tile: Float
         first, stop, spare = tree.nodes.start[leaf], tree.nodes.stop[leaf], tile[len(tile) - 1]
         limits = _limits(forest, first, stop, best, spare)
         own, cores = simd.load(forest.components, first), simd.load(forest.cores, first)
-        top = node = leaf if simd.first_lane(cores < limits) < LANES else -1
-        while node >= 0:
-            foreign = simd.where(own == forest.node_components[node], -1.0, limits)
-            if simd.first_lane(max(cores, forest.node_cores[node]) < foreign) < LANES and (
-                simd.first_lane(kd_tree.gaps(tree, leaf, node) < foreign) < LANES
-            ):
-                if not kd_tree.is_leaf(tree, node):
-                    node += 1
-                    continue
-                kd_tree.measure(tree, leaf, node, tile)
-                for other in range(tree.nodes.start[node], tree.nodes.stop[node]):
-                    lengths = simd.load(tile, (other - tree.nodes.start[node], 0))
-                    lengths = max(max(lengths, cores), forest.cores[other])
-                    wins = simd.where(own == forest.components[other], np.inf, lengths) < limits
-                    if simd.first_lane(wins) < LANES:
-                        lengths = simd.where(wins, lengths, simd.load(forest.lengths, first))
-                        partners = simd.where(wins, other, simd.load(forest.partners, first))
-                        simd.store(forest.lengths, first, lengths)
-                        simd.store(forest.partners, first, partners)
-                        limits = _limits(forest, first, stop, best, spare)
-            top, node = kd_tree.skip(tree, leaf, top, node)
+        top = node = kd_tree.START
+        while simd.first_lane(cores < limits) < LANES:
+            state = forest.node_components, forest.node_cores, own, cores, limits
+            top, node = kd_tree.next_leaf(tree, leaf, top, node, _reach_if_foreign, state, tile)
+            if node < 0:
+                break
+            for other in range(tree.nodes.start[node], tree.nodes.stop[node]):
+                lengths = simd.load(tile, (other - tree.nodes.start[node], 0))
+                lengths = max(max(lengths, cores), forest.cores[other])
+                wins = simd.where(own == forest.components[other], np.inf, lengths) < limits
+                if simd.first_lane(wins) < LANES:
+                    lengths = simd.where(wins, lengths, simd.load(forest.lengths, first))
+                    partners = simd.where(wins, other, simd.load(forest.partners, first))
+                    simd.store(forest.lengths, first, lengths)
+                    simd.store(forest.partners, first, partners)
+                    limits = _limits(forest, first, stop, best, spare)
         for row in range(first, stop):
             forest.floors[row] = max(forest.floors[row], best[int(forest.components[row])])
 

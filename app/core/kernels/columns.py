@@ -57,6 +57,17 @@ def shift_and_scale(rows: Floats2D, origin: Floats, factor: float, result: Float
 
 
 @kernel
+def count_tiny(rows: Floats2D) -> int:
+    """Count the values that `shift_and_scale` rounds off by themselves, such as -0.0."""
+    count = 0
+    for row in range(len(rows)):
+        for column in range(rows.shape[1]):
+            value = rows[row, column]
+            count += (value != (value + _FLOOR) - _FLOOR) | ((value == 0) & (1 / value < 0))
+    return count
+
+
+@kernel
 def add_offsets(rows: Floats2D, labels: Ints, anchors: Floats2D, sums: Floats2D) -> None:
     """Add to each group's sum how far its rows lie from the group's anchor."""
     for row in range(len(rows)):

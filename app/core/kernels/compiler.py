@@ -158,3 +158,20 @@ def call(_: Any, address: Any, arguments: Any) -> Any:
         convention.call_function(builder, builder.inttoptr(values[0], kind), void, kinds, unpacked)
 
     return numba.types.none(address, arguments), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def on_the_stack(_: Any, count: Any) -> Any:
+    """Return an array of so many floats, which lasts until the kernel returns."""
+    kind = numba.types.Array(numba.float64, 1, "C")
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        floats = builder.alloca(context.get_value_type(numba.float64), values[0])
+        floats.align, array = 64, context.make_array(kind)(context, builder)
+        size = context.get_constant(numba.intp, 8)
+        context.populate_array(
+            array, data=floats, shape=values, strides=[size], itemsize=size, meminfo=None
+        )
+        return array._getvalue()
+
+    return kind(count), emit

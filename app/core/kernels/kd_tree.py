@@ -5,16 +5,18 @@ depth-first order: a node's first child is the next one, and `after` is the node
 its descendants. A search is made for all the rows of a leaf at once, each in a lane.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from app.core.kernels import simd
-from app.core.kernels.compiler import kernel, stage
+from app.core.kernels.compiler import kernel, stage, stage_argument
 from app.core.kernels.simd import LANES, Vector
 from app.core.kernels.tiles import Pairs, fill_tile
 from app.core.types import Floats, Floats2D, Floats3D, Ints, Singles
 
+START = -2
 _ROWS_FOR_AN_AXIS = 64
 
 
@@ -30,10 +32,16 @@ class KdTree(NamedTuple):
     nodes: Nodes
     pairs: Pairs
     """Of the rows in the tree's order."""
+    panels: Floats3D
+    """The rows along the tree's axes, which are their columns or their first principal axes."""
     boxes: Floats3D
-    """Each node's least and greatest value in each column. With no columns, all pairs are seen."""
+    """Each node's least and greatest value on each axis. With no axes, all pairs are seen."""
     is_squared: bool
     """Whether distances are sums of squares. Otherwise only the widest gap bounds one."""
+
+
+Reach = Callable[[KdTree, int, Any], Vector]
+"""Given a search's state, says how far each row of its leaf looks into a node: 0 for not at all."""
 
 
 def new_nodes(n_rows: int) -> Nodes:
@@ -106,14 +114,15 @@ def is_leaf(tree: KdTree, node: int) -> bool:
 
 
 @kernel
-def measure_boxes(tree: KdTree) -> None:
-    nodes, boxes, rows = tree.nodes, tree.boxes, tree.pairs.rows
+def measure_boxes(tree: KdTree, rows: Floats2D, margin: float) -> None:
+    nodes, boxes = tree.nodes, tree.boxes
     for node in range(len(boxes) - 1, -1, -1):
         for column in range(boxes.shape[1]):
             if is_leaf(tree, node):
                 low, high = np.inf, -np.inf
                 for row in range(nodes.start[node], nodes.stop[node]):
                     low, high = min(low, rows[row, column]), max(high, rows[row, column])
+                low, high = low - margin, high + margin
             else:
                 second = nodes.after[node + 1]
                 low = min(boxes[node + 1, column, 0], boxes[second, column, 0])
@@ -122,11 +131,11 @@ def measure_boxes(tree: KdTree) -> None:
 
 
 @stage
-def gaps(tree: KdTree, leaf: int, node: int) -> Vector:
+def _gaps(tree: KdTree, leaf: int, node: int) -> Vector:
     """Return a lower bound of the distance from each row of a leaf to any of a node."""
     panel, total = tree.nodes.start[leaf] // LANES, simd.splat(0.0)
     for column in range(tree.boxes.shape[1]):
-        values = simd.load(tree.pairs.panels, (panel, column, 0))
+        values = simd.load(tree.panels, (panel, column, 0))
         below, above = tree.boxes[node, column, 0] - values, values - tree.boxes[node, column, 1]
         gap = max(max(below, above), 0.0)
         total = total + gap * gap if tree.is_squared else max(total, gap)
@@ -134,14 +143,7 @@ def gaps(tree: KdTree, leaf: int, node: int) -> Vector:
 
 
 @stage
-def measure(tree: KdTree, leaf: int, other: int, tile: Floats) -> None:
-    """Write a line for each row of the other leaf, of its distances from the rows of the leaf."""
-    start, stop = tree.nodes.start, tree.nodes.stop
-    fill_tile(tree.pairs, start[other], stop[other], start[leaf], stop[leaf], tile)
-
-
-@stage
-def skip(tree: KdTree, leaf: int, top: int, node: int) -> tuple[int, int]:
+def _skip(tree: KdTree, leaf: int, top: int, node: int) -> tuple[int, int]:
     """Return the subtree and the node that a leaf's search goes on with, or -1 at its end.
 
     It starts at the leaf, and then takes the sibling of each ancestor, so near rows come first.
@@ -154,3 +156,32 @@ def skip(tree: KdTree, leaf: int, top: int, node: int) -> tuple[int, int]:
         return -1, -1
     sibling = after[done] if done == parent[done] + 1 else parent[done] + 1
     return sibling, sibling
+
+
+@stage
+def next_leaf(
+    tree: KdTree, leaf: int, top: int, node: int, reach: Reach, state: Any, tile: Floats
+) -> tuple[int, int]:
+    """Go on from a `node`, or from `START`, to the next leaf that a row of `leaf` may reach.
+
+    Returns the subtree and that leaf, or -1 at the end. The tile gets a line for each of its rows,
+    of the distances from those of `leaf`.
+    """
+    start, stop = tree.nodes.start, tree.nodes.stop
+    top, node = (leaf, leaf) if node == START else _skip(tree, leaf, top, node)
+    while node >= 0:
+        limits = reach(tree, node, state)
+        is_wanted = simd.first_lane(simd.splat(0.0) < limits) < LANES
+        if not is_wanted or simd.first_lane(_gaps(tree, leaf, node) < limits) == LANES:
+            top, node = _skip(tree, leaf, top, node)
+        elif is_leaf(tree, node):
+            fill_tile(tree.pairs, start[node], stop[node], start[leaf], stop[leaf], tile)
+            break
+        else:
+            node += 1
+    return top, node
+
+
+@stage_argument
+def fixed_reach(tree: KdTree, node: int, limits: Vector) -> Vector:
+    return limits

@@ -4,14 +4,14 @@ import numpy as np
 
 from app.core.kernels import kd_tree, simd
 from app.core.kernels.compiler import kernel, stage
-from app.core.kernels.kd_tree import KdTree
+from app.core.kernels.kd_tree import KdTree, fixed_reach
 from app.core.kernels.simd import LANES
 from app.core.kernels.tiles import TILE_COLUMNS, Pairs, fill_tile
 from app.core.types import Floats, Floats2D, Ints, Ints2D
 
 
 @stage
-def _replace_farthest(
+def replace_farthest(
     distances: Floats, found: Ints, row: int, size: int, distance: float, other: int
 ) -> None:
     """Put a neighbor at the top of the row's max-heap of this size, and let it sink."""
@@ -27,11 +27,11 @@ def _replace_farthest(
 
 
 @stage
-def _sort_heap(distances: Floats, found: Ints, row: int) -> None:
+def sort_heap(distances: Floats, found: Ints, row: int) -> None:
     for last in range(found.shape[1] - 1, 0, -1):
         distance, other = distances[row, last], found[row, last]
         distances[row, last], found[row, last] = distances[row, 0], found[row, 0]
-        _replace_farthest(distances, found, row, last, distance, other)
+        replace_farthest(distances, found, row, last, distance, other)
 
 
 @stage
@@ -72,12 +72,12 @@ def find_nearest(
                     if lane == LANES:
                         break
                     column = start + lane
-                    _replace_farthest(
+                    replace_farthest(
                         distances, found, row, count, tile[line, column], left + column
                     )
                     candidates = simd.where(simd.first_lanes(lane + 1), np.inf, candidates)
     for row in range(top, bottom):
-        _sort_heap(distances, found, row)
+        sort_heap(distances, found, row)
 
 
 @kernel
@@ -89,27 +89,25 @@ def find_nearest_in_tree(
     for leaf in leaves:
         first, stop = tree.nodes.start[leaf], tree.nodes.stop[leaf]
         simd.store(radii, 0, simd.where(simd.first_lanes(stop - first), simd.splat(np.inf), -1.0))
-        top = node = leaf
-        while node >= 0:
-            if simd.first_lane(kd_tree.gaps(tree, leaf, node) < simd.load(radii, 0)) < LANES:
-                if not kd_tree.is_leaf(tree, node):
-                    node += 1
-                    continue
-                kd_tree.measure(tree, leaf, node, tile)
-                others = tree.nodes.start[node]
-                for line in range(tree.nodes.stop[node] - others):
-                    lengths, limits = simd.load(tile, (line, 0)), simd.load(radii, 0)
-                    while simd.first_lane(lengths < limits) < LANES:
-                        lane = simd.first_lane(lengths < limits)
-                        row = first + lane
-                        if row != others + line:
-                            length = tile[line, lane]
-                            _replace_farthest(distances, found, row, count, length, others + line)
-                            radii[lane] = distances[row, 0]
-                        lengths = simd.where(simd.first_lanes(lane + 1), np.inf, lengths)
-            top, node = kd_tree.skip(tree, leaf, top, node)
+        top = node = kd_tree.START
+        while True:
+            limits = simd.load(radii, 0)
+            top, node = kd_tree.next_leaf(tree, leaf, top, node, fixed_reach, limits, tile)
+            if node < 0:
+                break
+            others = tree.nodes.start[node]
+            for line in range(tree.nodes.stop[node] - others):
+                lengths, limits = simd.load(tile, (line, 0)), simd.load(radii, 0)
+                while simd.first_lane(lengths < limits) < LANES:
+                    lane = simd.first_lane(lengths < limits)
+                    row = first + lane
+                    if row != others + line:
+                        length = tile[line, lane]
+                        replace_farthest(distances, found, row, count, length, others + line)
+                        radii[lane] = distances[row, 0]
+                    lengths = simd.where(simd.first_lanes(lane + 1), np.inf, lengths)
         for row in range(first, stop):
-            _sort_heap(distances, found, row)
+            sort_heap(distances, found, row)
 
 
 @kernel

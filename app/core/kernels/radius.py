@@ -1,10 +1,12 @@
 """The rows within a radius of each other, found in a tree and never listed."""
 
+from typing import Any
+
 import numpy as np
 
 from app.core.kernels import kd_tree, simd
-from app.core.kernels.compiler import kernel, stage
-from app.core.kernels.kd_tree import KdTree
+from app.core.kernels.compiler import kernel, stage, stage_argument
+from app.core.kernels.kd_tree import KdTree, fixed_reach
 from app.core.kernels.simd import LANES, Vector
 from app.core.kernels.spanning_tree import top_of
 from app.core.types import Floats, Floats2D, Ints
@@ -30,20 +32,17 @@ def scan(
     for leaf in leaves:
         first = tree.nodes.start[leaf]
         lacking, lowest = simd.load(wanted, first), simd.load(least, first)
-        top = node = leaf
-        while node >= 0 and simd.first_lane(simd.splat(0.0) < lacking) < LANES:
+        top = node = kd_tree.START
+        while simd.first_lane(simd.splat(0.0) < lacking) < LANES:
             limits = simd.where(simd.splat(0.0) < lacking, simd.splat(limit), 0.0)
-            if simd.first_lane(kd_tree.gaps(tree, leaf, node) < limits) < LANES:
-                if not kd_tree.is_leaf(tree, node):
-                    node += 1
-                    continue
-                kd_tree.measure(tree, leaf, node, tile)
-                others = tree.nodes.start[node]
-                for line in range(tree.nodes.stop[node] - others):
-                    is_near = simd.load(tile, (line, 0)) < limits
-                    lacking = simd.where(is_near, lacking - 1.0, lacking)
-                    lowest = simd.where(is_near, min(lowest, keys[others + line]), lowest)
-            top, node = kd_tree.skip(tree, leaf, top, node)
+            top, node = kd_tree.next_leaf(tree, leaf, top, node, fixed_reach, limits, tile)
+            if node < 0:
+                break
+            others = tree.nodes.start[node]
+            for line in range(tree.nodes.stop[node] - others):
+                is_near = simd.load(tile, (line, 0)) < limits
+                lacking = simd.where(is_near, lacking - 1.0, lacking)
+                lowest = simd.where(is_near, min(lowest, keys[others + line]), lowest)
         simd.store(wanted, first, lacking)
         simd.store(least, first, lowest)
 
@@ -79,6 +78,15 @@ def _tops(parents: Ints, first: int, spare: Floats) -> Vector:
     return simd.load(spare, 0)
 
 
+@stage_argument
+def _reach_if_apart(tree: KdTree, node: int, state: Any) -> Vector:
+    leaf, own, tops, limits, parents, joined = state
+    row = _joined_row(tree, node, limits, parents, joined) if node <= leaf else NO_ROWS
+    if row == NO_ROWS:
+        return simd.splat(0.0)
+    return own if row < 0 else simd.where(tops == top_of(parents, row), 0.0, own)
+
+
 @kernel
 def join(
     tree: KdTree, leaves: Ints, limits: Floats, tile: Floats2D, parents: Ints, joined: Ints
@@ -91,28 +99,23 @@ def join(
     for leaf in leaves:
         first, spare = tree.nodes.start[leaf], tile[len(tile) - 1]
         own, tops = simd.load(limits, first), _tops(parents, first, spare)
-        top = node = leaf
-        while node >= 0:
-            row = _joined_row(tree, node, limits, parents, joined) if node <= leaf else NO_ROWS
-            if row != NO_ROWS:
-                apart = own if row < 0 else simd.where(tops == top_of(parents, row), 0.0, own)
-                if simd.first_lane(kd_tree.gaps(tree, leaf, node) < apart) < LANES:
-                    if not kd_tree.is_leaf(tree, node):
-                        node += 1
-                        continue
-                    kd_tree.measure(tree, leaf, node, tile)
-                    for other in range(tree.nodes.start[node], tree.nodes.stop[node]):
-                        lengths = simd.load(tile, (other - tree.nodes.start[node], 0))
-                        theirs, reach = top_of(parents, other), min(own, limits[other])
-                        while True:
-                            lane = simd.first_lane(lengths < simd.where(tops == theirs, 0.0, reach))
-                            if lane == LANES:
-                                break
-                            ours = int(simd.lane_of(tops, lane))
-                            lower, higher = min(ours, theirs), max(ours, theirs)
-                            tops = simd.where(tops == higher, np.float64(lower), tops)
-                            parents[higher] = theirs = lower
-            top, node = kd_tree.skip(tree, leaf, top, node)
+        top = node = kd_tree.START
+        while True:
+            state = leaf, own, tops, limits, parents, joined
+            top, node = kd_tree.next_leaf(tree, leaf, top, node, _reach_if_apart, state, tile)
+            if node < 0:
+                break
+            for other in range(tree.nodes.start[node], tree.nodes.stop[node]):
+                lengths = simd.load(tile, (other - tree.nodes.start[node], 0))
+                theirs, reach = top_of(parents, other), min(own, limits[other])
+                while True:
+                    lane = simd.first_lane(lengths < simd.where(tops == theirs, 0.0, reach))
+                    if lane == LANES:
+                        break
+                    ours = int(simd.lane_of(tops, lane))
+                    lower, higher = min(ours, theirs), max(ours, theirs)
+                    tops = simd.where(tops == higher, np.float64(lower), tops)
+                    parents[higher] = theirs = lower
 
 
 @kernel

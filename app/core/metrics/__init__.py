@@ -19,10 +19,13 @@ METRICS: Mapping[str, Metric] = {
         "chebyshev",
         "gower",
         "haversine",
+        "dtw",
     )
 }
 WITH_MEAN = tuple(metric for metric in METRICS.values() if metric.has_mean)
 
 EUCLIDEAN, COSINE, PRECOMPUTED = METRICS["euclidean"], METRICS["cosine"], METRICS["precomputed"]
 MANHATTAN, GOWER, HAVERSINE = METRICS["manhattan"], METRICS["gower"], METRICS["haversine"]
+DTW = METRICS["dtw"]
 ADJACENCY, SIMILARITY = Adjacency(), Similarity()
+BY_NAME = {**METRICS, ADJACENCY.name: ADJACENCY, SIMILARITY.name: SIMILARITY}

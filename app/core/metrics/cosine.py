@@ -10,7 +10,7 @@ _COARSE = 1_536.0
 
 
 class Cosine(Metric):
-    has_mean = is_spherical = True
+    has_mean = is_spherical = ignores_length = True
     unit = 1.0
     why_undefined = "is all zeros{}, so it has no direction and no cosine"
 

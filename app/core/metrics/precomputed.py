@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from app.core.errors import DataError, counted
+from app.core.errors import DataError, Message, counted
 from app.core.metrics.base import Metric
 from app.core.types import Flags, Floats
 
@@ -16,7 +16,18 @@ class Similarity(Metric):
     """How alike two rows are. It need not be symmetric."""
 
     is_matrix, is_distance = True, False
-    tile = "look_up"
+    tile = "tiles:look_up"
+    inapplicable = (
+        "scale",
+        "missing",
+        "pca",
+        "prepare",
+        "types",
+        "transforms",
+        "column_weights",
+        "describe",
+        "text_encoder",
+    )
 
     def validate(self, rows: Floats, columns: Iterable[str]) -> Floats:
         if len(rows) != rows.shape[1]:
@@ -33,15 +44,14 @@ class Adjacency(Similarity):
     def validate(self, rows: Floats, columns: Iterable[str]) -> Floats:
         """Rounding errors are removed, and larger ones refused."""
         tolerance = _ROUNDING * np.abs(super().validate(rows, columns)).max()
-        _refuse(rows < -tolerance, "is negative. Send values of 0 or more.", columns)
-        fault = "differs from its mirror across the diagonal. Send a symmetric matrix."
-        _refuse(np.abs(rows - rows.T) > tolerance, fault, columns)
+        _refuse(rows < -tolerance, "is negative", "Send values of 0 or more.", columns)
+        fault = "differs from its mirror across the diagonal"
+        _refuse(np.abs(rows - rows.T) > tolerance, fault, "Send a symmetric matrix.", columns)
         exact: Floats = np.maximum((rows + rows.T) / 2, 0)
         if self.is_distance:
-            fault = (
-                "is a row's distance from itself, but is not 0. Send distances, not similarities."
-            )
-            _refuse(np.diag(rows.diagonal() > tolerance), fault, columns)
+            fault = "is a row's distance from itself, but is not 0"
+            is_wrong = np.diag(rows.diagonal() > tolerance)
+            _refuse(is_wrong, fault, "Send distances, not similarities.", columns)
             np.fill_diagonal(exact, 0)
         return exact
 
@@ -50,8 +60,8 @@ class Precomputed(Adjacency):
     is_distance = True
 
 
-def _refuse(faulty: Flags, fault: str, columns: Iterable[str]) -> None:
+def _refuse(faulty: Flags, fault: str, advice: str, columns: Iterable[str]) -> None:
     if faulty.any():
         row, column = divmod(int(np.argmax(faulty)), len(faulty))
-        message = f"Row {row}, column {column} of the precomputed matrix {fault}"
-        raise DataError(message, row, list(columns)[column])
+        cause = f"of the precomputed matrix {fault}"
+        raise DataError(Message(cause, advice, column=list(columns)[column], row=row))

@@ -81,8 +81,9 @@ class _Frame:
         origin = np.median(sample, axis=0)
         return cls(origin, 1 / (float(np.median(np.abs(sample - origin).max(axis=1))) or 1))
 
-    def narrow(self, values: Floats, chosen: Ints) -> Singles:
-        rows = np.zeros((len(chosen), padded(values.shape[1])), np.float32)
+    def narrow(self, values: Floats, chosen: Ints, rows: Singles | None = None) -> Singles:
+        if rows is None:
+            rows = np.zeros((len(chosen), padded(values.shape[1])), np.float32)
         parallel_map(
             lambda part: nn_descent.narrow(
                 values, chosen[part], self.origin, self.factor, rows[part]
@@ -101,9 +102,8 @@ def search(
     length = min(max(count, _SHORTEST_LIST) + 1, len(chosen))
     rows = frame.narrow(values, chosen)
     centers, nearest = _train(rows, length, _PROBES, part_of(progress, 0, 0.2))
-    del rows
     order = np.argsort(nearest[:, 0], kind="stable")
-    rows, lists = frame.narrow(values, chosen[order]), _new_lists(len(order), length)
+    rows, lists = frame.narrow(values, chosen[order], rows), _new_lists(len(order), length)
     _probe(rows, centers, nearest[order], lists, part_of(progress, 0.2, 0.5))
     _descend(rows, lists, part_of(progress, 0.5, 1))
     radii, lengths = lists.squares[:, -1], np.einsum("ij,ij->i", rows, rows)

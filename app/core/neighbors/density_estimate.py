@@ -11,7 +11,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.core.cluster.linkage import shortest_edges
-from app.core.distances import pairs_of
 from app.core.kernels.modes import merge_modes
 from app.core.neighbors.graph import NeighborGraph, kneighbors, kneighbors_graph
 from app.core.parallel import spans
@@ -124,6 +123,11 @@ class DensityEstimate:
 
         return cls(graph, [at_scale(scale) for scale in scales])
 
+    @property
+    def dimension(self) -> float:
+        """How many dimensions the rows fill among a few neighbors."""
+        return self.by_scale[:3][-1].dimension
+
 
 def coarsest_scale(n_rows: int) -> int:
     return n_rows // _ROWS_PER_NEIGHBOR
@@ -133,7 +137,7 @@ def _edges(points: Points, graph: NeighborGraph) -> Ints:
     n = len(points)
     near = graph.indices[:, :_EDGES_PER_ROW].ravel()
     to_neighbors = np.column_stack([np.repeat(np.arange(n), _EDGES_PER_ROW), near])
-    connecting = shortest_edges(pairs_of(points, roots=False), silent)[0]
+    connecting = shortest_edges(points, silent)[0]
     low, high = np.sort(np.vstack([to_neighbors, connecting]), axis=1).T
     return np.column_stack(np.divmod(np.unique(low * n + high), n))
 

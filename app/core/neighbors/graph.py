@@ -1,7 +1,7 @@
 """Each row's nearest rows, as a value that is searched once and handed on."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,19 +9,21 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from app.core.distances import cost_per_pair, pairs_of, true_distances
-from app.core.errors import ParameterError, counted
+from app.core.errors import Message, ParameterError, counted
 from app.core.kernels import tiles
 from app.core.kernels.neighbors import find_nearest
-from app.core.metrics import EUCLIDEAN, GOWER
-from app.core.neighbors import approximate
+from app.core.metrics import EUCLIDEAN
+from app.core.neighbors import approximate, nearest
 from app.core.neighbors.approximate import Cells
+from app.core.neighbors.series import nearest_series
 from app.core.neighbors.tree import Tree, suits_a_tree
 from app.core.parallel import n_threads, parallel_map, spans
+from app.core.parameters import (
+    Neighbors,
+)
 from app.core.points import ROUNDING, Points
-from app.core.statistics import count_distinct
+from app.core.statistics import count_distinct, squared_errors
 from app.core.types import Flags, Floats, Ints, Progress, part_of, silent
-
-Neighbors = Literal["auto", "exact", "approximate"]
 
 # An exact search is quick up to this many rows, or this many products, or in a tree this narrow.
 _FEW_ROWS, _LITTLE_WORK, _FEW_COLUMNS = 3_000, 1e10, 6
@@ -77,11 +79,12 @@ def require_neighbors(points: Points, count: int | None, *, others: bool) -> Non
         count is not None
         and (distinct := count_distinct(points.values, count + others)) < count + others
     ):
-        raise ParameterError(
-            f"Cannot find {count} neighbours among {counted(distinct, 'distinct row')}. "
-            "Lower n_neighbors, or leave it out.",
-            "n_neighbors",
+        message = Message(
+            f"Cannot find {count} neighbours among {counted(distinct, 'distinct row')}.",
+            "Lower `n_neighbors`, or leave it out.",
+            remedy={"n_neighbors": None},
         )
+        raise ParameterError(message, "n_neighbors")
 
 
 def graph_memory(neighbors: Neighbors, points: Points, count: int) -> int:
@@ -101,6 +104,8 @@ def kneighbors_graph(
         return NeighborGraph(np.empty((len(points), 0), np.int64), np.empty((len(points), 0)))
     if resolve(neighbors, points, count) == "approximate":
         return _approximately(points, count, progress)
+    if points.metric.is_series:
+        return NeighborGraph(*nearest_series(points, None, count, progress))
     if suits_a_tree(points):
         tree = Tree.of(points)
         slots, totals = tree.nearest(count, progress)
@@ -118,20 +123,33 @@ def kneighbors(
     """
     if cells is not None:
         return _in_cells(points, queries, count, cells)
+    if points.metric.is_series:
+        return NeighborGraph(*nearest_series(points, queries, count, silent))
     is_narrow = points.metric is EUCLIDEAN and len(points) >= _ROWS_PER_CORNER * 2**points.n_columns
     if is_narrow and len(queries) >= len(points):
         tree = KDTree(points.values)
         distances, rows = tree.query(queries, np.arange(count) + 1, workers=n_threads())
         return NeighborGraph(rows, distances)
+    is_one_of_many = count == 1 and nearest.is_worth_it(len(queries), points.values)
+    if is_one_of_many and points.metric.has_mean and nearest.is_in_range(queries):
+        return _one_nearest(points, queries)
     return _by_every_pair(points, queries, count, silent)
+
+
+def _one_nearest(points: Points, queries: Floats) -> NeighborGraph:
+    ranks, is_close = nearest.among_all(queries, points.values)
+    found = ranks.nearest
+    if is_close.any():
+        found[is_close] = _by_every_pair(points, queries[is_close], 1, silent).indices[:, 0]
+    distances = points.metric.finish(squared_errors(queries, found, points.values))
+    return NeighborGraph(found[:, None], distances[:, None])
 
 
 def find_copies(points: Points, queries: Floats) -> tuple[Flags, Ints]:
     """Say which queries are copies of a point, and give each the number of its nearest."""
-    # Under Gower, a row with a gap is 0 from rows that it is no copy of.
-    exact = replace(points, metric=EUCLIDEAN) if points.metric is GOWER else points
-    nearest = kneighbors(exact, queries, 1)
-    return nearest.radii <= ROUNDING, nearest.indices[:, 0]
+    exact = points if points.metric.is_definite else replace(points, metric=EUCLIDEAN)
+    found = kneighbors(exact, queries, 1)
+    return found.radii <= ROUNDING, found.indices[:, 0]
 
 
 def _by_every_pair(

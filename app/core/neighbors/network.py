@@ -13,11 +13,12 @@ from app.core.kernels.edges import Edges
 from app.core.kernels.simd import LANES
 from app.core.neighbors.graph import NeighborGraph
 from app.core.parallel import parallel_map, spans
-from app.core.types import Array, Floats, Ints
+from app.core.types import Array, Floats, Ints, Progress, part_of, silent
 
 _NEIGHBORS_FOR_THE_ORDER = 8
 _NODES_IN_A_BLOCK = 512
 _COST_OF_A_WEIGHT = 500
+_STAGE = "linking neighbours"
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,11 @@ class Network:
 
     @classmethod
     def of(
-        cls, graph: NeighborGraph, weigh: Callable[[Floats, Floats], None], overlap: float = 0
+        cls,
+        graph: NeighborGraph,
+        weigh: Callable[[Floats, Floats], None],
+        overlap: float = 0,
+        progress: Progress = silent,
     ) -> "Network":
         """`weigh` fills in weights for distances. See `merge_repeats` for `overlap`."""
         n, count = graph.indices.shape
@@ -41,10 +46,17 @@ class Network:
             weigh(np.ascontiguousarray(graph.distances[slice(*span)], np.float64), block)
             weights[slice(*span)] = block
 
-        parallel_map(fill, spans(n, _NODES_IN_A_BLOCK), weights.size * _COST_OF_A_WEIGHT)
+        parallel_map(
+            fill,
+            spans(n, _NODES_IN_A_BLOCK),
+            weights.size * _COST_OF_A_WEIGHT,
+            part_of(progress, 0, 0.5),
+            _STAGE,
+        )
         found, degrees = np.ascontiguousarray(graph.indices, np.int32), np.full(n, count)
         for start, stop in spans(n, n // 8 + 1):
             degrees += np.bincount(found[start:stop].ravel(), minlength=n)
+        progress(0.6, _STAGE)
         rows = _order(graph.first(_NEIGHBORS_FOR_THE_ORDER), degrees)
         nodes, starts, size = (
             np.argsort(rows),
@@ -52,7 +64,9 @@ class Network:
             2 * n * count,
         )
         edges = Edges(starts, np.zeros(size + LANES, np.uint32), np.zeros(size + LANES, np.float32))
+        progress(0.7, _STAGE)
         kernels.list_both_ways(found, weights, rows, nodes, starts.copy(), edges)
+        progress(0.9, _STAGE)
         kernels.merge_repeats(edges, overlap, np.full(n, -1))
         return cls(edges, nodes)
 

@@ -1,16 +1,16 @@
 """Rows that lie far from all but a few others (Ramaswamy, Rastogi and Shim, 2000)."""
 
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
 from app.core.neighbors.graph import kneighbors, kneighbors_graph
+from app.core.parameters import (
+    Trim,
+)
 from app.core.points import Points, draw
 from app.core.statistics import count_distinct, group_sizes
 from app.core.types import Flags
-
-Trim = Literal["none", "outliers"]
 
 _MOST_ROWS, _ROWS_LOOKED_AT_FIRST = 2_000, 200
 # A group of this many rows in the sample, or of this share of it, can be a cluster.

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.fft import dct
 
-from app.core.metrics import HAVERSINE
-from app.core.metrics.haversine import flattened
 from app.core.neighbors.density_estimate import FEWEST_ROWS
 from app.core.neighbors.outliers import outliers
 from app.core.neighbors.ties import Ties, without_repeats
@@ -18,7 +17,7 @@ _MOST_ROWS = 10_000
 # In wider rows, more would show no valleys either.
 _MOST_WIDE_ROWS = 4_000
 # Finding coordinates for distances takes cubic time.
-_MOST_ROWS_OF_DISTANCES = 1_500
+MOST_ROWS_OF_DISTANCES = 1_500
 # The most that the estimate keeps for each row: its neighbors, and those of its edges.
 _BYTES_PER_ROW = 14_000
 
@@ -44,10 +43,13 @@ class Sample:
         part = points.subset(drawn)
         kept = ~outliers(part)
         if points.metric.is_matrix:
-            plain = Points.of(classical_mds(part.subset(kept).values, MOST_COLUMNS))
+            axes = classical_mds(part.subset(kept).values, MOST_COLUMNS)
+            # Null data that copies each column would copy the groups along a principal axis too.
+            # This rotation keeps the distances, and mixes the axes.
+            plain = Points.of(dct(axes, norm="ortho"))
             return cls(drawn, kept, plain, plain)
-        if points.metric is HAVERSINE:
-            part = Points.of(flattened(part.values))
+        if points.metric.is_geographic:
+            part = Points.of(points.metric.flattened(part.values))
         part = part.as_euclidean()
         if len(part) < FEWEST_ROWS:
             return cls(drawn, kept, part.subset(kept), Points.of(_narrow(part.values[kept])))
@@ -75,7 +77,7 @@ class Sample:
 
 def sample_size(points: Points) -> int:
     most = _MOST_ROWS if points.as_euclidean().n_columns <= MOST_COLUMNS else _MOST_WIDE_ROWS
-    return min(len(points), _MOST_ROWS_OF_DISTANCES if points.metric.is_matrix else most)
+    return min(len(points), MOST_ROWS_OF_DISTANCES if points.metric.is_matrix else most)
 
 
 def _without_filled_numbers(points: Points) -> Flags:

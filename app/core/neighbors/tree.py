@@ -10,12 +10,13 @@ from app.core.kernels.kd_tree import KdTree
 from app.core.kernels.neighbors import find_nearest_in_tree
 from app.core.kernels.simd import LANES
 from app.core.parallel import parallel_map
-from app.core.points import Points
+from app.core.points import ROUNDING, Points
 from app.core.types import Array, Floats, Ints, Progress
 
 # In more columns a tree seldom prunes, and looking at every pair is quicker.
 _MOST_COLUMNS = 16
 _FEWEST_ROWS = 1_000
+_MOST_AXES = 32
 _PIECES = 32
 # About how many others a search measures for each row.
 _ROWS_MET = 200
@@ -27,6 +28,14 @@ def suits_a_tree(points: Points) -> bool:
 
 def _has_bounds(points: Points) -> bool:
     return points.metric.has_mean or points.metric.is_norm
+
+
+def _along_principal_axes(values: Floats) -> Floats:
+    """No distance is longer along a few of these, and their boxes are tighter than the columns'."""
+    sample = values[:: len(values) // _FEWEST_ROWS + 1]
+    axes = np.linalg.svd(sample - sample.mean(axis=0), full_matrices=False).Vh
+    turned: Floats = values @ axes[:_MOST_AXES].T
+    return turned
 
 
 def new_tile() -> Floats:
@@ -45,9 +54,10 @@ class Tree:
     @classmethod
     def of(cls, points: Points) -> "Tree":
         nodes, order = kd_tree.new_nodes(len(points)), np.arange(len(points))
-        width = points.n_columns if _has_bounds(points) else 0
-        if width:
-            axes = np.ascontiguousarray(points.values.T)
+        is_turned = points.metric.has_mean and points.n_columns > _MOST_COLUMNS
+        rows = _along_principal_axes(points.values) if is_turned else points.values
+        if _has_bounds(points):
+            axes = np.ascontiguousarray(rows.T)
             # Once a few large nodes are split, the subtrees below them are independent.
             is_large = nodes.stop - nodes.start > max(len(points) // 4, _FEWEST_ROWS)
             for node in np.flatnonzero(is_large).tolist():
@@ -58,9 +68,12 @@ class Tree:
                 len(points) * _ROWS_MET,
             )
             points = points.with_values(points.values.take(order, axis=0))
-        boxes = np.empty((len(nodes.start), width, 2))
-        tree = KdTree(nodes, pairs_of(points, roots=False), boxes, points.metric.has_mean)
-        kd_tree.measure_boxes(tree)
+            rows = rows.take(order, axis=0) if is_turned else points.values
+        pairs = pairs_of(points, roots=False)
+        boxes = np.empty((len(nodes.start), rows.shape[1] * _has_bounds(points), 2))
+        panels = tiles.to_panels(rows) if is_turned else pairs.panels
+        tree = KdTree(nodes, pairs, panels, boxes, points.metric.has_mean)
+        kd_tree.measure_boxes(tree, rows, ROUNDING * is_turned)
         return cls(order, tree)
 
     @property

@@ -9,7 +9,7 @@ from typing import Self, TypeVar
 import numpy as np
 
 from app.core.errors import ParameterError, name_some, quote
-from app.core.types import Floats, Ints
+from app.core.types import Flags, Floats, Ints
 
 Text = str | bool | None
 Cell = TypeVar("Cell")
@@ -25,7 +25,10 @@ class Columns:
     _: KW_ONLY
     texts: Mapping[str, Sequence[Text]] = field(default_factory=dict)
     vectors: Mapping[str, Floats] = field(default_factory=dict)
-    """Columns whose cells are lists of one length, each as a matrix. A gap is a row of NaN."""
+    """Columns whose cells are lists of one length, each as a matrix. A gap is a row of NaN.
+
+    It may be one of SciPy's CSR arrays, which has no gaps.
+    """
     spellings: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
     """Numeric columns as they were written, where a float loses leading zeros or last digits."""
     faults: Mapping[str, str] = field(default_factory=dict)
@@ -57,6 +60,18 @@ class Columns:
         numbers = self.numbers[:, self.number_positions[name]].tolist()
         return [None if x != x else number_as_text(x) for x in numbers]
 
+    def is_sparse(self, name: str) -> bool:
+        return name in self.vectors and not isinstance(self.vectors[name], np.ndarray)
+
+    def gaps(self, name: str) -> Flags:
+        if self.is_sparse(name):
+            return np.zeros(self.n_rows, bool)
+        if name in self.texts:
+            return self.factorized(name)[1] < 0
+        if name in self.vectors:
+            return np.isnan(self.vectors[name][:, 0])
+        return np.isnan(self.numbers[:, self.number_positions[name]])
+
     def factorized(self, name: str) -> tuple[list[str], Ints]:
         """Return a column's distinct values as text, in order, and each row's, or -1 for a gap."""
         if name not in self._factorized:
@@ -73,10 +88,11 @@ class Columns:
             values = sorted(cell for cell in set(cells) if cell is not None)
             codes = {None: -1} | {value: code for code, value in enumerate(values)}
             return values, np.fromiter(map(codes.__getitem__, cells), np.int64, len(cells))
+        import pandas as pd
+
         numbers = self.numbers[:, self.number_positions[name]] + 0.0
-        distinct, inverse = np.unique(numbers, return_inverse=True)
-        values = [number_as_text(number) for number in distinct.tolist() if number == number]
-        return values, np.where(inverse < len(values), inverse, -1)
+        codes, distinct = pd.factorize(numbers, sort=True)
+        return list(map(number_as_text, distinct.tolist())), codes
 
     def require(self, name: str | int, parameter: str, *position: str | int) -> str:
         """Return the name of the column that a parameter asks for."""

@@ -1,32 +1,23 @@
 """The fitted steps from columns to rows, which give new rows what the fitted rows got."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
 import numpy as np
 
-from app.core.metrics import EUCLIDEAN, GOWER, HAVERSINE, METRICS
-from app.core.metrics.base import Metric
-from app.core.preprocessing import gower, missing
+from app.core.errors import DataError, Message
+from app.core.metrics import EUCLIDEAN, METRICS
+from app.core.metrics.base import DEFAULT_WINDOW, FeatureLayout, Metric
 from app.core.preprocessing.columns import Columns
-from app.core.preprocessing.encoder import ColumnEncoder, Encoder
-from app.core.preprocessing.scaler import Scaler
-from app.core.preprocessing.substitutions import Substitutions
+from app.core.preprocessing.encoder import Encoder
+from app.core.preprocessing.rows import Rows, encode
+from app.core.preprocessing.scaler import Scaler, require_counts
 from app.core.preprocessing.transforms import TRANSFORMS, Transform
 from app.core.reduction.transformers import Projection
-from app.core.text import encoders
-from app.core.text.sentences import Sentences
-from app.core.text.tfidf import Tfidf
 from app.core.types import Flags, Floats, State
 
-
-class Prepared(NamedTuple):
-    values: Floats
-    """The rows as the metric takes them."""
-    gaps: Flags | None
-    """The cells of `values` that were filled, if any were."""
-    substitutions: Substitutions
+_DROPPING = ("drop", "impute")
 
 
 @dataclass(frozen=True)
@@ -43,19 +34,27 @@ class Preprocessor:
     metric: Metric = field(default=EUCLIDEAN, kw_only=True)
     ignores_gaps: bool = field(default=False, kw_only=True)
     """Whether the method or the metric does without what fills a gap."""
+    missing: str = field(default="mean", kw_only=True)
+    """The fit's strategy, which says what rows are dropped."""
+    periods: Mapping[int, Sequence[float]] = field(default_factory=dict, kw_only=True)
+    """The first and the last day of each feature that is a date."""
+    window: float = field(default=DEFAULT_WINDOW, kw_only=True)
 
     @classmethod
     def from_state(cls, state: State) -> "Preprocessor":
         """Format 1 has only the sources, fill values, shift, spread and projection."""
         transforms = state.get("transforms", ())
         return cls(
-            Encoder([_source(state, position) for position in range(len(state["sources"]))]),
+            Encoder.from_state(state),
             lambda: state["typical"],
             {feature: TRANSFORMS[name](**parts) for feature, name, parts in transforms},
             Scaler(*(state.get(part.name) for part in fields(Scaler))),  # type: ignore[arg-type]
             Projection.from_state(state, "pca_") if "pca_mean" in state else None,
             metric=METRICS[state.get("metric", EUCLIDEAN.name)],
             ignores_gaps=state.get("ignores_gaps", False),
+            missing=state.get("missing", cls.missing),
+            periods=dict(state.get("periods", ())),
+            window=min(max(state.get("window", DEFAULT_WINDOW), 0), 1),
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -64,7 +63,6 @@ class Preprocessor:
 
     def state(self) -> State:
         state = {
-            "sources": [vars(each) | {"text": bool(each.text)} for each in self.encoder.sources],
             "typical": self.fill_values(),
             "transforms": [
                 (feature, type(each).__name__.lower(), vars(each))
@@ -72,14 +70,12 @@ class Preprocessor:
             ],
             "metric": self.metric.name,
             "ignores_gaps": self.ignores_gaps,
+            "missing": self.missing,
+            "window": self.window,
+            "periods": list(self.periods.items()),
         }
-        for position, source in enumerate(self.encoder.sources):
-            assert isinstance(source.text, Tfidf | Sentences | None)
-            parts = source.text.state() if source.text else {}
-            state |= {f"text_{position}_{key}": part for key, part in parts.items()}
-        return (
-            state | vars(self.scaler) | (self.projection.state("pca_") if self.projection else {})
-        )
+        state |= self.encoder.state() | vars(self.scaler)
+        return state | (self.projection.state("pca_") if self.projection else {})
 
     @property
     def columns(self) -> list[str]:
@@ -90,34 +86,82 @@ class Preprocessor:
         """Whether the mean of prepared rows, taken back, is the mean of the rows themselves."""
         return self.scaler.is_linear and not self.transforms and self.projection is None
 
-    def transform(self, table: Columns) -> Prepared:
-        """Take a table that has all the `columns`."""
-        raw, unseen = self.encoder.transform(table)
-        missing.require_moderate(raw, self.encoder)
-        gaps: Flags | None = np.isnan(raw)
-        filled = missing.Filled()
-        if gaps is not None and gaps.any():
-            if self.metric is HAVERSINE:
-                missing.require_places(gaps, self.encoder)
-            raw = np.where(gaps, self.fill_values(), raw)
-            filled = filled if self.ignores_gaps else missing.Filled.of(gaps, self.encoder)
-        else:
-            gaps = None
-        values = self.for_metric(self.transform_features(raw), gaps)
-        gaps = None if self.projection else gaps
-        return Prepared(values, gaps, Substitutions(unseen, filled))
+    def transform(
+        self, table: Columns, weights: Floats | None = None, *, are_new: bool = False
+    ) -> Rows:
+        """Take a table that has all the `columns`. None of its rows may be left.
+
+        A row that the fit would refuse is dropped if the rows `are_new`, and not more of the fit's.
+        """
+        rows = encode(table, self.encoder, self.missing, self.metric, weights, are_new=are_new)
+        return self.apply(rows, are_new=are_new)
+
+    def apply(self, rows: Rows, *, are_new: bool = False) -> Rows:
+        """Do the rest of `transform`, to rows that are encoded."""
+        raw, account = rows.raw, rows.substitutions
+        if rows.gaps is not None:
+            raw = np.where(rows.gaps, self.fill_values(), raw)
+            account = account if self.ignores_gaps else account.with_filled(rows.gaps, self.encoder)
+        if self.scaler.total is not None:
+            require_counts(raw, self.scaler, self.encoder, rows.table_rows)
+        # The fit knows nothing of other times, so such a date counts as the nearest that it saw.
+        dated, undated = self._with_outside_dates(raw, None) if are_new else raw, None
+        values = self._scaled(dated)
+        if dated is not raw:
+            undated = self._scaled(self._with_outside_dates(raw, self.fill_values()))
+            undated = np.where(self.metric.undefined(undated)[:, None], values, undated)
+        rows = replace(rows, raw=raw, values=values, substitutions=account, undated=undated)
+        # A projection would hide a row that cannot be measured.
+        if (undefined := self.metric.undefined(values)).any():
+            if not (are_new or self.missing in _DROPPING):
+                raise self._unmeasurable(rows, undefined)
+            account = replace(account, n_unmeasurable=int(undefined.sum()))
+            rows = replace(rows.without(undefined), substitutions=account)
+        if self.projection is None:
+            return rows
+        undated = None if rows.undated is None else self._projected(rows.undated)
+        return replace(rows, values=self._projected(rows.values), undated=undated)
+
+    def _unmeasurable(self, rows: Rows, undefined: Flags) -> DataError:
+        message = Message(
+            self.metric.why_undefined.format("" if rows.values is rows.raw else " once prepared"),
+            'Remove such rows, as `"missing": "drop"` does, or use another metric.',
+            row=int(rows.table_rows(np.argmax(undefined))),
+            n_rows=int(undefined.sum()),
+            remedy=None if undefined.all() else {"missing": "drop"},
+        )
+        return DataError(message)
+
+    def _with_outside_dates(self, raw: Floats, given: Floats | None) -> Floats:
+        """Replace the dates outside the fit's period with the `given` ones, or the nearest."""
+        rows = raw
+        for feature, (first, last) in self.periods.items():
+            nearest = raw[:, feature].clip(first, last)
+            if (outside := nearest != raw[:, feature]).any():
+                rows = raw.copy() if rows is raw else rows
+                rows[outside, feature] = nearest[outside] if given is None else given[feature]
+        return rows
 
     def transform_features(self, raw: Floats) -> Floats:
         """Take rows that are encoded already. One far enough out becomes infinite."""
-        with np.errstate(over="ignore", invalid="ignore"):
-            values = self.scaler.transform(transformed(raw, self.transforms))
-            return self.projection.transform(values) if self.projection else values
+        return self._projected(self._scaled(raw))
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def _scaled(self, raw: Floats) -> Floats:
+        return self.scaler.transform(transformed(raw, self.transforms))
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def _projected(self, values: Floats) -> Floats:
+        return self.projection.transform(values) if self.projection else values
 
     def for_metric(self, values: Floats, gaps: Flags | None) -> Floats:
         """Return the rows that the metric takes, or refuse them."""
-        if self.metric is GOWER:
-            return gower.pack(values, gaps, self.encoder, self.scaler.factors)
-        return self.metric.validate(values, (source.name for source in self.encoder.owners))
+        encoder = self.encoder
+        layout = FeatureLayout(
+            encoder.column_numbers, encoder.indicators, self.scaler.factors, self.window
+        )
+        packed = self.metric.pack(values, gaps, layout)
+        return self.metric.validate(packed, (source.name for source in encoder.owners))
 
     def inverse_transform(self, values: Floats, like: Floats | None = None) -> Floats:
         """Return rows in the features' own units. `like` has them as they were, if it is known."""
@@ -127,15 +171,6 @@ class Preprocessor:
         for feature, transform in self.transforms.items():
             raw[:, feature] = transform.inverse_transform(raw[:, feature])
         return raw
-
-
-def _source(state: State, position: int) -> ColumnEncoder:
-    source, text = state["sources"][position], None
-    if source.get("text"):
-        prefix = f"text_{position}_"
-        parts = {key.removeprefix(prefix): state[key] for key in state if key.startswith(prefix)}
-        text = encoders.from_state(parts)
-    return ColumnEncoder(**source | {"text": text})
 
 
 def transformed(raw: Floats, transforms: Mapping[int, Transform]) -> Floats:

@@ -2,12 +2,14 @@
 
 import math
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.core.points import replicas
+from app.core.preprocessing.counts import count_factors, negative_count, usual_total
 from app.core.preprocessing.encoder import Encoder
+from app.core.preprocessing.sampling import repeated
 from app.core.types import Flags, Floats
 
 # A category that is nearly always one value is not blown up to the variance of the others.
@@ -29,6 +31,8 @@ class Scaler:
     """The columns whose far values are drawn in."""
     by_row: Flags | None = None
     """The columns over which each row is standardised first."""
+    total: float | None = None
+    """If given, those columns are counts, which are brought to this total and logged instead."""
 
     @property
     def is_linear(self) -> bool:
@@ -45,10 +49,7 @@ class Scaler:
             return rows
         scaled = rows - self.shift
         if self.by_row is not None:
-            means, deviations = self._of_rows(rows)
-            scaled[:, self.by_row] = (rows[:, self.by_row] - means) / np.where(
-                deviations > 0, deviations, np.inf
-            )
+            scaled[:, self.by_row] = self.shapes(rows)
         scaled /= self.spread
         if self.compressed is not None:
             far = (np.abs(scaled) > _USUAL) & self.compressed
@@ -62,10 +63,25 @@ class Scaler:
             far = (np.abs(rows) > _USUAL) & self.compressed
             beyond = np.minimum(np.abs(rows[far]) - _USUAL, 230)
             rows[far] = np.copysign(_USUAL + np.expm1(beyond), rows[far])
-        if self.by_row is not None and like is not None:
+        if self.by_row is not None and self.total is not None:
+            totals = self.total if like is None else like[:, self.by_row].sum(axis=1, keepdims=True)
+            rows[:, self.by_row] = np.expm1(rows[:, self.by_row].clip(0, 230)) * totals / self.total
+        elif self.by_row is not None and like is not None:
             means, deviations = self._of_rows(like)
             rows[:, self.by_row] = rows[:, self.by_row] * deviations + means
         return rows * self.spread + self.shift
+
+    def shapes(self, rows: Floats) -> Floats:
+        """Return the columns of `by_row`, with each row standardised."""
+        if self.total is not None:
+            counts = rows[:, self.by_row].clip(0)
+            logs: Floats = np.log1p(counts * count_factors(counts.sum(axis=1), self.total)[:, None])
+            return logs
+        means, deviations = self._of_rows(rows)
+        shapes: Floats = (rows[:, self.by_row] - means) / np.where(
+            deviations > 0, deviations, np.inf
+        )
+        return shapes
 
     def _of_rows(self, rows: Floats) -> tuple[Floats, Floats]:
         part = rows[:, self.by_row]
@@ -80,6 +96,11 @@ def fit(
     """Return the scaling of that name. A column with no spread is only shifted."""
     # Gower's distance needs every range, a text's too.
     unscaled = encoder.indicators | (encoder.of_text & (method != "minmax"))
+    if method == "counts":
+        are_counts = encoder.where(lambda source: source.is_amount)
+        total = usual_total(rows[:, are_counts].sum(axis=1))
+        plain = Scaler(np.zeros(rows.shape[1]), np.ones(rows.shape[1]))
+        return replace(plain, by_row=are_counts, total=total) if are_counts.any() else plain
     if method in ("none", "rows"):
         by_row = ~unscaled if method == "rows" and not unscaled.all() else None
         return Scaler(np.zeros(rows.shape[1]), np.ones(rows.shape[1]), by_row=by_row)
@@ -89,7 +110,7 @@ def fit(
         rows = rows if weights is None else rows[weights > 0]
         shift, spread = rows.min(axis=0), np.ptp(rows, axis=0)
     else:
-        rows = rows if weights is None else rows[replicas(weights, rows.shape[1])]
+        rows = repeated(rows, weights)
         if method == "balanced":
             return _balanced(rows, constant, encoder)
         lower, shift, upper = np.percentile(rows, [25, 50, 75], axis=0)
@@ -97,6 +118,14 @@ def fit(
         constant = constant | is_rounding(lower, upper)
     is_flat = constant | unscaled | (spread == 0)
     return Scaler(np.where(unscaled, 0, shift), np.where(is_flat, 1, spread))
+
+
+def require_counts(
+    rows: Floats, fitted: Scaler, encoder: Encoder, number_of: Callable[[int], int]
+) -> None:
+    if fitted.by_row is not None and (is_negative := (rows < 0) & fitted.by_row).any():
+        row, feature = divmod(int(is_negative.argmax()), rows.shape[1])
+        raise negative_count(rows[row, feature], encoder.owners[feature].name, int(number_of(row)))
 
 
 def _moments(rows: Floats, weights: Floats | None = None) -> tuple[Floats, Floats]:
@@ -110,16 +139,14 @@ def _moments(rows: Floats, weights: Floats | None = None) -> tuple[Floats, Float
 
 def _balanced(rows: Floats, constant: Flags, encoder: Encoder) -> Scaler:
     """Give each column a variance of about 1, be it a number, a category or a whole vector."""
-    is_number = np.array(
-        [owner.type != "category" and not owner.length for owner in encoder.owners]
-    )
+    is_number = encoder.where(lambda source: source.layout == "scalar")
     scaler = Scaler(np.zeros(len(constant)), np.ones(len(constant)))
     ends = np.cumsum(np.bincount(encoder.column_numbers)).tolist()
     for source, start, stop in zip(encoder.sources, [0, *ends], ends, strict=False):
         block = rows[:, start:stop]
-        if source.type == "category":
+        if source.layout == "indicators":
             scaler.spread[start:stop] = math.sqrt(max(block.var(axis=0).sum(), _LEAST_VARIANCE))
-        elif source.length:
+        elif source.layout == "vector":
             scaler.spread[start:stop] = np.linalg.norm(_moments(block)[1]) or 1
         else:
             [scaler.shift[start]], [spread] = _moments(winsorized(block[:, 0])[:, None])

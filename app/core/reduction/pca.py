@@ -5,9 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.core.errors import Notice, ParameterError, counted
+from app.core.errors import Message, Notice, ParameterError, counted
 from app.core.estimator import Estimator, require_rows
 from app.core.metrics import EUCLIDEAN
+from app.core.parameters import (
+    Count,
+    Share,
+)
 from app.core.points import Points
 from app.core.reduction.axes import Axes, principal_axes
 from app.core.reduction.base import Embedding
@@ -38,7 +42,7 @@ class Pca(Estimator[PcaEmbedding]):
     metrics = (EUCLIDEAN,)
     takes_weights = True
 
-    n_components: int | float | None = None
+    n_components: Count | Share | None = None
     whiten: bool = False
 
     def memory(self, points: Points) -> int:
@@ -105,11 +109,13 @@ def require_components(points: Points, wanted: float | None, name: str) -> None:
     points = points.with_weight()
     require_rows(points, 2, "PCA")
     if (wanted or 0) > (most := min(points.values.shape)):
-        raise ParameterError(
+        message = Message(
             f"Cannot find {wanted} components in {counted(len(points), 'row')} of "
-            f"{counted(points.n_columns, 'column')}. Lower {name} to {most} or less.",
-            name,
+            f"{counted(points.n_columns, 'column')}.",
+            f"Lower `{name}` to {most} or less.",
+            remedy={name: most},
         )
+        raise ParameterError(message, name)
 
 
 def _residual_squares(centered: Centered, axes: Axes) -> Floats:
@@ -125,10 +131,8 @@ def _residual_squares(centered: Centered, axes: Axes) -> Floats:
 
 def _no_variance(rank: int) -> Notice:
     if rank == 0:
-        message = "All rows are equal, so there is no variance to share out. Send rows that differ."
-    else:
-        message = (
-            f"The rows vary in only {counted(rank, 'direction')}, so the other coordinates are 0. "
-            f"Lower n_components to {rank}."
-        )
-    return Notice("no_variance", message)
+        cause = "All rows are equal, so there is no variance to share out."
+        return Notice("no_variance", cause, "Send rows that differ.")
+    cause = f"The rows vary in only {counted(rank, 'direction')}, so the other coordinates are 0."
+    advice = f"Lower `n_components` to {rank}."
+    return Notice("no_variance", cause, advice, remedy={"n_components": rank})

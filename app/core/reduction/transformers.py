@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from app.core.metrics import COSINE, GOWER
+from app.core.metrics import COSINE
 from app.core.neighbors.approximate import Cells
 from app.core.neighbors.graph import find_copies, kneighbors
 from app.core.parallel import spans
@@ -75,6 +75,6 @@ class NeighborMap:
         weights /= np.square(1 + gaps[np.arange(len(on_map)), medoids])
         means = np.einsum("ri,rid->rd", weights, on_map) / weights.sum(axis=1, keepdims=True)
         is_copy, originals = found.distances[:, 0] <= ROUNDING, found.indices[:, 0]
-        if self.points.metric is GOWER:
+        if not self.points.metric.is_definite:
             is_copy, originals = find_copies(self.points, values)
         return np.where(is_copy[:, None], self.coordinates[originals], means)

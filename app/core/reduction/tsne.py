@@ -5,17 +5,25 @@ from typing import Literal
 
 import numpy as np
 
-from app.core.errors import ParameterError, TooFewRowsError, counted
+from app.core.errors import Message, ParameterError, TooFewRowsError, counted
 from app.core.estimator import require_rows
 from app.core.kernels.perplexity import calibrate
 from app.core.metrics import METRICS
 from app.core.neighbors.graph import (
-    Neighbors,
     graph_memory,
     kneighbors_graph,
     resolve,
 )
 from app.core.neighbors.network import Network, network_memory
+from app.core.parameters import (
+    Exaggeration,
+    LearningRate,
+    Neighbors,
+    Perplexity,
+    Seed,
+    TsneComponents,
+    TsneIterations,
+)
 from app.core.points import Points
 from app.core.reduction.axes import leading_coordinates
 from app.core.reduction.base import Embedding, Reducer
@@ -40,14 +48,14 @@ class TsneEmbedding(Embedding):
 class Tsne(Reducer):
     metrics = tuple(METRICS.values())
 
-    n_components: int = 2
-    perplexity: float | None = None
-    max_iter: int = 1_000
-    learning_rate: float | Literal["auto"] = "auto"
-    early_exaggeration: float = 12
+    n_components: TsneComponents = 2
+    perplexity: Perplexity | None = None
+    max_iter: TsneIterations = 1_000
+    learning_rate: LearningRate | Literal["auto"] = "auto"
+    early_exaggeration: Exaggeration = 12
     init: Literal["pca", "random"] | None = None
     neighbors: Neighbors = "auto"
-    random_state: int = 0
+    random_state: Seed = 0
 
     def memory(self, points: Points) -> int:
         count = _n_neighbors(self._perplexity(points))
@@ -57,15 +65,20 @@ class Tsne(Reducer):
     def _check(self, points: Points) -> None:
         require_rows(points, 3, "t-SNE")
         if self._perplexity(points) >= len(points):
-            raise ParameterError(
+            message = Message(
                 f"A perplexity of {self.perplexity:g} needs more than that many rows, but the data "
-                f"has {counted(len(points), 'row')}. Lower it, or leave it out.",
-                "perplexity",
+                f"has {counted(len(points), 'row')}.",
+                "Lower it, or leave it out.",
+                remedy={"perplexity": None},
             )
+            raise ParameterError(message, "perplexity")
         if self.init == "pca" and points.metric.is_matrix:
-            raise ParameterError(
-                "Precomputed distances have no principal components. Remove `init`.", "init"
+            message = Message(
+                "Precomputed distances have no principal components.",
+                "Remove `init`.",
+                remedy={"init": None},
             )
+            raise ParameterError(message, "init")
         if count_distinct(points.values, 2) < 2:
             raise TooFewRowsError(
                 "All rows are the same, so there is nothing to map. Send rows that differ."
@@ -127,6 +140,5 @@ def _affinities(
         calibrate(np.square(distances), perplexity, weights)
         weights /= 2 * len(points)
 
-    return Network.of(
-        kneighbors_graph(points, _n_neighbors(perplexity), progress, neighbors), weigh
-    )
+    graph = kneighbors_graph(points, _n_neighbors(perplexity), part_of(progress, 0, 0.8), neighbors)
+    return Network.of(graph, weigh, progress=part_of(progress, 0.8, 1))

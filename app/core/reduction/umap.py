@@ -7,13 +7,19 @@ import numpy as np
 from app.core.errors import TooFewRowsError, counted
 from app.core.metrics import METRICS
 from app.core.neighbors.graph import (
-    Neighbors,
     graph_memory,
     kneighbors_graph,
     require_neighbors,
     resolve,
 )
 from app.core.neighbors.network import Network, network_memory
+from app.core.parameters import (
+    MinDist,
+    Neighbors,
+    Seed,
+    Several,
+    UmapComponents,
+)
 from app.core.points import Points
 from app.core.reduction.axes import leading_coordinates
 from app.core.reduction.base import Embedding, Reducer
@@ -35,11 +41,11 @@ class UmapEmbedding(Embedding):
 class Umap(Reducer):
     metrics = tuple(METRICS.values())
 
-    n_components: int = 2
-    n_neighbors: int | None = None
-    min_dist: float = 0.1
+    n_components: UmapComponents = 2
+    n_neighbors: Several | None = None
+    min_dist: MinDist = 0.1
     neighbors: Neighbors = "auto"
-    random_state: int = 0
+    random_state: Seed = 0
 
     def memory(self, points: Points) -> int:
         count, maps = self.n_neighbors or _DEFAULT_NEIGHBORS, 60 * self.n_components + 300

@@ -11,7 +11,8 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import gammaln
 
-from app.core.types import Ints
+from app.core.kernels.pairs import count_shared_pairs
+from app.core.types import Floats, Ints
 
 # An overlap further than this many deviations (and as many rows) from its mean has no weight.
 _TAIL = 12
@@ -142,3 +143,16 @@ def _expected_mutual_information(classes: Ints, clusters: Ints) -> float:
         per_pair = np.bincount(pair, odds * information) / np.bincount(pair, odds)
         total += class_repeats * float(per_pair @ cluster_repeats)
     return float(total)
+
+
+def adjusted_rand_matrix(labellings: Ints) -> Floats:
+    """Return the index between each two rows of labels. Two with one cluster each agree."""
+    labels = np.ascontiguousarray(labellings, np.int32)
+    orders = np.argsort(labels, axis=1, kind="stable").astype(np.int32)
+    shared = np.empty((len(labels), len(labels)))
+    count_shared_pairs(labels, orders, np.zeros(labels.max() + 1, np.int64), shared)
+    own = shared.diagonal()
+    by_chance = np.outer(own, own) / max(math.comb(labels.shape[1], 2), 1)
+    most = (own[:, None] + own) / 2 - by_chance
+    matrix: Floats = np.divide(shared - by_chance, most, out=np.ones_like(most), where=most > 0)
+    return matrix

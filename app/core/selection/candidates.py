@@ -1,158 +1,169 @@
-"""The clusterings that `auto` chooses among."""
+"""A pool of clusterings of one sample, and the merit of each.
+
+They are fitted to the whole sample, and to both halves of it under two splits. So what a few rows
+happen to suggest finds no agreement, and the halves can later say how far to trust the answer.
+"""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping
+import itertools
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from app.core.cluster.agglomerative import Agglomerative
-from app.core.cluster.base import Clusterer, Clustering
-from app.core.cluster.gaussian_mixture import GaussianMixture
-from app.core.cluster.kmeans import KMeans
-from app.core.cluster.latent_class import LatentClass
-from app.core.cluster.spectral import Spectral
-from app.core.cluster.valleys import Valleys
-from app.core.metrics import EUCLIDEAN
-from app.core.neighbors.density_estimate import FEWEST_ROWS
-from app.core.neighbors.outliers import outliers
-from app.core.neighbors.sample import MOST_COLUMNS
+from app.core.cluster.modularity import Modularity
+from app.core.neighbors.network import Network
+from app.core.neighbors.ties import Ties
+from app.core.parallel import parallel_map
 from app.core.points import Points
-from app.core.selection.evidence import Evidence
-from app.core.selection.guess import is_usable
-from app.core.selection.separation import fewest_rows
-from app.core.statistics import count_distinct
-from app.core.types import Ints, Progress
+from app.core.reduction.axes import leading_coordinates
+from app.core.reduction.umap_layout import lay_out
+from app.core.scores.agreement import adjusted_rand_matrix
+from app.core.scores.silhouette import has_silhouette, silhouette_samples
+from app.core.selection import generators
+from app.core.selection.graph_tendency import is_wide
+from app.core.statistics import renumber
+from app.core.types import Floats, Ints, Progress, part_of, silent
 
-# A shape that all the clusters share takes this many rows for each column to measure.
-_ROWS_PER_COLUMN = 5
-_MOST_LEVELS = 3
+SPLITS = ((1, 2), (3, 4))
+"""The parts that are each other's complement. Part 0 is the whole sample."""
+
+# Further axes are mostly noise, and blur the neighbors.
+_MOST_AXES = 100
+# Clusters with fewer distinct rows than this, on average, only show that each row has a nearest.
+_FEWEST_ROWS_IN_EACH = 8
+# Scoring compares all pairs, and this many rows give a silhouette to about 0.01.
+_ROWS_SCORED = 1_200
+# In the logarithm of the number of clusters: 6 and 7 are alike, where 2 and 3 are not.
+_LIKE_COUNTS = 0.15
+# Cutting off a few far rows gives a fine silhouette and tells little. So it counts for less where
+# under this share of all pairs of rows are parted, as by a cut into a fifth and the rest.
+_LOPSIDED = 0.32
 
 
 @dataclass(frozen=True)
-class Candidate:
-    method: Clusterer
-    parameters: Mapping[str, int | str]
-    """What was chosen for the method."""
+class Pool:
+    """Each array has an entry for each candidate."""
+
+    points: Points
+    untied: Points
+    """The same with their ties spread, which would otherwise make a community of each."""
     labels: Ints
-    """Of the rows that the evidence is from."""
-    finish: Callable[[Progress], Clustering]
-    """Gives its clustering of all the rows."""
+    generators: list[str]
+    parts: Ints
+    seed: int
+    is_warped: bool = False
+    """Under time warping a cluster is often a chain of like series, so compactness counts half."""
 
-    @property
-    def n_clusters(self) -> int:
-        return len(np.unique(self.labels))
+    @classmethod
+    def of(cls, sample: Points, keys: Ints, seed: int, progress: Progress) -> "Pool":
+        """Take Euclidean points, or distances with `coordinates`. The `keys` decide the halves."""
+        points = _narrow(sample)
+        most = max(len(points.distinct) // _FEWEST_ROWS_IN_EACH, min(len(points) // 3, 4), 2)
+        halves = [(keys >> bit) % 2 == side for bit in range(len(SPLITS)) for side in (0, 1)]
+        masks = [np.ones(len(points), bool), *halves]
+        jobs = [
+            job
+            for job in itertools.product(generators.GENERATORS, range(len(masks)))
+            if masks[job[1]].any()
+        ]
 
+        def propose(job: tuple[str, int]) -> list[tuple[Ints, str, int]]:
+            found = generators.GENERATORS[job[0]](points, masks[job[1]], most, seed)
+            return [(renumber(labels)[0], *job) for labels in found if np.ptp(labels)]
 
-class CandidateSearch:
-    """Makes the candidates, each fitted to the rows that were drawn for the evidence."""
-
-    def __init__(self, evidence: Evidence, points: Points, seed: int) -> None:
-        self._evidence, self._all, self._seed = evidence, points, seed
-        drawn = evidence.sample.drawn
-        self._drawn = points if len(drawn) == len(points) else points.subset(drawn)
-        self._made: dict[Clusterer, Candidate] = {}
-
-    def within(self, ks: range) -> list[Candidate]:
-        """Return the methods that might give what the evidence shows."""
-        evidence, mixture = self._evidence, self._evidence.mixture
-        if not evidence.proven.any() and not (evidence.modes and evidence.has_structure):
-            return []
-        counts = {int(labels.max()) + 1 for labels in evidence.references} - {1}
-        nearest = min(max(evidence.n_proven, ks[0]), ks[-1])
-        candidates = [self._kmeans(k) for k in sorted({nearest, *counts}) if k in ks]
-        others = self.likeliest_first(nearest)
-        if mixture and int(mixture.labels.max()) + 1 in ks:
-            others.append(self._gaussians(int(mixture.labels.max()) + 1, mixture.covariance_type))
-        others += [found for found in self._modes() if found.n_clusters in ks]
-        is_matched = any(evidence.matches(each.labels) for each in candidates + others)
-        # On more rows than the sample, these would be slow or give another count.
-        if (
-            not is_matched
-            and self._drawn is self._all
-            and nearest > 1
-            and not evidence.sample.is_discrete
-        ):
-            others.append(self._fit(Spectral, n_clusters=nearest, random_state=self._seed))
-            others.append(self._fit(Agglomerative, n_clusters=nearest, linkage="single"))
-        least = fewest_rows(len(evidence.sample.rows))
-        return candidates + [each for each in others if _smallest(each) >= least]
-
-    def likeliest_first(self, k: int) -> list[Candidate]:
-        """Real columns are correlated or of mixed types, which a mixture allows for."""
-        kmeans, points, mixture = self._kmeans(k), self._drawn, self._evidence.mixture
-        if k == 1 or not is_usable(kmeans.labels) or not self._evidence.has_structure:
-            return [kmeans]
-        others = []
-        if self._evidence.sample.is_discrete or points.categories is not None:
-            if points.metric is EUCLIDEAN and self._evidence.guess.classes_suffice(k):
-                others = [self._fit(LatentClass, **self._sized(k))]
-        elif points.n_columns <= min(MOST_COLUMNS, (len(points) - k) / _ROWS_PER_COLUMN):
-            is_full = mixture and mixture.covariance_type == "full" and not self._evidence.is_sparse
-            others = [self._gaussians(k, "full" if is_full else "tied")]
-        if not self._evidence.is_sparse:
-            others = [found for found in self._modes() if found.n_clusters == k] + others
-        return [each for each in others if is_usable(each.labels)] + [kmeans]
-
-    def levels(self, ks: range, chosen: int) -> list[Candidate]:
-        """Return the next best guesses, or where nothing was guessed, the other proven levels."""
-        evidence = self._evidence
-        if not evidence.has_structure:
-            return []
-        ks = ks if len(ks) > 1 else range(2, len(self._all) + 1)
-        merits = evidence.guess.merits(ks)
-        found = {each.n_clusters: each for each in self._modes() if evidence.is_proven(each.labels)}
-        for k in sorted(merits, key=lambda k: -merits[k]):
-            is_peak = merits[k] >= max(merits.get(k - 1, 0), merits.get(k + 1, 0))
-            if len(found.keys() - {chosen}) >= _MOST_LEVELS or k == chosen:
-                continue
-            if not evidence.is_complete or (is_peak and evidence.is_proven(self._kmeans(k).labels)):
-                found.setdefault(k, self.likeliest_first(k)[0 if not evidence.is_complete else -1])
-        return [found[k] for k in sorted(found) if k != chosen and k in ks]
-
-    def _sized(self, k: int) -> dict[str, int | str]:
-        trim = {"trim": "outliers"} if k > 1 and self._has_outliers else {}
-        return {"n_clusters": k, "random_state": self._seed, **trim}
+        cost = 20_000 * points.values.size
+        proposed = parallel_map(propose, jobs, cost, part_of(progress, 0, 0.7), "trying methods")
+        labels, names, parts = zip(*itertools.chain(*proposed), strict=True)
+        ties = None if sample.metric.is_matrix or is_wide(sample) else Ties(sample)
+        has_ties = ties and (ties.is_discrete & ties.is_evidence).any()
+        untied = (
+            _narrow(Points.of(ties.spread(np.random.default_rng(seed))))
+            if ties and has_ties
+            else points
+        )
+        return cls(points, untied, np.array(labels), list(names), np.array(parts), seed)
 
     @functools.cached_property
-    def _has_outliers(self) -> bool:
-        return bool(outliers(self._all).any())
+    def counts(self) -> Ints:
+        counts: Ints = self.labels.max(axis=1) + 1
+        return counts
 
-    def _kmeans(self, k: int) -> Candidate:
-        if count_distinct(self._drawn.values, k) == k:
-            return self._fit(KMeans, **self._sized(k))
-        # The sample has too few rows to say anything about so many clusters.
-        method = KMeans(count_distinct(self._all.values, k), random_state=self._seed)
-        labels = np.zeros(len(self._evidence.sample.rows), np.int64)
-        finish = functools.partial(method.fit, self._all)
-        return Candidate(method, {"n_clusters": method.n_clusters}, labels, finish)
+    @functools.cached_property
+    def n_scored(self) -> int:
+        return max(_ROWS_SCORED, len(self.points) // 4)
 
-    def _gaussians(self, k: int, shape: str) -> Candidate:
-        return self._fit(GaussianMixture, **self._sized(k), covariance_type=shape)
+    @functools.cached_property
+    def agreements(self) -> Floats:
+        return adjusted_rand_matrix(self.labels[:, : self.n_scored])
 
-    def _fit(self, kind: Callable[..., Clusterer], **parameters: int | str) -> Candidate:
-        method = kind(**parameters)
-        if method not in self._made:
-            fit = method.fit(self._drawn)
-            is_whole = self._drawn is self._all
-            finish = (lambda _: fit) if is_whole else functools.partial(method.fit, self._all)
-            parameters.pop("random_state", None)
-            labels = fit.labels[self._evidence.sample.kept]
-            self._made[method] = Candidate(method, parameters, labels, finish)
-        return self._made[method]
+    def likeness(self, counts: Ints) -> Floats:
+        """Say how near each candidate's number of clusters is to each of these, from 0 to 1."""
+        likeness: Floats = np.exp(
+            -np.square(np.log(counts[:, None] / self.counts) / _LIKE_COUNTS) / 2
+        )
+        return likeness
 
-    def _modes(self) -> Iterator[Candidate]:
-        sample = self._evidence.sample
-        is_offered = count_distinct(self._all.values, FEWEST_ROWS) == FEWEST_ROWS
-        for scale, modes in self._evidence.modes.items() if is_offered else ():
-            method = Valleys(scale, self._seed)
-            finish = functools.partial(method.extend, self._all, sample, modes)
-            yield Candidate(method, {"n_neighbors": scale}, modes, finish)
+    @functools.cached_property
+    def terms(self) -> dict[str, Floats]:
+        return {name: term(self) for name, (_, term) in TERMS.items()}
+
+    @functools.cached_property
+    def merits(self) -> Floats:
+        merits: Floats = np.sum([TERMS[name][0] * term for name, term in self.terms.items()], 0)
+        return merits
+
+    @functools.cached_property
+    def _graph(self) -> tuple[Network, Modularity]:
+        return generators.graph_of(self.untied.unique())
+
+    def _own_silhouettes(self) -> Floats:
+        return self._silhouettes(self.points) * (0.5 if self.is_warped else 1)
+
+    def _silhouettes(self, points: Points) -> Floats:
+        scored = points.first(self.n_scored)
+        labellings = [renumber(labels[: self.n_scored].copy())[0] for labels in self.labels]
+        silhouettes = np.zeros(len(labellings))
+        if len(defined := np.flatnonzero(list(map(has_silhouette, labellings)))):
+            samples = silhouette_samples(scored, [labellings[n] for n in defined], silent)
+            silhouettes[defined] = samples.mean(axis=1)
+        parted = [1 - np.square(np.bincount(each) / len(each)).sum() for each in labellings]
+        shrunk: Floats = silhouettes * np.minimum(np.divide(parted, _LOPSIDED), 1)
+        return shrunk
+
+    def _silhouettes_on_a_map(self) -> Floats:
+        distinct = self.untied.distinct
+        if len(distinct) < 3:
+            return np.zeros(len(self.labels))
+        on_map = lay_out(self._graph[0], self.untied.unique(), 5, 0, self.seed, silent, decay=1)
+        return self._silhouettes(Points.of(on_map[distinct.inverse]))
+
+    def _modularities(self) -> Floats:
+        (network, modularity), firsts = self._graph, self.untied.distinct.index
+        by_node = (renumber(network.by_node(labels[firsts]))[0] for labels in self.labels)
+        return np.array(list(map(modularity.of, by_node)))
+
+    def _agreements_with_like_counts(self) -> Floats:
+        runs = (
+            np.unique(self.generators, return_inverse=True)[1] * (self.parts.max() + 1) + self.parts
+        )
+        weights = self.likeness(self.counts) * (runs[:, None] != runs)
+        agreements: Floats = (self.agreements * weights).sum(axis=1) / (weights.sum(axis=1) + 1e-9)
+        return agreements
 
 
-def _smallest(candidate: Candidate) -> int:
-    return int(
-        np.bincount(
-            candidate.labels, minlength=int(candidate.parameters.get("n_clusters", 1))
-        ).min()
-    )
+def _narrow(points: Points) -> Points:
+    if points.metric.is_matrix:
+        return points
+    has_many = points.n_columns > _MOST_AXES
+    return Points.of(leading_coordinates(points, _MOST_AXES) if has_many else points.values)
+
+
+# The terms are added in their own units. In many columns, where all silhouettes are small, the
+# graph then decides.
+TERMS: Mapping[str, tuple[float, Callable[[Pool], Floats]]] = {
+    "silhouette": (1, Pool._own_silhouettes),
+    "modularity": (1, Pool._modularities),
+    "agreement": (0.6, Pool._agreements_with_like_counts),
+    "silhouette on a map": (0.3, Pool._silhouettes_on_a_map),
+}

@@ -5,7 +5,7 @@ import numpy as np
 from app.core.cluster.base import Clustering
 from app.core.cluster.density import DensityClustering
 from app.core.dependence import MOST_COLUMNS, is_tied
-from app.core.errors import Notice, name_some
+from app.core.errors import Notice, name_some, only
 from app.core.neighbors.density_estimate import FEWEST_ROWS
 from app.core.preprocessing.features import Features
 from app.core.statistics import DistinctRows, column_moments, count_distinct, group_means, renumber
@@ -31,7 +31,9 @@ def split_by_code(features: Features, labels: Ints) -> list[Notice]:
         (left < _MOST_LEFT * total) & ~encoder.indicators & ~encoder.of_text
     ).tolist()
     discrete = [
-        features.names[n] for n in followed if count_distinct(raw[:, n, None], k + 2) <= k + 1
+        features.names[n]
+        for n in followed
+        if not encoder.owners[n].is_share and count_distinct(raw[:, n, None], k + 2) <= k + 1
     ]
     # With nothing but codes, the caller has no other split to get.
     if len(discrete) in (0, np.count_nonzero(total)):
@@ -40,7 +42,8 @@ def split_by_code(features: Features, labels: Ints) -> list[Notice]:
         f"The clusters follow the few values of {name_some(discrete)}, so they may only repeat "
         "what that says. If it is a code or a known class, leave it out."
     )
-    return [Notice("split_by_code", message)]
+    columns = encoder.columns_of(map(features.names.index, discrete))
+    return [Notice("split_by_code", message, column=only(columns), remedy={"exclude": columns})]
 
 
 def misled_by_ties(fit: Clustering) -> list[Notice]:
@@ -66,8 +69,8 @@ def misled_by_ties(fit: Clustering) -> list[Notice]:
         is_misled = bool(np.mean((spreads == 0).any(axis=1)) >= _SHARE_ON_A_TIE)
     if not is_misled:
         return []
-    message = (
-        "Many rows are tied, as ratings and codes are, so these clusters may only follow the ties. "
-        "Use method auto, kmeans or latent_class, which ties do not mislead."
+    cause = (
+        "Many rows are tied, as ratings and codes are, so these clusters may only follow the ties."
     )
-    return [Notice("split_by_code", message)]
+    advice = "Use method `auto`, `kmeans` or `latent_class`, which ties do not mislead."
+    return [Notice("tied_values", cause, advice)]

@@ -1,38 +1,29 @@
-"""Scoring any clustering of the rows by the evidence for the pairs that it separates.
+"""Whether the rows have any structure, and which boundaries a test has found real.
 
-A reference partition is one that a test has found real: the modes of the density at one scale, the
-groups of a mixture's components, or clusters with a gap between them. There is evidence that two
-rows differ if references with two votes separate them, as in consensus clustering (Fred and Jain,
-2005). The score is the share of all pairs that a clustering separates with such evidence, less
-twice the share that it separates without.
+A reference partition is the modes of the density at one scale, the groups of a mixture's
+components, or clusters with a gap between them. There is evidence that two rows differ if
+references with two votes separate them, as in consensus clustering (Fred and Jain, 2005).
 """
 
 import functools
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Sequence
 
 import numpy as np
 
 from app.core.cluster import mixture_tree
-from app.core.cluster.kmeans import KMeans
-from app.core.dependence import binned, is_dependent
-from app.core.errors import Notice
+from app.core.dependence import MOST_COLUMNS, binned, is_dependent
 from app.core.neighbors.density_estimate import FEWEST_ROWS, DensityEstimate
-from app.core.neighbors.sample import Sample, sample_size
-from app.core.points import Points, draw
-from app.core.scores.agreement import adjusted_rand_index
-from app.core.scores.stability import SHARE_KEPT
-from app.core.selection.graph_guess import is_wide
-from app.core.selection.graph_tendency import has_communities, has_wide_tendency
-from app.core.selection.guess import Guess
+from app.core.neighbors.sample import Sample
+from app.core.points import Points
+from app.core.scores.agreement import adjusted_rand_index, adjusted_rand_matrix
+from app.core.selection.classes import sufficient_classes
+from app.core.selection.graph_tendency import has_communities, has_wide_tendency, is_wide
 from app.core.selection.mixtures import MixtureEvidence, best_mixture
-from app.core.selection.separation import fewest_rows, separated_groups
-from app.core.selection.tendency import FEWEST_ROWS_TO_TELL, has_tendency, is_uniform
+from app.core.selection.rings import nested_groups
+from app.core.selection.separation import connected_pieces, fewest_rows, separated_groups
+from app.core.selection.tendency import has_tendency, is_uniform
 from app.core.statistics import DistinctRows
 from app.core.types import Floats, Ints, Progress, silent
-
-Structure = Literal["clear", "weak", "none"]
 
 _VOTES_NEEDED = 2
 # At less, cutting across shapes can pay, by the many pairs that it happens to separate.
@@ -40,25 +31,23 @@ _PENALTY = 2
 _NEARLY_ALL = 0.95
 # Rows that fill fewer dimensions than this show their gaps. In more, real groups seldom leave one.
 _FEW_DIMENSIONS = 3.5
+# Rows that fill fewer than this lie on curves, which chance breaks into pieces.
+_CURVE = 1.5
 _COLUMNS_THAT_HIDE_GROUPS = 16
 _CLUSTERS_TESTED = 3
+# So many runs on so few rows take about a second.
+_RUNS, _FEW_ROWS = 9, 600
 _PIECES_IN_A_CHAIN = 5
-
-
-@dataclass(frozen=True)
-class Ranking:
-    structure: Structure
-    scores: list[float]
-    best: int
-    """The position of the best. It is the first on a tie."""
 
 
 class Evidence:
     """What a sample of the points shows. Labels are given and taken for the sample's kept rows."""
 
-    def __init__(self, points: Points, seed: int, progress: Progress = silent) -> None:
+    def __init__(
+        self, points: Points, seed: int, progress: Progress = silent, *, is_ruled_out: bool = False
+    ) -> None:
         progress(0, "measuring density")
-        self._all, self._seed = points, seed
+        self._seed = seed
         self.sample = sample = Sample.of(points, seed)
         density = None if sample.is_discrete else DensityEstimate.of(sample.points)
         by_scale = density.by_scale if density else []
@@ -69,22 +58,50 @@ class Evidence:
             self.mixture = best_mixture(sample.points, density, seed)
 
         self.is_sparse = density is None or sample.points.n_columns > _FEW_DIMENSIONS
-        is_thin = bool(self.modes) and by_scale[:3][-1].dimension < _FEW_DIMENSIONS
+        is_thin = density and self.modes and density.dimension < _FEW_DIMENSIONS
         progress(0.6, "testing borders")
         apart = [separated_groups(sample.points, seed)] if self.is_sparse and not is_thin else []
         self.references = self._votes(apart, len(by_scale))
         unreduced = points.unreduced
-        self._is_ruled_out = unreduced is not None and not Evidence(unreduced, seed).has_structure
+        self._is_ruled_out = is_ruled_out or (
+            unreduced is not None and not Evidence(unreduced, seed).has_structure
+        )
         if self._is_ruled_out:
             self.references = []
+        elif (classes := self._classes) is not None:
+            self.references = [classes] * _VOTES_NEEDED
+        elif density and min(each.dimension for each in by_scale) > _CURVE and self._may_be_shapes:
+            agreed = _Consensus(self.references, len(sample.rows)).best()
+            pieces = connected_pieces(sample.points, density.graph, agreed)
+            if 0 < agreed.max() < pieces.max():
+                self.references += [pieces] * _VOTES_NEEDED
         self._proven = _Consensus(self.references, len(sample.rows))
-        self.guess = Guess(sample, seed)
+        self._has_rings = False
+        if self.mixture and not self._is_ruled_out and not self._proven.best().any():
+            rings = nested_groups(sample.points.values)
+            if rings.any():
+                self._has_rings, self.references = True, [rings] * _VOTES_NEEDED
+                self._proven = _Consensus(self.references, len(sample.rows))
+
+    @property
+    def _n_pieces(self) -> int:
+        return int(self.mixture.labels.max()) + 1 if self.mixture else 0
+
+    @property
+    def _may_be_shapes(self) -> bool:
+        return not self.is_sparse and self.mixture is not None and not self.mixture.is_gaussian
+
+    @functools.cached_property
+    def _classes(self) -> Ints | None:
+        applies = self.sample.has_related_categories and not is_wide(self.sample.plain)
+        return sufficient_classes(self.sample.plain, self._seed) if applies else None
 
     def _votes(self, apart: list[Ints], n_scales: int) -> list[Ints]:
         """Return each reference once for each of its votes."""
         modes, mixture = list(self.modes.values()), self.mixture
         found = [*apart, *([mixture.groups] if mixture else [])]
-        if len(modes) < _VOTES_NEEDED and any(map(np.any, found)) and _is_a_product(self.sample):
+        lacks_valleys = len(modes) < _VOTES_NEEDED and any(map(np.any, found))
+        if lacks_valleys and (_has_independent_columns(self.sample) or self._is_a_box):
             return modes
         if mixture is None:
             return [*modes, *apart * _VOTES_NEEDED]
@@ -99,17 +116,13 @@ class Evidence:
         votes = 1 if modes and pieces < _PIECES_IN_A_CHAIN and not are_clouds else _VOTES_NEEDED
         return [*modes, *apart * _VOTES_NEEDED, *[mixture.groups] * votes]
 
-    @staticmethod
-    def memory(points: Points, k: int) -> int:
-        """Estimate the bytes that scoring clusterings of up to k clusters needs."""
-        return Sample.memory(points) + 6 * 8 * k * (k + sample_size(points))
-
     @functools.cached_property
     def proven(self) -> Ints:
-        """The reference that agrees best with them all."""
-        return max(
-            [np.zeros(len(self.sample.rows), np.int64), *self.references], key=self._proven.score
-        )
+        return self._proven.best()
+
+    def reference_with(self, k: int) -> Ints | None:
+        sized = (labels for labels in self.references if labels.max() + 1 == k)
+        return max(sized, key=self._proven.score, default=None)
 
     @property
     def n_proven(self) -> int:
@@ -117,10 +130,10 @@ class Evidence:
 
     @property
     def has_structure(self) -> bool:
-        return self._has_large_groups or self.has_only_communities
+        return self._has_large_groups or self._has_only_communities
 
     @functools.cached_property
-    def has_only_communities(self) -> bool:
+    def _has_only_communities(self) -> bool:
         """Whether there are groups, but too many for k-means to show any."""
         plain = self.sample.plain
         if self._has_large_groups or self._is_ruled_out or self.sample.is_discrete:
@@ -132,106 +145,61 @@ class Evidence:
     def _has_large_groups(self) -> bool:
         if self.proven.any() or self._is_ruled_out:
             return not self._is_ruled_out
-        points, seed = self.sample.points, self._seed
-        may_be_a_box = not self.is_sparse and not self.modes
-        return _has_tendency(self.sample, seed) and not (may_be_a_box and is_uniform(points, seed))
+        mixture = self.mixture
+        # Round clouds that overlap leave no valley, and are still more than one.
+        are_round = mixture and mixture.is_gaussian and mixture.covariance_type == "tied"
+        has_clouds = mixture and are_round and mixture.groups.any()
+        return (
+            bool(has_clouds or _has_tendency(self.sample, self._seed, self._n_pieces))
+            and not self._is_a_box
+        )
+
+    @functools.cached_property
+    def _is_a_box(self) -> bool:
+        return not (self.is_sparse or self.modes) and is_uniform(
+            self.sample.points, self._seed, self._n_pieces
+        )
 
     @functools.cached_property
     def is_complete(self) -> bool:
         """Whether nothing is left to guess: each large proven cluster looks like one cloud."""
-        if not self.proven.any() or not self.is_sparse:
+        if (
+            not self.proven.any()
+            or not self.is_sparse
+            or self._has_rings
+            or self._classes is not None
+        ):
             return bool(self.proven.any())
         largest = np.argsort(-np.bincount(self.proven), kind="stable")[:_CLUSTERS_TESTED]
         parts = (self.sample.plain.subset(self.proven == cluster) for cluster in largest)
-        if any(_has_tendency(Sample.of(part, self._seed), self._seed) for part in parts):
-            return False
-        if not self.sample.is_discrete:
-            return True
-        # Ties can make a border look real, which classes that explain the rows fully overrule.
-        k = self.guess.best(range(1, len(self.proven) + 1))
-        return k == self.n_proven or not self.guess.classes_suffice(k)
-
-    def likeliest(self, ks: range) -> int:
-        """Return the likeliest of these k, without proof."""
-        if not self.has_structure:
-            return ks[0]
-        seen = [*self.modes.values(), *([self.mixture.labels] if self.mixture else [])]
-        if not self.is_sparse and seen[0].any() and (k := int(seen[0].max()) + 1) in ks:
-            return k
-        return self.guess.best(ks)
-
-    def needs_a_guess(self, labellings: Sequence[Ints]) -> bool:
-        return not self.is_complete or not self.is_proven(max(labellings, key=self._proven.score))
-
-    def rank(self, labellings: Sequence[Ints], guesses: Mapping[int, Ints], ks: range) -> Ranking:
-        """Where the evidence does not settle it, the guessed k's clustering is a reference too.
-
-        `guesses` has the one to take at each k that the caller has any for.
-        """
-        consensus, _ = self._consensus(labellings, guesses, ks)
-        scores = [consensus.score(labels) for labels in labellings]
-        best = int(np.argmax(scores))
-        if not self.has_structure:
-            return Ranking("none", scores, best)
-        is_proven = (len(ks) == 1 or self.is_complete) and self.is_proven(labellings[best])
-        is_clear = is_proven and self._is_stable(labellings, best, ks)
-        return Ranking("clear" if is_clear else "weak", scores, best)
-
-    def rank_by_guess(self, labellings: Sequence[Ints]) -> Ranking:
-        """The first is a guess from all the rows, and so a reference too."""
-        references = [*self.references, *[labellings[0]] * _VOTES_NEEDED]
-        consensus = _Consensus(references, len(self.sample.rows))
-        scores = [consensus.score(labels) for labels in labellings]
-        best = int(np.argmax(scores))
-        is_clear = self.is_complete and self.is_proven(labellings[best])
-        return Ranking("clear" if is_clear else "weak", scores, best)
-
-    def _consensus(
-        self, labellings: Sequence[Ints], guesses: Mapping[int, Ints], ks: range
-    ) -> tuple["_Consensus", list[Ints]]:
-        """Also return the references that it is of."""
-        if not self.needs_a_guess(labellings):
-            return self._proven, self.references
-        k, plain = self.likeliest(ks), self.sample.plain
-        labels = guesses.get(k)
-        if labels is None:
-            labels = (
-                KMeans(min(k, len(plain.distinct)), random_state=self._seed).partition(plain).labels
-            )
-        # Among discrete columns, every common combination of values can pass for a group.
-        kept = [] if self.sample.is_discrete and not self.is_complete else self.references
-        references = [*kept, *[labels] * _VOTES_NEEDED]
-        return _Consensus(references, len(labels)), references
+        return not any(_has_tendency(Sample.of(part, self._seed), self._seed) for part in parts)
 
     def is_proven(self, labels: Ints) -> bool:
         """Say if nearly all the pairs that it separates have evidence, and most at each border."""
         supported, separated = self._proven.shares(labels)
         return supported > _NEARLY_ALL * separated and self._proven.weakest_border(labels) > 0.5
 
-    def matches(self, labels: Ints) -> bool:
-        """Say if a clustering separates nearly all that is proven, and little else."""
-        return self._proven.score(labels) > 0.99 * self._proven.total
 
-    def _is_stable(self, labellings: Sequence[Ints], best: int, ks: range) -> bool:
-        """Weigh the evidence again, with another seed and without some of the rows."""
-        n_rows, seed = len(self.sample.rows), self._seed + 1
-        if n_rows < FEWEST_ROWS:
-            return True
-        rows = draw(n_rows, int(SHARE_KEPT * n_rows), np.random.default_rng(seed))
-        again = Evidence(self._all.subset(self.sample.rows[rows]), seed)
-        labellings = [labels[rows][again.sample.rows] for labels in labellings]
-        ours = labellings[best]
-        if len(ks) == 1 or not again.is_proven(ours):
-            return again.is_proven(ours)
-        consensus, references = again._consensus(labellings, {}, ks)
-        allowed = [labels for labels in references if labels.max() + 1 in ks]
-        return (
-            adjusted_rand_index(max([*labellings, *allowed], key=consensus.score), ours)
-            > _NEARLY_ALL**2
-        )
+def typical_evidence(points: Points, seed: int, progress: Progress = silent) -> Evidence:
+    """On few rows a test can turn on the seed, so it is run under several.
+
+    The tests miss boundaries far more often than they invent them. So the finest answer counts if
+    a third of the runs give it, and otherwise the one that agrees best with the others.
+    """
+    runs = [Evidence(points, seed, progress)]
+    if len(points) > _FEW_ROWS or points.n_columns > MOST_COLUMNS + len(points):
+        return runs[0]
+    runs.append(Evidence(points, seed + 1))
+    if adjusted_rand_index(runs[0].proven, runs[1].proven) > _NEARLY_ALL:
+        return runs[0]
+    runs += [Evidence(points, seed + number) for number in range(2, _RUNS)]
+    agreements = adjusted_rand_matrix(np.array([run.proven for run in runs]))
+    is_repeated = (agreements > _NEARLY_ALL).mean(axis=1) >= 1 / 3
+    finest = is_repeated * [run.n_proven for run in runs]
+    return runs[int(np.lexsort([-agreements.sum(axis=1).round(9), -finest])[0])]
 
 
-def _is_a_product(sample: Sample) -> bool:
+def _has_independent_columns(sample: Sample) -> bool:
     """Say if the columns are independent, and none has groups. Then there are none together."""
     columns = sample.points.values.T
     if len(sample.rows) < 4 * FEWEST_ROWS or is_dependent([binned(each) for each in columns]).any():
@@ -242,25 +210,30 @@ def _is_a_product(sample: Sample) -> bool:
     return True
 
 
-def _has_tendency(sample: Sample, seed: int) -> bool:
+def _has_tendency(sample: Sample, seed: int, likely_k: int = 0) -> bool:
     if sample.has_related_categories:
         return True
     if is_wide(sample.plain):
         return has_wide_tendency(sample.plain, seed)
-    return has_tendency(sample.points, seed)
+    return has_tendency(sample.points, seed, likely_k)
 
 
 class _Consensus:
     """The votes of the reference partitions. Rows on which they all agree are one cell."""
 
     def __init__(self, references: Sequence[Ints], n_rows: int) -> None:
-        labellings = np.column_stack([np.zeros(n_rows), *references])
+        self._references = [np.zeros(n_rows, np.int64), *references]
+        labellings = np.column_stack(self._references).astype(np.float64)
         self._cells = DistinctRows.of(labellings)
         votes = sum(labels != labels[:, None] for labels in labellings[self._cells.index].T)
         self._differ: Floats = np.asarray(votes >= _VOTES_NEEDED, np.float64)
         shares = self._cells.counts / n_rows
         self.total = float(shares @ self._differ @ shares)
         """The share of all pairs of rows that there is evidence for."""
+
+    def best(self) -> Ints:
+        """Return the reference that agrees best with them all."""
+        return max(self._references, key=self.score)
 
     def score(self, labels: Ints) -> float:
         supported, separated = self.shares(labels)
@@ -284,16 +257,3 @@ class _Consensus:
         k, n_cells = int(labels.max()) + 1, len(self._cells)
         counts = np.bincount(labels * n_cells + self._cells.inverse, minlength=k * n_cells)
         return counts.reshape(k, n_cells) / len(labels)
-
-
-def verdict_notices(structure: Structure, n_rows: int, n_clusters: int, name: str) -> list[Notice]:
-    """`name` is the parameter that may have asked for more than one cluster."""
-    if structure != "none" or (n_clusters == 1 and n_rows >= FEWEST_ROWS_TO_TELL):
-        return []
-    message = (
-        f"The data shows no clusters, so these {n_clusters} only cut one cloud into pieces. "
-        f"Do not read them as real groups, or remove `{name}`."
-    )
-    if n_rows < FEWEST_ROWS_TO_TELL:
-        message = f"There are too few rows to tell whether there are clusters: {n_rows}. Send more."
-    return [Notice("no_structure", message)]

@@ -5,6 +5,7 @@ exact for Gaussian noise, even with more columns than rows (Langsrud, 2005).
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import scipy
@@ -18,7 +19,7 @@ from app.core.reduction.axes import leading_coordinates
 from app.core.selection.tendency import FEWEST_ROWS_TO_TELL, has_tendency
 from app.core.types import Floats
 
-_MOST_ROWS = 4_000
+_MOST_ROWS, _FEWEST_COLUMNS = 4_000, 48
 _AXES, _AXES_FOR_K_MEANS = 100, 5
 _NEIGHBORS = 5
 _NULL_SAMPLES = 3
@@ -26,23 +27,34 @@ _NULL_SAMPLES = 3
 _LEAST_GAIN, _CHANCE = 0.06, 1
 
 
+def is_wide(points: Points) -> bool:
+    n_indicators = 0 if points.categories is None else np.count_nonzero(points.categories >= 0)
+    has_columns = points.n_columns - n_indicators >= max(_FEWEST_COLUMNS, n_indicators)
+    return bool(has_columns) and len(points.distinct) >= 2 * FEWEST_ROWS_TO_TELL
+
+
 def has_communities(points: Points, seed: int) -> bool:
     """Say if the graph of neighbors has more modularity than those of the null data."""
-    return _is_modular(_normal_axes(points, seed), seed)
+    return _is_modular(next(_normal_axes(points)), seed)
 
 
 def has_wide_tendency(points: Points, seed: int) -> bool:
     """A few large groups add little modularity, but show along the first axes."""
-    rows = _normal_axes(points, seed)
-    first = Points.of(rows[:, :_AXES_FOR_K_MEANS])
-    return _is_modular(rows, seed) or has_tendency(first, seed)
+    return any(
+        _is_modular(rows, seed) or has_tendency(Points.of(rows[:, :_AXES_FOR_K_MEANS]), seed)
+        for rows in _normal_axes(points)
+    )
 
 
-def _normal_axes(points: Points, seed: int) -> Floats:
+def _normal_axes(points: Points) -> Iterator[Floats]:
     """By their normal scores, long tails do not pass for groups."""
-    values = points.sample(_MOST_ROWS, np.random.default_rng(seed)).unique().values
+    values = points.first(_MOST_ROWS).unique().values
     scores = ndtri(scipy.stats.rankdata(values, axis=0) / (len(values) + 1))
-    return leading_coordinates(Points.of(scores), _AXES)
+    yield leading_coordinates(Points.of(scores), _AXES)
+    # Principal components show their groups only while the minor ones stay small.
+    spreads = values.std(axis=0)
+    if spreads.max() > 2 * np.median(spreads):
+        yield leading_coordinates(Points.of(scores * spreads), _AXES)
 
 
 def _is_modular(rows: Floats, seed: int) -> bool:

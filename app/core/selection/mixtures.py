@@ -12,11 +12,14 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.special import softmax
 
-from app.core.cluster.gaussian_mixture import CovarianceType, GaussianMixture, Run
+from app.core.cluster.gaussian_mixture import GaussianMixture, Run
 from app.core.cluster.gaussians import Gaussians
 from app.core.cluster.kmeans import KMeans
 from app.core.cluster.mixture_tree import MixtureTree
 from app.core.neighbors.density_estimate import DensityEstimate
+from app.core.parameters import (
+    CovarianceType,
+)
 from app.core.points import Points
 from app.core.selection.separation import fewest_rows
 from app.core.statistics import renumber
@@ -56,7 +59,7 @@ class MixtureEvidence:
 
 
 def best_mixture(points: Points, density: DensityEstimate, seed: int) -> MixtureEvidence:
-    part = points.sample(_MOST_ROWS, np.random.default_rng(seed))
+    part = points.first(_MOST_ROWS)
     search = _Search(part, seed)
     shape, k = search.best()
     gaussians = search.run(shape, k).gaussians
@@ -76,7 +79,7 @@ def best_mixture(points: Points, density: DensityEstimate, seed: int) -> Mixture
         joined &= ~_has_dip(points.values, gaussians, shares, touch, is_gaussian=is_gaussian)
     else:
         # The pieces of a very thin curve or surface meet at an angle, and so share no rows.
-        is_thin = is_curves or density.by_scale[:3][-1].dimension < _SURFACE < points.n_columns
+        is_thin = is_curves or density.dimension < _SURFACE < points.n_columns
         neighbors = labels[:, None], labels[density.graph.indices[:, :_NEIGHBORS]]
         joined[neighbors] |= end_to_end[neighbors] | (is_thin and not is_gaussian)
     joined |= k >= _MOST_SHAPES and not is_gaussian

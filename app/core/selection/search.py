@@ -11,7 +11,7 @@ from app.core.points import Points, replicas
 from app.core.selection import criteria
 from app.core.selection.auto import require_range
 from app.core.selection.criteria import COSTLY, CriterionScores
-from app.core.selection.evidence import Evidence, Structure, verdict_notices
+from app.core.selection.judgement import Judgement, Partition, Structure, verdict_notices
 from app.core.selection.sweep import FIRST_RANGE, Sweep, widening, widest_k
 from app.core.statistics import count_distinct
 from app.core.types import Progress, part_of, silent
@@ -49,7 +49,7 @@ class Search:
         scored = min(len(points), max(self.sample_size or len(points), 2 * k_max))
         kept = n_fits * (labels + 8 * (4 * scored + k_max * points.n_columns))
         largest = replace(self.method, n_clusters=k_max + 1)
-        deciding = 0 if self.criterion in criteria.ALWAYS else Evidence.memory(points, k_max)
+        deciding = 0 if self.criterion in criteria.ALWAYS else Judgement.memory(points)
         return largest.memory(points) + kept + deciding
 
     def check(self, points: Points) -> None:
@@ -77,11 +77,12 @@ class Search:
         # The elbow ratio at each end of the range needs the inertia one step beyond it.
         distinct = count_distinct(points.values, self._widest(points) + 1)
         sweep = Sweep(self.method, points, max(1, self.k_min - 1), distinct)
-        evidence, first_range = None, _FIRST_RANGE_OF_ONE_CRITERION
+        judgement, first_range = None, _FIRST_RANGE_OF_ONE_CRITERION
         if self.criterion == "consensus":
-            evidence = Evidence(points, self.random_state, part_of(progress, 0, 0.2))
+            judgement = Judgement(points, self.random_state, part_of(progress, 0, 0.2))
+            likeliest = judgement.best_count(range(1, self._widest(points) + 1))
             first_range, progress = FIRST_RANGE, part_of(progress, 0.2, 1)
-            while self.k_min + first_range - 1 <= evidence.n_proven:
+            while self.k_min + first_range - 1 <= likeliest:
                 first_range *= 2
         widest = min(self._widest(points), distinct)
 
@@ -92,7 +93,7 @@ class Search:
             measured = 0.1 if self.criterion in ("gap", "stability") else 1
             new_ks = range(self.k_min + len(curve), k_max + 1)
             curve |= self._measure(sweep, new_ks, part_of(stage, 0, measured))
-            votes, structure = self._decide(sweep, curve, evidence, part_of(stage, measured, 1))
+            votes, structure = self._decide(sweep, curve, judgement, part_of(stage, measured, 1))
             best_k = votes[self.criterion] or self.k_min
             if best_k < k_max:
                 break
@@ -100,7 +101,7 @@ class Search:
 
         notices = _undefined(curve)
         if self.k_min < best_k == k_max < distinct:
-            message = f"The best k, {best_k}, is the last one tried. Raise k_max to look further."
+            message = f"The best k, {best_k}, is the last one tried. Raise `k_max` to see more."
             notices.append(Notice("best_k_at_edge", message))
         if structure:
             notices += verdict_notices(structure, len(points), best_k, "k_min")
@@ -128,7 +129,7 @@ class Search:
         }
 
     def _decide(
-        self, sweep: Sweep, curve: Curve, evidence: Evidence | None, progress: Progress
+        self, sweep: Sweep, curve: Curve, judgement: Judgement | None, progress: Progress
     ) -> tuple[dict[str, int | None], Structure | None]:
         """Return each criterion's k. One that is not always computed is added to the curve."""
         votes = {
@@ -136,8 +137,8 @@ class Search:
             for name in criteria.ALWAYS
         }
         ks, scored, structure = range(self.k_min, self.k_min + len(curve)), None, None
-        if evidence:
-            scored, structure = _consensus(evidence, sweep, ks)
+        if judgement:
+            scored, structure = _consensus(judgement, sweep, ks)
         elif self.criterion in COSTLY:
             scored = COSTLY[self.criterion](sweep, ks, self.random_state, progress)
         if scored:
@@ -151,11 +152,18 @@ class Search:
         return votes, structure
 
 
-def _consensus(evidence: Evidence, sweep: Sweep, ks: range) -> tuple[CriterionScores, Structure]:
-    labellings = {k: sweep.labels(k, evidence.sample.rows) for k in ks}
-    ranking = evidence.rank(list(labellings.values()), labellings, ks)
-    scores = dict(zip(ks, ranking.scores, strict=True))
-    return CriterionScores(scores, ks[ranking.best]), ranking.structure
+def _consensus(judgement: Judgement, sweep: Sweep, ks: range) -> tuple[CriterionScores, Structure]:
+    places = np.arange(len(judgement.sample))
+    fits = [Partition(places, sweep.labels(k, judgement.shuffled.order[places])) for k in ks]
+    support = judgement.support(fits)
+    best, evidence = int(support.argmax()), judgement.evidence
+    structure: Structure = "weak" if evidence.has_structure else "none"
+    if evidence.is_complete and evidence.is_proven(fits[best].labels[evidence.sample.rows]):
+        proven = judgement.partition(evidence.n_proven)
+        structure = (
+            judgement.verdict(proven, ks).structure if ks[best] == evidence.n_proven else structure
+        )
+    return CriterionScores(dict(zip(ks, support.tolist(), strict=True)), ks[best]), structure
 
 
 def _undefined(curve: Curve) -> list[Notice]:

@@ -3,10 +3,13 @@
 import math
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 from app.core.cluster.kmeans import KMeans
+from app.core.neighbors.density_estimate import FEWEST_ROWS
+from app.core.neighbors.graph import NeighborGraph, kneighbors
 from app.core.points import Points
 from app.core.statistics import count_distinct, group_means, renumber
 from app.core.types import Floats, Ints
@@ -20,6 +23,8 @@ _ENOUGH_EVIDENCE = 1.4
 _MOST_ROWS_THAT_COUNT = 60
 # Every k up to this is tried, and then fewer, until k is this far past the groups that it finds.
 _EVERY_K = 10
+# Twice the number at which rows that lie at random in an area first hang together.
+_MUTUAL_NEIGHBORS = 8
 
 
 def fewest_rows(n_rows: int) -> int:
@@ -67,3 +72,22 @@ def _evidence(rows: Floats, labels: Ints) -> Floats:
     n_rows = np.minimum(2 / (1 / sizes + 1 / sizes[:, None]), _MOST_ROWS_THAT_COUNT)
     evidence: Floats = ratios * np.sqrt(n_rows)
     return evidence
+
+
+def connected_pieces(points: Points, graph: NeighborGraph, labels: Ints) -> Ints:
+    """Split clusters that fill an area where no two rows count each other as neighbors."""
+    n, near = len(points), graph.indices[:, :_MUTUAL_NEIGHBORS]
+    links = sparse.csr_array(
+        (np.ones(near.size), near.ravel(), np.arange(n + 1) * near.shape[1]), (n, n)
+    )
+    components = connected_components(links.multiply(links.T), directed=False)[1]
+    pieces = renumber(labels * n + components)[0]
+    is_large = np.bincount(pieces)[pieces] >= max(FEWEST_ROWS, n / 100)
+    split = labels.copy()
+    for cluster in range(labels.max() + 1):
+        rows = np.flatnonzero(labels == cluster)
+        large = rows[is_large[rows]]
+        if len(np.unique(pieces[large])) > 1:
+            nearest = kneighbors(points.subset(large), points.values[rows], 1).indices[:, 0]
+            split[rows] = n + pieces[large[nearest]]
+    return renumber(split)[0]

@@ -21,10 +21,10 @@ _LEAST_DEVIATIONS = 6.5
 _LEAST_GAIN = 0.04
 
 
-def has_tendency(points: Points, seed: int) -> bool:
+def has_tendency(points: Points, seed: int, likely_k: int = 0) -> bool:
     """Compare k-means on the rows and on null data with the same columns and correlations."""
     rng = np.random.default_rng(seed)
-    rows = points.sample(_MOST_ROWS, rng).values
+    rows = points.first(_MOST_ROWS).values
     if count_distinct(rows, FEWEST_ROWS_TO_TELL) < FEWEST_ROWS_TO_TELL:
         return False
     nulls = _null_samples(rows, rng)
@@ -32,22 +32,22 @@ def has_tendency(points: Points, seed: int) -> bool:
         # Directions and places lie on a sphere, whose hollow would pass for a gap.
         nulls = [points.transform(COSINE.normalize(points.inverse_transform(x))) for x in nulls]
     for view in np.asarray, _standardised, _on_two_axes:
-        by_chance = np.array([_log_inertias(view(null), seed) for null in nulls])
-        gains = by_chance.mean(axis=0) - _log_inertias(view(rows), seed)
+        by_chance = np.array([_log_inertias(view(null), seed, likely_k) for null in nulls])
+        gains = by_chance.mean(axis=0) - _log_inertias(view(rows), seed, likely_k)
         needed = np.maximum(_LEAST_DEVIATIONS * by_chance.std(axis=0, ddof=1), _LEAST_GAIN)
         if (gains >= needed).any():
             return True
     return False
 
 
-def is_uniform(points: Points, seed: int) -> bool:
+def is_uniform(points: Points, seed: int, likely_k: int) -> bool:
     """Say if k-means fares as in a uniform box. A tilted one has corners that the nulls lack."""
     rng = np.random.default_rng(seed)
-    rows = points.sample(_MOST_ROWS, rng).values
+    rows = points.first(_MOST_ROWS).values
     boxes = np.array(
-        [_log_inertias(_uniform_sample(rows, rng), seed) for _ in range(_NULL_SAMPLES)]
+        [_log_inertias(_uniform_sample(rows, rng), seed, likely_k) for _ in range(_NULL_SAMPLES)]
     )
-    differences = np.abs(boxes.mean(axis=0) - _log_inertias(rows, seed))
+    differences = np.abs(boxes.mean(axis=0) - _log_inertias(rows, seed, likely_k))
     return bool((differences <= _LEAST_GAIN + 3 * boxes.std(axis=0, ddof=1)).all())
 
 
@@ -91,10 +91,11 @@ def _ranks(rows: Floats) -> Ints:
     return rows.argsort(axis=0, kind="stable").argsort(axis=0)
 
 
-def _log_inertias(rows: Floats, seed: int) -> Floats:
-    points = Points.of(rows)
-    most = count_distinct(points.values, max(_KS))
-    fits = (KMeans(min(k, most), n_init=3, refine=False, random_state=seed) for k in _KS)
+def _log_inertias(rows: Floats, seed: int, likely_k: int) -> Floats:
+    """Many small groups show only near their own number."""
+    points, ks = Points.of(rows), (*_KS, likely_k) if likely_k > max(_KS) else _KS
+    most = count_distinct(points.values, max(ks))
+    fits = (KMeans(min(k, most), n_init=3, refine=False, random_state=seed) for k in ks)
     inertias = np.array([fit.partition(points).inertia for fit in fits])
     logs: Floats = np.log(np.maximum(inertias, 1e-300)) + 2 * np.log(points.unit)
     return logs

@@ -11,7 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from app.core.preprocessing import scaler
-from app.core.preprocessing.features import Features, Steps
+from app.core.preprocessing.features import Features
 from app.core.preprocessing.preprocessor import Preprocessor, transformed
 from app.core.statistics import column_bounds
 from app.core.streaming.sums import Additive, Merges, Moments, Pass
@@ -32,16 +32,15 @@ class _Summary(Additive):
 
 
 def refitted(
-    sample: Features, steps: Steps, over: Callable[[Preprocessor], Pass[Features]]
+    sample: Features, scale: str, over: Callable[[Preprocessor], Pass[Features]]
 ) -> tuple[Preprocessor, Flags | None]:
     """Return it without any projection, and which features are constant if a pass was needed."""
     fitted = replace(sample.preprocessor, projection=None)
     encoder, fills = fitted.encoder, fitted.fill_values()
     fitted = replace(fitted, fill_values=partial(np.copy, fills))
-    scale = steps.scale_for_metric
     is_scaled = scale in ("standard", "minmax", "balanced")
     has_constant = scaler.is_rounding(*column_bounds(sample.raw)).any()
-    if not (is_scaled or has_constant) and steps.missing in ("error", "drop"):
+    if not (is_scaled or has_constant) and fitted.missing in ("error", "drop"):
         return fitted, None
 
     unscaled = transformed(sample.raw, fitted.transforms)
@@ -51,7 +50,7 @@ def refitted(
             limits[:, feature] = scaler.winsorizing_bounds(unscaled[:, feature])
     step = partial(_summary, fills, unscaled.mean(axis=0), limits)
     found = over(fitted)(step, "measuring the columns")
-    has_median = ~encoder.indicators & (steps.missing in ("median", "impute"))
+    has_median = ~encoder.indicators & (fitted.missing in ("median", "impute"))
     means = np.where(has_median, fills, found.observed.means[0])
     fitted = replace(fitted, fill_values=partial(np.copy, means))
     if found.n_gaps and is_scaled and not has_median.all():

@@ -1,24 +1,23 @@
 """Latent semantic analysis (Deerwester and others, 1990): TF-IDF, then a truncated SVD."""
 
 import functools
-from collections import Counter
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from app.core.parallel import spans
 from app.core.points import draw
-from app.core.text.words import stop_words, words_of
+from app.core.text.occurrences import MOST_TEXTS, Occurrences
+from app.core.text.words import MOST_CHARACTERS, words_of
 from app.core.types import Floats, Progress, Singles, State
 
 MOST_COMPONENTS = 100
-_TEXTS_TO_FIT = 50_000
-_MOST_WORDS = 30_000
+MOST_WORDS = 30_000
 # Among more texts than this, a word that only one of them has is left out.
 _FEW_TEXTS = 200
-_TEXTS_AT_ONCE = 5_000
+_TEXTS_AT_ONCE, _CHARACTERS_AT_ONCE = 5_000, 300_000
 # A text that lies less than this within the components is unlike all those that were fitted.
 _LEAST_LENGTH = 1e-3
 # Where the last axis has this share of the third's weight, none stands out from the noise.
@@ -34,19 +33,22 @@ class Tfidf:
     """A row for each word."""
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Tfidf":
+    def of(cls, texts: Sequence[str], stop_words: Collection[str]) -> "Tfidf":
         from sklearn.preprocessing import normalize
         from sklearn.utils.extmath import randomized_svd
 
-        texts = [texts[row] for row in draw(len(texts), _TEXTS_TO_FIT, np.random.default_rng(0))]
-        counts = Counter(word for text in texts for word in dict.fromkeys(words_of(text)))
+        texts = [texts[row] for row in draw(len(texts), MOST_TEXTS, np.random.default_rng(0))]
         least = 1 if len(texts) <= _FEW_TEXTS else 2
-        common = (word for word, count in counts.most_common(_MOST_WORDS) if count >= least)
-        words = [word for word in common if word not in stop_words()]
-        idf = 1 + np.log((1 + len(texts)) / (1 + np.array([counts[word] for word in words])))
+        found = Occurrences(len(texts), lambda row: words_of(texts[row]))
+        common, counts = found.most_common(MOST_WORDS, least)
+        del found
+        is_kept = [word not in stop_words for word in common]
+        words = list(itertools.compress(common, is_kept))
+        idf = 1 + np.log((1 + len(texts)) / (1 + np.compress(is_kept, counts)))
         if not words:
             return cls(words, idf, np.zeros((0, 0), np.float32))
-        weights = cls(words, idf, np.zeros((0, 0), np.float32))._weigh(texts)
+        weigh = cls(words, idf, np.zeros((0, 0), np.float32))._weigh
+        weights = sparse.vstack([weigh(texts[start:stop]) for start, stop in _batches(texts)])
         count = min(MOST_COMPONENTS, *weights.shape)
         _, values, axes = randomized_svd(weights, count, n_iter=5, random_state=0)
         # The lesser axes are mostly noise, and the first two mostly the words common to all.
@@ -73,7 +75,7 @@ class Tfidf:
     def encode(self, texts: Sequence[str], progress: Progress) -> Floats:
         """Return unit rows. The last column is for the texts that have no known word."""
         rows = np.zeros((len(texts), self.length))
-        for start, stop in spans(len(texts), _TEXTS_AT_ONCE) if self.words else ():
+        for start, stop in _batches(texts) if self.words else ():
             progress(start / len(texts), "encoding text")
             rows[start:stop, :-1] = self._weigh(texts[start:stop]) @ self.components
         lengths = np.linalg.norm(rows, axis=1, keepdims=True)
@@ -93,3 +95,12 @@ class Tfidf:
         weights = counts.astype(np.float64)
         weights.data = (1 + np.log(weights.data)) * self.idf[weights.indices]
         return normalize(weights)
+
+
+def _batches(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
+    start = size = 0
+    for stop, text in enumerate(texts, 1):
+        size += min(len(text), MOST_CHARACTERS)
+        if size >= _CHARACTERS_AT_ONCE or stop in (start + _TEXTS_AT_ONCE, len(texts)):
+            yield start, stop
+            start, size = stop, 0

@@ -4,13 +4,14 @@ A fitted encoder would not do: it places the texts that it was fitted on otherwi
 """
 
 import functools
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.core.text.words import stop_words, words_of
+from app.core.text.occurrences import Occurrences
+from app.core.text.stop_words import english
+from app.core.text.words import words_of
 from app.core.types import Floats, Progress
 
 MEASURES = ("length", "new words")
@@ -18,6 +19,7 @@ MEASURES = ("length", "new words")
 
 _COMMON_WORDS = 100
 _TEXTS_WITH_A_KNOWN_WORD = 2
+_MOST_WORDS = 100_000
 
 
 @dataclass(frozen=True)
@@ -30,16 +32,22 @@ class Vocabulary:
     @classmethod
     def of(cls, texts: Sequence[str | None]) -> "Vocabulary":
         """Return it as it applies to these texts, none of which may vouch for its own words."""
-        counts = Counter(word for text in texts for word in dict.fromkeys(words_of(text or "")))
-        words = [word for word, n in counts.most_common() if n >= _TEXTS_WITH_A_KNOWN_WORD]
-        return cls(words, sum(n > _TEXTS_WITH_A_KNOWN_WORD for n in counts.values()))
+        found = Occurrences(len(texts), lambda row: words_of(texts[row] or ""))
+        least = _TEXTS_WITH_A_KNOWN_WORD
+        words, counts = found.most_common(_MOST_WORDS + 1, least)
+        if len(words) > _MOST_WORDS:
+            # Words of one count are all known or all new, or these texts would differ from others.
+            least = int(counts[-1]) + 1
+        return cls(
+            words[: np.count_nonzero(counts >= least)], int(np.count_nonzero(counts > least))
+        )
 
     def for_other_texts(self) -> "Vocabulary":
         return replace(self, n_known=len(self.words))
 
     @functools.cached_property
     def common(self) -> list[str]:
-        return [word for word in self.words if word not in stop_words()][:_COMMON_WORDS]
+        return [word for word in self.words if word not in english()][:_COMMON_WORDS]
 
     @property
     def length(self) -> int:

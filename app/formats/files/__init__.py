@@ -4,7 +4,19 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from app.formats.files import assembly, columns, delimited, dialect, npy, parquet, records, workbook
+from app.formats.files import (
+    assembly,
+    columns,
+    delimited,
+    dialect,
+    labelled,
+    npy,
+    parquet,
+    records,
+    sparse,
+    workbook,
+    zipped,
+)
 from app.formats.files.base import Grid, Options, Reading, refusal, require_fits, require_unpackable
 from app.formats.files.cell_values import Categories
 from app.formats.table import Table
@@ -13,10 +25,8 @@ from app.limits import Limits
 __all__ = ["Categories", "Options", "Reading", "is_parquet", "read", "read_again", "written_cells"]
 
 _NPY = b"\x93NUMPY"
-_ZIP = b"PK\x03\x04"
 # Some of these are plain ASCII, and would be read as a table of one column.
 _NO_TABLES = {
-    "an xls workbook, or one with a password": rb"\xd0\xcf\x11\xe0",
     "a PDF": rb"%PDF-[0-9]",
     "PostScript": rb"%!PS",
     "RTF": rb"\{\\rtf",
@@ -28,6 +38,16 @@ _NO_TABLES = {
 
 
 def read(content: bytes, options: Options, limits: Limits) -> Reading:
+    if sparse.is_sparse(content) or not zipped.is_archive(content):
+        return _read(content, options, limits)
+    content, notices = zipped.table_in(content, limits)
+    reading = _read(content, options, limits)
+    return replace(reading, notices=[*notices, *reading.notices], unzipped=content)
+
+
+def _read(content: bytes, options: Options, limits: Limits) -> Reading:
+    if sparse.is_sparse(content):
+        return sparse.read(content, limits)
     if content.startswith(_NPY):
         return npy.read(content, options, limits)
     if is_parquet(content):
@@ -36,8 +56,9 @@ def read(content: bytes, options: Options, limits: Limits) -> Reading:
     typed, mark, typing = columns.interpret(grid, options, limits.threads)
     table, assembling = assembly.assemble(typed, options, has_header=bool(grid.detected.header))
     notices = [*grid.notices, *typing, *assembling]
-    reading = Reading(table, grid.format, replace(grid.detected, decimal=mark), notices)
-    return _within_limit(reading, limits) if grid.format == "xlsx" else reading
+    detected = replace(grid.detected, decimal=mark or ".")
+    reading = Reading(replace(table, decimal=mark), grid.format, detected, notices)
+    return _within_limit(reading, limits) if grid.format in ("xlsx", "xls") else reading
 
 
 def read_again(
@@ -54,7 +75,7 @@ def read_again(
 
 def written_cells(content: bytes, options: Options, limits: Limits) -> Grid | None:
     """Returns None for a format that declares its types."""
-    is_typed = content.startswith(_NPY) or is_parquet(content)
+    is_typed = content.startswith(_NPY) or is_parquet(content) or sparse.is_sparse(content)
     return None if is_typed else _split(content, options, limits)
 
 
@@ -64,14 +85,18 @@ def is_parquet(content: bytes) -> bool:
 
 
 def _split(content: bytes, options: Options, limits: Limits) -> Grid:
-    if content.startswith(_ZIP):
+    if content.startswith((zipped.SIGNATURE, workbook.XLS)):
         return workbook.split(content, options, limits)
+    if labelled.is_spss_or_stata(content):
+        return labelled.split_spss_or_stata(content, options, limits)
     for kind, signature in _NO_TABLES.items():
         if re.match(rb"(?:\xef\xbb\xbf)?\s{0,99}(?:%b)" % signature, content):
             raise refusal(f"The file is {kind}. Save the table in it as plain CSV or xlsx.")
     require_fits(0, delimited.COPIES_OF_THE_TEXT * len(content), limits)
     text, encoding = dialect.decode(content, options.encoding)
     options = replace(options, encoding=encoding)
+    if labelled.is_arff(text):
+        return labelled.split_arff(text, options, limits)
     if options.delimiter is None and records.is_json(text):
         return records.split(text, options, limits)
     return delimited.split(text, options, limits)

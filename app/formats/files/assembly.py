@@ -1,28 +1,33 @@
 """Columns into a table: a name for each, and one of them as the rows' ids."""
 
 import math
-import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from app.core.errors import Notice, name_some
+from app.core.errors import Notice, name_some, only
 from app.core.preprocessing.columns import Text
 from app.core.types import Floats
+from app.core.warning_codes import WarningCode
 from app.formats.files import identifiers
-from app.formats.files.base import Column, Options, no_rows
+from app.formats.files.base import Column, Options, composed, no_rows
 from app.formats.table import Table
 
 _ROW_NAMES = "row_name"
 _BLOCK_CELLS = 100_000
-_HINTS = {
-    "columns_renamed": "These columns repeated a name, and were given new ones: {}.",
-    "empty_column": "These columns have no values, and are no features: {}.",
-    "id_guessed": "By their names or their numbers, these columns are ids or codes, and so no "
-    "features: {}. To use one, name it in `features`.",
-    "infinite_values": "Infinite values count as missing, in {}. Correct them, or set `missing`.",
+_MESSAGES: dict[WarningCode, tuple[str, str]] = {
+    "columns_renamed": ("These columns repeated a name, and were given new ones: {}.", ""),
+    "empty_column": ("These columns have no values, so they are not used: {}.", ""),
+    "id_guessed": (
+        "By their names or their numbers, these are ids or codes, so they are not used: {}.",
+        "To use one, name it in `features`.",
+    ),
+    "infinite_values": (
+        "Infinite values count as missing, in {}.",
+        "Correct them, or set `missing`.",
+    ),
 }
 
 
@@ -113,7 +118,7 @@ def clear_infinities(table: Table) -> list[Notice]:
 def distinct_names(titles: Sequence[str], has_header: bool) -> tuple[list[str], list[str]]:
     """Return distinct names, and those that were made so."""
     wanted = [
-        unicodedata.normalize("NFC", " ".join(title.split()))
+        composed(" ".join(title.split()))
         or (_ROW_NAMES if has_header and position == 0 else f"x{position}")
         for position, title in enumerate(titles)
     ]
@@ -148,5 +153,8 @@ def _side_by_side(columns: Sequence[Floats], n_rows: int) -> Floats:
     return matrix
 
 
-def notice(code: str, names: Sequence[str]) -> list[Notice]:
-    return [Notice(code, _HINTS[code].format(name_some(names)))] if names else []
+def notice(code: WarningCode, names: Sequence[str]) -> list[Notice]:
+    cause, advice = _MESSAGES[code]
+    return (
+        [Notice(code, cause.format(name_some(names)), advice, column=only(names))] if names else []
+    )

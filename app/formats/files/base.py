@@ -1,28 +1,34 @@
 """What the readers of all formats share."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime, time
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from app.core.errors import Notice
+from app.core.errors import Message, Notice
 from app.core.preprocessing.columns import Text, number_as_text
 from app.core.types import Floats
 from app.errors import InvalidRequestError, TooLargeError
+from app.formats.table import Mark as Mark
 from app.formats.table import Table
 from app.limits import MB, Limits
 
-Mark = Literal[".", ","]
-Format = Literal["csv", "json", "xlsx", "parquet", "npy"]
+Format = Literal["csv", "json", "xlsx", "xls", "parquet", "npy", "sav", "dta", "arff", "npz", "mtx"]
 
 JUDGED_COLUMNS = 300
 """The layout of a table shows in so many of its columns, however many it has."""
 
 # A column's name, its description, and the parser's objects for it.
 _BYTES_PER_COLUMN = 1_500
+# Combining marks are neither letters nor ASCII, and no writing has over 30 in a row (UAX #15).
+_MANY_MARKS = re.compile(r"([^\w\0-\x7f]{31})")
+_SHORT_TEXT = 200
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,8 @@ class Reading:
     format: Format
     detected: Options
     notices: Sequence[Notice]
+    unzipped: bytes | None = None
+    """The file that was read, if it came in a zip archive."""
 
 
 class Row(NamedTuple):
@@ -55,10 +63,14 @@ class Row(NamedTuple):
 
 
 class Cells(NamedTuple):
-    """A column as written. Only a workbook says which of its cells are numbers."""
+    """A column as written. Only some formats say which of its cells are numbers."""
 
     words: pa.Array | pa.ChunkedArray | None
     numbers: Floats | None = None
+    declared: Literal["number", "text"] | None = None
+    """Its type, where that need not be guessed. Its words may then be labels of its numbers."""
+    unit: str = ""
+    """That of its `numbers`."""
 
     @property
     def n_rows(self) -> int:
@@ -90,7 +102,7 @@ class Placement:
 
 @dataclass(frozen=True)
 class Grid:
-    """The cells of a format that declares no type for a column."""
+    """The cells of a format whose columns can be read in more than one way."""
 
     format: Format
     titles: Sequence[str]
@@ -129,14 +141,27 @@ def strings(cells: Iterable[str | None]) -> pa.Array:
     return pa.array(cells, pa.large_string())
 
 
-def refusal(detail: str, field: str = "file") -> InvalidRequestError:
-    return InvalidRequestError(detail, at=[field])
+def as_text(cell: object) -> str:
+    if isinstance(cell, float):
+        return number_as_text(cell)
+    if isinstance(cell, datetime) and cell.time() == time.min:
+        return str(cell.date())
+    return str(cell)
 
 
-def no_rows() -> InvalidRequestError:
-    return refusal(
-        "The file has no rows of data. Send a table; if its only row is data, send header=false."
-    )
+def composed(text: str) -> str:
+    """Return NFC. Sorting a run of marks takes quadratic time, so a long one is done in pieces."""
+    if len(text) <= _SHORT_TEXT or text.isascii():
+        return unicodedata.normalize("NFC", text)
+    return "".join(unicodedata.normalize("NFC", piece) for piece in _MANY_MARKS.split(text))
+
+
+def refusal(message: Message | str, field: str = "file") -> InvalidRequestError:
+    return InvalidRequestError(message, at=[field])
+
+
+def no_rows(holder: str = "file") -> InvalidRequestError:
+    return refusal(Message(f"The {holder} is empty: it has no rows.", "Send a table."))
 
 
 def require_unpackable(n_bytes: int, limits: Limits) -> None:

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from app.core.preprocessing.columns import Text
 from app.core.types import Flags, Floats, Ints
 from app.formats.files import numerals
-from app.formats.files.base import Mark
+from app.formats.files.assembly import clear_named_numbers
+from app.formats.files.base import Cells, Mark, Options
 from app.formats.files.words import Words
 
 Categories = Collection[str | None]
@@ -92,6 +93,16 @@ def as_other(words: Words, codes: Ints, *, keep_na: bool) -> Floats | list[Text]
     cells[gaps] = None
     values: list[Text] = cells.tolist()
     return values
+
+
+def as_declared_text(cells: Cells, options: Options) -> list[Text]:
+    """Return text whose only gaps are empty cells, and the labels of numbers in `na_values`."""
+    words = Words(cells.as_words(), (), lambda: False)
+    text = words.strings[words.codes]
+    if cells.numbers is not None:
+        clear_named_numbers(numbers := cells.numbers.copy(), options)
+        text[np.isnan(numbers)] = ""
+    return [word or None for word in text.tolist()]
 
 
 def as_categories(words: Words, codes: Ints, categories: Categories) -> list[Text]:

@@ -14,8 +14,10 @@ from app.formats.files.base import (
     Options,
     Placement,
     Row,
+    no_rows,
     require_fits,
 )
+from app.formats.files.header import HeaderDetector
 from app.formats.files.layout import Layout
 from app.formats.files.lines import DataLines
 from app.formats.files.numerals import Kind
@@ -28,7 +30,10 @@ _TAIL_CHARACTERS = 100_000
 
 
 def split(text: str, options: Options, limits: Limits) -> Grid:
+    if not re.search(r"[^\s,;|]", text):
+        raise no_rows()
     require_fits(0, 0, limits, dialect.most_columns(text, options.delimiter, limits.columns))
+    has_tabs = "\t" in text
     text, delimiter = dialect.separate(text, options.delimiter, options.decimal)
     head = _head(text, delimiter)
     end, below = _end(text, delimiter, head)
@@ -41,7 +46,7 @@ def split(text: str, options: Options, limits: Limits) -> Grid:
     n_bytes = COPIES_OF_THE_TEXT * len(content) + _BYTES_PER_CELL * n_cells
     require_fits(n_cells, n_bytes, limits, data.width)
 
-    columns, notices = data.split()
+    columns, notices = data.split(is_aligned=not has_tabs and delimiter in " \t")
     sample = (cell for row in found.sample for cell in row.cells[:JUDGED_COLUMNS])
     detected = Options(
         None if delimiter == dialect.NO_DELIMITER else delimiter,
@@ -73,11 +78,17 @@ def _head(text: str, delimiter: str) -> list[Row]:
     n_comments = next((n for n, row in enumerate(head) if not dialect.is_comment(row.cells)), 0)
     if n_comments:
         # numpy.savetxt writes its header as a comment.
-        number, (first, *rest) = head[n_comments - 1]
-        names = rest if first == "#" and delimiter == " " else [first[1:].strip() or first, *rest]
-        below = head[n_comments].cells
-        is_header = len(names) == len(below) and Kind.NUMBER in map(numerals.kind_of, below)
-        head = [Row(number, names)] * is_header + head[n_comments:]
+        (number, (first, *rest)), head = head[n_comments - 1], head[n_comments:]
+        names, width = [first[1:].strip() or first, *rest], len(head[0].cells)
+        if delimiter == " " and len(rest) == width:
+            names = rest
+        # Alone in its cell, the sign names a column of numbers or ids.
+        is_a_name = first == "#" and delimiter != " " and any(rest)
+        has_numbers = Kind.NUMBER in map(numerals.kind_of, head[0].cells)
+        if len(names) == width and (
+            is_a_name or has_numbers or (width > 1 and not HeaderDetector(head).names_columns(0))
+        ):
+            head = [Row(number, names), *head]
     return head
 
 

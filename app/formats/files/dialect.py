@@ -26,6 +26,8 @@ _DELIMITERS = ("\t", ";", "|", ",")
 _SAMPLE_ROWS = 100
 _SAMPLE_CHARACTERS = 100_000
 _FEWEST_SAMPLE_ROWS = 8
+_MOST_WORDS_IN_A_NAME = 4
+_SHARE_OF_EVEN_ROWS = 0.75
 _EXCEL_HINT = re.compile(r'"?sep=([\t !#-~])"?[,;\t ]*\n')
 _QUOTED = re.compile('"[^"]*"')
 _WIDE_SPACE = re.compile(r" {2,}")
@@ -46,8 +48,8 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     )
     if encoding is None:
         raise refusal(
-            "The file is not CSV, TSV, JSON, xlsx, Parquet or npy. Save the table as one of these; "
-            "if it is text, name its `encoding`."
+            "The file is not CSV, TSV, JSON, Excel, Parquet, npy, SPSS, Stata or ARFF. Save the "
+            "table as one of these; if it is text, name its `encoding`."
         )
     try:
         # Decoding an empty file would not look at the name.
@@ -137,7 +139,11 @@ def _detect(text: str, decimal: Mark | None) -> str:
     candidates = [each for each in (*_DELIMITERS, " ") if each in text]
     samples = {delimiter: _sample(text, delimiter) for delimiter in candidates}
     fitting = [delimiter for delimiter, sample in samples.items() if _splits(sample)]
+    top = "".join(islice(lines(text), _SAMPLE_ROWS))[:_SAMPLE_CHARACTERS]
+    fitting = [each for each in fitting if not _splits_prose(top, each, samples[each])]
     if "," in fitting:
+        if " " in fitting and _spaces_are_in_cells(samples[","], samples[" "]):
+            fitting.remove(" ")
         rivals = (samples[delimiter] for delimiter in fitting if delimiter != ",")
         if any(map(_has_commas_in_numbers, rivals)) or _is_one_column(samples[","], decimal):
             fitting.remove(",")
@@ -159,8 +165,7 @@ def _detect(text: str, decimal: Mark | None) -> str:
         return fitting[0]
     import clevercsv
 
-    sample = "".join(islice(lines(text), _SAMPLE_ROWS))[:_SAMPLE_CHARACTERS]
-    found = clevercsv.Detector().detect(sample, delimiters=fitting)
+    found = clevercsv.Detector().detect(top, delimiters=fitting)
     if found is None or found.delimiter not in fitting:
         raise refusal(
             f"The columns could be separated by {' or by '.join(map(quote, fitting))}. "
@@ -195,6 +200,47 @@ def _splits(sample: Sequence[Sequence[str]]) -> bool:
 def _evenness(sample: Sequence[Sequence[str]]) -> float:
     widths = Counter(len(cells) for cells in sample if len(cells) > 1)
     return max(widths.values(), default=0) / max(len(sample), 1)
+
+
+def _spaces_are_in_cells(
+    by_commas: Sequence[Sequence[str]], by_spaces: Sequence[Sequence[str]]
+) -> bool:
+    """Tell whether 31,70 kg is two values, as it is below two names, and not 31.7 and a word."""
+    lines = (",".join(cells) for cells in by_commas)
+    first = next((n for n, line in enumerate(lines) if re.search(r"\d,\d", line)), 0)
+    if first:
+        return len(by_commas[first - 1]) == len(by_commas[first])
+    return Kind.NUMBER not in map(kind_of, by_spaces[-1][1:JUDGED_COLUMNS])
+
+
+def _has_names(sample: Sequence[Sequence[str]]) -> bool:
+    """Tell whether the rows of the usual width begin with one of short names."""
+    [(width, _)] = Counter(map(len, sample[len(sample) // 2 :])).most_common(1)
+    # R writes no name above its row names.
+    first = next(cells for cells in sample if len(cells) in (width, max(width - 1, 2)))
+    kinds = set(map(kind_of, first[:JUDGED_COLUMNS]))
+    are_short = all(cell.count(" ") < _MOST_WORDS_IN_A_NAME for cell in first)
+    return Kind.WORD in kinds and Kind.NUMBER not in kinds and are_short
+
+
+def _splits_prose(text: str, delimiter: str, sample: Sequence[Sequence[str]]) -> bool:
+    """Tell the spaces and the punctuation of sentences from what separates columns."""
+    later = sample[len(sample) // 2 :]
+    kinds = Counter(kind_of(cell) for cells in later[-20:] for cell in cells[:JUDGED_COLUMNS])
+    if delimiter not in " ,;" or 2 * kinds[Kind.WORD] <= kinds.total():
+        return False
+    is_even = _evenness(later) >= _SHARE_OF_EVEN_ROWS
+    if is_even and _has_names(sample):
+        return False
+    if delimiter == " ":
+        is_aligned = _evenness(_sample(_tabbed(text), "\t")) > 0.5
+        # Sentences of one length have a name above them, or follow one pattern.
+        n_fixed = sum(len(set(words)) == 1 for words in zip(*sample, strict=False))
+        has_columns = is_even and len(sample[0]) == len(later[-1]) and n_fixed < 2
+        return not (is_aligned or has_columns)
+    is_punctuation = not re.search(rf"{delimiter}(?![ \n]|(?<=\d,)\d{{3}}\b)", text)
+    has_numbers = 2 * kinds[Kind.NUMBER] > len(later[-20:])
+    return is_punctuation and not has_numbers and _evenness(sample) < 1
 
 
 def _is_one_column(by_commas: Sequence[Sequence[str]], decimal: Mark | None) -> bool:

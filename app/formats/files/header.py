@@ -9,13 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.formats.files.base import JUDGED_COLUMNS, Row
-from app.formats.files.numerals import Kind, kind_of
+from app.formats.files.numerals import GAPS, Kind, kind_of
 
 _MOST_TITLE_ROWS = 40
 _FREAK_ODDS = 1_000
 _NO_UNIT = re.compile(r"[-\u2013\u2014]*")
 # Eurostat names its first columns in a row of their own.
 _AXIS_NAME = re.compile(r"|.*\((?:Labels|Codes)\)")
+# Five words, or fewer with a full stop. A question may be a survey's name for its answers.
+_SENTENCE = re.compile(r"(?:\S+ ){4}.*[^?:]|(?:\S+ ){2}.*[.!]")
 _SHORTEST_SCALE = 4
 _YEARS = range(1800, 2101)
 
@@ -71,8 +73,7 @@ class HeaderDetector:
             return True
         first, *below = (row.cells for row in self._rows[top:])
         if not self._numeric.any():
-            names = first[:JUDGED_COLUMNS]
-            return not any(a and a == b for row in below for a, b in zip(names, row, strict=False))
+            return _names_words(first[:JUDGED_COLUMNS], below)
         if not below:
             return False
         corner = [cells[self.left : self.left + 1] for cells in below]
@@ -97,7 +98,8 @@ class HeaderDetector:
         if cells[self.left : self.left + 1] != [""] and self._has_amounts[position]:
             return False
         words = self._words[position]
-        alone = words == self._filled[position] and self._cover.max() > 0
+        n_dashes = sum(bool(cell and _NO_UNIT.fullmatch(cell)) for cell in cells[:JUDGED_COLUMNS])
+        alone = words == self._filled[position] - n_dashes and self._cover.max() > 0
         return bool(words and not self.numbers[position] and (words > 1 or alone))
 
     def _best_label_from(self, top: int) -> int:
@@ -159,6 +161,23 @@ class HeaderDetector:
             return not any(_is_even(_whole_numbers(row)) for row in below)
         fractions = np.mean([not cell.lstrip("-").isdigit() for row in below for cell in row] or 0)
         return bool(fractions > 0.8 and (len(series) > 2 or series == [0, 1]))
+
+
+def _names_words(first: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Tell whether the first row of a table of words is unlike the rows below it."""
+    if len(first) == 1 and _SENTENCE.fullmatch(first[0]):
+        return False
+    columns = [
+        (name, {row[position] if position < len(row) else "" for row in below})
+        for position, name in enumerate(first)
+        if name
+    ]
+    others = [values - {name} for name, values in columns if name in values]
+    # A form ticks a box by repeating the name of its column, and leaves the other cells empty.
+    if all(first[1:]) and any(rest and rest <= GAPS for rest in others):
+        others = [rest for rest in others if not rest <= GAPS]
+    n_unlike = sum(name not in values and 2 * len(values) <= len(below) for name, values in columns)
+    return not others or n_unlike > len(others)
 
 
 def _are_unlikely_positions(series: list[int], below: Sequence[Sequence[str]]) -> bool:

@@ -209,6 +209,10 @@ def _ids(column: Column, *, may_repeat: bool) -> Sequence[Name] | None:
     return ids if len(ids if may_repeat else set(ids)) == len(values) else None
 
 
+def is_title_of_ids(title: str) -> bool:
+    return bool(_SURE_ID.fullmatch(title[-_LONGEST_TITLE:]))
+
+
 def holds_ids(title: str, numbers: Floats, *, is_first: bool) -> bool:
     """Judge a column of numbers that came in no file, as one that did would be."""
     title = title[-_LONGEST_TITLE:]

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from app.core.errors import Notice, counted, quote
+from app.core.errors import Message, Notice, counted, quote
 from app.formats.files import stacked_header
-from app.formats.files.base import Options, Row, no_rows
+from app.formats.files.base import Options, Row, no_rows, refusal
 from app.formats.files.header import HeaderDetector
 
 _HEAD_ROWS = 100
@@ -55,7 +55,7 @@ def find(rows: Sequence[Row], options: Options) -> Layout:
             f"Rows {first.number:,} to {last.number:,} were joined into one header, with names "
             f"such as {quote(stack.titles[-1])}. If one is data, write the header in one row."
         )
-        joined = Notice("header_guessed", message)
+        joined = Notice("header_joined", message)
         names = Row(first.number, stack.titles)
         return Layout(names, rows[stack.stop :], rows[: stack.start], [joined], stack.n_index)
     notices = []
@@ -63,16 +63,18 @@ def find(rows: Sequence[Row], options: Options) -> Layout:
         header = detector.names_columns(top)
         is_certain = not any(rows[top].cells[: detector.left + 1]) and detector.is_series(top)
         if header and detector.numbers[top] and not is_certain:
-            message = (
+            cause = (
                 "The first row holds numbers, but they look like the columns' names and were "
-                "taken as such. If they are data, send header=false."
+                "taken as such."
             )
-            notices.append(Notice("header_guessed", message))
+            advice, remedy = "If they are data, use `header=false`.", {"header": False}
+            notices.append(Notice("header_guessed", cause, advice, remedy=remedy))
     start = top + header
     while header and start < len(rows) - 1 and detector.holds_units(start):
         start += 1
     if start == len(rows):
-        raise no_rows()
+        advice = "Send a table; if its only row is data, use `header=false`."
+        raise refusal(Message("The file has no rows of data.", advice, remedy={"header": False}))
     skipped = [*rows[:top], *rows[top + header : start]]
     return Layout(rows[top] if header else None, rows[start:], skipped, notices)
 
@@ -99,4 +101,4 @@ def empty_notices(numbers: Sequence[int], noun: str) -> list[Notice]:
         f"Left out {counted(len(numbers), f'empty {noun}')} within the table, first {noun} "
         f"{numbers[0]:,}. To keep one as a row of missing values, write NA in it."
     )
-    return [Notice("rows_skipped", message)]
+    return [Notice("empty_rows_skipped", message)]

@@ -35,7 +35,7 @@ class DataLines:
     def n_lines(self) -> int:
         return self.content.count(b"\n") + 1
 
-    def split(self) -> tuple[list[pa.ChunkedArray], list[Notice]]:
+    def split(self, *, is_aligned: bool) -> tuple[list[pa.ChunkedArray], list[Notice]]:
         """Have Arrow split the text, and even out its rows first only if they need it."""
         if self._suits_arrow():
             with suppress(pa.ArrowInvalid):
@@ -47,6 +47,12 @@ class DataLines:
         empty: list[int] = []
         writer = csv.writer(evened, delimiter=self.delimiter, lineterminator="\n")
         for number, row in self._rows(empty):
+            if len(row) < self.width and is_aligned:
+                raise refusal(
+                    f"Line {number:,} has {counted(len(row), 'value')} for {self.width:,} columns, "
+                    "and spaces do not show which is missing. Write NA in its place, or set "
+                    "`delimiter`."
+                )
             if len(row) < self.width:
                 short.append(number)
             writer.writerow(row + [""] * (self.width - len(row)))

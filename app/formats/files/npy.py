@@ -24,10 +24,7 @@ _LONGEST_HEADER = 2_000_000
 
 def read(content: bytes, options: Options, limits: Limits) -> Reading:
     try:
-        _require_loadable(content, limits)
-        array = np.atleast_1d(
-            np.load(io.BytesIO(content), allow_pickle=False, max_header_size=_LONGEST_HEADER)
-        )
+        array = _viewed(content, limits)
     except (ValueError, TypeError, EOFError, SyntaxError, TokenError, RecursionError):
         raise refusal("The npy file is damaged or cut short. Save it again.") from None
     if array.dtype.names:
@@ -48,12 +45,13 @@ def read(content: bytes, options: Options, limits: Limits) -> Reading:
     return Reading(table, "npy", Options(), notices)
 
 
-def _require_loadable(content: bytes, limits: Limits) -> None:
+def _viewed(content: bytes, limits: Limits) -> NDArray[Any]:
+    """Return the array where it lies, unless it is refused."""
     file = io.BytesIO(content)
     if npy_format.read_magic(file) == (1, 0):
-        shape, _, dtype = npy_format.read_array_header_1_0(file, _LONGEST_HEADER)
+        shape, is_by_column, dtype = npy_format.read_array_header_1_0(file, _LONGEST_HEADER)
     else:
-        shape, _, dtype = npy_format.read_array_header_2_0(file, _LONGEST_HEADER)
+        shape, is_by_column, dtype = npy_format.read_array_header_2_0(file, _LONGEST_HEADER)
     parts = [dtype[name] for name in dtype.names] if dtype.names else [dtype]
     for part in parts:
         is_text = bool(dtype.names) and part.kind in "USM" and part.itemsize > 0
@@ -67,6 +65,8 @@ def _require_loadable(content: bytes, limits: Limits) -> None:
         raise no_rows()
     n_bytes = len(content) + math.prod(shape) * dtype.itemsize + _BYTES_PER_CELL * n_cells
     require_fits(n_cells, n_bytes, limits, len(parts) * math.prod(shape[1:]))
+    cells = np.frombuffer(content, dtype, math.prod(shape), file.tell())
+    return cells.reshape(shape or 1, order="F" if is_by_column else "C")
 
 
 def _field(name: str, values: NDArray[Any]) -> Column:

@@ -44,20 +44,34 @@ def _pattern(mark: str, other: str) -> str:
 
 
 _NUMBER: dict[Mark, str] = {".": _pattern(".", ","), ",": _pattern(",", ".")}
-_CURRENCY = "[$€£¥₹]"
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹]|(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD)(?: |$))"
 # One letter against the digits is more often a code, as in seat 12A, unless it is a common unit.
 _UNIT = (
     rf" ?(?:%|{_CURRENCY}|°[CF]?|[gmshltLVW]|m[23]|[A-Za-zμ][A-Za-z/]{{1,7}}[23]?)| [A-Za-zμ][23]?"
 )
 _NO_UNITS = ("", "st", "nd", "rd", "th", "am", "pm", "AM", "PM")
 _AMOUNT = (
-    rf"^(?P<sign>[-(]?)(?P<before>(?:{_CURRENCY} ?)?)"
+    rf"^(?P<sign>[-+(]?)(?P<before>(?:{_CURRENCY} *)?)"
     rf"(?P<digits>[-+]?[0-9.,' ]*[0-9])(?P<after>(?:{_UNIT})?)(?P<close>\)?)$"
 )
+_DIGITS = "[0-9.,' ]*[0-9] *"
+# How accountants write a negative amount and a zero, and the usual way to write the same.
+_ACCOUNTANTS = {
+    rf"^({_CURRENCY}) *\(({_DIGITS})\)$": r"(\1\2)",
+    rf"^\(({_DIGITS})\) *({_CURRENCY}|%)$": r"(\1\2)",
+    rf"^({_CURRENCY} *{_DIGITS})-$": r"-\1",
+    rf"^({_DIGITS})- *({_CURRENCY}|%)$": r"-\1\2",
+    rf"^({_CURRENCY}) *-$": r"\1 0",
+    rf"^- *({_CURRENCY})$": r"0\1",
+}
+_ANY_ACCOUNTANTS = "|".join(_ACCOUNTANTS)
+_IS_ACCOUNTANTS = re.compile(_ANY_ACCOUNTANTS).match
+MULTIPLE = re.compile(rf"{_CURRENCY}?(?:[kKMB]|MM|[mb]n|[Mm]io|Mrd|[mb]illion|thousand)")
+"""Units that multiply their number."""
 _IS_NUMBER = {mark: re.compile(pattern).fullmatch for mark, pattern in _NUMBER.items()}
 _IS_AMOUNT = re.compile(_AMOUNT).fullmatch
 _IS_OFFICIAL_GAP = re.compile(OFFICIAL_GAP).match
-_LONGEST_NUMBER = 400
+LONGEST_NUMBER = 400
 _ENOUGH_VOTES = 500
 _SAMPLE_CELLS = 200
 _LOOK_ALIKES = {"\u2212": "-", "\u2019": "'"}
@@ -73,7 +87,7 @@ class Kind(IntEnum):
 
 
 def kind_of(cell: str) -> Kind:
-    if len(cell) > _LONGEST_NUMBER:
+    if len(cell) > LONGEST_NUMBER:
         return Kind.WORD
     cell = _plain(cell)
     if cell.lower() in _LOWER_GAPS or _IS_OFFICIAL_GAP(cell):
@@ -88,7 +102,7 @@ def kind_of(cell: str) -> Kind:
 def decimal_mark(cells: Iterable[str]) -> Mark | None:
     """Return the mark of most of the numbers that can be read in only one way."""
     votes: Counter[Mark] = Counter()
-    for cell in map(_plain, cells):
+    for cell in (_plain(each) for each in cells if len(each) <= LONGEST_NUMBER):
         if "." in cell or "," in cell:
             amount = _IS_AMOUNT(cell)
             fits = [
@@ -101,10 +115,34 @@ def decimal_mark(cells: Iterable[str]) -> Mark | None:
     return votes.most_common(1)[0][0] if votes else None
 
 
+def shows_thousands(
+    cells: pa.Array, n_columns: int, separator: Mark, delimiter: str | None
+) -> bool:
+    """Tell whether a column's 1,300 is a whole number, in a file where no cell alone says so.
+
+    Whoever writes decimals writes either 800,000 and 1,300, or 800 and 1,3. And decimal commas
+    seldom come with commas between the cells, so there less is proof enough.
+    """
+
+    def has(pattern: str) -> Flags:
+        found = flags(pc.match_substring_regex(cells, rf"^[^\pL\pN]*{pattern}[^\pN]*$"))
+        return np.asarray(found.reshape(n_columns, -1).any(axis=1))
+
+    grouped = f"[1-9][0-9]{{0,2}}[{separator}][0-9]{{2}}"
+    is_round = has(f"{grouped}0")
+    if separator != delimiter:
+        return bool((is_round & has("[1-9][0-9]{2}")).any())
+    signs = is_round | has("[1-9][0-9]{0,2}") | has(f"(?:{_CURRENCY}.*|.*{_CURRENCY})")
+    return bool((signs & has(f"{grouped}[0-9]")).any())
+
+
 def _plain(cell: str) -> str:
     if not cell.isascii():
         cell = unicodedata.normalize("NFKC", cell).translate(str.maketrans(_LOOK_ALIKES))
-    return cell.strip()
+    cell = cell.strip()
+    for pattern, usual in _ACCOUNTANTS.items() if _IS_ACCOUNTANTS(cell) else ():
+        cell = re.sub(pattern, usual, cell)
+    return cell
 
 
 def plain(cells: pa.Array) -> pa.Array:
@@ -113,6 +151,9 @@ def plain(cells: pa.Array) -> pa.Array:
         cells = pc.utf8_normalize(cells, "NFKC")
         for look_alike, character in _LOOK_ALIKES.items():
             cells = pc.replace_substring(cells, look_alike, character)
+    if pc.any(pc.match_substring_regex(cells, _ANY_ACCOUNTANTS)).as_py():
+        for pattern, usual in _ACCOUNTANTS.items():
+            cells = pc.replace_substring_regex(cells, pattern, usual)
     is_gap = pc.is_in(pc.ascii_lower(cells), pa.array(_LOWER_GAPS, cells.type))
     return without(cells, pc.or_(is_gap, pc.match_substring_regex(cells, OFFICIAL_GAP)))
 

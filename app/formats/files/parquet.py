@@ -24,11 +24,15 @@ from app.formats.files.base import (
     require_unpackable,
     strings,
 )
+from app.formats.table import SECONDS, tags_as_text
 from app.limits import Limits
 
 _BYTES_PER_CELL = 24
 _PERIOD = "pandas.period"
-_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+_TICKS_IN_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+
+UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+"""pandas' name for one, which outlasts its metadata when another program copies the file."""
 
 
 def read(content: bytes, options: Options, limits: Limits) -> Reading:
@@ -56,6 +60,8 @@ def read(content: bytes, options: Options, limits: Limits) -> Reading:
 
     kept, left_out = usable(read, index)
     table, notices = assembly.assemble(list(kept.values()), options, has_header=True)
+    levels = {name for name, c in zip(table.names, kept.values(), strict=True) if c.is_index}
+    table = replace(table, set_aside={*table.set_aside, *levels - {table.id_column}})
     return Reading(table, "parquet", Options(), [*notices, *left_out])
 
 
@@ -75,7 +81,7 @@ def usable(
     )
     if unusable and not kept:
         raise refusal(message)
-    return kept, [Notice("columns_left_out", message)] if unusable else []
+    return kept, [Notice("columns_not_stored", message)] if unusable else []
 
 
 def _require_fits(metadata: pq.FileMetaData, file_size: int, limits: Limits) -> None:
@@ -92,7 +98,7 @@ def _require_fits(metadata: pq.FileMetaData, file_size: int, limits: Limits) -> 
 
 def _with_index(stored: pa.Table) -> tuple[pa.Table, list[str]]:
     """Return the names of pandas' index too. Of an even range, pandas stores only the ends."""
-    names = []
+    names = list(filter(UNNAMED_INDEX.fullmatch, stored.column_names))
     for level in dict(stored.schema.pandas_metadata or {}).get("index_columns", []):
         if isinstance(level, str):
             names.append(level)
@@ -126,7 +132,7 @@ def _without_extension(field: pa.Field, cells: pa.Array) -> pa.Array:
 
 
 def column_of(field: pa.Field, cells: pa.Array) -> Column | None:
-    title = "" if _UNNAMED_INDEX.fullmatch(field.name) else field.name
+    title = "" if UNNAMED_INDEX.fullmatch(field.name) else field.name
     cells = _without_extension(field, cells)
     if pa.types.is_dictionary(cells.type):
         if is_text(cells.type.value_type):
@@ -134,6 +140,9 @@ def column_of(field: pa.Field, cells: pa.Array) -> Column | None:
             codes = cells.indices.cast(pa.int64()).fill_null(-1)
             return Column(title, np.array([*words, None], object)[np.asarray(codes)].tolist())
         cells = cells.dictionary_decode()
+    if pa.types.is_duration(cells.type):
+        ticks = np.asarray(cells.cast(pa.int64()).cast(pa.float64(), safe=False))
+        return Column(title, ticks / _TICKS_IN_A_SECOND[cells.type.unit], unit=SECONDS)
     if _is_number(cells.type):
         numbers = np.asarray(cells.cast(pa.float64(), safe=False))
         # A long id has more digits than a float.
@@ -151,6 +160,8 @@ def column_of(field: pa.Field, cells: pa.Array) -> Column | None:
     if _is_number(getattr(cells.type, "value_type", pa.null())):
         vectors = cell_values.as_vectors(cells)
         return None if vectors is None else Column(title, vectors)
+    if is_text(getattr(cells.type, "value_type", pa.null())):
+        return Column(title, list(map(tags_as_text, cells.to_pylist())))
     return None
 
 

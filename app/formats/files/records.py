@@ -23,8 +23,10 @@ from app.formats.files.header import HeaderDetector
 from app.formats.table import LARGEST_EXACT_INTEGER
 from app.limits import Limits
 
-# A CSV may begin with a bracket too, in a name or a vector.
+# A CSV may begin with a bracket too, in a name or a vector. JSON below a comment or in Markdown's
+# fence is invalid, but no CSV either.
 _BEGINNING = re.compile(
+    r"(?:\s*+(?:```|//|/\*)[^\n]*+)*+"
     r'\s*(?:(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*(?:\[|-?[0-9][0-9.eE+-]*\s*,|\]\s*\Z))'
 )
 _SPACE = re.compile(r"\s*")

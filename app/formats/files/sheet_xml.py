@@ -15,7 +15,7 @@ from xml.etree import ElementTree
 from app.formats.files.base import require_fits, require_unpackable
 from app.limits import MB, Limits
 
-_BOOK, _LINKS = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
+BOOK, _LINKS = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
 _BYTES_PER_CELL = 100
 # So few cells, beyond so much empty space, are no part of the table.
 _MOST_STRAYS = 20
@@ -48,10 +48,10 @@ def prepare(content: bytes, limits: Limits) -> tuple[bytes, dict[str, LeftOut]]:
         unpacked = sum(part.file_size for part in archive.infolist())
         require_fits(0, unpacked, limits)
         require_unpackable(unpacked, limits)
-        may_be_unset = bool(_NEVER_CALCULATED.search(archive.read(_BOOK)))
-        for sheet, part in _parts(archive):
+        book = archive.read(BOOK)
+        for sheet, part in parts(archive):
             xml = archive.read(part)
-            found = LeftOut(_strays(xml, limits), _unset_formulas(xml, zeros=may_be_unset))
+            found = LeftOut(_strays(xml, limits), unset_formulas(xml, book))
             left_out[sheet] = found
             if found.strays or found.formulas:
                 changed[part] = _without(xml, {*found.strays, *found.formulas})
@@ -64,12 +64,17 @@ def prepare(content: bytes, limits: Limits) -> tuple[bytes, dict[str, LeftOut]]:
     return file.getvalue(), left_out
 
 
-def _parts(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:
+def file_names(archive: zipfile.ZipFile) -> dict[str, str]:
+    """Return each file's name in the archive, by its usual spelling in lower case."""
+    return {name.lower().replace("\\", "/"): name for name in archive.namelist()}
+
+
+def parts(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:
     """Yield each sheet's name with its file's."""
     links = ElementTree.fromstring(archive.read(_LINKS))
     targets = {link.get("Id"): link.get("Target", "") for link in links}
-    files = {name.lower().replace("\\", "/"): name for name in archive.namelist()}
-    for sheet in ElementTree.fromstring(archive.read(_BOOK)).iterfind(".//{*}sheet"):
+    files = file_names(archive)
+    for sheet in ElementTree.fromstring(archive.read(BOOK)).iterfind(".//{*}sheet"):
         link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
         target = targets.get(link, "").lower().removeprefix("/").removeprefix("xl/")
         if part := files.get(f"xl/{target}"):
@@ -92,13 +97,13 @@ def _strays(xml: bytes, limits: Limits) -> list[str]:
     for references in _references(xml):
         letters.update(column for column, _ in references)
         digits.update(row for _, row in references)
-    columns = {_column_number(column): count for column, count in letters.items()}
+    columns = {column_number(column): count for column, count in letters.items()}
     rows = {int(row): count for row, count in digits.items()}
     height, width = _extent(rows, _EMPTY_ROWS), _extent(columns, _EMPTY_COLUMNS)
     require_fits(height * width, _BYTES_PER_CELL * height * width, limits)
     if (height, width) == (max(rows, default=0), max(columns, default=0)):
         return []
-    outside = {column for column in letters if _column_number(column) > width}
+    outside = {column for column in letters if column_number(column) > width}
     return [
         (column + row).decode()
         for references in _references(xml)
@@ -119,11 +124,11 @@ def _extent(counts: dict[int, int], empty: int) -> int:
     return extent
 
 
-def _column_number(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     return sum((code - ord("@")) * 26**power for power, code in enumerate(letters.upper()[::-1]))
 
 
-def _unset_formulas(xml: bytes, *, zeros: bool) -> list[str]:
+def unset_formulas(xml: bytes, book: bytes) -> list[str]:
     """XlsxWriter saves a 0 for every formula, and asks for the workbook to be calculated."""
     if not _FORMULA.search(xml):
         return []
@@ -132,7 +137,7 @@ def _unset_formulas(xml: bytes, *, zeros: bool) -> list[str]:
         if _FORMULA.search(cell["inside"]) and not _IS_TEXT.search(cell[0]):
             value = _VALUE.search(cell["inside"])
             values[cell["reference"].decode()] = value and value[1]
-    are_unset = zeros and set(values.values()) == {b"0"}
+    are_unset = _NEVER_CALCULATED.search(book) and set(values.values()) == {b"0"}
     return [reference for reference, value in values.items() if are_unset or not value]
 
 

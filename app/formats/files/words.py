@@ -4,7 +4,6 @@ A call into Arrow costs as much as some hundred cells, so a wide table cannot af
 column.
 """
 
-import unicodedata
 from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any
@@ -16,10 +15,10 @@ from numpy.typing import NDArray
 
 from app.core.types import Flags, Floats, Ints
 from app.formats.files import numerals
-from app.formats.files.base import Mark
+from app.formats.files.base import Mark, composed
 
 # A cell that is neither short nor begins like a number is spared the slower patterns.
-_MAY_BE_A_NUMBER = r"^[^\pL]{0,6}\pN|^.{0,9}$"
+_MAY_BE_A_NUMBER = r"^.{0,4}[^\pL]*\pN|^.{0,9}$|^[^\pL]*-[^\pL]*$"
 
 
 class Words:
@@ -36,6 +35,7 @@ class Words:
         self.is_text_gap = self.is_named_gap | self.among(numerals.TEXT_GAPS)
 
         tried = self.matching(_MAY_BE_A_NUMBER) & ~self.is_named_gap
+        tried &= np.asarray(pc.utf8_length(self.text)) <= numerals.LONGEST_NUMBER
         written = numerals.plain(self.text.filter(tried))
         self.is_number_gap = _spread(numerals.flags(written.is_null()), tried, False)
         self.is_number_gap |= self.is_named_gap
@@ -94,8 +94,8 @@ class Words:
         return self.matching("[a-z]")
 
     @cached_property
-    def has_comma(self) -> Flags:
-        return self.matching(",")
+    def has_mark(self) -> dict[Mark, Flags]:
+        return {mark: self.matching(f"[{mark}]") for mark in numerals.MARKS}
 
     @cached_property
     def loses_digits(self) -> Flags:
@@ -111,6 +111,6 @@ def _spread(values: NDArray[Any], mask: Flags, otherwise: object) -> NDArray[Any
 def _one_spelling(words: pa.Array) -> pa.Array:
     """Make equal the words that look equal, but for a separate accent or a no-break space."""
     if not pc.all(pc.string_is_ascii(words)).as_py():
-        composed = (unicodedata.normalize("NFC", word) for word in words.to_pylist())
-        words = pa.array([word.replace("\u00a0", " ") for word in composed], words.type)
+        spelt = [composed(word).replace("\u00a0", " ") for word in words.to_pylist()]
+        words = pa.array(spelt, words.type)
     return pc.utf8_trim_whitespace(words)

@@ -1,26 +1,40 @@
-"""xlsx workbooks."""
+"""xlsx and xls workbooks."""
 
 import io
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
-from datetime import datetime, time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from xml.etree.ElementTree import ParseError
 
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from app.core.errors import Notice, counted, name_some, quote
-from app.core.preprocessing.columns import number_as_text
 from app.errors import InvalidRequestError
-from app.formats.files import footers, layout, numerals, sheet_choice, sheet_xml
-from app.formats.files.base import Cells, Grid, Options, Placement, Row, no_rows, refusal, strings
+from app.formats.files import footers, layout, numerals, percent_cells, sheet_choice, sheet_xml
+from app.formats.files.base import (
+    Cells,
+    Grid,
+    Options,
+    Placement,
+    Row,
+    as_text,
+    no_rows,
+    refusal,
+    require_fits,
+    strings,
+)
 from app.formats.files.sheet_xml import LeftOut
+from app.formats.table import FRACTION
 from app.limits import Limits
 
 Values = list[list[object]]
 
+XLS = b"\xd0\xcf\x11\xe0"
+
 _SAMPLE_ROWS = 100
+_BYTES_PER_CELL = 100
 _DAMAGE = (
     CalamineError,
     zipfile.BadZipFile,
@@ -35,15 +49,20 @@ _DAMAGE = (
 
 
 def split(content: bytes, options: Options, limits: Limits) -> Grid:
+    is_xls = content.startswith(XLS)
     try:
-        content, left_out = sheet_xml.prepare(content, limits)
+        content, left_out = (content, {}) if is_xls else sheet_xml.prepare(content, limits)
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
             sheet, others = _choose_sheet(book, options.sheet)
-            values = _values(book, sheet)
-    except _DAMAGE:
+            values = _values(book, sheet, limits)
+        percents = {} if is_xls else percent_cells.find(content, sheet)
+    except BaseException as error:
+        # Rust's panic is no Exception, and its class cannot be imported.
+        if not isinstance(error, _DAMAGE) and type(error).__name__ != "PanicException":
+            raise
         raise refusal(
-            "The file is a zip archive, but not a whole xlsx workbook. Save it again as xlsx, or "
-            "unpack it and send the table inside."
+            "The file is not a whole xlsx or xls workbook, or has a password. Save it again as "
+            "xlsx, with no password."
         ) from None
 
     notices = _left_out_notices(left_out[sheet]) if sheet in left_out else []
@@ -53,18 +72,29 @@ def split(content: bytes, options: Options, limits: Limits) -> Grid:
     try:
         if others and options.sheet is None:
             notices.append(Notice("other_sheets", hint.strip()))
-        return _grid(values, sheet, options, notices, hint)
+        grid = _grid(values, percents, sheet, options, notices, hint)
+        return replace(grid, format="xls") if is_xls else grid
     except InvalidRequestError as error:
         causes = (each.message for each in notices if each.code != "other_sheets")
-        raise refusal(" ".join([error.detail, *causes]) + hint) from None
+        cause = " ".join([error.message.cause, *causes]) + hint
+        raise refusal(replace(error.message, cause=cause)) from None
 
 
-def _grid(values: Values, sheet: str, options: Options, notices: list[Notice], hint: str) -> Grid:
+def _grid(
+    values: Values,
+    percents: Mapping[int, Sequence[int]],
+    sheet: str,
+    options: Options,
+    notices: list[Notice],
+    hint: str,
+) -> Grid:
     numbers = [
         number
         for number, row in enumerate(values, 1)
         if any(not isinstance(cell, str) or cell.strip() for cell in row)
     ]
+    if not numbers:
+        raise no_rows("sheet" if hint else "file")
     head = layout.head(_rows(values, numbers))
     below = footers.find(head, list(layout.filled(_rows(values, numbers[-footers.MOST_ROWS :]))))
     end = below[0].number if below else len(values) + 1
@@ -72,6 +102,11 @@ def _grid(values: Values, sheet: str, options: Options, notices: list[Notice], h
     numbers = [number for number in numbers if found.sample[0].number <= number < end]
     body = [values[number - 1] for number in numbers]
     columns = [_cells(column) for column in zip(*body, strict=True)]
+    for position, cells in enumerate(columns):
+        if position in percents and cells.numbers is not None:
+            are_percents = np.isin(numbers, percents[position])[~np.isnan(cells.numbers)]
+            if 2 * np.count_nonzero(are_percents) > len(are_percents):
+                columns[position] = cells._replace(unit=FRACTION)
 
     written = (cell for row in body[:_SAMPLE_ROWS] for cell in row if isinstance(cell, str))
     mark = options.decimal or numerals.decimal_mark(written)
@@ -113,9 +148,11 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[str, list
     return chosen, [name for name in visible if name != chosen]
 
 
-def _values(book: CalamineWorkbook, name: str) -> Values:
+def _values(book: CalamineWorkbook, name: str, limits: Limits) -> Values:
     """A cell that is merged downwards is the value of each of its rows."""
     sheet = book.get_sheet_by_name(name)
+    n_cells = (sheet.total_height + 1) * (sheet.total_width + 1)
+    require_fits(n_cells, _BYTES_PER_CELL * n_cells, limits)
     values: Values = [list(row) for row in sheet.to_python(skip_empty_area=False)]
     for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in values[top + 1 : bottom + 1]:
@@ -131,19 +168,19 @@ def _left_out_notices(cells: LeftOut) -> list[Notice]:
             f"Left out {counted(len(cells.strays), 'stray cell')}, far from the table: "
             f"{name_some(cells.strays)}. If one is data, move it into the table."
         )
-        notices.append(Notice("rows_skipped", message))
+        notices.append(Notice("stray_cells_skipped", message))
     if cells.formulas:
         message = (
             f"These cells count as missing, because they hold formulas with no saved value: "
             f"{name_some(cells.formulas)}. Open the workbook in a spreadsheet, which calculates "
             "them, and save it again."
         )
-        notices.append(Notice("empty_column", message))
+        notices.append(Notice("formulas_not_calculated", message))
     return notices
 
 
 def _rows(values: Sequence[Sequence[object]], numbers: Sequence[int]) -> Iterator[Row]:
-    return (Row(number, list(map(_as_text, values[number - 1]))) for number in numbers)
+    return (Row(number, list(map(as_text, values[number - 1]))) for number in numbers)
 
 
 def _cells(column: Sequence[object]) -> Cells:
@@ -151,12 +188,4 @@ def _cells(column: Sequence[object]) -> Cells:
     gaps = np.flatnonzero(np.isnan(numbers)).tolist()
     if all(column[row] == "" for row in gaps):
         return Cells(None, numbers)
-    return Cells(strings(map(_as_text, column)), numbers if len(gaps) < len(column) else None)
-
-
-def _as_text(cell: object) -> str:
-    if isinstance(cell, float):
-        return number_as_text(cell)
-    if isinstance(cell, datetime) and cell.time() == time.min:
-        return str(cell.date())
-    return str(cell)
+    return Cells(strings(map(as_text, column)), numbers if len(gaps) < len(column) else None)

@@ -8,7 +8,9 @@ import itertools
 import mmap
 import re
 import struct
+import sys
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from types import GenericAlias
@@ -96,12 +98,10 @@ def _matrix(body: mmap.mmap, start: int, memory: int) -> tuple[NDArray[np.float6
     values, position = bytearray(), start + 1
     width = _whole_rows(body, position, memory).partition(b"]")[0].count(b",") + 1
     memory -= _BYTES_PER_COLUMN * width
-    # A tuple of fixed length refuses a ragged row, and is quicker to fill and to pack than a list.
-    decoder = msgspec.json.Decoder(GenericAlias(list, GenericAlias(tuple, (float,) * width)))
-    pack = struct.Struct(f"{width}d").pack
+    pack = _packer(width)
     while True:
         chunk = _whole_rows(body, position, memory - len(values))
-        packed = b"".join(itertools.starmap(pack, decoder.decode(b"[%b]" % chunk)))
+        packed = pack(b"[%b]" % chunk)
         if np.abs(np.frombuffer(packed)).max() >= 2**53 and _LONG_INTEGER.search(chunk):
             raise ValueError("an integer that a float would round")
         values += packed
@@ -112,6 +112,30 @@ def _matrix(body: mmap.mmap, start: int, memory: int) -> tuple[NDArray[np.float6
         position = after.end()
         if after[1] == b"]":
             return np.frombuffer(values).reshape(-1, width), position
+
+
+def _packer(width: int) -> Callable[[bytes], bytes]:
+    """Return what turns rows of so many numbers into doubles, and raises `ValueError` otherwise."""
+    if sys.version_info >= (3, 14):
+        # pysimdjson has no wheel there. A tuple of fixed length refuses a ragged row.
+        decoder = msgspec.json.Decoder(GenericAlias(list, GenericAlias(tuple, (float,) * width)))
+        pack = struct.Struct(f"{width}d").pack
+        return lambda text: b"".join(itertools.starmap(pack, decoder.decode(text)))
+    import simdjson
+
+    parser = simdjson.Parser()
+
+    def flattened(text: bytes) -> bytes:
+        try:
+            rows: Any = parser.parse(text)
+            # It would flatten ragged or deeper arrays too.
+            if set(map(len, rows)) != {width} or text.count(b"[") != len(rows) + 1:
+                raise ValueError("no matrix")
+            return bytes(rows.as_buffer(of_type="d"))
+        except (TypeError, RuntimeError) as error:
+            raise ValueError("not all numbers") from error
+
+    return flattened
 
 
 def _whole_rows(body: mmap.mmap, start: int, memory: int) -> bytes:

@@ -130,6 +130,39 @@ def contingency(
     )
 
 
+@picture
+def breakdown(
+    counts: Ints,
+    sizes: Ints,
+    *,
+    column: str,
+    values: Sequence[str],
+    cluster_ids: Sequence[int],
+    names: Mapping[int, str],
+) -> Figure:
+    """Draw `counts[cluster, value]` as shares of the clusters, with the values in their order."""
+    rows, columns = greatest(sizes, MAX_CLUSTERS), greatest(counts.sum(axis=0), MAX_CLASSES)
+    shares = 100 * counts[np.ix_(rows, columns)] / sizes[rows, None]
+    notes = ["The share of each cluster's rows that has each value."]
+    if shares.shape != counts.shape:
+        notes.append("Only the largest clusters and the commonest values are shown.")
+    clusters = [cluster_ids[row] for row in rows]
+    return _heatmap(
+        shares,
+        [[f"{share:.0f}%" if share else "" for share in row] for row in shares],
+        colour_map="Blues",
+        limits=(0, shares.max() or 100),
+        clusters=clusters,
+        row_names=[name_of(cluster, names) for cluster in clusters],
+        column_names=[values[each] for each in columns],
+        column_title=fit(column, LEAST_TABLE_WIDTH, SMALL_SIZE),
+        row_title="Cluster",
+        key_title="Share of the cluster, %",
+        title=f"Clusters by {column}",
+        notes=notes,
+    )
+
+
 def _heatmap(
     values: Floats,
     cells: Sequence[Sequence[str]],

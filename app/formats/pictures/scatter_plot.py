@@ -13,7 +13,7 @@ from matplotlib.transforms import Bbox
 
 from app.core.cluster.predictor import NOISE
 from app.core.errors import counted
-from app.core.types import Floats, Ints
+from app.core.types import Flags, Floats, Ints
 from app.formats.pictures.clusters import MAX_CLUSTERS, NAME_WIDTH, greatest, name_of
 from app.formats.pictures.colours import INK, colour_of, marker_of
 from app.formats.pictures.style import (
@@ -29,6 +29,7 @@ from app.formats.pictures.text import fit, width_of
 
 MAX_POINTS = 200_000
 MAX_VECTOR_POINTS = 1_500
+_SQUARES, _MOSTLY = 12, 0.7
 
 # With more clusters than this, the labels on the points are cut short.
 MAX_FULL_LABELS = 10
@@ -95,7 +96,8 @@ def scatter(
     n_noise = int(np.count_nonzero(labels == NOISE))
     draw_legend(axes, sizes | ({NOISE: n_noise} if n_noise else {}), names)
     lay_out(figure)
-    anchors = {c: anchor_of(points[labels == c], centers.get(c)) for c in sizes}
+    purity = _purity(points, labels)
+    anchors = {c: anchor_of(_purest(points, labels == c, purity), centers.get(c)) for c in sizes}
     label_clusters(axes, anchors, names, keep_clear=centers.values())
     return figure
 
@@ -119,6 +121,20 @@ def _draw_points(axes: Axes, points: Floats, labels: Ints) -> None:
 def _shape(marker: str) -> Path:
     style = MarkerStyle(marker)
     return style.get_path().transformed(style.get_transform())
+
+
+def _purity(points: Floats, labels: Ints) -> Floats:
+    """Return the share of each row's own cluster in its small square of the picture."""
+    cells = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-300) * _SQUARES
+    squares = cells.astype(np.int64) @ [_SQUARES + 1, 1]
+    own = np.unique(squares * (labels.max() + 2) + labels + 1, return_inverse=True)[1]
+    purity: Floats = np.bincount(own)[own] / (np.bincount(squares)[squares] + 1)
+    return purity
+
+
+def _purest(points: Floats, is_member: Flags, purity: Floats) -> Floats:
+    """A label must not stand where another cluster's rows are most."""
+    return points[is_member & (purity >= min(purity[is_member].max(), _MOSTLY))]
 
 
 def anchor_of(members: Floats, center: Floats | None) -> Floats:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import jinja2
 
+from app.core.phrases import percent
+
 
 @dataclass(frozen=True)
 class Cluster:
@@ -19,8 +21,8 @@ class Cluster:
     share: float
     fitted_share: float | None
     summary: str
-    features: Sequence[tuple[str, str, str]]
-    """Each with its value in the cluster, and overall."""
+    features: Sequence[Sequence[str]]
+    """Each one's name, then its value in the cluster and overall: of any new rows, and the fit."""
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,16 @@ class Report:
     clusters: Sequence[Cluster]
     n_clusters: int
     """Of which `clusters` may be only the largest."""
+    is_scored: bool
+    """Whether the sizes are of new rows, and the summaries of the fit's."""
+    has_new_means: bool
     pictures: Sequence[Picture]
     tables: Sequence[Table]
     notes: Sequence[str]
 
 
 def render(report: Report) -> str:
-    return _template().render(vars(report))
+    return _template().render(vars(report), percent=percent)
 
 
 @functools.cache

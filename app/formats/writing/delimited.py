@@ -7,13 +7,11 @@ from contextlib import suppress
 from itertools import chain, islice, pairwise
 from typing import Any
 
-from app.formats.files import Options, columns, dialect
-from app.formats.files.base import Grid, Row
-from app.formats.files.numerals import Kind, kind_of
-from app.formats.writing.csv import defused
+import pyarrow.compute as pc
 
-# A telephone number, or a dash for no value.
-_HARMLESS = re.compile(r"[+-][0-9 ().-]*")
+from app.formats.files import Options, columns, dialect, numerals
+from app.formats.files.base import Grid, Row
+from app.formats.writing.csv import defused
 
 
 def extended(
@@ -29,7 +27,7 @@ def extended(
     written = content.decode(encoding).replace("\0", "").removesuffix("\x1a")
     text, _ = dialect.decode(content, encoding)
     text, delimiter = dialect.separate(text, options.delimiter, options.decimal)
-    writer = _Writer(grid, delimiter, columns.decimal_mark(grid, options), "\t" in written)
+    writer = _Writer(grid, delimiter, _decimal_mark(grid, options, delimiter), "\t" in written)
     placed = zip(grid.placement.rows(), rows, strict=True)
     if grid.placement.header is not None:
         placed = chain([(grid.placement.header, titles)], placed)  # type: ignore[assignment]
@@ -70,7 +68,7 @@ class _Writer:
     ) -> str:
         body = line.rstrip("\r\n")
         end, fitted = line[len(body) :], self._fitted(cells, is_header) if added else cells
-        safe = [_as_text(cell) for cell in fitted]
+        safe = [defused(cell, self._delimiter, as_typed=True) for cell in fitted]
         if safe != cells or (self._is_one_column and self._delimiter in body):
             body = self._delimiter.join(map(self._quoted, safe))
         elif self._is_aligned:
@@ -89,7 +87,7 @@ class _Writer:
 
     def _cell(self, value: object) -> str:
         if isinstance(value, str | None):
-            return self._quoted(defused(value or ""))
+            return self._quoted(defused(value or "", self._delimiter))
         return self._quoted(str(value).lower().replace(".", self._mark))
 
     def _quoted(self, cell: str) -> str:
@@ -98,14 +96,14 @@ class _Writer:
         return '"' + cell.replace('"', '""') + '"' if self._needs_quotes.search(cell) else cell
 
 
-def _as_text(cell: str) -> str:
-    """Only what could run as a formula is changed, and not an amount such as -$5 or +3%."""
-    safe = defused(cell)
-    return cell if safe is cell or _HARMLESS.fullmatch(cell) or _is_signed_number(cell) else safe
-
-
-def _is_signed_number(cell: str) -> bool:
-    return cell[0] in "+-" and kind_of(cell) != Kind.WORD
+def _decimal_mark(grid: Grid, options: Options, delimiter: str) -> str:
+    """Where no cell shows the mark, semicolons are the sign of decimal commas."""
+    mark = columns.decimal_mark(grid, options)
+    if mark == "," or delimiter != ";" or grid.detected.decimal:
+        return mark
+    words = (cells.as_words() for cells in grid.columns)
+    pointed = (each.filter(pc.match_substring(each, ".")).unique().to_pylist() for each in words)
+    return numerals.decimal_mark(chain.from_iterable(pointed)) or ","
 
 
 def _encoded(text: str, encoding: str, *, was_ascii: bool) -> bytes:

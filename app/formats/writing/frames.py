@@ -1,11 +1,14 @@
 """What the writers take: rows as Arrow tables, a part at a time."""
 
+import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from app.formats.files.base import strings
 from app.formats.files.parquet import column_of
 from app.formats.parts import Parts
 from app.formats.table import Table
@@ -38,24 +41,36 @@ def with_added(frames: Frames, added: Mapping[str, Column]) -> Frames:
 
 
 def as_plain(frame: pa.Table) -> pa.Table:
-    """Return the columns that a cell of a spreadsheet can hold, with odd types as text."""
-    columns = {}
-    for field, cells in zip(frame.schema, frame.columns, strict=True):
-        kind = field.type
-        if pa.types.is_integer(kind) or kind in (
-            pa.float32(),
-            pa.float64(),
-            pa.bool_(),
-            pa.string(),
-        ):
-            columns[field.name] = cells
-        elif (read := column_of(field, cells.combine_chunks())) and getattr(
-            read.values, "ndim", 1
-        ) == 1:
-            columns[field.name] = (
-                pa.array(read.values, from_pandas=True) if read.spelling is None else read.spelling
-            )
-    return pa.table(columns)
+    """Return the columns that cells of a spreadsheet can hold: all but bytes and vectors."""
+    plain = map(_plain, frame.schema, frame.columns)
+    kept = [(name, c) for name, c in zip(frame.column_names, plain, strict=True) if c is not None]
+    return _table([name for name, _ in kept], [cells for _, cells in kept], frame.num_rows)
+
+
+def _plain(field: pa.Field, column: pa.ChunkedArray) -> pa.Array | None:
+    cells = column.combine_chunks()
+    cells = cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
+    kind = getattr(cells.type, "storage_type", cells.type)
+    if pa.types.is_floating(kind):
+        # In more bits, the 19.99 of a float32 would be 19.989999771118164.
+        cells = cells if kind == pa.float64() else cells.cast(pa.string()).cast(pa.float64())
+        return as_array(cells.to_numpy(zero_copy_only=False))
+    if pa.types.is_nested(kind):
+        if pa.types.is_floating(getattr(kind, "value_type", pa.null())):
+            return None
+        as_json = partial(json.dumps, ensure_ascii=False, default=str)
+        return strings(None if cell is None else as_json(cell) for cell in cells.to_pylist())
+    is_extension = kind != cells.type or b"ARROW:extension:name" in (field.metadata or {})
+    is_exact = pa.types.is_integer(kind) or pa.types.is_decimal(kind) or pa.types.is_boolean(kind)
+    if not is_extension and (is_exact or kind == pa.string()):
+        return cells
+    read = column_of(field, cells)
+    return read and pa.array(read.values, from_pandas=True)
+
+
+def _table(names: Sequence[str], columns: Sequence[pa.Array], n_rows: int) -> pa.Table:
+    # A table of no columns would forget its length.
+    return pa.table([pa.nulls(n_rows), *columns], names=["", *names]).remove_column(0)
 
 
 def rows_of(frames: Frames) -> Iterator[Sequence[Any]]:
@@ -105,13 +120,12 @@ def of_table(table: Table, *, with_vectors: bool) -> pa.Table:
             columns[name] = as_array(table.spellings[name])
         elif name in table.number_positions:
             columns[name] = as_array(table.numbers[:, table.number_positions[name]])
-        elif with_vectors:
+        elif with_vectors and not table.is_sparse(name):
             matrix = table.vectors[name]
             starts = np.arange(len(matrix) + 1, dtype=np.int32) * matrix.shape[1]
             is_gap = pa.array(np.isnan(matrix).all(axis=1))
             columns[name] = pa.ListArray.from_arrays(starts, matrix.ravel(), mask=is_gap)
-    # A table of no columns would forget its length.
-    return pa.table({"": pa.nulls(table.n_rows)} | columns).select(list(columns))
+    return _table(list(columns), list(columns.values()), table.n_rows)
 
 
 def _fits_64_bits(cell: object) -> bool:

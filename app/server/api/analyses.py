@@ -6,7 +6,7 @@ from app.server.api import dispatch, problems
 from app.server.api.examples import EXAMPLES
 from app.server.api.openapi import json_body
 from app.service.endpoints import Endpoint
-from app.service.schemas.requests import REQUEST_TYPES, RESULT_TYPES
+from app.service.requests import REQUEST_TYPES, RESULT_TYPES
 
 
 def _add_route(app: FastAPI, endpoint: Endpoint, summary: str) -> None:
@@ -24,7 +24,7 @@ def _add_route(app: FastAPI, endpoint: Endpoint, summary: str) -> None:
         response_description="The result.",
         responses={
             202: dispatch.ACCEPTED,
-            **problems.documented(400, 403, 404, 408, 409, 413, 415, 422, 503, 504),
+            **problems.documented(400, 404, 408, 409, 413, 415, 422, 503, 504),
         },
         openapi_extra=dispatch.PARAMETERS
         | json_body(REQUEST_TYPES[endpoint].name, EXAMPLES[endpoint]),

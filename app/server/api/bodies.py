@@ -56,7 +56,7 @@ async def received(
                 "or send less."
             ) from None
         claim.give_up = None
-        yield body, str(held.enter_context(runtime.workspace.scratch()))
+        yield body, str(held.enter_context(runtime.folder.scratch()))
 
 
 def respond(reply: Reply) -> Response:
@@ -84,7 +84,7 @@ async def _admit(request: Request, claim: Claim, held: ExitStack) -> Payload:
     try:
         if declared > LARGE_PAYLOAD:
             budget.require_room(declared)
-            runtime.workspace.disk.require_room(declared)
+            runtime.folder.disk.require_room(declared)
         async for chunk in chunks:
             head += chunk
             budget.grow(claim, len(head))
@@ -92,14 +92,14 @@ async def _admit(request: Request, claim: Claim, held: ExitStack) -> Payload:
                 break
         else:
             return bytes(head)
-        spool = held.enter_context(runtime.workspace.scratch())
+        spool = held.enter_context(runtime.folder.scratch())
         # These writes go to the page cache, which is quicker than a hop to a thread.
         with spool.open("wb") as file:
-            runtime.workspace.disk.require_room(len(head))
+            runtime.folder.disk.require_room(len(head))
             file.write(head)
             async for chunk in chunks:
                 budget.grow(claim, file.tell() + len(chunk))
-                runtime.workspace.disk.require_room(len(chunk))
+                runtime.folder.disk.require_room(len(chunk))
                 file.write(chunk)
         return spool
     except (BusyError, DiskFullError):

@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect
 
 from app.server.compute.messages import Task
 from app.server.runtime import Runtime
+from app.server.tenant import Tenant
 
 T = TypeVar("T")
 
@@ -24,8 +25,12 @@ def runtime_of(request: Request) -> Runtime:
     return runtime
 
 
+def tenant_of(request: Request) -> Tenant:
+    return runtime_of(request).tenant(request.state.caller)
+
+
 async def ask_child(request: Request, task: Task[T]) -> T:
-    return await unless_caller_leaves(request, runtime_of(request).perform(task))
+    return await unless_caller_leaves(request, tenant_of(request).perform(task))
 
 
 async def unless_caller_leaves(request: Request, work: Awaitable[T]) -> T:

@@ -10,7 +10,15 @@ from fastapi import APIRouter, Path, Request, Response
 from app.errors import NotFoundError
 from app.server.api import problems
 from app.server.api.bodies import FORM, answer, respond
-from app.server.api.context import DEFAULT_LIMIT, Cursor, Limit, Parameter, ask_child, runtime_of
+from app.server.api.context import (
+    DEFAULT_LIMIT,
+    Cursor,
+    Limit,
+    Parameter,
+    ask_child,
+    runtime_of,
+    tenant_of,
+)
 from app.server.compute.messages import JSON, Describe, Register, Reply, Task, Upload
 from app.service.schemas.datasets import Dataset, DatasetPage, DatasetSummary, UploadForm
 from app.storage import datasets
@@ -86,7 +94,7 @@ async def create_dataset(request: Request) -> Response:
 def list_datasets(
     request: Request, limit: Limit = DEFAULT_LIMIT, cursor: Cursor = None
 ) -> DatasetPage:
-    found = islice(datasets.newest_first(runtime_of(request).store, cursor), limit + 1)
+    found = islice(datasets.newest_first(tenant_of(request).store, cursor), limit + 1)
     items = [DatasetSummary(**msgspec.structs.asdict(_SUMMARY.decode(each))) for each in found]
     next_cursor = items[limit - 1].id if len(items) > limit else None
     return DatasetPage(items=items[:limit], next_cursor=next_cursor)
@@ -99,10 +107,11 @@ def list_datasets(
     responses=_NO_SUCH_DATASET,
 )
 async def get_dataset(request: Request, dataset_id: DatasetId) -> Response:
-    runtime = runtime_of(request)
     if dataset_id not in BUILT_INS:
-        return respond(Reply(await to_thread(datasets.describe, runtime.store, dataset_id)))
-    with runtime.workspace.scratch() as overflow:
+        return respond(
+            Reply(await to_thread(datasets.describe, tenant_of(request).store, dataset_id))
+        )
+    with runtime_of(request).folder.scratch() as overflow:
         task = Task(Describe(dataset_id), b"", str(overflow))
         return respond(await ask_child(request, task))
 
@@ -111,4 +120,4 @@ async def get_dataset(request: Request, dataset_id: DatasetId) -> Response:
 def delete_dataset(request: Request, dataset_id: DatasetId) -> None:
     if dataset_id in BUILT_INS:
         raise NotFoundError(f"`{dataset_id}` is built in. Only an upload can be removed.")
-    datasets.delete(runtime_of(request).store, dataset_id)
+    datasets.delete(tenant_of(request).store, dataset_id)

@@ -7,7 +7,7 @@ from fastapi import Request, Response
 from pydantic import Field
 
 from app.server.api.bodies import received, respond
-from app.server.api.context import Parameter, ask_child, runtime_of
+from app.server.api.context import Parameter, ask_child, tenant_of
 from app.server.compute.messages import JSON, Action, Answer, Check, ChooseMode, Run, Task
 from app.server.jobs.queue import make_ticket
 from app.service.answer import read_fields
@@ -31,7 +31,7 @@ KEY = Parameter(
     "header",
     "Idempotency-Key",
     Annotated[str, Field(min_length=1, max_length=255)],
-    "Makes a job or an archive safe to send twice: the same key and body give the same one.",
+    "Makes a job, an edit or an archive safe to send again with the same key and body.",
 )
 FIELDS = Parameter(
     "query",
@@ -49,7 +49,7 @@ ACCEPTED: dict[str, Any] = {
 
 
 async def compute(request: Request, target: Target) -> Response:
-    runtime, mode, key = runtime_of(request), _MODE.read(request), KEY.read(request)
+    mode, key = _MODE.read(request), KEY.read(request)
     fields = read_fields(route_of(target), FIELDS.read(request))
     async with received(request) as (body, overflow):
 
@@ -62,10 +62,11 @@ async def compute(request: Request, target: Target) -> Response:
         if mode != "async":
             return respond(await ask(Run(target, fields)))
 
-        ticket = await to_thread(make_ticket, target, body, key, fields)
-        job = await to_thread(runtime.jobs.find_earlier, ticket)
+        tenant = tenant_of(request)
+        ticket = await to_thread(make_ticket, tenant.caller, target, body, key, fields)
+        job = await to_thread(tenant.jobs.find_earlier, ticket)
         if job is None:
             checked = await ask(Check(target))
-            job = await to_thread(runtime.jobs.submit, ticket, body, checked)
+            job = await to_thread(tenant.jobs.submit, ticket, body, checked)
         location = request.url_for("get_job", id=job.id).path
         return Response(job.model_dump_json(), 202, {"Location": location}, JSON)

@@ -1,10 +1,12 @@
-"""The named examples in Swagger UI. Each succeeds as it stands."""
+"""The named examples in Swagger UI. Each succeeds as it stands, or with an upload's id."""
 
 from collections.abc import Iterable
 from typing import Any
 
 from app.service.endpoints import Endpoint
 from app.service.registry import CLUSTERERS, REDUCERS, Method
+
+UPLOAD_ID = "paste-the-id-of-your-upload"
 
 _POINTS = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 10], [10, 9]]
 _TWO_TRIANGLES = [
@@ -50,6 +52,28 @@ _PLACES = {
         [60.2, 24.9],
     ],
 }
+_LOG = {
+    "columns": ["customer", "day", "spend"],
+    "data": [
+        [f"c{who}", f"2024-{month:02}-15", (5 + who) * (10 if month == 12 and who % 2 else 1)]
+        for who in range(6)
+        for month in range(9, 13)
+    ],
+}
+_SERIES = [
+    [0] * at + bump + [0] * (6 - at) for at in (1, 2, 3) for bump in ([1, 3, 1, 0], [3, 0, 0, 3])
+]
+_SURVEY = {
+    "columns": ["rating", "genres", "newsletter", "region"],
+    "data": [
+        [5, ["jazz", "soul"], "x", "North"],
+        [4, ["soul", "blues"], "x", "South"],
+        [99, ["jazz"], "x", "North"],
+        [1, ["rock", "punk"], None, "South"],
+        [2, ["punk"], None, "South"],
+        [1, ["rock"], None, "North"],
+    ],
+}
 
 
 def _example(summary: str, **body: object) -> dict[str, Any]:
@@ -70,6 +94,13 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
             dataset="iris",
             method="auto",
         ),
+        "default": _example("Say nothing but the rows", **_CUSTOMERS),
+        "ensemble": _example(
+            "The vote of `auto`, for a number of clusters that you give",
+            dataset="iris",
+            method="ensemble",
+            n_clusters=3,
+        ),
         "auto_prepared": _example(
             "A raw table: prepare it, find its segments and describe them",
             method="auto",
@@ -77,6 +108,52 @@ EXAMPLES: dict[Endpoint, dict[str, dict[str, Any]]] = {
             k_max=6,
             include=["profiles", "outliers", "levels"],
             **_CUSTOMERS,
+        ),
+        "auto_uploaded": _example(
+            "Your own file: send it to POST /datasets, and paste the answer's id as `dataset`",
+            dataset=UPLOAD_ID,
+            method="auto",
+            prepare="auto",
+            include=["profiles"],
+        ),
+        "survey": _example(
+            "Tags, ticks and a code for no value, with the segments by region",
+            n_clusters=2,
+            prepare="auto",
+            na_values={"rating": [99]},
+            describe=["region"],
+            include=["profiles", "breakdowns"],
+            **_SURVEY,
+        ),
+        "log": _example(
+            "A log of purchases, with one row for each customer",
+            group_by="customer",
+            n_clusters=2,
+            prepare="auto",
+            **_LOG,
+        ),
+        "pivot": _example(
+            "The same customers by the shape of their spending over time",
+            group_by="customer",
+            pivot={"columns": "day", "values": "spend"},
+            scale="rows",
+            n_clusters=2,
+            include=["profiles"],
+            **_LOG,
+        ),
+        "series": _example(
+            "Series whose shapes are shifted in time",
+            data=_SERIES,
+            method="kmedoids",
+            metric="dtw",
+            window=0.2,
+            n_clusters=2,
+        ),
+        "counts": _example(
+            "Counts, by their proportions and not their totals",
+            data=[[9, 1, 0], [80, 15, 5], [1, 2, 7], [10, 30, 90]],
+            scale="counts",
+            n_clusters=2,
         ),
         "kmeans_text": _example(
             "Free text: topics with their keywords",
@@ -264,3 +341,12 @@ NAMES = {
         cluster_names={"0": "Setosa"},
     )
 }
+EDITS = {
+    "split": _example(
+        "Cut the first cluster of that model in two",
+        split={"cluster": 0, "n_clusters": 2},
+        dataset="iris",
+    ),
+    "merge": _example("Make one of its other two clusters", merge=[[1, 2]]),
+}
+ALIASES = {"first": _example("Name the first version", version=1)}

@@ -12,7 +12,7 @@ from app.errors import InvalidRequestError
 from app.server.api import problems
 from app.server.api.analyses import path_of
 from app.server.api.bodies import answer, respond
-from app.server.api.context import ask_child, runtime_of
+from app.server.api.context import ask_child, runtime_of, tenant_of
 from app.server.api.examples import EXAMPLES, NEW_ROWS
 from app.server.api.jobs import JobId, Wait, awaited
 from app.server.api.models import ModelName, VersionNumber
@@ -30,8 +30,8 @@ from app.service.endpoints import (
     Plot,
     Route,
 )
+from app.service.requests import REQUEST_TYPES
 from app.service.schemas.jobs import JobRows
-from app.service.schemas.requests import REQUEST_TYPES
 
 router = APIRouter(tags=["Exports"])
 
@@ -77,6 +77,13 @@ MostRows = Annotated[
 ]
 
 
+def _named(response: Response, stem: str, output: Output) -> Response:
+    """Swagger UI takes a file that is no attachment for text, which these two are not."""
+    if response.status_code == 200 and output.format in ("xlsx", "parquet"):
+        response.headers["Content-Disposition"] = f'attachment; filename="{stem}.{output.format}"'
+    return response
+
+
 def _add_route(
     route: Route, path: str, handle: Callable[..., Any], examples: dict[str, Any]
 ) -> None:
@@ -94,7 +101,7 @@ def _add_route(
 
 def _add_analysis(endpoint: Endpoint) -> None:
     async def handle(request: Request, output: Wanted) -> Response:
-        return await answer(request, Export(endpoint, output))
+        return _named(await answer(request, Export(endpoint, output)), endpoint, output)
 
     _add_route(endpoint, path_of(endpoint), handle, EXAMPLES[endpoint])
 
@@ -103,7 +110,8 @@ def _add_use_of_a_model(route: ModelRoute) -> None:
     async def handle(
         request: Request, name: ModelName, output: Wanted, version: VersionNumber = None
     ) -> Response:
-        return await answer(request, Export(ModelUse(route, name, version), output))
+        export = Export(ModelUse(route, name, version), output)
+        return _named(await answer(request, export), route, output)
 
     _add_route(route, f"/models/{{name}}/{route}", handle, NEW_ROWS)
 
@@ -121,7 +129,7 @@ for _route in get_args(ModelRoute):
     responses=_EXPORTED | problems.documented(403, 404, 409, 422, 503, 504),
 )
 async def export_job(request: Request, job_id: JobId, output: Wanted, wait: Wait = 0) -> Response:
-    return await _of_a_job(request, job_id, output, wait)
+    return _named(await _of_a_job(request, job_id, output, wait), job_id, output)
 
 
 @router.get(
@@ -137,14 +145,14 @@ async def get_job_rows(
 
 
 async def _of_a_job(request: Request, job_id: str, output: Output, wait: float) -> Response:
-    runtime, scratch = runtime_of(request), runtime_of(request).workspace.scratch
+    tenant, scratch = tenant_of(request), runtime_of(request).folder.scratch
     found = await awaited(request, job_id, wait)
     with ExitStack() as held:
         request_file, result_file, overflow = (held.enter_context(scratch()) for _ in range(3))
-        result = await to_thread(runtime.jobs.result, found, result_file)
+        result = await to_thread(tenant.jobs.result, found, result_file)
         if found.job.error:
             return respond(result)
-        ticket, body = found.ticket, await to_thread(runtime.jobs.request, found, request_file)
+        ticket, body = found.ticket, await to_thread(tenant.jobs.request, found, request_file)
         is_piped = ticket.get("has_source", False) and output.format in ("csv", "parquet")
         export = Export(record.target(ticket), output, result.body, is_piped)
 
@@ -154,6 +162,6 @@ async def _of_a_job(request: Request, job_id: str, output: Output, wait: float) 
         if is_piped:
             media_type = MEDIA_TYPES[output.format]
             return PipedResponse(
-                lambda path: runtime.perform(task(path)), media_type, held.pop_all()
+                lambda path: tenant.perform(task(path)), media_type, held.pop_all()
             )
         return respond(await ask_child(request, task(overflow)))

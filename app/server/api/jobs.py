@@ -15,14 +15,15 @@ from app.server.api.context import (
     Limit,
     ask_child,
     runtime_of,
+    tenant_of,
     unless_caller_leaves,
 )
 from app.server.api.dispatch import FIELDS
 from app.server.compute.messages import Select, Task
 from app.server.jobs.record import Record
 from app.service.answer import read_fields
+from app.service.requests import RESULT_TYPES
 from app.service.schemas.jobs import Job, JobPage, JobStatus
-from app.service.schemas.requests import RESULT_TYPES
 
 router = APIRouter(prefix="/jobs", tags=["Jobs"], responses=problems.documented(422, 503))
 
@@ -43,7 +44,7 @@ def list_jobs(
     limit: Limit = DEFAULT_LIMIT,
     cursor: Cursor = None,
 ) -> JobPage:
-    return runtime_of(request).jobs.page(status, limit, cursor)
+    return tenant_of(request).jobs.page(status, limit, cursor)
 
 
 @router.get("/{id}", summary="See a job's state and progress", responses=_NO_SUCH_JOB)
@@ -56,16 +57,15 @@ async def get_job(request: Request, job_id: JobId, wait: Wait = 0) -> Job:
     summary="Get a job's result",
     response_model=functools.reduce(operator.or_, RESULT_TYPES.values()),
     response_description="What `mode=sync` would have answered. So is a failed job's error.",
-    responses=problems.documented(403, 404, 409, 504),
+    responses=problems.documented(404, 409, 504),
     openapi_extra={"parameters": [FIELDS.documented]},
 )
 async def get_job_result(request: Request, job_id: JobId, wait: Wait = 0) -> Response:
-    runtime = runtime_of(request)
     found = await awaited(request, job_id, wait)
-    ticket, scratch = found.ticket, runtime.workspace.scratch
+    ticket, scratch = found.ticket, runtime_of(request).folder.scratch
     fields = read_fields(ticket["endpoint"], FIELDS.read(request)) or ticket.get("fields")
     with scratch() as whole, scratch() as overflow:
-        reply = await asyncio.to_thread(runtime.jobs.result, found, whole)
+        reply = await asyncio.to_thread(tenant_of(request).jobs.result, found, whole)
         if fields and not found.job.error:
             reply = await ask_child(request, Task(Select(fields), reply.body, str(overflow)))
         return respond(reply)
@@ -74,7 +74,7 @@ async def get_job_result(request: Request, job_id: JobId, wait: Wait = 0) -> Res
 @router.post("/{id}/cancel", summary="Stop a job", responses=_NO_SUCH_JOB)
 async def cancel_job(request: Request, job_id: JobId) -> Job:
     """A job that has ended is returned as it is. One that is saving its model is left to end."""
-    job = await asyncio.to_thread(runtime_of(request).jobs.cancel, job_id)
+    job = await asyncio.to_thread(tenant_of(request).jobs.cancel, job_id)
     return job or await get_job(request, job_id, _WAIT_FOR_A_SAVE_S)
 
 
@@ -82,11 +82,11 @@ async def cancel_job(request: Request, job_id: JobId) -> Job:
     "/{id}", summary="Stop a job and remove all it stored", status_code=204, responses=_NO_SUCH_JOB
 )
 async def delete_job(request: Request, job_id: JobId) -> None:
-    jobs = runtime_of(request).jobs
+    jobs = tenant_of(request).jobs
     if not await asyncio.to_thread(jobs.delete_unless_saving, job_id):
         await get_job(request, job_id, _WAIT_FOR_A_SAVE_S)
         await asyncio.to_thread(jobs.delete, job_id)
 
 
 async def awaited(request: Request, job_id: str, seconds: float) -> Record:
-    return await unless_caller_leaves(request, runtime_of(request).watcher.wait(job_id, seconds))
+    return await unless_caller_leaves(request, tenant_of(request).wait(job_id, seconds))

@@ -47,7 +47,7 @@ class Observer:
         method = scope["method"]
         if method == "HEAD":
             scope = {**scope, "method": "GET"}
-        token = logs.request_id.set(request_id.decode())
+        token, of_caller = logs.request_id.set(request_id.decode()), logs.caller.set(None)
         try:
             await self._app(scope, receive, send_with_id)
         except asyncio.CancelledError:
@@ -59,6 +59,7 @@ class Observer:
         finally:
             _record(scope, method, status, time.perf_counter() - started)
             logs.request_id.reset(token)
+            logs.caller.reset(of_caller)
 
 
 def _request_id(scope: Scope) -> bytes:

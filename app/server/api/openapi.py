@@ -9,10 +9,10 @@ from pydantic_core import core_schema, to_json
 
 from app.server.api import access, problems
 from app.server.compute.messages import JSON
+from app.service.requests import REQUEST_TYPES
 from app.service.schemas.datasets import SourceRequest
-from app.service.schemas.models import RenameRequest
+from app.service.schemas.models import AliasRequest, RenameRequest
 from app.service.schemas.problem import Problem
-from app.service.schemas.requests import REQUEST_TYPES
 
 
 class _DefaultsInWords(GenerateJsonSchema):
@@ -28,7 +28,7 @@ class _DefaultsInWords(GenerateJsonSchema):
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
         generated = super().model_schema(schema)
         for name, field in schema["cls"].model_fields.items():
-            if not field.is_required() and field.default not in (None, []):
+            if not field.is_required() and field.default not in (None, [], {}):
                 described = generated["properties"][name]
                 described["description"] += f" Default: `{to_json(field.default).decode()}`."
         return generated
@@ -55,7 +55,11 @@ def complete_document(app: FastAPI) -> None:
 
 
 def _add_keys(document: dict[str, Any]) -> None:
-    scheme = {"type": "http", "scheme": "bearer", "description": "One of `COVEY_API_KEYS`."}
+    scheme = {
+        "type": "http",
+        "scheme": "bearer",
+        "description": "One of `COVEY_API_KEYS` or `COVEY_KEYS_FILE`.",
+    }
     document["components"]["securitySchemes"] = {"key": scheme}
     # One document serves a service with keys and one without.
     document["security"] = [{"key": []}, {}]
@@ -64,12 +68,15 @@ def _add_keys(document: dict[str, Any]) -> None:
             if access.is_open(path):
                 operation["security"] = []
             else:
-                operation["responses"]["401"] = problems.documented(401)[401]
+                refusals = problems.documented(401, 403)
+                operation["responses"] |= {str(status): each for status, each in refusals.items()}
 
 
 def _body_schemas() -> dict[str, Any]:
     adapters: list[TypeAdapter[Any]] = [kind.adapter for kind in REQUEST_TYPES.values()]
-    adapters += [TypeAdapter(each) for each in (RenameRequest, SourceRequest, Problem)]
+    adapters += [
+        TypeAdapter(each) for each in (AliasRequest, RenameRequest, SourceRequest, Problem)
+    ]
     mode: JsonSchemaMode = "validation"
     _, definitions = TypeAdapter.json_schemas(
         [(number, mode, adapter) for number, adapter in enumerate(adapters)],

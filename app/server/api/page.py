@@ -8,6 +8,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Scope
 
+from app.core.preprocessing.column_types import NAMED_TYPES
 from app.service.registry import CLUSTERERS
 from app.service.schemas.cluster import BaseClusterRequest
 
@@ -41,7 +42,7 @@ async def _index(_: Request) -> Response:
 
 
 async def _methods(_: Request) -> Response:
-    """The registry's clustering methods, as a module that the page imports."""
+    """The clustering methods and the types of column, as a module that the page imports."""
     methods = {}
     for method in CLUSTERERS:
         name, _colon, hint = (method.schema.__doc__ or method.title).partition(": ")
@@ -51,4 +52,5 @@ async def _methods(_: Request) -> Response:
             "fields": [*method.schema.model_fields.keys() - BaseClusterRequest.model_fields.keys()],
         }
     script = f"export const METHODS = {json.dumps(methods)};\n"
+    script += f"export const COLUMN_TYPES = {json.dumps(NAMED_TYPES)};\n"
     return Response(script, media_type="text/javascript", headers=_ALWAYS_ASK)

@@ -42,7 +42,7 @@ class PipedResponse(Response):
 
     async def _pass_on(self, request: Request, send: Send) -> None:
         runtime = runtime_of(request)
-        os.mkfifo(path := self._held.enter_context(runtime.workspace.scratch()))
+        os.mkfifo(path := self._held.enter_context(runtime.folder.scratch()))
         reader, loop = asyncio.StreamReader(LARGE_PAYLOAD), asyncio.get_running_loop()
         ours = os.fdopen(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", 0)
         # While this end is open, the pipe does not end before the child has opened it.

@@ -26,10 +26,10 @@ _log = logging.getLogger(__name__)
 _MEANINGS = {
     400: "The body is not JSON, or not the gzip that it is said to be.",
     401: "The service has keys, and the request carries none of them.",
-    403: "The source is not under `COVEY_SOURCES`.",
+    403: "The service has no keys and does not serve this caller, or a source may not be read.",
     404: "There is no such job, dataset or model.",
     408: "The body took too long to arrive.",
-    409: "The job has not finished or was cancelled, or the source has changed.",
+    409: "The job is unfinished or cancelled, the source has changed, or the version has an alias.",
     413: "The body is too large.",
     415: "The body was not sent in the media type that the route takes.",
     422: "The request cannot be done as asked.",

@@ -11,7 +11,7 @@ import time
 
 from app.server import logs
 from app.server.compute import wire
-from app.server.compute.messages import ProgressReport
+from app.server.compute.messages import ProgressReport, StageReport
 from app.settings import Settings
 
 _PROGRESS_INTERVAL_S = 0.05
@@ -25,13 +25,16 @@ def main(channel: socket.socket, settings: Settings) -> None:
     # The fork server has loaded this already. The server's own process never does.
     from app.server.compute import tasks
 
-    context = tasks.prepare_process(settings)
+    context_of = tasks.prepare_process(settings)
     with channel, channel.makefile("rb") as inbox, contextlib.suppress(EOFError, ConnectionError):
         channel.sendall(wire.pack("ready"))
         while True:
-            task, request_id = wire.receive(inbox)
+            task, request_id, is_traced = wire.receive(inbox)
             logs.request_id.set(request_id)
-            channel.sendall(wire.pack(tasks.perform(task, context, _ProgressSender(channel))))
+            logs.caller.set(task.caller)
+            reports = _Reports(channel, is_traced)
+            answer = tasks.perform(task, context_of, reports.progress, reports.enter_stage)
+            channel.sendall(wire.pack(answer))
 
 
 def _die_with_the_server() -> None:
@@ -48,14 +51,21 @@ def _die_with_the_server() -> None:
     fcntl.fcntl(server.sentinel, fcntl.F_SETFL, os.O_ASYNC)
 
 
-class _ProgressSender:
-    """Passes progress on at a pace that costs nothing; a quick task sends none."""
-
-    def __init__(self, channel: socket.socket) -> None:
-        self._channel = channel
+class _Reports:
+    def __init__(self, channel: socket.socket, is_traced: bool) -> None:
+        self._channel, self._is_traced = channel, is_traced
         self._last_sent = time.monotonic()
+        self._stages: set[str] = set()
 
-    def __call__(self, fraction: float, stage: str) -> None:
+    def enter_stage(self, stage: str) -> None:
+        """Stages that take turns, as in restarts, would otherwise make thousands of spans."""
+        if self._is_traced and stage not in self._stages:
+            self._stages.add(stage)
+            self._channel.sendall(wire.pack(StageReport(stage, time.time_ns())))
+
+    def progress(self, fraction: float, stage: str) -> None:
+        """Pass it on at a pace that costs nothing; a quick task sends none."""
+        self.enter_stage(stage)
         now = time.monotonic()
         if now - self._last_sent >= _PROGRESS_INTERVAL_S:
             self._last_sent = now

@@ -10,11 +10,11 @@ from typing import Any
 import psutil
 
 from app.errors import CrashedError
-from app.server import logs
+from app.server import logs, tracing
 from app.server.compute import child, wire
 from app.server.compute.fork_server import CONTEXT
 from app.server.compute.memory import MemoryWatch
-from app.server.compute.messages import ProgressReport, Task
+from app.server.compute.messages import ProgressReport, StageReport, Task
 from app.settings import Settings
 
 OnProgress = Callable[[ProgressReport], None]
@@ -53,15 +53,22 @@ class Child:
         """Return what the child sent, or None if it had died while idle and never saw the task."""
         if self._inbox.at_eof() or self._outbox.is_closing():
             return None
-        self._outbox.write(wire.pack((task, logs.request_id.get())))
-        with MemoryWatch(self._process, self._memory_limit):
-            return await self._reply(on_progress)
+        with tracing.computation(type(task.action).__name__, self._process.pid) as on_stage:
+            self._outbox.write(wire.pack((task, logs.request_id.get(), on_stage is not None)))
+            with MemoryWatch(self._process, self._memory_limit):
+                return await self._reply(on_progress, on_stage)
 
-    async def _reply(self, on_progress: OnProgress | None) -> Any:
+    async def _reply(self, on_progress: OnProgress | None, on_stage: tracing.OnStage | None) -> Any:
         try:
-            while isinstance(message := await wire.receive_async(self._inbox), ProgressReport):
-                if on_progress is not None:
-                    on_progress(message)
+            while True:
+                match message := await wire.receive_async(self._inbox):
+                    case ProgressReport():
+                        if on_progress is not None:
+                            on_progress(message)
+                    case StageReport(stage, time_ns) if on_stage is not None:
+                        on_stage(stage, time_ns)
+                    case _:
+                        return message
         except ConnectionError:
             # A socket is reset, and not just ended, if its peer goes with something unread.
             return None
@@ -70,7 +77,6 @@ class Child:
                 "The process that was computing this request died, perhaps for lack of memory. "
                 "Try again, or send fewer rows."
             ) from None
-        return message
 
     def kill(self) -> None:
         with contextlib.suppress(psutil.NoSuchProcess):

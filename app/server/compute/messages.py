@@ -8,6 +8,7 @@ import msgspec
 
 from app.errors import CoveyError
 from app.formats.payload import Payload
+from app.server.caller import ANONYMOUS, Caller
 from app.service.endpoints import Endpoint, Mode, ModelUse, Output, Target
 from app.storage.datasets import DatasetFiles
 from app.storage.job_files import JobFiles
@@ -48,7 +49,7 @@ class Checked:
     """What the queue must know of a valid request."""
 
     dataset: DatasetFiles | None
-    saves_model: bool
+    save_as: str | None
     is_short: bool
     model: Version | None
     has_source: bool
@@ -93,12 +94,18 @@ class Export(Action[Reply]):
 @dataclass(frozen=True)
 class PackModel(Action[Reply]):
     name: str
-    version: int | None
+    version: int | str | None
 
 
 @dataclass(frozen=True)
 class AddModel(Action[Reply]):
     name: str
+    idempotency_key: str | None
+
+
+@dataclass(frozen=True)
+class EditModel(Action[Reply]):
+    use: ModelUse
     idempotency_key: str | None
 
 
@@ -125,6 +132,7 @@ class Task(Generic[Answer]):
     overflow: str
     """Where the child writes a large reply. A `Path` would be slow to pickle."""
     job: JobFiles | None = None
+    caller: Caller = ANONYMOUS
     quick: bool = False
     """Whether this is going to the child that must stay free for quick work."""
 
@@ -151,6 +159,8 @@ class Task(Generic[Answer]):
                 return "Run the request as a job, and export that with GET /jobs/{id}/export."
             case Export():
                 return "Ask for another format or plot, or run the job on fewer rows."
+            case EditModel():
+                return "Send a sample of the rows."
             case Select() | PackModel() | AddModel():
                 return "Try again, or raise the limit."
         return "It was still being checked. Send fewer rows, or upload them as a dataset."
@@ -160,3 +170,11 @@ class Task(Generic[Answer]):
 class ProgressReport:
     fraction: float
     stage: str
+
+
+@dataclass(frozen=True)
+class StageReport:
+    """Sent only for a trace."""
+
+    stage: str
+    time_ns: int

@@ -3,12 +3,12 @@
 import logging
 from collections.abc import Callable
 
-from dbos import DBOS, DBOSPortableJSONSerializer
+from dbos import DBOS, DBOSPortableJSONSerializer, EnqueueOptions
 from dbos import error as dbos_error
 
 from app.server.jobs.database import Database
-from app.server.jobs.record import Outcome, Ticket
-from app.settings import Settings
+from app.server.jobs.record import Outcome, Ticket, caller
+from app.settings import DEFAULT_WORKSPACE, Settings
 from app.storage import locks
 
 LONG, SHORT = QUEUES = "jobs", "short_jobs"
@@ -79,16 +79,18 @@ def stop(wait_s: int) -> None:
 
 def enqueue(database: Database, ticket: Ticket, queue: str) -> None:
     """Raises `DBOSWorkflowIDInUseError` if there is a job of this id."""
-    database.client.enqueue(
-        {
-            "workflow_name": _WORKFLOW,
-            "queue_name": queue,
-            "workflow_id": ticket["id"],
-            "workflow_id_reuse_policy": "reject",
-            "app_version": _APPLICATION_VERSION,
-        },
-        ticket,
-    )
+    workspace = caller(ticket).workspace
+    options: EnqueueOptions = {
+        "workflow_name": _WORKFLOW,
+        "queue_name": queue,
+        "workflow_id": ticket["id"],
+        "workflow_id_reuse_policy": "reject",
+        "app_version": _APPLICATION_VERSION,
+        "priority": database.tables.next_turn(queue, workspace),
+    }
+    if workspace != DEFAULT_WORKSPACE:
+        options["authenticated_user"] = workspace
+    database.client.enqueue(options, ticket)
     look_for_jobs(queue)
 
 

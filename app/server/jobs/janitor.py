@@ -11,8 +11,9 @@ from app.server.jobs.record import Record
 from app.settings import Settings
 from app.storage import datasets, job_files
 from app.storage.models import ModelStore
+from app.storage.process_folder import ProcessFolder
 from app.storage.store import Store
-from app.storage.workspace import Workspace
+from app.storage.workspaces import Workspaces
 
 _INTERVAL_S = 1
 # Each look is a listing, which S3 charges for.
@@ -20,17 +21,29 @@ _DATASET_INTERVAL_S = 5
 
 
 def rounds(
-    settings: Settings,
-    database: Database,
-    queue: JobQueue,
-    store: Store,
-    models: ModelStore,
-    workspace: Workspace,
+    settings: Settings, database: Database, workspaces: Workspaces, folder: ProcessFolder
 ) -> Iterator[Round]:
-    age = timedelta(seconds=settings.orphan_age_s)
-    yield _INTERVAL_S, [workspace.remove_abandoned, queue.remove_expired]
-    yield _DATASET_INTERVAL_S, [lambda: datasets.remove_expired(store)]
-    yield settings.orphan_age_s, [lambda: _remove_orphans(database, store, models, age)]
+    def remove_expired_jobs() -> None:
+        cutoff = datetime.now(UTC) - timedelta(seconds=settings.job_ttl_s)
+        for workflow in database.client.list_workflows(
+            status=record.FINISHED, end_time=cutoff.isoformat()
+        ):
+            if (found := Record.of(workflow, settings.job_ttl_s)).expired:
+                workspace = workspaces[record.caller(found.ticket).workspace]
+                JobQueue(settings, database, workspace).remove(found.ticket)
+
+    def remove_expired_datasets() -> None:
+        for workspace in workspaces.stored():
+            datasets.remove_expired(workspace.store)
+
+    def remove_orphans() -> None:
+        age = timedelta(seconds=settings.orphan_age_s)
+        for workspace in workspaces.stored():
+            _remove_orphans(database, workspace.store, workspace.models, age)
+
+    yield _INTERVAL_S, [folder.remove_abandoned, remove_expired_jobs]
+    yield _DATASET_INTERVAL_S, [remove_expired_datasets]
+    yield settings.orphan_age_s, [remove_orphans]
 
 
 def _remove_orphans(database: Database, store: Store, models: ModelStore, age: timedelta) -> None:

@@ -39,12 +39,12 @@ class Position(NamedTuple):
 
 
 def newest_first(
-    database: Database, status: JobStatus | None, after: Position | None
+    database: Database, workspace: str, status: JobStatus | None, after: Position | None
 ) -> Iterator[WorkflowStatus]:
     """Yield the jobs that may have this status. Their records have the last word."""
     until = after.tick_ms if after else None
     while True:
-        job_ids, oldest = database.tables.newest(status, until, _BATCH)
+        job_ids, oldest = database.tables.newest(workspace, status, until, _BATCH)
         if not job_ids:
             return
         span = database.client.list_workflows(workflow_ids=job_ids)

@@ -8,7 +8,6 @@ import threading
 import time
 import uuid
 from collections.abc import Collection
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from dbos import WorkflowStatus
@@ -24,7 +23,8 @@ from app.errors import (
     QueueFullError,
 )
 from app.formats.payload import Payload, size
-from app.server import logs, metrics
+from app.server import logs, metrics, tracing
+from app.server.caller import Caller
 from app.server.compute.messages import PROBLEM_JSON, Checked, Reply
 from app.server.jobs import engine, record
 from app.server.jobs.database import Database
@@ -32,21 +32,23 @@ from app.server.jobs.listing import Position, newest_first
 from app.server.jobs.record import Record, Ticket
 from app.service.endpoints import ModelUse, Target, route_of
 from app.service.schemas.jobs import Job, JobPage, JobStatus
-from app.settings import Settings
-from app.storage import job_files, locks
+from app.settings import DEFAULT_WORKSPACE, Settings
+from app.storage import audit, job_files, locks
 from app.storage.datasets import DatasetFiles
 from app.storage.models import Version
-from app.storage.store import Store
+from app.storage.workspaces import Workspace
 
 
 def make_ticket(
-    target: Target, body: Payload, idempotency_key: str | None, fields: list[str] | None
+    caller: Caller, target: Target, body: Payload, key: str | None, fields: list[str] | None
 ) -> Ticket:
-    """Describe a job to come. A key decides its id, so the database refuses a second one."""
+    """Describe a job to come. An idempotency key decides its id, so there is no second one."""
     submission = uuid.uuid4().hex
     job_id, fingerprint = submission, None
-    if idempotency_key is not None:
-        job_id = hashlib.sha256(idempotency_key.encode()).hexdigest()[: len(submission)]
+    if key is not None:
+        # No header holds a line break, so no key of one workspace passes for another's.
+        own = key if caller.workspace == DEFAULT_WORKSPACE else f"{caller.workspace}\n{key}"
+        job_id = hashlib.sha256(own.encode()).hexdigest()[: len(submission)]
         asked = (
             f"{target.route} {target.name} {target.version}"
             if isinstance(target, ModelUse)
@@ -63,16 +65,28 @@ def make_ticket(
         created_at=time.time(),
         request_id=logs.request_id.get(),
         fields=fields,
+        caller=caller._asdict() | {"sources": list(caller.sources)},
+        trace=tracing.current(),
     )
 
 
+def find_all(database: Database, job_ids: Collection[str], ttl_s: float) -> dict[str, Record]:
+    """These are of any workspace. A caller may have one only through `JobQueue.own`."""
+    valid = [job_id for job_id in job_ids if re.fullmatch(record.ID_PATTERN, job_id)]
+    workflows = database.client.list_workflows(workflow_ids=valid) if valid else ()
+    found = (Record.of(workflow, ttl_s) for workflow in workflows)
+    return {each.job.id: each for each in found if not each.expired}
+
+
 class JobQueue:
-    def __init__(self, settings: Settings, database: Database, store: Store) -> None:
+    """One workspace's jobs."""
+
+    def __init__(self, settings: Settings, database: Database, workspace: Workspace) -> None:
         self._database = database
         self._client = database.client
         self._admitting = threading.Lock()
         self._settings = settings
-        self._store = store
+        self._store, self._workspace = workspace.store, workspace.name
 
     def find_earlier(self, ticket: Ticket) -> Job | None:
         """Return the job that an earlier request with the same idempotency key made."""
@@ -80,7 +94,7 @@ class JobQueue:
         if workflow is None:
             return None
         if (earlier := self._record(workflow)).expired:
-            self._remove(earlier.ticket)
+            self.remove(earlier.ticket)
             return None
         if earlier.ticket["fingerprint"] != ticket["fingerprint"]:
             raise KeyReusedError(
@@ -91,7 +105,11 @@ class JobQueue:
 
     def submit(self, ticket: Ticket, body: Payload, checked: Checked) -> Job:
         """Make a job. Once this returns, the job survives a crash."""
-        ticket = ticket | {"saves_model": checked.saves_model, "has_source": checked.has_source}
+        ticket = ticket | {
+            "saves_model": checked.save_as is not None,
+            "save_as": checked.save_as,
+            "has_source": checked.has_source,
+        }
         queue = engine.SHORT if checked.is_short else engine.LONG
         self._require_room()
         self._store.require_room(size(body))
@@ -114,13 +132,11 @@ class JobQueue:
             return self.find_earlier(ticket) or self.submit(ticket, body, checked)
         return record.just_queued(ticket)
 
-    def find_all(self, job_ids: Collection[str]) -> dict[str, Record]:
-        valid = [job_id for job_id in job_ids if re.fullmatch(record.ID_PATTERN, job_id)]
-        workflows = self._client.list_workflows(workflow_ids=valid) if valid else ()
-        return {each.job.id: each for each in map(self._record, workflows) if not each.expired}
-
-    def unfinished(self, job_ids: Collection[str]) -> set[str]:
-        return self._database.tables.unfinished(job_ids)
+    def own(self, job_id: str, found: Record | None) -> Record:
+        """Another workspace's job is as one that does not exist."""
+        if found is None or record.caller(found.ticket).workspace != self._workspace:
+            raise _no_such_job(job_id)
+        return found
 
     def result(self, found: Record, overflow: Path) -> Reply:
         """Return what the request would have been answered without a queue."""
@@ -139,7 +155,8 @@ class JobQueue:
         return self._file(found.job.id, record.files(found.ticket).request, overflow)
 
     def page(self, status: JobStatus | None, limit: int, cursor: str | None) -> JobPage:
-        workflows = newest_first(self._database, status, Position.parse(cursor) if cursor else None)
+        after = Position.parse(cursor) if cursor else None
+        workflows = newest_first(self._database, self._workspace, status, after)
         matches = (
             (Position.of(workflow), found.job)
             for workflow in workflows
@@ -165,49 +182,15 @@ class JobQueue:
     def delete_unless_saving(self, job_id: str) -> bool:
         found = self._require(job_id)
         if may_go := found.job.finished_at is not None or self._forbid_saving(found.ticket):
-            self._remove(found.ticket)
+            self.remove(found.ticket)
+            audit.record("delete", job=job_id)
         return may_go
 
     def delete(self, job_id: str) -> None:
-        self._remove(self._require(job_id).ticket)
+        self.remove(self._require(job_id).ticket)
+        audit.record("delete", job=job_id)
 
-    def remove_expired(self) -> None:
-        cutoff = datetime.now(UTC) - timedelta(seconds=self._settings.job_ttl_s)
-        for workflow in self._client.list_workflows(
-            status=record.FINISHED, end_time=cutoff.isoformat()
-        ):
-            if (found := self._record(workflow)).expired:
-                self._remove(found.ticket)
-
-    def _forbid_saving(self, ticket: Ticket) -> bool:
-        """Keep a job from saving a model from now on. Return False if it has begun to."""
-        may_save = ticket.get("saves_model", True)
-        return not may_save or job_files.forbid(self._store, record.files(ticket))
-
-    def _file(self, job_id: str, key: str, overflow: Path) -> Payload:
-        try:
-            return self._store.get(key, overflow)
-        except FileNotFoundError:
-            raise no_such_job(job_id) from None
-
-    def _require_room(self) -> None:
-        most = self._settings.max_queued_jobs
-        if self._database.tables.count_queued() >= most:
-            raise QueueFullError(
-                f"The queue holds its limit of {most:,} waiting jobs (COVEY_MAX_QUEUED_JOBS). "
-                "Try again when some have run."
-            )
-
-    def _require(self, job_id: str) -> Record:
-        found = self.find_all([job_id]).get(job_id)
-        if found is None:
-            raise no_such_job(job_id)
-        return found
-
-    def _record(self, workflow: WorkflowStatus) -> Record:
-        return Record.of(workflow, self._settings.job_ttl_s)
-
-    def _remove(self, ticket: Ticket) -> None:
+    def remove(self, ticket: Ticket) -> None:
         # The row goes first: a crash in between leaves files to sweep, not a job without them.
         if ticket["fingerprint"] is None:
             self._client.delete_workflow(ticket["id"])
@@ -218,6 +201,32 @@ class JobQueue:
                 if workflow is not None and record.ticket_of(workflow) == ticket:
                     self._client.delete_workflow(ticket["id"])
         self._remove_files(ticket)
+
+    def _forbid_saving(self, ticket: Ticket) -> bool:
+        """Keep a job from saving a model from now on. Return False if it has begun to."""
+        may_save = ticket.get("saves_model", True)
+        return not may_save or job_files.forbid(self._store, record.files(ticket))
+
+    def _file(self, job_id: str, key: str, overflow: Path) -> Payload:
+        try:
+            return self._store.get(key, overflow)
+        except FileNotFoundError:
+            raise _no_such_job(job_id) from None
+
+    def _require_room(self) -> None:
+        most = self._settings.max_queued_jobs
+        if self._database.tables.count_queued(self._workspace) >= most:
+            raise QueueFullError(
+                f"The queue holds its limit of {most:,} waiting jobs (COVEY_MAX_QUEUED_JOBS). "
+                "Try again when some have run."
+            )
+
+    def _require(self, job_id: str) -> Record:
+        found = find_all(self._database, [job_id], self._settings.job_ttl_s)
+        return self.own(job_id, found.get(job_id))
+
+    def _record(self, workflow: WorkflowStatus) -> Record:
+        return Record.of(workflow, self._settings.job_ttl_s)
 
     def _remove_files(self, ticket: Ticket) -> None:
         for key in record.files(ticket).keys:
@@ -241,7 +250,7 @@ class JobQueue:
             )
 
 
-def no_such_job(job_id: str) -> NotFoundError:
+def _no_such_job(job_id: str) -> NotFoundError:
     return NotFoundError(
         f"There is no job {quote(job_id)}. It may have expired or been deleted; "
         "GET /jobs lists those that exist."

@@ -12,13 +12,14 @@ from typing import Any, Literal, NotRequired, TypedDict, cast
 from dbos import WorkflowStatus
 
 from app.errors import CrashedError, UnavailableError
+from app.server.caller import Caller
 from app.service.endpoints import Endpoint, ModelRoute, ModelUse, Route, Target
 from app.service.schemas.jobs import Job, JobProgress, JobStatus
 from app.service.schemas.problem import Problem
 from app.storage.datasets import DatasetFiles
 from app.storage.job_files import JobFiles
 
-FORMAT = 3
+FORMAT = 4
 FOLDER = "jobs"
 ID_PATTERN = "[0-9a-f]{32}"
 FILE_NAME = re.compile(
@@ -65,6 +66,11 @@ class Ticket(TypedDict):
     """Those of the result that were asked for. Since format 3."""
     has_source: NotRequired[bool]
     """Whether its dataset is a source, and so it has a folder of results. Since format 3."""
+    caller: NotRequired[dict[str, Any]]
+    """Its key's name, workspace and sources. Since format 4, as are the next two."""
+    save_as: NotRequired[str | None]
+    trace: NotRequired[dict[str, str]]
+    """The headers that continue the request's trace."""
 
 
 class Outcome(TypedDict):
@@ -84,6 +90,13 @@ def files(ticket: Ticket) -> JobFiles:
         model=f"{stem}.model",
         rows=f"{stem}.rows",
     )
+
+
+def caller(ticket: Ticket) -> Caller:
+    """An earlier release's job is in the workspace `default`."""
+    stored = Caller(**ticket.get("caller", {}))
+    # JSON has made a list of them, and a caller is used as a key.
+    return stored._replace(sources=tuple(stored.sources))
 
 
 def target(ticket: Ticket) -> Target:
@@ -117,6 +130,8 @@ def just_queued(ticket: Ticket) -> Job:
         id=ticket["id"],
         status="queued",
         progress=_progress("queued", {}),
+        submitted_by=caller(ticket).key_name,
+        save_as=ticket.get("save_as"),
         created_at=_time(ticket["created_at"]),
         started_at=None,
         finished_at=None,
@@ -146,6 +161,8 @@ class Record:
             id=ticket["id"],
             status=status,
             progress=_progress(status, attributes),
+            submitted_by=caller(ticket).key_name,
+            save_as=ticket.get("save_as"),
             created_at=_time(ticket["created_at"]),
             started_at=_time(started_at) if started_at else None,
             finished_at=finished_at,

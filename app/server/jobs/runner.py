@@ -13,15 +13,16 @@ from typing import TypeVar
 import tenacity
 
 from app.errors import BusyError, CoveyError, CrashedError, JobCancelledError, StorageFailedError
-from app.server import logs, metrics
+from app.server import logs, metrics, tracing
 from app.server.compute.messages import ProgressReport, Reply, Run, Task
 from app.server.compute.pool import Pool
 from app.server.jobs import engine, record
 from app.server.jobs.database import DATABASE_ERRORS, Database
 from app.server.jobs.record import Outcome, Ticket
 from app.storage import job_files
-from app.storage.store import STORAGE_ERRORS, Store
-from app.storage.workspace import Workspace
+from app.storage.process_folder import ProcessFolder
+from app.storage.store import STORAGE_ERRORS
+from app.storage.workspaces import Workspaces
 
 T = TypeVar("T")
 
@@ -42,12 +43,16 @@ class _LeaveUnfinished(BaseException):
 
 class Runner:
     def __init__(
-        self, pools: Mapping[str, Pool], database: Database, store: Store, workspace: Workspace
+        self,
+        pools: Mapping[str, Pool],
+        database: Database,
+        workspaces: Workspaces,
+        folder: ProcessFolder,
     ) -> None:
         self._pools = pools
         self._database = database
-        self._store = store
-        self._workspace = workspace
+        self._workspaces = workspaces
+        self._folder = folder
         self._loop = asyncio.get_running_loop()
         self._stop_at = math.inf
         self.running: dict[str, str] = {}
@@ -64,8 +69,13 @@ class Runner:
 
     def run(self, ticket: Ticket) -> Outcome:
         """Run a job to its end. DBOS calls this in a thread of its own."""
-        self.running[ticket["submission"]] = self._queue_of(ticket)
         logs.request_id.set(ticket["request_id"])
+        logs.caller.set(record.caller(ticket))
+        with tracing.job(ticket["id"], ticket.get("trace", {}), ticket["created_at"]):
+            return self._outcome(ticket)
+
+    def _outcome(self, ticket: Ticket) -> Outcome:
+        self.running[ticket["submission"]] = self._queue_of(ticket)
         try:
             error = self._run(ticket)
         except _LeaveUnfinished:
@@ -81,6 +91,7 @@ class Runner:
             self.last_ended = time.monotonic()
         problem = error.problem() if error else None
         if problem:
+            tracing.mark_failed(problem["code"])
             self._remove_rows(ticket)
         outcome = "failed" if problem else "succeeded"
         metrics.JOB_OUTCOMES.labels(outcome).inc()
@@ -89,15 +100,16 @@ class Runner:
         return Outcome(finished_at=time.time(), problem=problem)
 
     def _run(self, ticket: Ticket) -> CoveyError | None:
-        files = record.files(ticket)
-        with self._workspace.scratch() as request, self._workspace.scratch() as result:
-            body = self._patiently(ticket, lambda: self._store.get(files.request, request))
-            task = Task(Run(record.target(ticket)), body, str(result), files)
+        files, caller = record.files(ticket), record.caller(ticket)
+        store = self._workspaces[caller.workspace].store
+        with self._folder.scratch() as request, self._folder.scratch() as result:
+            body = self._patiently(ticket, lambda: store.get(files.request, request))
+            task = Task(Run(record.target(ticket)), body, str(result), files, caller)
             reply = self._patiently(ticket, lambda: self._compute(ticket, task))
             if isinstance(reply, Reply):
-                self._patiently(ticket, lambda: self._store.put(files.result, reply.body))
+                self._patiently(ticket, lambda: store.put(files.result, reply.body))
                 if self._standing(ticket) == "withdrawn":
-                    self._store.delete(files.result)
+                    store.delete(files.result)
                     raise _LeaveUnfinished
                 return None
             if isinstance(reply, JobCancelledError):
@@ -112,7 +124,8 @@ class Runner:
         if ticket.get("has_source"):
             time.sleep(_WATCH_INTERVAL_S)
             with contextlib.suppress(*STORAGE_ERRORS):
-                job_files.remove_rows(self._store, record.files(ticket).rows)
+                store = self._workspaces[record.caller(ticket).workspace].store
+                job_files.remove_rows(store, record.files(ticket).rows)
 
     def _patiently(self, ticket: Ticket, use_storage: Callable[[], T]) -> T:
         """Ride out a short failure of the storage, rather than fail a job that was accepted."""
@@ -196,6 +209,6 @@ class Runner:
 
     def _standing(self, ticket: Ticket) -> record.Standing:
         try:
-            return record.standing(self._database.find(ticket["id"]), ticket, self._workspace.id)
+            return record.standing(self._database.find(ticket["id"]), ticket, self._folder.id)
         except DATABASE_ERRORS:
             return "ours"

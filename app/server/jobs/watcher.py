@@ -5,8 +5,8 @@ import contextlib
 import time
 from collections.abc import Mapping
 
-from app.server.jobs.database import DATABASE_ERRORS
-from app.server.jobs.queue import JobQueue, no_such_job
+from app.server.jobs.database import DATABASE_ERRORS, Database
+from app.server.jobs.queue import JobQueue, find_all
 from app.server.jobs.record import Record
 
 _SHORTEST_PAUSE_S = 0.01
@@ -16,40 +16,38 @@ _PAUSE_PER_SECOND_WAITED = 0.2
 
 
 class JobWatcher:
-    def __init__(self, queue: JobQueue) -> None:
-        self._queue = queue
+    def __init__(self, database: Database, ttl_s: float) -> None:
+        self._database, self._ttl_s = database, ttl_s
         self._reading = asyncio.Lock()
         self._next_read: tuple[set[str], asyncio.Task[Mapping[str, Record]]] | None = None
         self._waiting: dict[asyncio.Event, str] = {}
         self._last_arrival = 0.0
         self._poller: asyncio.Task[None] | None = None
 
-    async def wait(self, job_id: str, seconds: float) -> Record:
-        """Return the job when it has ended, or after so long."""
+    async def wait(self, queue: JobQueue, job_id: str, seconds: float) -> Record:
+        """Return one of the queue's jobs when it has ended, or after so long."""
         deadline = time.monotonic() + seconds
         while True:
-            found = await self._read(job_id)
+            found = queue.own(job_id, await self._read(job_id))
             remaining = deadline - time.monotonic()
             if found.job.finished_at is not None or remaining <= 0:
                 return found
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._news_of(job_id), remaining)
 
-    async def _read(self, job_id: str) -> Record:
+    async def _read(self, job_id: str) -> Record | None:
         """Callers who ask while one read is under way share the next."""
         if self._next_read is None:
             self._next_read = set(), asyncio.create_task(self._read_all())
         job_ids, read = self._next_read
         job_ids.add(job_id)
-        if (found := (await asyncio.shield(read)).get(job_id)) is None:
-            raise no_such_job(job_id)
-        return found
+        return (await asyncio.shield(read)).get(job_id)
 
     async def _read_all(self) -> Mapping[str, Record]:
         async with self._reading:
             assert self._next_read is not None
             (job_ids, _), self._next_read = self._next_read, None
-            return await asyncio.to_thread(self._queue.find_all, job_ids)
+            return await asyncio.to_thread(find_all, self._database, job_ids, self._ttl_s)
 
     async def _news_of(self, job_id: str) -> None:
         news = asyncio.Event()
@@ -68,7 +66,9 @@ class JobWatcher:
             waiting, unfinished = dict(self._waiting), set[str]()
             # If it fails, each caller reads its job again, and learns of the failure so.
             with contextlib.suppress(*DATABASE_ERRORS):
-                unfinished = await asyncio.to_thread(self._queue.unfinished, {*waiting.values()})
+                unfinished = await asyncio.to_thread(
+                    self._database.tables.unfinished, {*waiting.values()}
+                )
             for news, job_id in waiting.items():
                 if job_id not in unfinished:
                     news.set()

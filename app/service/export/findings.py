@@ -3,66 +3,48 @@
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from app.core.cluster.predictor import NOISE
 from app.core.preprocessing.encoder import Encoder
 from app.core.types import Ints
-from app.formats.table import Name
-from app.service import labelling, profiles
-from app.service.data import Data
-from app.service.labelling import Labelling
+from app.service.export import new_means
+from app.service.inputs import labelling
+from app.service.inputs.base import Inputs
+from app.service.inputs.data import Data
+from app.service.models.loading import SavedModel
 from app.service.models.saving import MOST_PROFILES
-from app.service.new_rows import NewRowsPlan
-from app.service.plan import Plan
 from app.service.schemas.base import ColumnReport, Result
 from app.service.schemas.clustering import ClusterResult
-from app.service.schemas.evaluate import Profile
+from app.service.schemas.evaluate import Breakdown, Profile
 from app.service.schemas.models import PredictResult
+from app.service.schemas.rules import Rules
 from app.service.schemas.select_k import SelectKResult
+from app.service.summaries import breakdowns, profiles
+from app.service.summaries.groups import Groups
+from app.service.summaries.summary import ClusterSummary, RowSummary
 
 WORDS_IN_A_NAME = 2
-
-_UNLABELLED = -2
-_LARGEST_OWN_NUMBER = 2**31
-
-
-@dataclass(frozen=True)
-class Groups:
-    """A number for each row of the table, which decides its colour in every picture."""
-
-    numbers: Ints
-    names: Mapping[int, str]
-    number_of: Mapping[Name, int]
-    """By the label."""
-
-    @classmethod
-    def of(cls, labels: Labelling, noise_label: Name | None = NOISE) -> "Groups":
-        """Whole-number labels are their own numbers, so a cluster keeps its colour."""
-        named = [name for name in labels.names if name != noise_label]
-        own = all(isinstance(name, int) and 0 <= name < _LARGEST_OWN_NUMBER for name in named)
-        numbers = {name: int(name) if own else rank for rank, name in enumerate(named)}
-        names = {n: f"Cluster {name}" if own else str(name) for name, n in numbers.items()}
-        by_code = np.array([*(numbers.get(name, NOISE) for name in labels.names), _UNLABELLED])
-        return cls(by_code[labels.codes], names | {NOISE: "Noise"}, numbers)
-
-    @staticmethod
-    def labelled(numbers: Ints) -> Ints:
-        return np.flatnonzero(numbers != _UNLABELLED)
 
 
 @dataclass(frozen=True)
 class Findings:
-    plan: Plan
+    inputs: Inputs[Any]
     result: Result
     all_sizes: Mapping[int, int] | None = None
-    """Of the clusters, if the plan's rows and the result's values for them are a sample."""
+    """Of the clusters, if the rows and the result's values for them are a sample."""
 
     @property
     def data(self) -> Data:
-        assert self.plan.data is not None
-        return self.plan.data
+        with self.inputs.explained():
+            return self.inputs.data
+
+    @property
+    def model(self) -> SavedModel:
+        assert self.inputs.model is not None
+        return self.inputs.model
 
     @property
     def cluster_names(self) -> dict[int, str]:
@@ -75,15 +57,15 @@ class Findings:
         if isinstance(self.result, ClusterResult | SelectKResult | PredictResult):
             assert self.result.labels is not None
             return Groups.of(labelling.read(self.result.labels, None, "labels"))
-        noise_label = getattr(self.plan.request, "noise_label", NOISE)
-        return Groups.of(self.plan.labels, noise_label) if self.plan.labels else None
+        noise_label = getattr(self.inputs.request, "noise_label", NOISE)
+        return Groups.of(self.inputs.labels, noise_label) if self.inputs.labels else None
 
     @functools.cached_property
     def groups(self) -> Groups:
         """A cluster goes by its given name, or else by its keywords."""
         assert self._groups is not None
         names = dict(self._groups.names)
-        if self.plan.labels is None and self.plan.data and self.data.preparation.texts:
+        if self.inputs.labels is None and self.inputs.has_features and self.data.decisions.texts:
             for number, words in zip(self.clusters[0].tolist(), self.keywords, strict=True):
                 if words:
                     names[number] = f"{number} {', '.join(words[:WORDS_IN_A_NAME])}"
@@ -102,30 +84,60 @@ class Findings:
         ids, labels = self.clusters
         if not len(ids):
             return []
-        return profiles.keywords_of(self.data, labels, profiles.texts_of(self.data))
+        return profiles.keywords_of(self.data, labels)
 
     @functools.cached_property
     def profiles(self) -> dict[int, Profile]:
         """By the cluster's number. For new rows they are those of the fit."""
-        if isinstance(self.plan, NewRowsPlan):
-            of_the_fit = self.plan.model.header.get("profiles") or []
+        if self.inputs.model is not None:
+            of_the_fit = self.model.header.profiles or []
             return {each["cluster"]: Profile(**each) for each in of_the_fit}
         if self.all_sizes is not None:
             stored = getattr(self.result, "profiles", None) or []
             return {self.groups.number_of.get(each.cluster, each.cluster): each for each in stored}
-        if self._groups is None or self.plan.data is None or self.data.points.metric.is_matrix:
+        if (
+            self._groups is None
+            or not self.inputs.has_features
+            or self.data.points.metric.is_matrix
+        ):
             return {}
         ids, labels = self.clusters
-        found = (
-            profiles.describe(self.data, labels, ids.tolist()) if len(ids) <= MOST_PROFILES else []
-        )
+        if len(ids) > MOST_PROFILES:
+            return {}
+        found = profiles.describe(ClusterSummary.of(self.data, labels), ids.tolist())
         return dict(zip(ids.tolist(), found, strict=False))
+
+    @functools.cached_property
+    def breakdowns(self) -> list[Breakdown]:
+        """Their rows are in the order of `clusters`. A sample has none."""
+        is_whole = self.inputs.model is None and self.all_sizes is None
+        return breakdowns.of(self.data, self.clusters[1]) if is_whole and self.profiles else []
+
+    @property
+    def rules(self) -> Rules | None:
+        """Those that were asked for, or those of the model."""
+        if self.inputs.model is not None and (tree := self.model.header.rules):
+            return Rules.of(tree, self.model.cluster_ids.tolist())
+        return self.result.rules if isinstance(self.result, ClusterResult) else None
+
+    @functools.cached_property
+    def new_means(self) -> new_means.Means:
+        """A sample's would be taken for those of all the rows, so it has none."""
+        is_whole = isinstance(self.result, PredictResult) and self.all_sizes is None
+        if not is_whole:
+            return {}
+        rows = Groups.labelled(self.groups.numbers)
+        return new_means.of(
+            self.model, self.inputs.parts, rows, self.groups.numbers[rows], self.profiles
+        )
 
     @property
     def preparation(self) -> list[ColumnReport]:
-        if isinstance(self.plan, NewRowsPlan):
-            return [ColumnReport(**each) for each in self.plan.model.header.get("preparation", ())]
-        return self.result.preparation or (self.data.preparation.report() if self.plan.data else [])
+        if self.inputs.model is not None:
+            return [ColumnReport(**each) for each in self.model.header.preparation]
+        if self.result.preparation or not self.inputs.has_features:
+            return self.result.preparation or []
+        return RowSummary.of(self.data).report()
 
     @property
     def sizes(self) -> tuple[Ints, Ints]:
@@ -138,11 +150,12 @@ class Findings:
     @property
     def encoder(self) -> Encoder:
         """Of the features, and of the columns that are only described."""
-        if isinstance(self.plan, NewRowsPlan):
-            return self.plan.model.preprocessor.encoder
-        own, described = self.data.features.preprocessor.encoder, self.data.preparation.described
+        if self.inputs.model is not None:
+            return self.model.preprocessor.encoder
+        own, described = self.data.features.preprocessor.encoder, self.data.decisions.described
         return Encoder([*own.sources, *described.sources])
 
     def title(self, subject: str) -> str:
         subject += ", in a sample" * (self.all_sizes is not None)
-        return f"{subject} ({self.plan.method.title})" if self.plan.method else subject
+        method = self.inputs.method
+        return f"{subject} ({method.title})" if method and method.name != "auto" else subject

@@ -7,8 +7,6 @@ from matplotlib.figure import Figure
 
 from app.core.cluster.predictor import NOISE
 from app.core.errors import counted
-from app.core.metrics import HAVERSINE
-from app.core.metrics.haversine import unwrapped
 from app.core.points import Points
 from app.core.points import draw as draw_rows
 from app.core.reduction.pca import Pca
@@ -16,19 +14,29 @@ from app.core.reduction.umap import map_of
 from app.core.scores.agreement import Contingency
 from app.core.scores.profiles import contrasts
 from app.core.scores.silhouette import has_silhouette, silhouette_samples, stratified_sample
+from app.core.selection.graph_tendency import is_wide
 from app.core.statistics import group_means
 from app.core.text.keywords import occurrences
 from app.core.types import Floats, Ints, silent
 from app.errors import InvalidRequestError, TooLargeError
-from app.formats.pictures import curves, dendrogram_plot, heatmaps, scatter_plot, silhouette_plot
-from app.service import profiles
+from app.formats.pictures import (
+    curves,
+    dendrogram_plot,
+    heatmaps,
+    scatter_plot,
+    series_plot,
+    silhouette_plot,
+)
 from app.service.endpoints import Plot
-from app.service.export.findings import WORDS_IN_A_NAME, Findings, Groups
-from app.service.new_rows import NewRowsPlan
+from app.service.export.findings import WORDS_IN_A_NAME, Findings
 from app.service.schemas.clustering import ClusterResult
+from app.service.schemas.evaluate import Breakdown
 from app.service.schemas.models import TransformResult
 from app.service.schemas.reduce import ReduceResult
 from app.service.schemas.select_k import SelectKResult
+from app.service.summaries import profiles, series
+from app.service.summaries.groups import Groups
+from app.service.summaries.summary import ClusterSummary
 
 _FEWEST_BARS_IN_A_SCREE = 10
 _FEW_COLUMNS = 3
@@ -37,25 +45,51 @@ _NEW_ROWS_DRAWN = 5_000
 
 
 def draw(plot: Plot, findings: Findings) -> Figure:
-    return _new_rows(findings) if isinstance(findings.plan, NewRowsPlan) else _PLOTS[plot](findings)
+    return _new_rows(findings) if findings.inputs.model is not None else _PLOTS[plot](findings)
+
+
+def breakdown(found: Breakdown, findings: Findings) -> Figure:
+    ids, labels = findings.clusters
+    return heatmaps.breakdown(
+        np.array(found.counts),
+        np.bincount(labels[labels >= 0]),
+        column=found.column,
+        values=found.values,
+        cluster_ids=ids.tolist(),
+        names=findings.groups.names,
+    )
+
+
+def on_columns(names: list[str], findings: Findings) -> Figure:
+    table, groups = findings.data.decisions.table, findings.groups
+    positions = table.numbers[:, [table.number_positions[name] for name in names]]
+    rows = Groups.labelled(groups.numbers)
+    rows = _require_rows(rows[~np.isnan(positions[rows]).any(axis=1)])
+    title = findings.title("Clusters by two of the columns")
+    return scatter_plot.scatter(
+        positions[rows], groups.numbers[rows], names=groups.names, axis_names=names, title=title
+    )
 
 
 def _new_rows(findings: Findings) -> Figure:
-    assert isinstance(findings.plan, NewRowsPlan)
     if isinstance(findings.result, TransformResult):
-        positions = np.asarray(findings.result.embedding)[:, :2]
+        embedding = findings.result.embedding
+        assert embedding is not None
+        placed = _require_rows(np.flatnonzero([row is not None for row in embedding]))
+        positions = np.array([embedding[row][:2] for row in placed])
         axes = _axis_names(None, positions.shape[1])
         return scatter_plot.scatter(positions, None, names={}, axis_names=axes, title="New rows")
-    parts, preprocessor = findings.plan.rows(), findings.plan.model.preprocessor
-    rows, blocks = draw_rows(parts.n_rows, _NEW_ROWS_DRAWN, np.random.default_rng(0)), []
+    parts, preprocessor = findings.inputs.parts, findings.model.preprocessor
+    labelled, blocks = _require_rows(Groups.labelled(findings.groups.numbers)), []
+    rows = labelled[draw_rows(len(labelled), _NEW_ROWS_DRAWN, np.random.default_rng(0))]
     for span, part in parts:
         if len(own := rows[(span.start <= rows) & (rows < span.stop)] - span.start):
-            raw, _ = preprocessor.encoder.transform(part.take(own))
+            raw = preprocessor.encoder.transform(part.take(own))
             blocks.append(np.where(np.isnan(raw), preprocessor.fill_values(), raw))
     positions, axes = np.vstack(blocks), preprocessor.encoder.names
     title = "New rows" + f", {len(rows):,} of {parts.n_rows:,}" * (len(rows) < parts.n_rows)
-    if preprocessor.metric is HAVERSINE:
-        positions, axes = unwrapped(positions)[:, ::-1], axes[::-1]
+    if preprocessor.metric.is_geographic:
+        positions, axes = preprocessor.metric.unwrapped(positions)[:, ::-1], axes[::-1]
     elif preprocessor.encoder.of_text.any():
         points = Points.of(preprocessor.transform_features(positions))
         positions, axes = map_of(points, None, 0, silent), _axis_names(None, 2)
@@ -72,7 +106,7 @@ def _scatter(findings: Findings) -> Figure:
         positions = np.array([row[:2] for row in result.embedding if row is not None])
         axes = _axis_names(result.explained_variance_ratio, positions.shape[1])
         title = findings.title("Map of the rows")
-        if findings.plan.labels is None:
+        if findings.inputs.labels is None:
             return scatter_plot.scatter(positions, None, names={}, axis_names=axes, title=title)
     elif (places := _map(findings)) is not None:
         positions, axes, title = (
@@ -80,8 +114,9 @@ def _scatter(findings: Findings) -> Figure:
             _axis_names(None, 2),
             findings.title("Clusters on a UMAP map"),
         )
-    elif findings.data.points.metric is HAVERSINE:
-        positions, axes = unwrapped(features.raw)[:, ::-1], list(features.names)[::-1]
+    elif findings.data.points.metric.is_geographic:
+        places_as_given = features.preprocessor.metric.unwrapped(features.raw)
+        positions, axes = places_as_given[:, ::-1], list(features.names)[::-1]
         title = findings.title("Clusters")
     elif features.raw.shape[1] <= 2:
         positions, axes, title = features.raw, list(features.names), findings.title("Clusters")
@@ -109,13 +144,12 @@ def _scatter(findings: Findings) -> Figure:
 def _map(findings: Findings) -> Floats | None:
     """Two principal components show next to nothing of text, or of a graph's communities."""
     data, result = findings.data, findings.result
-    methods = [result.parameters.get("method")]
-    if isinstance(result, ClusterResult):
-        if result.map is not None:
-            return np.array([row for row in result.map if row is not None])
-        methods += [each.method for each in (result.candidates or [])[:1]]
-    is_of_a_graph = "leiden" in methods and data.points.n_columns > _FEW_COLUMNS
-    if is_of_a_graph or data.preparation.encoder.of_text.any():
+    if isinstance(result, ClusterResult) and result.map is not None:
+        return np.array([row for row in result.map if row is not None])
+    method = result.parameters.get("method")
+    is_of_a_graph = method == "leiden" and data.points.n_columns > _FEW_COLUMNS
+    is_of_a_graph |= method in ("auto", "ensemble") and is_wide(data.points.as_euclidean())
+    if is_of_a_graph or data.decisions.encoder.of_text.any():
         return map_of(data.points, None, result.parameters["random_state"], silent)
     return None
 
@@ -184,9 +218,19 @@ def _silhouette(findings: Findings) -> Figure:
 def _profiles(findings: Findings) -> Figure:
     _, ids, _, groups = _clustered(findings)
     _, labels = findings.clusters
-    encoder, found = profiles.compare(findings.data, labels)
+    if series.are_series(findings.data):
+        return series_plot.typical_curves(
+            series.curves(findings.data, labels),
+            np.bincount(labels[labels >= 0]),
+            steps=findings.data.features.names,
+            cluster_ids=ids.tolist(),
+            names=groups.names,
+            title=findings.title("The shape of each cluster"),
+        )
+    means = profiles.means_of(ClusterSummary.of(findings.data, labels))
+    encoder, found = means.encoder, means.contrasts
     effects, features = found.effects, encoder.names
-    if findings.data.preparation.texts:
+    if findings.data.decisions.texts:
         of_words, words = _effects_of_keywords(findings)
         effects, features = np.hstack([effects, of_words]), [*features, *words]
     if not features:
@@ -206,7 +250,7 @@ def _effects_of_keywords(findings: Findings) -> tuple[Floats, list[str]]:
     words = list(dict.fromkeys(word for each in best for word in each))
     shuffled = np.random.default_rng(0).permutation(len(labels))
     rows = stratified_sample(labels + 1, shuffled, _TEXTS_COMPARED)
-    has_word = occurrences(profiles.texts_of(data), data.features.table_rows(rows), words)
+    has_word = occurrences(profiles.terms_of(data), data.features.table_rows(rows), words)
     return contrasts(has_word.astype(np.float64), labels[rows]).effects, [
         f'"{word}"' for word in words
     ]
@@ -226,7 +270,7 @@ def _elbow(findings: Findings) -> Figure:
 
 
 def _contingency(findings: Findings) -> Figure:
-    truth, groups = findings.plan.truth, findings.groups
+    truth, groups = findings.inputs.truth, findings.groups
     assert truth is not None
     rows = Groups.labelled(groups.numbers)
     rows = _require_rows(rows[truth.codes[rows] >= 0])
@@ -245,7 +289,7 @@ def _contingency(findings: Findings) -> Figure:
 def _require_rows(rows: Ints) -> Ints:
     if not len(rows):
         raise InvalidRequestError(
-            "No row is in a cluster, so there is none to draw. Use format=csv."
+            "No row is in a cluster, so there is none to draw. Use `format=csv`."
         )
     return rows
 

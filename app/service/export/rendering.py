@@ -4,26 +4,27 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from app.errors import NotFoundError
 from app.formats.payload import Payload, read
 from app.formats.writing import workbook
+from app.formats.writing.destination import Destination
 from app.service import pipeline
-from app.service.context import Context
-from app.service.endpoints import Output, Target, route_of
-from app.service.export import choice, rows, tables
+from app.service.analyses.routes import plan_for
+from app.service.context import Context, NotQuickError
+from app.service.endpoints import Output, Target
+from app.service.export import choice, rows, sources, tables
 from app.service.export.findings import Findings
+from app.service.inputs.base import Inputs
 from app.service.models import catalog
-from app.service.new_rows import NewRowsPlan
-from app.service.plan import Plan
+from app.service.requests import RESULT_TYPES
 from app.service.schemas.base import Result
 from app.service.schemas.clustering import ClusterResult
-from app.service.schemas.requests import RESULT_TYPES
-from app.service.streaming import export as streaming
-from app.service.streaming.plan import SourcePlan
+from app.service.streaming.plan import open_source
 from app.storage.models import History
+from app.storage.row_results import RowResults
 
-_NEED_NO_POINTS = ("csv", "parquet", "json")
 _WITH_ROWS = ("cluster", "reduce", "predict", "transform")
 
 
@@ -36,77 +37,88 @@ def render(
     context: Context,
 ) -> None:
     """Run a request, unless its result is `stored` as a job's is, and write the file."""
-    needs_points = stored is None or output.format not in _NEED_NO_POINTS
-    planning = replace(context, dry_run=not needs_points)
-    plan = pipeline.plan(target, body, planning, for_export=True)
-    if isinstance(plan, SourcePlan):
-        return _render_on_a_source(target, plan, stored is not None, output, path)
-    check(target, plan, output)
+    inputs = pipeline.read(target, body, context, for_export=True)
+    if inputs.is_of_a_source:
+        return _render_on_a_source(inputs, output, path)
     if stored is None:
-        result = pipeline.run(plan)
-    else:
-        # A later release may have stored fields that this one does not know.
-        result = RESULT_TYPES[route_of(target)].model_validate_json(read(stored), extra="ignore")
-        result = _with_todays_names(result, plan, context)
-    return write(Findings(plan, result), output, path, context)
+        plan = plan_for(inputs)
+        check(inputs, output)
+        return write(Findings(inputs, pipeline.run(plan)), output, path, context)
+    # A later release may have stored fields that this one does not know.
+    result = RESULT_TYPES[inputs.route].model_validate_json(read(stored), extra="ignore")
+    check(inputs, output)
+    found = Findings(inputs.as_resolved(result.parameters), _with_todays_names(result, inputs))
+    return write(found, output, path, context)
 
 
-def _render_on_a_source(
-    target: Target, plan: SourcePlan, is_stored: bool, output: Output, path: Path
-) -> None:
-    has_rows = output.is_table and plan.route in _WITH_ROWS
+def _render_on_a_source(inputs: Inputs[Any], output: Output, path: Path) -> None:
+    context, has_rows = inputs.context, output.is_table and inputs.route in _WITH_ROWS
+    if context.quick:
+        raise NotQuickError
+    with inputs.explained():
+        source = open_source(inputs)
     if has_rows and output.format == "xlsx":
-        workbook.require_fits(plan.source.n_rows, 1)
-    needs_points = output.format not in _NEED_NO_POINTS
-    checking = partial(check, target, output=output)
-    found = streaming.findings(plan, checking, is_stored=is_stored, needs_points=needs_points)
-    found = replace(found, result=_with_todays_names(found.result, found.plan, plan.context))
-    if output.format == "json":
-        path.write_bytes(rows.encode(found, output.most_rows, plan.source.n_rows))
-        return None
-    if not has_rows:
-        return write(found, output, path, plan.context)
-    every = streaming.rows(plan, found.cluster_names, with_all_columns=output.cells == "original")
-    return tables.write_once(every, "Rows", found, output, path)
+        workbook.require_fits(source.n_rows, 1)
+    if context.job:
+        results = RowResults(context.store, context.job.rows)
+    else:
+        results = sources.computed(inputs, partial(check, output=output))
+    found = sources.findings(inputs, source, results)
+    found = replace(found, result=_with_todays_names(found.result, inputs))
+    with context.disk.writing(path) as destination:
+        if output.format == "json":
+            destination.write(rows.encode(found, output.most_rows, source.n_rows))
+        elif has_rows:
+            source.require_unchanged(context.sources)
+            has_all = output.cells == "original"
+            every = sources.rows(source, results, found.cluster_names, with_all_columns=has_all)
+            tables.write_once(every, "Rows", found, output, destination)
+        else:
+            _write(found, output, destination, context)
 
 
-def check(target: Target, plan: Plan, output: Output) -> None:
+def check(inputs: Inputs[Any], output: Output) -> None:
     """Refuse before any work."""
-    route = route_of(target)
     if output.format in ("png", "svg"):
-        choice.choose(plan, output.plot)
-    elif output.format == "xlsx" and route in _WITH_ROWS:
-        first = plan.rows().first
-        workbook.require_fits(plan.rows().n_rows, len(first.names) - len(first.vectors) + 1)
+        choice.choose(inputs, output.plot)
+    elif output.format == "xlsx" and inputs.route in _WITH_ROWS:
+        first = inputs.table
+        workbook.require_fits(inputs.parts.n_rows, len(first.names) - len(first.vectors) + 1)
 
 
 def write(findings: Findings, output: Output, path: Path, context: Context) -> None:
+    with context.disk.writing(path) as destination:
+        _write(findings, output, destination, context)
+
+
+def _write(findings: Findings, output: Output, destination: Destination, context: Context) -> None:
     if output.is_table:
-        tables.write(findings, output, path, context)
+        tables.write(findings, output, destination, context)
         return
     if output.format == "json":
-        path.write_bytes(rows.encode(findings, output.most_rows, findings.plan.rows().n_rows))
+        destination.write(rows.encode(findings, output.most_rows, findings.inputs.parts.n_rows))
         return
     from app.formats.pictures import style
     from app.service.export import plots, report
 
     if output.format == "png" or output.format == "svg":
-        figure = plots.draw(choice.choose(findings.plan, output.plot), findings)
-        path.write_bytes(style.encode(figure, output.format))
+        figure = plots.draw(choice.choose(findings.inputs, output.plot), findings)
+        destination.write(style.encode(figure, output.format))
     else:
-        path.write_text(report.render(findings), encoding="utf-8")
+        destination.write(report.render(findings).encode())
 
 
-def _with_todays_names(result: Result, plan: Plan, context: Context) -> Result:
+def _with_todays_names(result: Result, inputs: Inputs[Any]) -> Result:
     """Clusters are mostly named after the job that found them."""
-    if isinstance(plan, NewRowsPlan) and "cluster_names" in type(result).model_fields:
-        return result.model_copy(update={"cluster_names": plan.model.cluster_names})
+    context = inputs.context
+    if inputs.model and "cluster_names" in type(result).model_fields:
+        return result.model_copy(update={"cluster_names": inputs.model.cluster_names})
     if isinstance(result, ClusterResult) and result.model and context.job:
         models, saved, submission = context.models, result.model, context.job.submission
 
         def renamed(history: History) -> Result:
             header = models.header(history.find(saved.version))
-            if header["saved_by"] != submission:
+            if header.saved_by != submission:
                 return result
             names = catalog.names_of(models, history, header)
             return result.model_copy(update={"cluster_names": names})

@@ -1,11 +1,14 @@
 """A result as a report for someone who did not make the request."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
 
+from app.core.cluster.predictor import NOISE
 from app.core.errors import counted
-from app.core.preprocessing import dates
-from app.core.preprocessing.encoder import ColumnEncoder
+from app.core.phrases import format_pair
+from app.core.preprocessing.column_types.base import ColumnEncoder
 from app.core.types import silent
 from app.errors import InvalidRequestError, TooLargeError
 from app.formats import report
@@ -13,15 +16,16 @@ from app.formats.pictures import style
 from app.formats.pictures.clusters import MAX_CLUSTERS, greatest
 from app.formats.pictures.colours import colour_of
 from app.formats.report import Cluster, Picture, Report, Table
-from app.service.drift import DriftPlan
+from app.service.analyses.drift import DriftPlan
 from app.service.endpoints import Plot
 from app.service.export import choice, plots
+from app.service.export.axes import telling_columns
 from app.service.export.findings import Findings
-from app.service.phrases import format_pair, percent, traits_in
-from app.service.predict import PredictPlan
+from app.service.registry import METHODS
 from app.service.schemas.drift import DriftResult
 from app.service.schemas.evaluate import EvaluateResult, ProfileFeature
-from app.service.verdict import verdict_of
+from app.service.summaries import series
+from app.service.summaries.verdict import verdict_of
 
 _CAPTIONS: dict[Plot, str] = {
     "elbow": "How well each number of clusters fits.",
@@ -30,28 +34,28 @@ _CAPTIONS: dict[Plot, str] = {
     "scree": "How much of the variation each component holds.",
     "contingency": "How the known classes are spread over the clusters.",
 }
-_MOST_TABLE_ROWS = 100
+_CURVES = "The typical curve of each cluster, and the band that holds most of its rows."
+_MOST_TABLE_ROWS, _MOST_BREAKDOWNS = 100, 12
 
 
 def render(findings: Findings) -> str:
-    result, (headline, sentences) = findings.result, verdict_of(findings.result)
+    result, verdict = findings.result, verdict_of(findings.result)
+    sentences = verdict.sentences
     drift = result if isinstance(result, DriftResult) else _drift_of(findings)
     if drift and drift is not result:
         sentences = [*sentences, drift.summary]
-    model = getattr(result, "model", None)
-    method = findings.plan.method.title if findings.plan.method else result.parameters.get("method")
-    facts = [f"Model {model.name}, version {model.version}"] if model else []
-    facts += [f"Method: {method}"] if method else []
-    has_labels = findings.plan.labels is not None or "labels" in type(result).model_fields
+    has_labels = findings.inputs.labels is not None or "labels" in type(result).model_fields
     # A sample's sizes would be taken for those of all the rows.
     has_sizes = has_labels and findings.all_sizes != {}
     clusters, n_clusters = _clusters(findings, drift) if has_sizes else ([], 0)
     page = Report(
-        headline=headline,
-        facts=facts,
+        headline=verdict.headline,
+        facts=list(_facts(findings)),
         sentences=sentences,
         clusters=clusters,
         n_clusters=n_clusters,
+        is_scored=findings.inputs.route == "predict",
+        has_new_means=bool(findings.new_means),
         pictures=list(_pictures(findings)),
         tables=list(_tables(findings, drift)),
         notes=[warning.message for warning in result.warnings],
@@ -59,12 +63,24 @@ def render(findings: Findings) -> str:
     return report.render(page)
 
 
+def _facts(findings: Findings) -> Iterator[str]:
+    inputs = findings.inputs
+    if inputs.given and inputs.table.filename:
+        yield inputs.table.filename
+    yield f"{datetime.now(UTC):%Y-%m-%d}"
+    if model := getattr(findings.result, "model", None):
+        yield f"Model {model.name}, version {model.version}"
+    if method := METHODS.get(findings.result.parameters.get("method", "")):
+        yield "Method chosen by Covey" if method.name == "auto" else f"Method: {method.title}"
+
+
 def _drift_of(findings: Findings) -> DriftResult | None:
-    plan = findings.plan
-    if not isinstance(plan, PredictPlan) or plan.model.baseline is None:
+    inputs = findings.inputs
+    if inputs.route != "predict" or findings.model.baseline is None:
         return None
-    request = plan.request.model_copy(update={"include": []})
-    return DriftPlan(request, plan.rows(), plan.context, plan.model).run(silent)
+    return DriftPlan(
+        replace(inputs, request=inputs.request.model_copy(update={"include": []}))
+    ).run(silent)
 
 
 def _clusters(findings: Findings, drift: DriftResult | None) -> tuple[list[Cluster], int]:
@@ -78,8 +94,8 @@ def _clusters(findings: Findings, drift: DriftResult | None) -> tuple[list[Clust
     clusters = []
     for position in sorted(greatest(sizes, MAX_CLUSTERS).tolist(), key=lambda n: -sizes[n]):
         number, profile = int(numbers[position]), findings.profiles.get(int(numbers[position]))
-        words = traits_in(profile) if profile else ""
-        features = profile.features if profile else []
+        words = profile.description if profile else ""
+        features = _without_opposites(profile.features, owners) if profile else []
         clusters.append(
             Cluster(
                 name=groups.names.get(number)
@@ -91,31 +107,57 @@ def _clusters(findings: Findings, drift: DriftResult | None) -> tuple[list[Clust
                 fitted_share=fitted.get(number),
                 summary=words[:1].upper() + words[1:],
                 features=[
-                    (each.feature, *_shown(each, owners.get(each.feature))) for each in features
+                    _figures(each, number, owners.get(each.feature), findings) for each in features
                 ],
             )
         )
     return clusters, len(numbers)
 
 
-def _shown(feature: ProfileFeature, column: ColumnEncoder | None) -> tuple[str, str]:
-    means = feature.mean, feature.overall_mean
-    if column and column.type == "category":
-        return percent(means[0]), percent(means[1])
-    if column and column.type == "date":
-        return dates.as_text(means[0]), dates.as_text(means[1])
-    if column and column.levels:
-        return column.levels[round(means[0])], column.levels[round(means[1])]
-    return format_pair(*means)
+def _without_opposites(
+    features: list[ProfileFeature], owners: Mapping[str, ColumnEncoder]
+) -> list[ProfileFeature]:
+    """Of a column with two values, the share of one tells that of the other."""
+
+    def column_of(each: ProfileFeature) -> str:
+        owner = owners.get(each.feature)
+        return owner.name if owner and len(owner.values) == 2 else each.feature
+
+    highest = {column_of(each): each for each in sorted(features, key=lambda each: each.effect)}
+    return [each for each in features if highest[column_of(each)] is each]
+
+
+def _figures(
+    feature: ProfileFeature, number: int, column: ColumnEncoder | None, findings: Findings
+) -> list[str]:
+    fitted = _shown((feature.mean, feature.overall_mean), column)
+    if not findings.new_means:
+        return [feature.feature, *fitted]
+    own, overall = (findings.new_means.get((n, feature.feature)) for n in (number, None))
+    if overall is None:
+        return [feature.feature, "", "", *fitted]
+    new = _shown((overall if own is None else own, overall), column)
+    return [feature.feature, "" if own is None else new[0], new[1], *fitted]
+
+
+def _shown(means: tuple[float, float], column: ColumnEncoder | None) -> tuple[str, str]:
+    return column.shown(*means) if column else format_pair(*means)
 
 
 def _pictures(findings: Findings) -> Iterator[Picture]:
-    available = choice.available(findings.plan)
+    available = choice.available(findings.inputs)
     for plot, caption in _CAPTIONS.items():
         # A picture that this result turns out not to have is left out.
         with suppress(InvalidRequestError, TooLargeError):
             if plot in available:
-                yield Picture(style.encode(plots.draw(plot, findings), "svg"), caption)
+                is_curves = plot == "profiles" and series.are_series(findings.data)
+                caption = _CURVES if is_curves else caption
+                axes = telling_columns(findings) if plot == "scatter" else None
+                figure = plots.on_columns(axes, findings) if axes else plots.draw(plot, findings)
+                yield Picture(style.encode(figure, "svg"), caption)
+    for each in [each for each in findings.breakdowns if each.values][:_MOST_BREAKDOWNS]:
+        figure = plots.breakdown(each, findings)
+        yield Picture(style.encode(figure, "svg"), f"How the clusters differ in {each.column}.")
 
 
 def _tables(findings: Findings, drift: DriftResult | None) -> Iterator[Table]:
@@ -125,6 +167,13 @@ def _tables(findings: Findings, drift: DriftResult | None) -> Iterator[Table]:
             for each in drift.feature_drift
         ]
         yield _table("What has changed since the fit", ("Column", "Drifted", "It now"), rows)
+    if rules := findings.rules:
+        names = {NOISE: "Noise"} | findings.cluster_names
+        lines = [
+            (names.get(each.cluster, f"Cluster {each.cluster}"), each.text) for each in rules.rules
+        ]
+        note = " ".join(rules.sentences())
+        yield Table("Rules of thumb", ("Cluster", "A row belongs to it if"), lines, note)
     if isinstance(findings.result, EvaluateResult):
         scores = findings.result.scores.model_dump(exclude_none=True)
         values = [(name.replace("_", " ").capitalize(), f"{v:,.4g}") for name, v in scores.items()]

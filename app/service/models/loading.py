@@ -1,15 +1,19 @@
 """A version of a saved model as it is stored, and the versions that this child has used lately."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import cast
 
 import cachetools
+import msgspec
 import numpy as np
 
 from app.core.cluster.predictor import Predictor
 from app.core.drift.histograms import Baseline
 from app.core.errors import quote
+from app.core.preprocessing.column_types.base import ColumnEncoder
+from app.core.preprocessing.features import Features
+from app.core.preprocessing.grouping import Grouping
 from app.core.preprocessing.preprocessor import Preprocessor
 from app.core.reduction.transformers import NeighborMap, Projection
 from app.core.types import Ints, State
@@ -19,8 +23,10 @@ from app.limits import MB
 from app.service.context import Context
 from app.service.endpoints import ModelUse
 from app.service.models import catalog
-from app.service.schemas.models import ModelReference
-from app.storage.models import Header, History, ModelStore, Version
+from app.service.models.reading import Reading
+from app.service.schemas.saving import ModelReference
+from app.storage.model_header import Header
+from app.storage.models import History, ModelStore, Version
 
 Predicting = Predictor | NeighborMap | Projection
 # The header names the kind as "placer".
@@ -38,6 +44,7 @@ _MOST_MODELS = 100
 class SavedModel:
     version: Version
     header: Header
+    reading: Reading
     preprocessor: Preprocessor
     fit: Predicting
     cluster_ids: Ints
@@ -45,14 +52,18 @@ class SavedModel:
     baseline: Baseline | None
     """A model saved before format 3 has none."""
     n_bytes: int
+    grouping: Grouping | None
     cluster_names: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, version: Version, header: Header, arrays: State) -> "SavedModel":
-        state, n_bytes = header["layout"] | arrays, sum(array.nbytes for array in arrays.values())
+        state, n_bytes = header.layout | arrays, sum(array.nbytes for array in arrays.values())
         preprocessor, fit = from_stored(state)
         baseline = Baseline.from_state(state, preprocessor.encoder)
-        return cls(version, header, preprocessor, fit, arrays["cluster_ids"], baseline, n_bytes)
+        reading = Reading(*msgspec.structs.astuple(header.reading))
+        ids = arrays["cluster_ids"]
+        grouping = Grouping.from_state(header.grouping) if header.grouping else None
+        return cls(version, header, reading, preprocessor, fit, ids, baseline, n_bytes, grouping)
 
     @property
     def reference(self) -> ModelReference:
@@ -60,11 +71,37 @@ class SavedModel:
 
     @property
     def id_column(self) -> str | None:
-        return cast(str | None, self.header["parameters"].get("id_column"))
+        return cast(str | None, self.header.parameters.get("id_column"))
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that new rows must have."""
+        return self.grouping.columns if self.grouping else self.preprocessor.columns
+
+    @property
+    def sources(self) -> Sequence[ColumnEncoder]:
+        return sources_of(self.preprocessor, self.grouping)
+
+    def read(self, table: Table) -> Table:
+        """Return new rows as the fit would have read them. Groups were read as a log."""
+        return table if table.log else self.reading.apply(table, self.sources)
+
+    def features(self, table: Table) -> Features:
+        """Take new rows that have been `read`."""
+        return Features.of(table, self.preprocessor, are_new=True)
 
     def absent_from(self, table: Table) -> list[str]:
         present = set(table.names)
-        return [name for name in self.preprocessor.columns if name not in present]
+        needed = self.preprocessor.columns if table.log else self.columns
+        return [name for name in needed if name not in present]
+
+
+def sources_of(preprocessor: Preprocessor, grouping: Grouping | None) -> Sequence[ColumnEncoder]:
+    """Return the encoders of the columns that a caller sends."""
+    own = preprocessor.encoder.sources
+    if grouping is None:
+        return own
+    return [*grouping.encoder.sources, *(s for s in own if s.name in grouping.attributes)]
 
 
 def from_stored(state: State) -> tuple[Preprocessor, Predicting]:
@@ -77,7 +114,10 @@ def to_stored(
     """Return what goes in the header as `layout`, and the arrays."""
     [kind] = (name for name, kind in _KINDS.items() if isinstance(fit, kind))
     state = preprocessor.state() | fit.state() | {"placer": kind}
-    state |= baseline.state() if baseline else {}
+    return layout_and_arrays(state | (baseline.state() if baseline else {}))
+
+
+def layout_and_arrays(state: State) -> tuple[State, State]:
     arrays = {key: part for key, part in state.items() if isinstance(part, np.ndarray)}
     return {key: part for key, part in state.items() if key not in arrays}, arrays
 
@@ -89,7 +129,7 @@ def _weight(model: SavedModel) -> int:
 
 @cachetools.cached(
     cachetools.LRUCache(_MOST_BYTES, _weight),
-    key=lambda models, version: (version, models.tag(version)),
+    key=lambda models, version: (models.workspace, version, models.tag(version)),
 )
 def load(models: ModelStore, version: Version) -> SavedModel:
     return SavedModel.of(version, *models.load(version))
@@ -100,7 +140,7 @@ def find(use: ModelUse, context: Context) -> SavedModel:
     models, job = context.models, context.job
     own = None
     if job is not None:
-        assert use.version is not None
+        assert isinstance(use.version, int)
         version = Version(use.name, use.version)
         try:
             own = SavedModel.of(version, *models.load(version, job.model))
@@ -113,7 +153,7 @@ def find(use: ModelUse, context: Context) -> SavedModel:
 
     model = models.read(use.name, named)
     route = "predict" if isinstance(model.fit, Predictor) else "transform"
-    if use.route not in (route, "drift"):
-        method = model.header["method"]
-        raise InvalidRequestError(f"Model {quote(use.name)} is a fit of {method}. Use /{route}.")
+    if use.route not in (route, "drift", "edit" if route == "predict" else None):
+        cause = f"Model {quote(use.name)} is a fit of {model.header.method}."
+        raise InvalidRequestError(f"{cause} Use `/{route}`.")
     return model

@@ -1,7 +1,7 @@
 """What all requests and results share."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 import numpy as np
 from pydantic import (
@@ -14,8 +14,12 @@ from pydantic import (
 )
 from pydantic_core import CoreSchema
 
+from app.core import parameters
+from app.core.errors import Notice, quote
 from app.core.metrics import METRICS, WITH_MEAN
 from app.core.metrics.base import Metric
+from app.core.parameters import Count, Share
+from app.core.preprocessing.column_types import COLUMN_TYPES, NAMED_TYPES
 
 
 class Model(BaseModel):
@@ -65,24 +69,29 @@ StopAtFirstFault = Field(fail_fast=True)
 Name = Annotated[int | str, Expected("an integer or a string")]
 Label = Annotated[int | str | None, Expected("an integer, a string or null")]
 Cell = Annotated[
-    float | str | bool | Annotated[list[float], StopAtFirstFault] | None,
+    float
+    | str
+    | bool
+    | Annotated[list[float], StopAtFirstFault]
+    | Annotated[list[str], StopAtFirstFault]
+    | None,
     Expected("a finite number"),
 ]
+NaValue = Annotated[float | str, Expected("a number or a string")]
 Row = Annotated[list[Cell], StopAtFirstFault] | Annotated[dict[str, Cell], StopAtFirstFault]
 Names = Annotated[list[Name], StopAtFirstFault]
 Labels = Annotated[list[Label], StopAtFirstFault, Field(min_length=1), OrArray]
 
-Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
 CountOrShare = Annotated[
-    Count | Annotated[float, Field(gt=0, lt=1)] | None,
-    Expected("a whole number from 1, or a share between 0 and 1"),
+    Count | Share | None, Expected("a whole number from 1, or a share between 0 and 1")
 ]
-Positive = Annotated[float, Field(gt=0)]
-Scale = Literal["none", "standard", "minmax", "robust", "rows", "balanced"]
+Scale = Literal["none", "standard", "minmax", "robust", "rows", "balanced", "counts"]
 if TYPE_CHECKING:
     MetricName = str
     MetricWithMean = str
+    TypeName = str
 else:
+    TypeName = Literal[*NAMED_TYPES]
     MetricName = Literal[*METRICS]
     MetricWithMean = Literal[*(metric.name for metric in WITH_MEAN)]
 RowMetric = Annotated[
@@ -90,11 +99,12 @@ RowMetric = Annotated[
     Field(
         description="The distance between two rows. `gower` is for mixed columns with gaps. "
         "`haversine` takes a latitude and a longitude in degrees, and measures in km. "
+        "`dtw` takes each row as a series that may be shifted and stretched in time. "
         "With `precomputed`, `data` is the matrix of distances."
     ),
 ]
 Neighbors = Annotated[
-    Literal["auto", "exact", "approximate"],
+    parameters.Neighbors,
     Field(
         description="How to search for each row's neighbours. `auto` is exact while that is quick. "
         "The result's `parameters` say which was used."
@@ -110,7 +120,7 @@ class RowsRequest(Model):
     data: Annotated[list[Row], StopAtFirstFault, Field(min_length=1), OrArray] | None = Field(
         None,
         description="The rows: each an array of numbers, or an object keyed by column name. "
-        "Where columns have names, a whole column may be text, booleans, or lists of numbers.",
+        "Where columns have names, a column may be text, booleans, or lists of numbers or tags.",
     )
     columns: Names | None = Field(
         None, description="The names of the columns of `data`. Default: `x0`, `x1`, …"
@@ -139,9 +149,18 @@ class Ordinal(Model):
     )
 
 
+class Pivot(Model):
+    """Gives each group one cell for each value of a column."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+    columns: str = Field(description="The column to spread out, such as the week or the product.")
+    values: str | None = Field(None, description="The column to add up. Default: rows are counted.")
+
+
 ColumnType = Annotated[
-    Literal["number", "category", "date", "text"] | Ordinal,
-    Expected('"number", "category", "date", "text" or {"ordinal": [its values in order]}'),
+    TypeName | Ordinal,
+    Expected(f'{", ".join(map(quote, NAMED_TYPES))} or {{"ordinal": [its values in order]}}'),
 ]
 ColumnWeight = Annotated[
     Annotated[float, Field(ge=1e-9, le=1e9)] | Annotated[float, Field(ge=0, le=0)],
@@ -154,6 +173,10 @@ PREPARING_FIELDS = (
     "sample_weight",
     "describe",
     "text_encoder",
+    "stop_words",
+    "na_values",
+    "group_by",
+    "pivot",
 )
 
 
@@ -197,6 +220,26 @@ class DataRequest(RowsRequest):
         description="How free text becomes a vector: by its words (`tfidf`), or by the service's "
         "sentence encoder (`model`). Default: `model`, if the service has one.",
     )
+    stop_words: Annotated[list[str], StopAtFirstFault] | None = Field(
+        None, description="Words to ignore in text, beyond those that Covey finds by itself."
+    )
+    na_values: dict[str, Annotated[list[NaValue], StopAtFirstFault]] | None = Field(
+        None,
+        description="For each column, the values that mean no value. `prepare` adds the codes that "
+        "it finds, such as 99 on a scale from 1 to 5, unless this is `{}`.",
+    )
+    group_by: Name | None = Field(
+        None,
+        description="Makes one row for each value of this column, such as a customer's id: the "
+        "number of its rows, the days since its last and first, its totals, means and shares.",
+    )
+    pivot: Pivot | None = Field(
+        None, description="With `group_by`: one cell for each week or product, in place of those."
+    )
+    window: Annotated[float, Field(ge=0, le=1)] | None = Field(
+        None,
+        description="With `dtw`: the greatest shift, as a share of the length. Default: 0.1.",
+    )
     missing: Literal["error", "drop", "mean", "median", "impute", "keep"] = Field(
         "error",
         description="What to do with a gap: refuse it, drop its row (which is then `null` in the "
@@ -209,7 +252,8 @@ class DataRequest(RowsRequest):
         description="Puts the columns on one scale first: by mean and standard deviation "
         "(`standard`), by range (`minmax`), or by median and interquartile range (`robust`). "
         "`balanced`, as under `prepare`, gives numbers, categories and vectors an equal say. "
-        "`rows` standardises each row, to compare curves by their shape.",
+        "`rows` standardises each row, to compare curves by their shape. "
+        "`counts` brings each row to one total, takes logarithms, and reduces a wide table.",
     )
     pca: CountOrShare = Field(
         None,
@@ -229,13 +273,39 @@ class MethodRequest(DataRequest):
     method: str
 
 
-class ResultWarning(Model):
-    """Something to know before relying on a result."""
+def method_name(schema: Any) -> str:
+    return str(get_args(schema.model_fields["method"].annotation)[0])
 
+
+def optional(description: str) -> Any:
+    """Return a field that is sent only where it applies."""
+    return Field(None, description=description, exclude_if=lambda value: value is None)
+
+
+class MessageDetails(Model):
+    column: str | None = optional("The column that it is about, if it is about one.")
+    row: int | None = optional("The row that it is about, counted from 0.")
+    remedy: dict[str, Any] | None = optional(
+        "Fields that mend it, if they are put in the request in place of its own."
+    )
+    cause: str | None = optional(
+        "The text without its advice on the request, for a front end that offers its own."
+    )
+
+
+class _Warning(Model):
     code: str = Field(
         description="A fixed word, listed in the manual. A later release may add more."
     )
     message: str = Field(description="What happened, and what to do about it.")
+
+
+class ResultWarning(MessageDetails, _Warning):
+    """Something to know before relying on a result."""
+
+    @classmethod
+    def of(cls, notice: Notice) -> "ResultWarning":
+        return cls(code=notice.code, message=notice.message, **notice.details())
 
 
 class ColumnReport(Model):
@@ -243,7 +313,7 @@ class ColumnReport(Model):
 
     column: str = Field(description="Its name.")
     used: bool = Field(description="Whether it is a feature.")
-    type: str = Field(description="`number`, `category`, `ordinal`, `date`, `vector` or `text`.")
+    type: str = Field(description=f"One of `{'`, `'.join(COLUMN_TYPES)}`.")
     transform: str = Field(description="`none`, `log` or `quantile`.")
     weight: float = Field(description="Its factor after scaling, or 0 if it is unused.")
     reason: str = Field(description="Why, in plain words.")

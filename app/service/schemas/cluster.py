@@ -2,24 +2,40 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
+from app.core import parameters
 from app.core.metrics import ADJACENCY, EUCLIDEAN, SIMILARITY
 from app.core.metrics.base import Metric
-from app.service.schemas.base import (
+from app.core.parameters import (
+    Affinity,
+    BatchSize,
+    ClusterSize,
     Count,
+    CovarianceType,
+    Damping,
+    DensityScale,
+    Linkage,
+    NonNegative,
+    Positive,
+    Regularization,
+    Resolution,
+    Several,
+    Starts,
+)
+from app.service.schemas.base import (
+    Labels,
     MethodRequest,
     MetricWithMean,
     Neighbors,
-    Positive,
     RowMetric,
     StopAtFirstFault,
 )
+from app.service.schemas.clustering import Part
 from app.service.schemas.evaluate import DEFAULT_SAMPLE_SIZE, LabelsTrue, SampleSize
-from app.service.schemas.models import SaveAs
+from app.service.schemas.saving import SaveAs
 
 NClusters = Annotated[Count, Field(description="The number of clusters to make.")]
-Starts = Annotated[int, Field(ge=1, le=1_000)]
 Centers = Annotated[list[Annotated[list[float], StopAtFirstFault]], StopAtFirstFault]
 CenterMetric = Annotated[
     MetricWithMean,
@@ -28,28 +44,39 @@ CenterMetric = Annotated[
         "`haversine` takes a latitude and a longitude in degrees, and measures in km."
     ),
 ]
+AutoMetric = Annotated[
+    Literal["euclidean", "cosine", "haversine", "dtw"],
+    Field(
+        description="`cosine` compares directions, `haversine` places in degrees, and `dtw` series "
+        "that may be shifted and stretched in time."
+    ),
+]
 Trim = Annotated[
-    Literal["none", "outliers"],
+    parameters.Trim,
     Field(description="With `outliers`, the few wild rows get a label but have no say in the fit."),
 ]
-Size = Annotated[float, Field(gt=0, le=1e100)] | None
-Part = Literal[
-    "silhouette_samples",
-    "profiles",
-    "stability",
-    "probabilities",
-    "outliers",
-    "levels",
-    "strengths",
-    "map",
+KnownLabels = Annotated[
+    Labels | str | None,
+    Field(
+        description="The labels that are known: the name of a column, or a list that is mostly "
+        "`null`. Rows with one label end in one cluster of that name, and guide the others."
+    ),
 ]
-CovarianceType = Literal["full", "tied", "diag", "spherical"]
-Linkage = Literal["ward", "single", "complete", "average", "centroid"]
+
+
+class Swept:
+    """Marks the request of a method that /select-k can try at each number of clusters."""
 
 
 class BaseClusterRequest(MethodRequest):
     labels_true: LabelsTrue = None
     save_as: SaveAs = None
+    refit: Literal["continue", "fresh"] = Field(
+        "continue",
+        description="With `save_as` of a name that exists: `continue` keeps the live version's "
+        "clusters under `auto`, `ensemble` and k-means, moved to fit the new rows, unless the rows "
+        "plainly call for others. `fresh` starts again.",
+    )
     scores: bool = Field(True, description="`false` skips the scores, which take time.")
     sample_size: SampleSize = DEFAULT_SAMPLE_SIZE
     include: list[Part] = Field(
@@ -58,9 +85,12 @@ class BaseClusterRequest(MethodRequest):
         description="Costly parts to add to the result. `probabilities` are the mixtures', "
         "`strengths` are HDBSCAN's, and `levels` are `auto`'s.",
     )
+    max_rules: int | None = Field(
+        None, ge=2, le=200, description="The most `rules`. Default: three for each cluster."
+    )
 
 
-class KMeansRequest(BaseClusterRequest):
+class KMeansRequest(BaseClusterRequest, Swept):
     """k-means: round clusters of about one spread."""
 
     method: Literal["kmeans"] = Field("kmeans", description="The method.")
@@ -85,28 +115,28 @@ class KMeansRequest(BaseClusterRequest):
         "Default: true, unless `init` gives the centres or `restarts` is `average`.",
     )
     max_iter: Count = Field(300, description="The most iterations of one start.")
-    tol: float = Field(
+    tol: NonNegative = Field(
         1e-4,
-        ge=0,
         description="Stop when the centres' squared shift is at most this times the columns' mean "
         "variance.",
     )
-    min_size: Size = Field(
+    min_size: ClusterSize | None = Field(
         None, description="The fewest rows in a cluster, or with `sample_weight` the least weight."
     )
-    max_size: Size = Field(
+    max_size: ClusterSize | None = Field(
         None, description="The most rows in a cluster, or with `sample_weight` the most weight."
     )
     trim: Trim = "none"
     metric: CenterMetric = "euclidean"
+    known_labels: KnownLabels = None
 
 
-class MiniBatchKMeansRequest(BaseClusterRequest):
+class MiniBatchKMeansRequest(BaseClusterRequest, Swept):
     """Mini-batch k-means: a little worse than k-means, and quicker on many rows."""
 
     method: Literal["minibatch_kmeans"] = Field(description="The method.")
     n_clusters: NClusters
-    batch_size: int = Field(1024, ge=1, le=10_000_000, description="The rows drawn for each step.")
+    batch_size: BatchSize = Field(1024, description="The rows drawn for each step.")
     n_init: Starts = Field(3, description="The number of starts tried on a sample of the rows.")
     max_iter: Count = Field(100, description="The most passes over the data.")
     metric: CenterMetric = "euclidean"
@@ -116,7 +146,7 @@ class AffinityPropagationRequest(BaseClusterRequest):
     """Affinity propagation: rows elect examples among themselves. It often makes many clusters."""
 
     method: Literal["affinity_propagation"] = Field(description="The method.")
-    damping: Annotated[float, Field(ge=0.5, lt=1)] | None = Field(
+    damping: Damping | None = Field(
         None,
         description="The share of each message kept from one iteration to the next. "
         "Default: 0.5, raised if the messages do not settle.",
@@ -147,17 +177,17 @@ class GraphRequest(BaseClusterRequest):
         return ADJACENCY if is_graph else super().point_metric()
 
 
-class SpectralRequest(GraphRequest):
+class SpectralRequest(GraphRequest, Swept):
     """Spectral: follows chains of neighbours, so clusters may have any shape."""
 
     method: Literal["spectral"] = Field(description="The method.")
     n_clusters: NClusters
-    affinity: Literal["adaptive", "nearest_neighbors", "rbf", "precomputed"] = Field(
+    affinity: Affinity = Field(
         "adaptive",
         description="The graph. `adaptive` is a neighbour graph with locally scaled weights. "
         "With `precomputed`, `data` is the adjacency matrix.",
     )
-    n_neighbors: Annotated[Count, Field(ge=2)] | None = Field(
+    n_neighbors: Several | None = Field(
         None, description="For the two neighbour graphs. Default: 10, or fewer on few rows."
     )
     gamma: Positive | None = Field(
@@ -173,7 +203,7 @@ class LeidenRequest(GraphRequest):
     """Leiden: the communities of the graph of neighbours. It suits embeddings and text."""
 
     method: Literal["leiden"] = Field(description="The method.")
-    resolution: Annotated[float, Field(gt=0, le=1e12)] | None = Field(
+    resolution: Resolution | None = Field(
         None,
         description="Higher gives more clusters. Give this, `n_clusters` or neither. "
         "Default: the one whose clusters stand apart best, or 1 for a given graph.",
@@ -191,14 +221,14 @@ class LeidenRequest(GraphRequest):
     metric: RowMetric = "euclidean"
 
 
-class AgglomerativeRequest(BaseClusterRequest):
+class AgglomerativeRequest(BaseClusterRequest, Swept):
     """Agglomerative: merges the nearest rows, again and again, into a tree."""
 
     method: Literal["agglomerative"] = Field(description="The method.")
     n_clusters: Count | None = Field(
         None, description="The number of clusters to make. Give this or `distance_threshold`."
     )
-    distance_threshold: Annotated[float, Field(ge=0)] | None = Field(
+    distance_threshold: NonNegative | None = Field(
         None, description="Clusters this far apart, or further, are not merged."
     )
     linkage: Linkage = Field(
@@ -208,7 +238,7 @@ class AgglomerativeRequest(BaseClusterRequest):
     metric: RowMetric = "euclidean"
 
 
-class GaussianMixtureRequest(BaseClusterRequest):
+class GaussianMixtureRequest(BaseClusterRequest, Swept):
     """Gaussian mixture: stretched or overlapping clusters, each with its own spread."""
 
     method: Literal["gaussian_mixture"] = Field(description="The method.")
@@ -220,20 +250,18 @@ class GaussianMixtureRequest(BaseClusterRequest):
     )
     n_init: Starts = Field(1, description="The number of starts. The first is from k-means.")
     max_iter: Count = Field(100, description="The most iterations of one start.")
-    tol: float = Field(
-        1e-3, ge=0, description="Stop when the mean log-likelihood gains less than this."
+    tol: NonNegative = Field(
+        1e-3, description="Stop when the mean log-likelihood gains less than this."
     )
-    reg_covar: float = Field(
+    reg_covar: Regularization = Field(
         1e-6,
-        ge=1e-12,
-        le=1e6,
         description="Added to each cluster's variances, as a share of each column's spread².",
     )
     trim: Trim = "none"
     metric: CenterMetric = "euclidean"
 
 
-class KMedoidsRequest(BaseClusterRequest):
+class KMedoidsRequest(BaseClusterRequest, Swept):
     """k-medoids: each cluster has a real row as its centre, under any distance."""
 
     method: Literal["kmedoids"] = Field(description="The method.")
@@ -245,15 +273,15 @@ class KMedoidsRequest(BaseClusterRequest):
     metric: RowMetric = "euclidean"
 
 
-class LatentClassRequest(BaseClusterRequest):
+class LatentClassRequest(BaseClusterRequest, Swept):
     """Latent classes: a mixture over numbers and categories, in which a gap is no value."""
 
     method: Literal["latent_class"] = Field(description="The method.")
     n_clusters: NClusters
     n_init: Starts = Field(5, description="The number of starts. The first is from k-means.")
     max_iter: Count = Field(500, description="The most iterations of one start.")
-    tol: float = Field(
-        1e-5, ge=0, description="Stop when the mean log-likelihood gains less than this."
+    tol: NonNegative = Field(
+        1e-5, description="Stop when the mean log-likelihood gains less than this."
     )
     trim: Trim = "none"
 
@@ -270,7 +298,7 @@ class DbscanRequest(BaseClusterRequest):
     min_samples: Count | None = Field(
         None,
         description="The neighbours, itself included, that make a row the core of a cluster. "
-        "Default: 5, or fewer on few rows.",
+        "Default: 5, or fewer on few rows. With no `eps`, more where most rows repeat.",
     )
     neighbors: Neighbors = "exact"
     metric: RowMetric = "euclidean"
@@ -280,8 +308,10 @@ class HdbscanRequest(BaseClusterRequest):
     """HDBSCAN: finds dense regions, and leaves stray rows out as noise."""
 
     method: Literal["hdbscan"] = Field(description="The method.")
-    min_cluster_size: Annotated[Count, Field(ge=2)] | None = Field(
-        None, description="The fewest rows in a cluster. Default: 5, or fewer on few rows."
+    min_cluster_size: Several | None = Field(
+        None,
+        description="The fewest rows in a cluster. Default: 5, or fewer on few rows, or more "
+        "where most rows repeat.",
     )
     min_samples: Count | None = Field(
         None,
@@ -300,7 +330,7 @@ class ValleysRequest(BaseClusterRequest):
     """Density valleys: parts the rows where they thin out, into clusters of any shape."""
 
     method: Literal["valleys"] = Field(description="The method.")
-    n_neighbors: Annotated[int, Field(ge=2, le=64)] | None = Field(
+    n_neighbors: DensityScale | None = Field(
         None,
         description="The rows that measure density. Fewer see narrower gaps, and more see through "
         "noise. Default: 16, or fewer on few rows.",
@@ -309,14 +339,29 @@ class ValleysRequest(BaseClusterRequest):
     metric: CenterMetric = "euclidean"
 
 
+class EnsembleRequest(BaseClusterRequest):
+    """Ensemble: the vote of many fits of k-means and Leiden, or boundaries that are proven."""
+
+    method: Literal["ensemble"] = Field(description="The method.")
+    n_clusters: NClusters
+    neighbors: Neighbors = "auto"
+    metric: AutoMetric = "euclidean"
+
+
 class AutoRequest(BaseClusterRequest):
     """Automatic: tries several methods, and tests whether there are clusters at all."""
 
-    method: Literal["auto"] = Field(description="The method.")
+    # A body with `n_clusters` and no `method` is one for k-means.
+    model_config = ConfigDict(json_schema_extra={"dependentRequired": {"n_clusters": ["method"]}})
+
+    method: Literal["auto"] = Field(
+        "auto", description="The method. With neither it nor `n_clusters`, `prepare` is `auto` too."
+    )
     n_clusters: Count | None = Field(
         None, description="The number of clusters to make. Default: what the evidence favours."
     )
     k_min: Count | None = Field(None, description="The fewest clusters to make.")
     k_max: Count | None = Field(None, description="The most clusters to make.")
     neighbors: Neighbors = "auto"
-    metric: CenterMetric = "euclidean"
+    metric: AutoMetric = "euclidean"
+    known_labels: KnownLabels = None

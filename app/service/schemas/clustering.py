@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from app.service.schemas.base import (
     ON_A_SOURCE,
@@ -14,22 +14,44 @@ from app.service.schemas.base import (
     Result,
     RowLabels,
     RowVectors,
+    Vector,
 )
-from app.service.schemas.evaluate import Profiles, Scores, SilhouetteSamples
-from app.service.schemas.models import SavedAs
+from app.service.schemas.evaluate import Breakdowns, Profiles, Scores, SilhouetteSamples
+from app.service.schemas.rules import Rules
+from app.service.schemas.saving import SavedAs
 
 Structure = Literal["clear", "weak", "none"]
+Part = Literal[
+    "silhouette_samples",
+    "profiles",
+    "breakdowns",
+    "rules",
+    "stability",
+    "probabilities",
+    "outliers",
+    "levels",
+    "strengths",
+    "map",
+]
+"""The fields of the result that `include` can ask for."""
+
+
+class Verdict(Model):
+    """What a result comes to, for someone who did not make the request."""
+
+    headline: str = Field(description="One line, with no full stop.")
+    sentences: list[str] = Field(description="What to know beside it.")
 
 
 class Candidate(Model):
-    """The best clustering of one family that `auto` tried."""
+    """One of the answers that `auto` weighed."""
 
     method: str = Field(description="Its method in /cluster.")
     parameters: dict[str, int | str] = Field(description="The fields to send with `method`.")
     n_clusters: int = Field(description="The number of clusters that it made.")
     score: float = Field(
-        description="The share of pairs of rows that it parts with evidence, less twice the "
-        "share that it parts without."
+        description="Its support, up to 1: the mean adjusted Rand index of the voters with it, "
+        "or that of the proven boundaries."
     )
 
 
@@ -40,6 +62,23 @@ class Level(Model):
     method: str = Field(description="Its method in /cluster.")
     parameters: dict[str, int | str] = Field(description="The fields to send with `method`.")
     labels: RowLabels | None = Field(description="The cluster of each row, but for a `uri`.")
+
+
+class Move(Model):
+    """Rows that two versions of a model put in different clusters."""
+
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    from_: int = Field(alias="from", description="Their cluster under the old version.")
+    to: int = Field(description="Their cluster under the new version.")
+    rows: int = Field(description="Their number.")
+
+
+class Changes(Model):
+    """How a refit's rows are labelled otherwise than the version before would label them."""
+
+    moved_share: float = Field(description="The share of the rows whose cluster has changed.")
+    moves: list[Move] = Field(description="The largest first, and at most 1,000.")
 
 
 class ClusterResult(Result):
@@ -84,8 +123,20 @@ class ClusterResult(Result):
     structure: Structure | None = Field(
         None, description="Auto: whether the groups are `clear`, `weak` or there are `none`."
     )
+    confidence: float | None = Field(
+        None,
+        description="Auto: from 0 to 1, the adjusted Rand index to expect between this answer and "
+        "that on another sample of the same population. `null` for one cluster.",
+    )
+    firmness: Vector | None = Field(
+        None,
+        description="Auto: for each of `cluster_ids`, from 0 to 1, its Jaccard overlap with its "
+        "best match in answers on other rows. A cluster is firm from 0.75.",
+    )
+    verdict: Verdict | None = Field(None, description="The result in plain words.")
     candidates: list[Candidate] | None = Field(
-        None, description="Auto: what it tried, best first. The labels are the first one's."
+        None,
+        description="Auto: the answers with most support. The labels are the first one's.",
     )
     stability: list[float | None] | None = Field(
         None,
@@ -93,10 +144,19 @@ class ClusterResult(Result):
         "resampled fits. Under 0.6, do not trust the cluster. On request.",
     )
     model: SavedAs = None
-    cluster_names: dict[str, str] | None = Field(
-        None, description="With `save_as`: the names that clusters have kept, by their numbers."
+    cluster_names: dict[str, str] = Field(
+        default_factory=dict,
+        description="By their numbers: the clusters' `known_labels`, and the names that "
+        "they keep from an earlier version.",
+    )
+    changes: Changes | None = Field(
+        None, description="With `save_as` of a name that exists, if that model can take these rows."
     )
     profiles: Profiles = None
+    breakdowns: Breakdowns = None
+    rules: Rules | None = Field(
+        None, description="A few plain rules that repeat the clusters. On request."
+    )
     fit_rows: FitRows = None
     labels: RowLabels | None = Field(
         description="The cluster of each row: -1 for noise, `null` for a dropped row. Clusters are "

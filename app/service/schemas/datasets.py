@@ -45,7 +45,8 @@ class UploadForm(Model):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     file: bytes = Field(
-        description="A table as CSV, TSV, aligned text, JSON, JSON Lines, xlsx, Parquet or npy."
+        description="A table as CSV, TSV, aligned text, JSON, JSON Lines, xlsx, xls, Parquet, npy, "
+        "SPSS, Stata or ARFF, or a zip archive that holds one of these."
     )
     delimiter: str | None = Field(
         None,
@@ -114,10 +115,12 @@ class DatasetColumn(Model):
 class Detected(Model):
     """How the file was read. What does not apply to its format is `null`."""
 
-    format: Literal["csv", "xlsx", "parquet", "npy"] = Field(
-        description="Told from the content. All tables in text are `csv`, JSON too."
+    format: Literal[
+        "csv", "json", "xlsx", "xls", "parquet", "npy", "sav", "dta", "arff", "npz", "mtx"
+    ] = Field(
+        description="Told from the content. TSV and aligned text are `csv`, and JSON Lines `json`. "
+        "A zip archive has the format of the table in it."
     )
-    is_json: bool | None = Field(None, description="`true` if the text is JSON or JSON Lines.")
     delimiter: str | None = Field(description="What separates the columns, if there are several.")
     decimal: Literal[".", ","] | None = Field(description="The decimal mark.")
     header: bool | None = Field(description="Whether the first row named the columns.")
@@ -145,7 +148,7 @@ class Dataset(DatasetSummary):
         "first 1,000 columns, and the first 5,000 characters or numbers of a cell."
     )
     detected: Detected | None = Field(description="How the file was read, unless it is built in.")
-    uri: str | None = Field(None, description="Where its files lie, if it is no upload.")
+    uri: str | None = Field(description="Where its files lie, if it is no upload.")
     warnings: list[ResultWarning] = Field(description="What was guessed, changed or left out.")
 
 

@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from app.service.schemas.base import Model, Result
-from app.service.schemas.models import ClusterNames, ModelReference
+from app.service.schemas.models import ClusterNames
+from app.service.schemas.saving import ModelReference
 
 
 class ClusterShare(Model):

@@ -1,10 +1,12 @@
 """POST /evaluate, and the scores that /cluster returns too."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from app.core.phrases import cut
 from app.service.schemas.base import DataRequest, Label, Labels, Model, OrArray, Result, RowMetric
+from app.service.schemas.saving import SaveAs, SavedAs
 
 LabelsTrue = Annotated[
     Labels | str | None,
@@ -18,6 +20,7 @@ SampleSize = Annotated[
     ),
 ]
 DEFAULT_SAMPLE_SIZE = 10_000
+_TYPICAL_CHARACTERS = 100
 
 
 class EvaluateRequest(DataRequest):
@@ -35,7 +38,8 @@ class EvaluateRequest(DataRequest):
         "more group against `labels_true`. `null` means that there is no such label.",
     )
     sample_size: SampleSize = DEFAULT_SAMPLE_SIZE
-    include: list[Literal["silhouette_samples", "contingency", "profiles"]] = Field(
+    save_as: SaveAs = None
+    include: list[Literal["silhouette_samples", "contingency", "profiles", "breakdowns"]] = Field(
         [], fail_fast=True, description="Costly parts to add to the result."
     )
 
@@ -96,6 +100,7 @@ class Profile(Model):
     cluster: int | str = Field(description="The cluster's label.")
     size: int = Field(description="The number of its rows.")
     summary: str = Field(description="One line for a person to read.")
+    traits: str = Field(description="The part of that line which says what sets it apart.")
     features: list[ProfileFeature] = Field(
         description="The five that most set it apart, then one for each column in `describe`."
     )
@@ -109,8 +114,40 @@ class Profile(Model):
         None, description="With free text: the start of the text of each of `examples`."
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_traits(cls, fields: Any) -> Any:
+        """Those that were stored before format 4 have only the whole line."""
+        if isinstance(fields, dict) and "traits" not in fields:
+            words = fields["summary"].partition("): ")[2].partition(' Typical: "')[0]
+            return fields | {"traits": words.removesuffix(".")}
+        return fields
+
+    @property
+    def description(self) -> str:
+        """The summary without the size."""
+        return described(self.traits, self.example_texts)
+
+
+def described(traits: str, example_texts: list[str] | None) -> str:
+    typical = f' Typical: "{cut(example_texts[0], _TYPICAL_CHARACTERS)}"' if example_texts else ""
+    return f"{traits}.{typical}"
+
 
 Profiles = Annotated[list[Profile] | None, Field(description="One for each cluster. On request.")]
+
+
+class Breakdown(Model):
+    """How each cluster's rows are spread over a column's values."""
+
+    column: str = Field(description="A column in `describe`.")
+    values: list[str] = Field(description="Its categories, its periods, or ranges of its numbers.")
+    counts: list[list[int]] = Field(description="A row for each cluster, a column for each value.")
+
+
+Breakdowns = Annotated[
+    list[Breakdown] | None, Field(description="One for each column in `describe`. On request.")
+]
 
 
 class Contingency(Model):
@@ -127,5 +164,10 @@ class EvaluateResult(Result):
     kind: Literal["evaluate"] = Field(description="Tells the kinds of result apart.")
     scores: Scores = Field(description="A score that is undefined is `null`, with a warning.")
     profiles: Profiles = None
+    breakdowns: Breakdowns = None
     silhouette_samples: SilhouetteSamples = None
     contingency: Contingency | None = Field(None, description="The table of counts. On request.")
+    model: SavedAs = None
+    cluster_names: dict[str, str] | None = Field(
+        None, description="With `save_as`: the clusters' names, such as labels that are text."
+    )

@@ -25,6 +25,8 @@ class Job(Model):
     id: str = Field(description="Names the job in the `/jobs` routes.")
     status: JobStatus = Field(description="The last three states are final.")
     progress: JobProgress = Field(description="How far the job has come.")
+    submitted_by: str | None = Field(description="The name of the key, if the service has keys.")
+    save_as: str | None = Field(description="The model that it saves, if any.")
     created_at: datetime = Field(description="When the job was accepted.")
     started_at: datetime | None = Field(description="When its latest run began.")
     finished_at: datetime | None = Field(description="When it reached a final state.")
@@ -55,6 +57,12 @@ class JobRows(Model):
     """A job's rows with its answer for each, or a random sample of them in their own order."""
 
     n_rows: int = Field(description="The number of all the rows.")
+    numbers: list[int] | None = Field(
+        description="Those of these rows, from 0; `null` for a `uri`."
+    )
+    axes: list[str] | None = Field(
+        description="The two columns that show the clusters best, among few."
+    )
     columns: list[RowsColumn] = Field(description="The first 200 columns that are no vectors.")
     added: dict[str, list[Cell]] = Field(
         description="The columns that an export adds, such as `cluster`, `umap1` and `umap2`."

@@ -8,42 +8,20 @@ from pydantic import ConfigDict, Field
 from app.service.schemas.base import (
     ON_A_SOURCE,
     Integers,
-    Matrix,
     Model,
     OrArray,
     Result,
     ResultWarning,
+    RowLabels,
     RowsRequest,
-    Vector,
+    RowVectors,
 )
 from app.service.schemas.evaluate import Profile
-from app.storage.models import NAME_PATTERN
+from app.service.schemas.saving import ModelReference
 
-SaveAs = Annotated[
-    Annotated[str, Field(pattern=NAME_PATTERN)] | None,
-    Field(
-        description="Stores the fit under this name, of up to 100 letters, digits, dots, dashes "
-        "and underscores. Saving under it again adds a version."
-    ),
-]
-
-
-class ModelReference(Model):
-    """One version of a saved model."""
-
-    name: str = Field(description="The name that it was saved under.")
-    version: int = Field(description="Its version, counted from 1.")
-
-
-SavedAs = Annotated[ModelReference | None, Field(description="The model that `save_as` stored.")]
 ClusterNames = Annotated[
     dict[str, str], Field(description="The names that clusters have been given, by their numbers.")
 ]
-
-
-def if_named(names: dict[str, str]) -> dict[str, Any]:
-    """The first release's schemas of results are closed, so a new field is sent only when used."""
-    return {"cluster_names": names} if names else {}
 
 
 class ModelSummary(ModelReference):
@@ -56,6 +34,7 @@ class ModelSummary(ModelReference):
     created_at: datetime = Field(description="When this version was saved.")
     n_samples: int = Field(description="The number of rows that it was fitted on.")
     versions: list[int] = Field(description="All the versions under this name.")
+    aliases: dict[str, int] = Field(description="The version that each alias names.")
 
 
 class ModelDescription(ModelSummary):
@@ -88,6 +67,37 @@ class RenameRequest(Model):
     )
 
 
+class AliasRequest(Model):
+    """The version that an alias is to name."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+    version: int = Field(ge=1, description="Its number.")
+
+
+class Split(Model):
+    """A cluster to cut into parts."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+    cluster: int = Field(description="Its number.")
+    n_clusters: int | None = Field(
+        None, ge=2, le=1_000, description="The number of parts. Default: as many as it shows."
+    )
+
+
+class EditRequest(RowsRequest):
+    """One change to a model's clusters. A split needs rows, and a merge none."""
+
+    merge: list[Annotated[list[int], Field(fail_fast=True)]] | None = Field(
+        None,
+        fail_fast=True,
+        description="Lists of clusters. Each becomes one, under its first number.",
+    )
+    split: Split | None = Field(None, description="The parts get new numbers.")
+    n_clusters: int | None = Field(None, ge=2, le=1_000, description="The same as in `split`.")
+
+
 class ModelPage(Model):
     """One page of models."""
 
@@ -108,21 +118,22 @@ class PredictResult(Result):
 
     kind: Literal["predict"] = Field(description="Tells the kinds of result apart.")
     model: ModelReference = Field(description="The version that was used.")
-    labels: Integers | None = Field(
-        description="The cluster of each row, or -1 for noise." + ON_A_SOURCE
+    labels: RowLabels | None = Field(
+        description="The cluster of each row, -1 for noise, or `null` for a row that was dropped."
+        + ON_A_SOURCE
     )
-    distances: Vector | None = Field(
+    distances: Annotated[list[float | None], OrArray] | None = Field(
         description="From each row to its cluster's centre, or to the nearest fitted row where "
         "clusters have no centre; after scaling."
     )
-    outliers: Annotated[list[bool], OrArray] | None = Field(
+    outliers: Annotated[list[bool | None], OrArray] | None = Field(
         description="Whether each row lies further out than 99% of the fitted rows did."
     )
-    cluster_names: dict[str, str] | None = Field(
-        None, description="The names of the clusters by their numbers, once any has one."
+    cluster_names: ClusterNames = Field(default_factory=dict)
+    cluster_ids: Integers = Field(
+        default_factory=list, description="The labels that the model can give."
     )
-    cluster_ids: Integers | None = Field(None, description="The order of `probabilities`.")
-    probabilities: Matrix | None = Field(
+    probabilities: RowVectors | None = Field(
         None, description="Mixtures: each row's probability for each of `cluster_ids`. On request."
     )
 
@@ -132,4 +143,6 @@ class TransformResult(Result):
 
     kind: Literal["transform"] = Field(description="Tells the kinds of result apart.")
     model: ModelReference = Field(description="The version that was used.")
-    embedding: Matrix | None = Field(description="The coordinates of each row." + ON_A_SOURCE)
+    embedding: RowVectors | None = Field(
+        description="The coordinates of each row, or `null` for one that was dropped." + ON_A_SOURCE
+    )

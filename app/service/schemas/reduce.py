@@ -4,9 +4,18 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from app.core.parameters import (
+    Exaggeration,
+    LearningRate,
+    MinDist,
+    Perplexity,
+    Several,
+    TsneComponents,
+    TsneIterations,
+    UmapComponents,
+)
 from app.service.schemas.base import (
     ON_A_SOURCE,
-    Count,
     CountOrShare,
     Expected,
     FitRows,
@@ -15,13 +24,12 @@ from app.service.schemas.base import (
     MethodRequest,
     Model,
     Neighbors,
-    Positive,
     Result,
     RowMetric,
     RowVectors,
     Vector,
 )
-from app.service.schemas.models import SaveAs, SavedAs
+from app.service.schemas.saving import SaveAs, SavedAs
 
 
 class BaseReduceRequest(MethodRequest):
@@ -50,19 +58,19 @@ class TsneRequest(BaseReduceRequest):
     """t-SNE: a map that keeps neighbours together. It runs as a job by default."""
 
     method: Literal["tsne"] = Field(description="The method.")
-    n_components: int = Field(2, ge=1, le=3, description="The dimensions of the map.")
-    perplexity: Annotated[float, Field(ge=1)] | None = Field(
+    n_components: TsneComponents = Field(2, description="The dimensions of the map.")
+    perplexity: Perplexity | None = Field(
         None,
         description="About how many neighbours each row attends to; fewer than the rows. "
         "Default: 30, or a third of the other rows if that is less.",
     )
-    max_iter: Annotated[Count, Field(ge=250)] = Field(1000, description="The iterations to make.")
+    max_iter: TsneIterations = Field(1000, description="The iterations to make.")
     learning_rate: Annotated[
-        Annotated[Positive, Field(le=1e7)] | Literal["auto"],
+        LearningRate | Literal["auto"],
         Expected('a number above 0 and at most 10,000,000, or "auto"'),
     ] = Field("auto", description="The size of a step. `auto` grows with the number of rows.")
-    early_exaggeration: float = Field(
-        12, ge=1, le=1_000, description="How much harder neighbours pull in the first iterations."
+    early_exaggeration: Exaggeration = Field(
+        12, description="How much harder neighbours pull in the first iterations."
     )
     init: Literal["pca", "random"] | None = Field(
         None, description="The first map. Default: `pca`, or `random` for precomputed distances."
@@ -75,13 +83,13 @@ class UmapRequest(BaseReduceRequest):
     """UMAP: a map that keeps neighbours together. It runs as a job by default."""
 
     method: Literal["umap"] = Field(description="The method.")
-    n_components: int = Field(2, ge=1, le=100, description="The dimensions of the map.")
-    n_neighbors: Annotated[Count, Field(ge=2)] | None = Field(
+    n_components: UmapComponents = Field(2, description="The dimensions of the map.")
+    n_neighbors: Several | None = Field(
         None,
         description="How many neighbours each row attends to, itself included. "
         "Default: 15, or half the distinct rows if that is less.",
     )
-    min_dist: float = Field(0.1, ge=0, le=1, description="How tightly the map may pack rows.")
+    min_dist: MinDist = Field(0.1, description="How tightly the map may pack rows.")
     neighbors: Neighbors = "auto"
     metric: RowMetric = "euclidean"
 

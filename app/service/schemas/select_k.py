@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from app.service.registry import CLUSTERERS
-from app.service.schemas.base import (
+from app.core.parameters import (
     Count,
+    Linkage,
+)
+from app.service.schemas.base import (
     DataRequest,
     FitRows,
     Matrix,
@@ -15,15 +17,16 @@ from app.service.schemas.base import (
     Neighbors,
     Result,
     RowLabels,
+    method_name,
 )
-from app.service.schemas.cluster import Linkage
+from app.service.schemas.cluster import Swept
 from app.service.schemas.clustering import Structure
 from app.service.schemas.evaluate import DEFAULT_SAMPLE_SIZE, SampleSize
 
 if TYPE_CHECKING:
     SizedMethod = str
 else:
-    SizedMethod = Literal[*(method.name for method in CLUSTERERS if method.select_k)]
+    SizedMethod = Literal[*map(method_name, Swept.__subclasses__())]
 Criterion = Literal[
     "consensus",
     "elbow_ratio",
@@ -74,8 +77,8 @@ class CurvePoint(Model):
     davies_bouldin: float | None = Field(description="The clusters' overlap. The least wins.")
     consensus: float | None = Field(
         None,
-        description="The share of pairs of rows parted with evidence, less twice the share "
-        "parted without. The greatest wins.",
+        description="Its adjusted Rand index with the proven boundaries, or the mean of that "
+        "with the voters of `auto`. The greatest wins.",
     )
     gap: float | None = Field(
         None,

@@ -4,7 +4,7 @@ import difflib
 import functools
 import operator
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from pydantic import Discriminator, Tag, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 from typing_extensions import TypeAliasType
 
-from app.core.errors import quote
+from app.core.errors import Message, quote
 from app.errors import MAX_FAULTS, Fault, InvalidRequestError, pointer
 from app.service.schemas.base import RowsRequest
 
@@ -84,12 +84,12 @@ def explain(
     for detail in details[: MAX_FAULTS * 10]:
         steps = detail["loc"][1:] if kind.has_methods else detail["loc"]
         by_path.setdefault(_path(steps, document), []).append(detail)
-    faults = [
-        Fault(pointer(path), _word(path, by_path[path], kind, document))
-        for path in _deepest(by_path)[:MAX_FAULTS]
-    ]
+    paths = _deepest(by_path)[:MAX_FAULTS]
+    messages = [_word(path, by_path[path], kind, document) for path in paths]
+    faults = [Fault(pointer(p), each.message) for p, each in zip(paths, messages, strict=True)]
     others = " See `errors` for more." if len(faults) > 1 else ""
-    return InvalidRequestError(faults[0].detail + others, faults=faults)
+    first = replace(messages[0], advice=(messages[0].advice + others).strip())
+    return InvalidRequestError(first, faults=faults)
 
 
 def _path(steps: Path, document: dict[str, Any]) -> Path:
@@ -112,22 +112,29 @@ def _deepest(paths: Iterable[Path]) -> list[Path]:
 
 def _word(
     path: Path, details: list[ErrorDetails], kind: RequestType, document: dict[str, Any]
-) -> str:
+) -> Message:
     first = details[0]
+    if first["type"] == "extra_forbidden" and path[1:]:
+        return _about(path, "is no field", "Remove it.")
     if first["type"] == "extra_forbidden":
-        return _unknown_field(str(path[0]), kind, document)
+        return Message(_unknown_field(str(path[0]), kind, document))
     if first["type"] == "missing":
-        return f"{_name(path)} is required. Add it to the body."
+        return _about(
+            path if first["loc"][-1] == path[-1] else (*path, first["loc"][-1]),
+            "is required",
+            "Add it.",
+        )
     if any(detail["type"] == "too_short" for detail in details):
-        return f"{_name(path)} is empty. Give at least one row."
+        return _about(path, "is empty", "Give at least one row.")
     if any(detail["type"] == "string_pattern_mismatch" for detail in details):
-        return (
-            f"{_name(path)} should be up to 100 letters (A to Z), digits, dots, dashes and "
-            "underscores, starting with a letter or a digit."
+        return _about(
+            path,
+            "should be up to 100 letters (A to Z), digits, dots, dashes and underscores, "
+            "starting with a letter or a digit",
         )
     wanted = dict.fromkeys(detail["msg"].removeprefix(_SHOULD_BE) for detail in details)
     options = " or ".join(_PLAINER_TYPES.get(words, words) for words in wanted)
-    return f"{_name(path)} should be {options}, but is {_describe(first['input'])}."
+    return _about(path, f"should be {options}, but is {_describe(first['input'])}")
 
 
 def _unknown_field(name: str, kind: RequestType, document: dict[str, Any]) -> str:
@@ -146,14 +153,17 @@ def no_such_field(name: str, valid: list[str]) -> str:
     return f"There is no field {quote(name)}. {hint}"
 
 
-def _name(path: Path) -> str:
+def _about(path: Path, fault: str, advice: str = "") -> Message:
     match path:
-        case ("data", row):
-            return f"Row {row}"
-        case ("data", row, column):
-            return f"Row {row}, column {quote(column)}"
-        case _:
-            return f"`{path[0]}{''.join(f'[{quote(step)}]' for step in path[1:])}`"
+        case ("data", int(row)):
+            return Message(fault, advice, row=row)
+        case ("data", int(row), str(column)):
+            return Message(fault, advice, row=row, column=column)
+        case ("data", int(row), position):
+            return Message(fault, advice, row=row, position=int(position))
+    name = f"`{path[0]}{''.join(f'[{quote(step)}]' for step in path[1:])}`"
+    key = path[1] if path[1:] and isinstance(path[1], str) else None
+    return Message(f"{name} {fault}.", advice, column=key)
 
 
 def _describe(value: object) -> str:

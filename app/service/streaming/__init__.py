@@ -1,4 +1,4 @@
 """Requests on a source, which may have more rows than fit in memory.
 
-The usual plan is made on a sample. Passes over all the rows then correct what it would say.
+The usual plan is made on a sample, and answers from a summary of passes over all the rows.
 """

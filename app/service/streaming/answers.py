@@ -1,6 +1,5 @@
 """What a request on a source comes to, and its values for each row as they are stored."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,8 +9,8 @@ from app.core.errors import Notice
 from app.core.preprocessing.features import Features
 from app.formats.table import Table
 from app.formats.writing.frames import as_array
-from app.service.export.columns import Columns
-from app.service.schemas.base import Result, ResultWarning
+from app.service.schemas.base import Result
+from app.service.summaries.per_row import Columns
 
 
 @dataclass(frozen=True)
@@ -33,11 +32,6 @@ def as_stored(columns: Columns, features: Features | None = None) -> pa.Table:
     positions = np.full(features.table.n_rows, -1)
     positions[features.kept] = np.arange(len(features.kept))
     return rows.take(pa.array(positions, mask=positions < 0))
-
-
-def with_warnings(result: Result, notices: Iterable[Notice]) -> Result:
-    more = [ResultWarning(**vars(notice)) for notice in notices]
-    return result.model_copy(update={"warnings": [*result.warnings, *more]})
 
 
 def fitted_on_a_sample(n_fitted: int, n_rows: int, step: str) -> Notice:

@@ -7,17 +7,15 @@ import numpy as np
 from app.core.cluster.predictor import NOISE
 from app.core.streaming.sums import Additive
 from app.core.types import Ints
-from app.service.evaluate import EvaluatePlan
-from app.service.export.findings import Groups
-from app.service.labelling import Labelling
-from app.service.schemas.evaluate import Contingency, EvaluateResult
-from app.service.scoring import Scorecard
+from app.service.analyses.evaluate import EvaluatePlan
+from app.service.inputs.labelling import Labelling
 from app.service.streaming import tally
 from app.service.streaming.answers import Answer
 from app.service.streaming.passes import Passes, Scan
-from app.service.streaming.preparing import BlockPreparer, MissingCounts
+from app.service.streaming.preparing import BlockPreparer, RowCounts, Streamed
 from app.service.streaming.tally import Anchors, ClusterSums, ContingencyCounts
 from app.service.streaming.work import Block
+from app.service.summaries.groups import Groups
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,7 @@ class _Sums(Additive):
     pairs: ContingencyCounts
     sizes: Ints
     n_noise: int
-    missing_counts: MissingCounts | None
+    counts: RowCounts | None
     tally: ClusterSums | None
 
 
@@ -49,60 +47,49 @@ class _Scoring:
             ContingencyCounts.of(found[-1], found[0], features.weights if features else None),
             np.bincount(labels[labels >= 0], minlength=self.clusters.max() + 1),
             int(np.count_nonzero((labels < 0) & (found[0] >= 0))),
-            MissingCounts.of(features) if features else None,
+            RowCounts.of(features) if features else None,
             ClusterSums.of(self.anchors, features, labels, block.start)
             if features and self.anchors
             else None,
         )
 
 
-def evaluate(plan: EvaluatePlan, preparer: BlockPreparer | None, passes: Passes) -> Answer:
-    request, data, card = plan.request, plan.data, Scorecard()
+def evaluate(plan: EvaluatePlan, streamed: Streamed | None, passes: Passes) -> Answer:
+    """With no features, there is no `streamed` sample."""
+    request, in_sample = plan.request, plan.labels.codes
     given = {"labels": plan.labels} | ({"labels_true": plan.truth} if plan.truth else {})
     labellings = {
         field: (getattr(request, field), replace(each, codes=each.codes[:0]))
         for field, each in given.items()
     }
     label_columns = [column for column, _ in labellings.values()]
-    labels, codes = plan.clusters()
+    labels, seen = plan.clusters(
+        streamed.data.features.of_kept_rows(in_sample) if streamed else in_sample
+    )
     # The sample's only row with some label may have been dropped.
     scored = [code for code, name in enumerate(plan.labels.names) if name != request.noise_label]
-    codes = np.append(codes, np.setdiff1d(scored, codes)).astype(np.int64)
+    codes = np.append(seen, np.setdiff1d(scored, seen)).astype(np.int64)
     clusters = np.full(len(plan.labels.names) + 1, -1)
     clusters[codes] = np.arange(len(codes))
-    step, scan = _Scoring(labellings, clusters, preparer, None), Scan(tuple(label_columns))
-    if data and preparer:
-        step = replace(step, anchors=Anchors.of(data, labels, len(codes)))
-        scan = preparer.scan(
-            *label_columns, *(each.name for each in data.preparation.described.sources)
-        )
-    sums = passes.total(scan, step, "scoring")
+    step, scan = _Scoring(labellings, clusters, None, None), Scan(tuple(label_columns))
+    if streamed:
+        anchors = Anchors.of(streamed.data, labels, len(codes))
+        step = replace(step, preparer=streamed.preparer, anchors=anchors)
+        scan = streamed.preparer.scan(*label_columns, *(s.name for s in anchors.described.sources))
+    sums, summary = passes.total(scan, step, "scoring"), None
 
-    if data and step.anchors and sums.tally and sums.missing_counts:
+    if streamed and sums.tally and sums.counts:
         # Davies-Bouldin measures from the centroids, which are known only now.
-        anchors = replace(
-            step.anchors, observed=sums.tally.observed.means, measured=sums.tally.measured.means
-        )
-        sums.missing_counts.report_in(data)
-        data.totals = sums.tally.totals(data, passes.source.n_rows)
-        sums = passes.total(scan, replace(step, anchors=anchors), "measuring from the centroids")
+        observed, measured = sums.tally.observed.means, sums.tally.measured.means
+        step = replace(step, anchors=replace(anchors, observed=observed, measured=measured))
+        if again := passes.total(scan, step, "measuring from the centroids").tally:
+            summary = again.summary(streamed.summary(sums.counts), labels, sums.n_noise)
     passes.require_unchanged()
-    plan.note_noise(card, sums.n_noise if data else 0)
-    result = plan.run(passes.next_stage(1))
-    result.n_samples = sums.pairs.n_rows + sums.pairs.n_null
-    if not plan.truth:
-        card.note_nulls(sums.pairs.n_null)
-    scored_result: EvaluateResult = tally.rescored(
-        result, sums.tally, sums.pairs if plan.truth else None, card
-    )
-    if (shown := result.contingency) is not None:
-        counts = sums.pairs.table().dense(len(shown.labels_true), len(shown.labels)).tolist()
-        scored_result.contingency = Contingency(
-            labels_true=shown.labels_true, labels=shown.labels, counts=counts
-        )
-    assert plan.table is not None
+    comparison = sums.pairs.comparison(has_truth=plan.truth is not None)
+    n_samples = sums.pairs.n_rows + sums.pairs.n_null
+    result = plan.answer(comparison, n_samples, summary, seen.tolist(), passes.next_stage(1))
     number_of = Groups.of(plan.labels, request.noise_label).number_of
     numbers = [number_of[plan.labels.names[code]] for code in codes.tolist()]
     sizes = dict(zip(numbers, sums.sizes.tolist(), strict=True))
     sizes |= {NOISE: sums.n_noise} if sums.n_noise else {}
-    return Answer(scored_result, plan.table, sizes=sizes)
+    return Answer(result, plan.inputs.table, sizes=sizes)

@@ -6,43 +6,33 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
-from app.core.errors import Notice, name_some
 from app.core.points import Points
-from app.core.preprocessing import missing
-from app.core.preprocessing.detection import gaps_of
-from app.core.preprocessing.features import Features, constant_columns
+from app.core.preprocessing.features import Features
+from app.core.preprocessing.fitting import constant_columns
 from app.core.preprocessing.preprocessor import Preprocessor
+from app.core.preprocessing.substitutions import Substitutions
 from app.core.reduction.pca import Pca
 from app.core.streaming import methods, preparation
 from app.core.streaming.sums import Additive, Pass
+from app.core.types import Ints
 from app.formats.table import Table
-from app.service.data import Data
-from app.service.preparation import sample_weight
+from app.service.inputs.data import Data
+from app.service.inputs.options import sample_weight
 from app.service.schemas.base import DataRequest
 from app.service.streaming.passes import Passes, Scan
 from app.service.streaming.work import Block
+from app.service.summaries.summary import RowSummary
 
 Total = TypeVar("Total")
-
-_COUNTED = ("rows_dropped", "gaps_filled")
 
 
 @dataclass(frozen=True)
 class BlockPreparer:
     preprocessor: Preprocessor
-    missing: str
     weight_column: str | None
 
-    @classmethod
-    def of(cls, data: Data, request: DataRequest) -> "BlockPreparer":
-        assert isinstance(request.sample_weight, str | None)
-        return cls(
-            data.features.preprocessor, data.preparation.steps.missing, request.sample_weight
-        )
-
     def features(self, table: Table) -> Features:
-        weights = sample_weight(self.weight_column, table)
-        return Features.like(table, self.preprocessor, self.missing, weights)
+        return Features.of(table, self.preprocessor, sample_weight(self.weight_column, table))
 
     def scan(self, *more: str, width: int = 0) -> Scan:
         encoder = self.preprocessor.encoder
@@ -75,52 +65,51 @@ def _on_points(frame: Points, step: Callable[[Points], Total], features: Feature
     return step(features.points_like(frame))
 
 
-def refit(data: Data, request: DataRequest, passes: Passes) -> BlockPreparer:
-    """Give a sample's data the preprocessor of all the rows."""
-    preparer, notices = BlockPreparer.of(data, request), data.features.notices
+def refit(data: Data, request: DataRequest, passes: Passes) -> tuple[Data, BlockPreparer]:
+    """Return a sample's data under the preprocessor of all the rows."""
+    weights = request.sample_weight
+    assert isinstance(weights, str | None)
     fitted, constant = preparation.refitted(
         data.features,
-        data.preparation.steps,
-        lambda preprocessor: replace(preparer, preprocessor=preprocessor).over(passes),
+        data.decisions.scaling,
+        lambda each: BlockPreparer(each, weights).over(passes),
     )
-    notices = [each for each in notices if each.code not in (*_COUNTED, "constant_column")]
+    notices = [each for each in data.notices if each.code != "constant_column"]
     notices += [] if constant is None else constant_columns(fitted.encoder, constant)
-    preparer = replace(preparer, preprocessor=fitted)
-    features = replace(preparer.features(data.table), notices=notices)
-    if request.pca is not None:
+    preparer = BlockPreparer(fitted, weights)
+    features = preparer.features(data.table)
+    if data.decisions.pca is not None:
         points = features.points()
         alike = methods.same_scatter(points, preparer.over_points(passes, points))
-        features = features.with_pca(Pca(request.pca), alike)
-    data.use(features)
-    return BlockPreparer.of(data, request)
+        features = features.with_pca(Pca(data.decisions.pca), alike)
+    refitted = replace(data, features=features, points=features.points(), notices=notices)
+    return refitted, BlockPreparer(features.preprocessor, weights)
 
 
 @dataclass(frozen=True)
-class MissingCounts(Additive):
-    """The rows that were dropped, and the gaps that were filled."""
-
-    n_dropped: int
-    n_unmeasurable: int
+class RowCounts(Additive):
+    substitutions: Substitutions
     gaps: Counter[str]
-    filled: missing.Filled
 
     @classmethod
-    def of(cls, features: Features) -> "MissingCounts":
-        table, preprocessor, filled = features.table, features.preprocessor, missing.Filled()
-        is_clean = features.kept is None and features.gaps is None
+    def of(cls, features: Features) -> "RowCounts":
+        table, is_clean = features.table, features.kept is None and features.gaps is None
         # A gap in text or among categories may be a value of its own.
-        names = [n for n in preprocessor.columns if n in table.texts or not is_clean]
-        gaps = Counter({name: int(gaps_of(table, name).sum()) for name in names})
-        if features.gaps is not None and not preprocessor.ignores_gaps:
-            filled = missing.Filled.of(features.gaps, preprocessor.encoder)
-        return cls(table.n_rows - len(features.values), features.n_unmeasurable, +gaps, filled)
+        names = [n for n in features.preprocessor.columns if n in table.texts or not is_clean]
+        gaps = Counter({name: int(table.gaps(name).sum()) for name in names})
+        return cls(features.substitutions, +gaps)
 
-    def report_in(self, data: Data) -> None:
-        features, notices = data.features, list[Notice]()
-        if n_rows := self.n_dropped - self.n_unmeasurable:
-            strategy = data.preparation.steps.missing
-            notices.append(missing.dropping(n_rows, strategy, name_some(list(self.gaps))))
-        notices += self.filled.notices(features.preprocessor.encoder)
-        notices += [features.unmeasurable(self.n_unmeasurable)] if self.n_unmeasurable else []
-        data.features = replace(features, notices=[*features.notices, *notices])
-        data.preparation.n_gaps = self.gaps
+
+@dataclass(frozen=True)
+class Streamed:
+    """A sample that is prepared as all the rows will be, and the passes over those."""
+
+    data: Data
+    preparer: BlockPreparer
+    numbers: Ints
+    """Of the sample's rows in the source."""
+    passes: Passes
+
+    def summary(self, counts: RowCounts) -> RowSummary:
+        n_rows, gaps = self.passes.source.n_rows, counts.gaps.__getitem__
+        return RowSummary(self.data, n_rows, counts.substitutions, gaps, self.numbers)

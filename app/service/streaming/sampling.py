@@ -12,14 +12,16 @@ import pyarrow as pa
 from app.core.errors import quote
 from app.core.points import draw
 from app.core.streaming.sums import Additive, Merges
-from app.core.types import Ints
-from app.errors import TooLargeError
+from app.core.types import Flags, Ints
+from app.errors import InvalidRequestError, TooLargeError
 from app.formats.arrow_tables import Layout
 from app.formats.table import Table
+from app.service.inputs.options import sample_weight
 from app.service.streaming.passes import Passes, Scan
 from app.service.streaming.work import Block, as_rows_of_the_source
 
 _MOST_RARE_VALUES = 5_000
+_SPARE_DEVIATIONS = 6
 
 
 def _joined(first: list[pa.Table], later: list[pa.Table]) -> list[pa.Table]:
@@ -69,8 +71,38 @@ def in_a_draw(n_rows: int, size: int, seed: int, block: Block) -> Sample | None:
     return Sample.of(numbers_of(n_rows, size, seed), block)
 
 
-def drawn(passes: Passes, size: int, seed: int) -> Sample:
-    return _collected(passes, partial(in_a_draw, passes.source.n_rows, size, seed))
+def drawn(passes: Passes, size: int, seed: int, weights: str | None) -> Sample:
+    """Unless it is the whole source, it has no row whose weight in that column is 0."""
+    n_rows = passes.source.n_rows
+    if weights is not None and size < n_rows:
+        step = partial(_count_weighted, weights)
+        if not (n_weighted := passes.total(Scan((weights,)), step, "counting the weights")):
+            message = "Every weight is 0. Give some rows a weight."
+            raise InvalidRequestError(message, at=["sample_weight"])
+        if n_weighted < n_rows:
+            # A few more than are wanted, since each row is taken or left by itself.
+            share = (size + _SPARE_DEVIATIONS * size**0.5) / n_weighted
+            found = _collected(passes, partial(_of_the_weighted, weights, share, seed))
+            return found.take(numbers_of(len(found.numbers), size, seed))
+    return _collected(passes, partial(in_a_draw, n_rows, size, seed))
+
+
+def _has_weight(column: str, block: Block) -> Flags:
+    table = block.layout.table(block.rows.select(block.layout.stored([column])))
+    weights = sample_weight(column, table)
+    assert weights is not None
+    return np.not_equal(weights, 0)
+
+
+def _count_weighted(column: str, block: Block) -> int:
+    return int(_has_weight(column, block).sum())
+
+
+def _of_the_weighted(column: str, share: float, seed: int, block: Block) -> Sample | None:
+    """A row's luck depends on its number alone, however the blocks are cut."""
+    luck = np.random.Generator(np.random.PCG64(seed).advance(block.start)).random(len(block.rows))
+    rows = np.flatnonzero(_has_weight(column, block) & (luck < share))
+    return Sample.of(block.start + rows, block)
 
 
 def _collected(passes: Passes, step: Callable[[Block], Sample | None]) -> Sample:

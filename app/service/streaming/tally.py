@@ -2,32 +2,27 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from app.core.cluster.predictor import NOISE
-from app.core.metrics import HAVERSINE
 from app.core.points import ROUNDING
 from app.core.preprocessing.encoder import Encoder
 from app.core.preprocessing.features import Features
-from app.core.scores.agreement import Contingency, agreement
-from app.core.scores.dispersion import dispersion_of
-from app.core.scores.profiles import Contrasts
+from app.core.scores.agreement import Contingency
+from app.core.scores.dispersion import Dispersion, dispersion_of
+from app.core.scores.profiles import Contrasts, with_shapes
 from app.core.statistics import squared_errors
 from app.core.streaming.sums import Additive, Merges, Moments
 from app.core.types import Floats, Ints
 from app.formats.table import Name, Table
-from app.service import labelling
-from app.service.data import Data
-from app.service.labelling import Labelling
-from app.service.schemas.base import Result, ResultWarning
-from app.service.schemas.evaluate import Scores
-from app.service.scoring import Scorecard
-from app.service.totals import Totals
+from app.service.inputs import labelling
+from app.service.inputs.data import Data
+from app.service.inputs.labelling import Labelling
+from app.service.summaries.summary import ClusterSummary, Comparison, RowSummary
 
 _NEVER = np.iinfo(np.int64).max
-_COUNTED = ("null_labels_skipped", "noise_left_out")
 
 
 @dataclass(frozen=True)
@@ -42,7 +37,7 @@ class Anchors:
 
     @classmethod
     def of(cls, data: Data, labels: Ints, k: int) -> "Anchors":
-        described, groups = data.preparation.described, np.where(labels < 0, k, labels)
+        described, groups = data.decisions.described, np.where(labels < 0, k, labels)
         near = []
         for rows in _observed(data.features, described), _measured(data.features):
             overall = Moments.of(rows, np.nan_to_num(rows[:1]), None).means
@@ -65,6 +60,8 @@ class ClusterSums(Additive):
     """The sum of the rows' distances from their anchors."""
     lengths: Floats
     """The sum of the rows' own lengths, where the metric sees only their directions."""
+    shapes: Moments | None
+    """Of the features that count only in relation to the rest of their row."""
 
     @classmethod
     def of(cls, anchors: Anchors, features: Features, labels: Ints, start: int) -> "ClusterSums":
@@ -82,6 +79,10 @@ class ClusterSums(Additive):
 
         observed = _observed(features, anchors.described)
         measured = Moments.of(values, anchors.measured, weights, groups)
+        shapes = None
+        if features.relative.any():
+            rows = features.as_compared()
+            shapes = Moments.of(rows, np.zeros((n_groups, rows.shape[1])), weights, groups)
         return cls(
             np.bincount(groups, minlength=n_groups),
             first_rows,
@@ -91,6 +92,7 @@ class ClusterSums(Additive):
             measured,
             summed(distances),
             summed(lengths),
+            shapes,
         )
 
     def reordered(self, order: Ints) -> "ClusterSums":
@@ -102,46 +104,54 @@ class ClusterSums(Additive):
             *moments,
             self.distances[groups],
             self.lengths[groups],
+            self.shapes and self.shapes.take(groups),
         )
 
-    def totals(self, data: Data, n_rows: int, centers: Floats | None = None) -> Totals:
+    def summary(
+        self, rows: RowSummary, labels: Ints, n_noise: int, centers: Floats | None = None
+    ) -> ClusterSummary:
         """`centers` are those of a method that was fitted on all the rows."""
-        preprocessor, pooled = data.features.preprocessor, self.observed.pooled()
-        encoder = preprocessor.encoder
-        weights, [overall] = self.measured.weights[:, 0], pooled.means
-        means = np.where(self.observed.weights > 0, self.observed.means, overall)[:-1]
-        [deviations] = np.sqrt(pooled.variances)
-        effects = (means - overall) / np.where(deviations > 0, deviations, np.inf)
+        data = rows.data
+        preprocessor, found = data.features.preprocessor, _contrasts(self.observed)
+        encoder, weights = preprocessor.encoder, self.measured.weights[:, 0]
+        means, overall = found.means, found.overall_means
         shown = np.append(~encoder.of_text, np.ones(len(overall) - len(encoder.names), bool))
+        found = Contrasts(
+            means[:, shown],
+            overall[shown],
+            found.effects[:, shown],
+            found.coverage[:, shown] / np.maximum(weights[:-1, None], 1e-300),
+        )
+        if self.shapes:
+            found = with_shapes(found, _contrasts(self.shapes), data.features.relative_columns)
         # Longitudes wrap around, so the sample speaks for places.
-        is_flat = data.points.metric is not HAVERSINE
+        is_flat = not data.points.metric.is_geographic
         centroids = means[:, : len(encoder.names)] if is_flat else None
         if is_flat and centers is not None and preprocessor.is_linear:
             lengths = self.lengths[:-1, None] / np.maximum(weights[:-1, None], ROUNDING)
             is_spherical = data.points.metric.is_spherical
             values = centers * lengths if is_spherical else data.points.inverse_transform(centers)
             centroids = preprocessor.inverse_transform(values)
-        return Totals(
-            n_rows,
-            int(self.sizes.sum()),
+        return ClusterSummary(
+            rows,
+            labels,
             self.sizes[:-1],
             weights[:-1] / weights.sum(),
+            n_noise,
             centroids,
-            Contrasts(means[:, shown], overall[shown], effects[:, shown]) if is_flat else None,
+            found if is_flat else None,
+            self._dispersion,
         )
 
-    def scores(self) -> dict[str, float | None]:
+    def _dispersion(self, compares_pairs: bool) -> Dispersion:
         filled = np.flatnonzero(self.measured.weights[:-1, 0] > 0)
         own, weights = self.measured.take(filled), self.measured.weights[filled, 0]
         factor = _to_counts(weights.sum(), int(self.sizes[filled].sum()))
         sizes = np.maximum(np.rint(weights * factor).astype(np.int64), 1)
         within = factor * float((own.variances * own.weights).sum())
         centroids = own.means - own.pooled().means
-        found = dispersion_of(centroids, sizes, within, self.distances[filled] / weights)
-        return {
-            "calinski_harabasz": found.calinski_harabasz,
-            "davies_bouldin": found.davies_bouldin,
-        }
+        spreads = self.distances[filled] / weights
+        return dispersion_of(centroids, sizes, within, spreads if compares_pairs else None)
 
 
 @dataclass(frozen=True)
@@ -162,7 +172,10 @@ class ContingencyCounts(Additive):
         n_known = int(known.sum())
         return cls(Counter(dict(zip(pairs, sums, strict=True))), n_known, len(known) - n_known)
 
-    def table(self) -> Contingency:
+    def comparison(self, *, has_truth: bool) -> Comparison:
+        return Comparison(self._table() if has_truth else None, self.n_null)
+
+    def _table(self) -> Contingency:
         weights = np.array(list(self.weights.values()), np.float64)
         counts = np.rint(weights * _to_counts(weights.sum(), self.n_rows)).astype(np.int64)
         cells = np.array(list(self.weights), np.int64).reshape(-1, 2)[counts > 0]
@@ -176,23 +189,16 @@ def codes_in(table: Table, column: str, field: str, known: Labelling) -> Ints:
     return np.array([*(codes[name] for name in own.names), NOISE])[own.codes]
 
 
-def rescored(
-    result: Result, tally: ClusterSums | None, pairs: ContingencyCounts | None, card: Scorecard
-) -> Any:
-    """Return the result with the scores of all the rows. Only the silhouette stays the sample's."""
-    if (given := getattr(result, "scores", None)) is None:
-        return result
-    scores = given.model_dump(exclude_unset=True)
-    if pairs:
-        card.note_nulls(pairs.n_null)
-        scores |= vars(agreement(pairs.table())) if pairs.weights else {}
-    if tally and scores.get("calinski_harabasz") is not None:
-        scores |= {
-            name: value for name, value in tally.scores().items() if scores[name] is not None
-        }
-    warnings = [each for each in result.warnings if each.code not in _COUNTED]
-    warnings += [ResultWarning(**vars(notice)) for notice in card.notices]
-    return result.model_copy(update={"scores": Scores(**scores), "warnings": warnings})
+def _contrasts(moments: Moments) -> Contrasts:
+    pooled = moments.pooled()
+    [overall], [deviations] = pooled.means, np.sqrt(pooled.variances)
+    means = np.where(moments.weights > 0, moments.means, overall)[:-1]
+    return Contrasts(
+        means,
+        overall,
+        (means - overall) / np.where(deviations > 0, deviations, np.inf),
+        moments.weights[:-1],
+    )
 
 
 def _to_counts(weight: float, n_rows: int) -> float:
@@ -203,10 +209,10 @@ def _to_counts(weight: float, n_rows: int) -> float:
 def _observed(features: Features, described: Encoder) -> Floats:
     if not described.sources:
         return features.observed
-    more = features.of_kept_rows(described.transform(features.table)[0])
+    more = features.of_kept_rows(described.transform(features.table))
     return np.hstack([features.observed, more])
 
 
 def _measured(features: Features) -> Floats:
-    is_places = features.preprocessor.metric is HAVERSINE
-    return HAVERSINE.normalize(features.values) if is_places else features.values
+    metric = features.preprocessor.metric
+    return metric.normalize(features.values) if metric.is_geographic else features.values

@@ -1,10 +1,9 @@
 """What one task does: a step on each block of a part, and their sum."""
 
 import functools
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -13,7 +12,7 @@ from app.core.streaming.sums import plus
 from app.errors import InvalidRequestError, JobCancelledError
 from app.formats.arrow_tables import Layout
 from app.formats.table import Table
-from app.service.problems import as_problems
+from app.service.inputs.problems import as_problems
 from app.storage import row_results
 from app.storage.sources.source import Part, Reader, in_blocks
 
@@ -67,9 +66,8 @@ def as_rows_of_the_source(number_of: Callable[[int], int], note: str = "") -> It
         with as_problems(None):
             yield
     except InvalidRequestError as error:
-        detail = re.sub(r"^Row (\d+)", lambda row: f"Row {number_of(int(row[1]))}", error.detail)
-        # Such a count is only of a block or a sample.
-        detail = re.sub(r" \([\d,]+ rows? in all\)", "", detail)
-        detail += "" if detail.startswith("Row ") else note
-        place = error.faults[0].pointer.split("/")[1:] if error.faults else ["dataset"]
-        raise InvalidRequestError(detail, at=place) from None
+        # A count of rows is only of a block or a sample.
+        message = replace(error.message.renumbered(number_of), n_rows=None)
+        if message.row is None:
+            message = replace(message, advice=f"{message.advice} {note}".strip())
+        raise InvalidRequestError(message, at=error.at or ["dataset"]) from None

@@ -1,16 +1,15 @@
-"""Which places may be read: those under COVEY_SOURCES, but never Covey's own."""
+"""Which places may be read: those under a workspace's prefixes, but never Covey's own."""
 
 import os
 import re
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from app.errors import ForbiddenError, InvalidRequestError
-from app.settings import Settings
+from app.settings import DEFAULT_WORKSPACE, Settings
 
 _URI = re.compile(r"file://(?:localhost)?(?P<path>/.*)|s3://(?P<bucket>[\w.-]+)(?:/(?P<key>.*))?")
-_OWN_FOLDERS = ("jobs", "datasets", "models", "probes")
+_OWN_FOLDERS = ("jobs", "datasets", "models", "probes", "workspaces")
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Location:
             raise InvalidRequestError(message, at=["uri"])
         if found["path"]:
             return cls.on_disk(unquote(found["path"]))
-        return cls(found["bucket"], (found["key"] or "").strip("/"))
+        return cls(found["bucket"], (found["key"] or "").rstrip("/"))
 
     @classmethod
     def on_disk(cls, path: str | os.PathLike[str]) -> "Location":
@@ -38,38 +37,49 @@ class Location:
 
     def holds(self, other: "Location") -> bool:
         """Whole names are compared, so that `events` does not hold `events-private`."""
-        is_below = PurePosixPath(other.path).is_relative_to(self.path)
+        is_below = self.path in ("", "/") or f"{other.path}/".startswith(f"{self.path}/")
         return self.bucket == other.bucket and is_below
+
+    def merged(self) -> "Location":
+        """To Amazon `a//b` is a key of its own, but other servers take it for `a/b`."""
+        path = "/".join(filter(None, self.path.split("/")))
+        return Location(self.bucket, path) if self.bucket else self
 
 
 @dataclass(frozen=True)
 class Access:
     allowed: tuple[str, ...] = ()
     own: tuple[Location, ...] = ()
+    setting: str = "COVEY_SOURCES"
 
     @classmethod
-    def of(cls, settings: Settings) -> "Access":
+    def of(cls, settings: Settings, workspace: str, sources: tuple[str, ...]) -> "Access":
+        """Take the workspace's `sources` from the keys file."""
         own = [Location.on_disk(settings.data_dir), Location.on_disk(settings.data_dir / "store")]
         if settings.storage_url:
             root = Location.of(settings.storage_url)
             # At the top of a bucket, Covey has only its own folders.
             folders = [root.path] if root.path else _OWN_FOLDERS
             own += [Location(root.bucket, folder) for folder in folders]
-        return cls(settings.sources, tuple(own))
+        if workspace == DEFAULT_WORKSPACE:
+            return cls(settings.sources + sources, tuple(own))
+        return cls(sources, tuple(own), "this workspace's `sources` in COVEY_KEYS_FILE")
 
     def require(self, location: Location, subject: str = "This place") -> None:
         """The refusal says nothing of whether the place exists."""
         if not self.allowed:
-            message = "This service reads no sources. Its operator can name some in COVEY_SOURCES."
+            message = (
+                f"This service reads no sources. Its operator can name some in {self.setting}."
+            )
             raise ForbiddenError(message)
         # A proxy or a server might take `..` in a key as a step up.
         has_steps = {".", ".."} & set(unquote(location.path).split("/"))
         if has_steps or not any(Location.of(each).holds(location) for each in self.allowed):
             raise ForbiddenError(
-                f"{subject} is not under COVEY_SOURCES. Use one that is, or ask the service's "
+                f"{subject} is not under {self.setting}. Use one that is, or ask the service's "
                 "operator to add it."
             )
-        if any(own.holds(location) or location.holds(own) for own in self.own):
+        if any(own.holds(location.merged()) or location.merged().holds(own) for own in self.own):
             raise ForbiddenError(
                 f"{subject} holds Covey's own storage, or lies in it. Use a folder apart from that."
             )

@@ -1,28 +1,32 @@
 """Listing a source's files, and reading one only as it was when it was listed."""
 
-import io
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-import cachetools.func
 import pyarrow as pa
-from obstore.exceptions import BaseError, PreconditionError
-from obstore.store import S3Store
 
 from app.core.errors import quote
-from app.errors import InvalidRequestError, SourceChangedError, UnavailableError
+from app.errors import InvalidRequestError, SourceChangedError
 from app.limits import MB
+from app.storage.sources import s3
 from app.storage.sources.access import Access, Location
-from app.storage.store import bucket
 
 # A smaller file is fetched in one request.
 _SMALL_FILE = 8 * MB
-_TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
-_ICEBERG_LOG = ".metadata.json"
+_TABLE_LOGS = {
+    "_delta_log": "a Delta Lake table",
+    ".hoodie": "a Hudi table",
+    "_spark_metadata": "a table that a Spark stream writes",
+}
+_ICEBERG_LOG = re.compile(r".*\.metadata\.json(\.gz)?")
+# These may fill the first page of a listing.
+_ICEBERG_MANIFEST, _NAMES_IN_A_PAGE = re.compile(r".*-m\d+\.avro|(.*/)?snap-.*\.avro"), 1_000
 
 
 class File(NamedTuple):
@@ -54,7 +58,8 @@ def opened(root: Location, file: File) -> Iterator[Any]:
     with _as_unreadable():
         try:
             if root.bucket:
-                remote = _Object(_bucket(root.bucket), root.joined(file.name), file)
+                entry = s3.Entry(root.joined(file.name), file.size, file.tag)
+                remote = s3.Object(root.bucket, entry)
                 is_small = file.size <= _SMALL_FILE
                 yield (
                     pa.BufferReader(remote.read(file.size))
@@ -70,13 +75,13 @@ def opened(root: Location, file: File) -> Iterator[Any]:
                     _require_same(local, file)
         except FileNotFoundError:
             raise SourceChangedError(shown, "has gone") from None
-        except PreconditionError:
+        except s3.ReplacedError:
             raise SourceChangedError(shown) from None
 
 
 def _require_same(local: IO[bytes], file: File) -> None:
     if _tag(os.fstat(local.fileno())) != file.tag:
-        raise PreconditionError
+        raise s3.ReplacedError
 
 
 @contextmanager
@@ -86,20 +91,12 @@ def _as_unreadable() -> Iterator[None]:
     except PermissionError:
         message = "Covey's user may not read the source. Give it access to every file."
         raise InvalidRequestError(message) from None
-    except BaseError:
-        raise UnavailableError(
-            "S3 did not give Covey the source. Check that the bucket exists and that the AWS keys "
-            "may list and read it, on any Dask workers too. Then try again."
-        ) from None
 
 
 def _is_data(name: str) -> bool:
     """Spark and Hive hide what is not, but a partition's column may begin with an underscore."""
-    if (kind := "Iceberg" if name.endswith(_ICEBERG_LOG) else _TABLE_LOGS.get(name)) is not None:
-        raise InvalidRequestError(
-            f"This is a {kind} table, whose files also hold rows that were replaced or deleted. "
-            "Export it as plain Parquet."
-        )
+    if kind := "an Iceberg table" if _ICEBERG_LOG.fullmatch(name) else _TABLE_LOGS.get(name):
+        raise _table_refusal(kind)
     is_hidden = name.startswith(".") or (name.startswith("_") and "=" not in name)
     return not is_hidden and not name.endswith("$folder$")
 
@@ -120,49 +117,54 @@ def _on_disk(path: Path, name: str, access: Access, above: tuple[Location, ...])
     if stat.S_ISREG(status.st_mode):
         yield File(name, status.st_size, _tag(status))
     elif stat.S_ISDIR(status.st_mode) and (real := Location.on_disk(path)) not in above:
+        if not above or path.is_symlink():
+            _refuse_part_of_a_table(real)
         for each in filter(lambda each: _is_data(each.name), path.iterdir()):
             below = f"{name}/{each.name}".lstrip("/")
             yield from _on_disk(each, below, access, (*above, real))
 
 
 def _in_bucket(root: Location) -> Iterator[File]:
-    objects = _bucket(str(root.bucket))
-    if "//" in root.path:
-        return
-    with suppress(FileNotFoundError):
+    bucket = str(root.bucket)
+    # Keys that are good only below a folder get 403 for the folder's own name.
+    with suppress(FileNotFoundError, s3.DeniedError):
         # Some programs mark a folder with an empty object.
-        if root.path and (found := objects.head(root.path))["size"]:
-            yield File("", found["size"], str(found["e_tag"]))
+        if root.path and (found := s3.head(bucket, root.path)).size:
+            yield File("", found.size, found.tag)
             return
-    for page in objects.list(root.path or None):
-        for found in page:
-            name = found["path"].removeprefix(root.path).lstrip("/")
-            if name and all(map(_is_data, name.split("/"))):
-                yield File(name, found["size"], str(found["e_tag"]))
+    _refuse_part_of_a_table(root)
+    for key, size, tag in s3.entries(bucket, prefix := f"{root.path}/" if root.path else ""):
+        name = key.removeprefix(prefix)
+        if all(map(_is_data, name.split("/"))) and not key.endswith("/"):
+            yield File(name, size, tag)
 
 
-@cachetools.func.lru_cache
-def _bucket(name: str) -> S3Store:
-    return bucket(f"s3://{name}")
+def _refuse_part_of_a_table(folder: Location) -> None:
+    """A table's log lies at its root, which may be any folder above this one."""
+    steps = folder.path.split("/")
+    for depth, step in enumerate(steps):
+        above = "".join(f"{each}/" for each in steps[:depth])
+        for log, kind in _TABLE_LOGS.items() if above or folder.bucket else ():
+            if _first_names(folder.bucket, above + log, 1):
+                raise _table_refusal(kind)
+        if step == "data" and any(
+            _ICEBERG_LOG.fullmatch(name) or _ICEBERG_MANIFEST.fullmatch(name)
+            for name in _first_names(folder.bucket, f"{above}metadata", _NAMES_IN_A_PAGE)
+        ):
+            raise _table_refusal("an Iceberg table")
 
 
-class _Object(io.RawIOBase):
-    """A file in S3. Each read is a request that fails unless the tag is still the same."""
+def _first_names(bucket: str | None, folder: str, most: int) -> list[str]:
+    """A folder that is absent has none, nor has one that Covey may not list."""
+    with suppress(OSError, s3.DeniedError):
+        if bucket is None:
+            return [each.name for each in islice(Path(folder).iterdir(), most)]
+        return [each.key for each in islice(s3.entries(bucket, f"{folder}/"), most)]
+    return []
 
-    def __init__(self, objects: S3Store, key: str, file: File) -> None:
-        self._objects, self._key, self._file, self._position = objects, key, file, 0
 
-    def readable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._file.size)[whence]
-        return self._position
-
-    def read(self, size: int = -1) -> bytes:
-        start = self._position
-        self._position = self._file.size if size < 0 else min(start + size, self._file.size)
-        if self._position <= start:
-            return b""
-        options: Any = {"range": (start, self._position), "if_match": self._file.tag}
-        return bytes(self._objects.get(self._key, options=options).bytes())
+def _table_refusal(kind: str) -> InvalidRequestError:
+    return InvalidRequestError(
+        f"These are files of {kind}, and only its log says which of their rows count. Export the "
+        "table as plain Parquet, to a folder outside it."
+    )

@@ -165,6 +165,10 @@ def damaged(file: File) -> InvalidRequestError:
     )
 
 
+def is_blank(cells: pa.Array) -> bool:
+    return cells.null_count == len(cells) or not cells.is_null(nan_is_null=True).false_count
+
+
 def in_blocks(tables: Iterable[pa.Table], size: int) -> Iterator[pa.Table]:
     """Yield the same rows in blocks of exactly this size, but for the last."""
     waiting, n_waiting = [], 0
@@ -192,7 +196,10 @@ def _conformed(batch: pa.RecordBatch, schema: pa.Schema, piece: Piece, row: int)
         elif cells is None:
             cells = pa.repeat(piece.constants.get(field.name), batch.num_rows)
         try:
-            columns.append(cells if cells.type == field.type else cells.cast(field.type))
+            if cells.type != field.type:
+                kind = field.type
+                cells = pa.nulls(len(cells), kind) if is_blank(cells) else cells.cast(kind)
+            columns.append(cells)
         except pa.ArrowException:
             raise InvalidRequestError(
                 f"Column {quote(field.name)} holds {quote(str(cells.type))} in file "

@@ -5,6 +5,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from app.core.cluster.kmeans import KMeans
 from app.core.selection.auto import Auto
+from app.core.selection.rings import nested_groups
 from tests.support.core import features, fit, labels_of, notice_codes, search, sizes
 from tests.support.groups import no_groups, separated_groups, shapes
 from tests.support.harness import SIX, TWO_TRIOS
@@ -13,6 +14,7 @@ from tests.support.samples import blobs, in_order_of_appearance
 SHAPES = shapes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SHAPES)
 def test_shapes_are_found_with_or_without_their_number(name):
     free, told, verdicts = [], [], []
@@ -56,9 +58,9 @@ def test_a_real_table_fares_no_worse_than_by_the_silhouette(name):
     assert adjusted_rand_score(classes, auto) >= adjusted_rand_score(classes, kmeans)
 
 
-def test_the_score_is_the_share_of_pairs_parted_with_evidence():
+def test_proven_clusters_have_full_support():
     result = fit(Auto(), SIX)
-    assert (result.labels.tolist(), result.ranked[0][1]) == (TWO_TRIOS, 0.5)
+    assert (result.labels.tolist(), result.choices) == (TWO_TRIOS, [(2, 1)])
 
 
 @pytest.mark.parametrize("rows", [[[1, 2]], [[1, 2], [3, 4]], [[7, 7]] * 50])
@@ -92,3 +94,34 @@ def test_groups_that_touch_are_not_cut_at_stray_gaps():
 def test_the_hollow_of_a_sphere_is_no_gap(metric, n_columns):
     rows = np.random.default_rng(0).standard_normal((400, n_columns))
     assert fit(Auto(), rows, metric).structure == "none"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rings_that_noise_bridges_are_found(seed):
+    rows, rings = datasets.make_circles(300, noise=0.1, factor=0.5, random_state=seed)
+    assert adjusted_rand_score(rings, labels_of(Auto(), rows)) > 0.9
+
+
+@pytest.mark.parametrize("n_columns", [3, 5])
+def test_shells_are_found(rng, n_columns):
+    shells, rows = np.arange(900) % 2, rng.standard_normal((900, n_columns))
+    rows *= (rng.normal(1 + 1.5 * shells, 0.2) / np.linalg.norm(rows, axis=1))[:, None]
+    assert adjusted_rand_score(shells, labels_of(Auto(), rows)) > 0.99
+
+
+ANGLES = np.linspace(0, 2 * np.pi, 2_000, endpoint=False)
+CIRCLE = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+NOISE = np.random.default_rng(0).standard_normal(CIRCLE.shape)
+NO_RINGS = {
+    "one exact circle": CIRCLE,
+    "one ellipse": CIRCLE * [2, 1] + 0.02 * NOISE,
+    "side by side": NOISE + 10 * (ANGLES[:, None] > 5),
+    "satellites": NOISE
+    + np.resize([[0, 0], [0, 0], [6, 0], [-6, 0], [0, 6], [0, -6]], NOISE.shape),
+    "on a line": (NOISE[:, :1] + np.resize([0, 0, 6, -6], (2_000, 1))) * [1, 1],
+}
+
+
+@pytest.mark.parametrize("name", NO_RINGS)
+def test_other_shapes_are_no_rings(name):
+    assert not nested_groups(NO_RINGS[name]).any()

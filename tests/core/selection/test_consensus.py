@@ -23,12 +23,14 @@ NO_CLUSTERS = {
 }
 
 
+@pytest.mark.slow
 def test_the_true_k_of_separated_groups_is_found():
     sets = [separated_groups(seed) for seed in range(1_000, 1_020)]
     hits = [search(rows).best_k == groups.max() + 1 for rows, groups in sets]
     assert np.mean(hits) >= 0.95
 
 
+@pytest.mark.slow
 def test_noise_is_seldom_given_clusters():
     results = [search(no_groups(seed)) for seed in range(1_000, 1_020)]
     assert np.mean([(r.best_k, r.structure) == (1, "none") for r in results]) >= 0.9
@@ -95,6 +97,7 @@ def test_distances_are_judged_like_rows():
     assert search(squareform(pdist(noise)), **body).structure == "none"
 
 
+@pytest.mark.slow
 def test_many_rows_are_fitted_from_a_sample_and_all_labelled():
     rows, groups = blobs(2, 25_000, 8, 4)
     result = search(rows, k_max=6, sample_size=1_000)

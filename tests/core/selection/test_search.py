@@ -34,6 +34,7 @@ def test_the_curve_is_what_a_loop_over_scikit_learn_gives(rows, k_min):
     assert result.clustering.labels.tolist() == in_order_of_appearance(labels[result.best_k])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", SIZED)
 @settings(max_examples=10)
 @given(rows=awkward_tables(max_rows=100))

@@ -8,7 +8,7 @@ from app.core.cluster.dbscan import Dbscan
 from app.core.cluster.gaussian_mixture import GaussianMixture
 from app.core.cluster.hdbscan import Hdbscan
 from app.core.neighbors.outliers import outliers
-from app.core.selection.auto import Auto
+from app.core.selection.auto import Auto, Ensemble
 from app.core.selection.discrete import misled_by_ties
 from benchmarks.quality import mixed
 from tests.support.core import (
@@ -59,6 +59,7 @@ def test_independent_discrete_columns_have_no_structure(columns, prepare):
     assert of_columns(columns.tolist(), prepare=prepare).structure == "none"
 
 
+@pytest.mark.slow
 def test_independent_mixed_columns_seldom_have_structure():
     assert sum(of_body(mixed.independent(seed)).structure == "none" for seed in range(12)) >= 11
 
@@ -112,7 +113,7 @@ def test_wild_rows_are_flagged_and_use_up_no_cluster(k, distance):
     found = fit(Auto(k), rows)
     assert len(sizes(found)) == 2
     assert adjusted_rand_score(groups[3:], found.labels[3:]) > 0.95
-    assert found.labels.tolist() == labels_of(found.ranked[0][0].method, rows)
+    assert found.labels.tolist() == labels_of(Ensemble(2), rows)
 
 
 @pytest.mark.parametrize("k", [2, 3, 4])
@@ -138,8 +139,8 @@ def test_the_range_of_k_is_kept_and_the_coarser_level_is_offered():
     free, fewer, more = (fit(Auto(**bounds), NESTED) for bounds in ({}, {"k_max": 4}, {"k_min": 8}))
     assert [len(sizes(found)) for found in (free, fewer, more)] == [6, 4, 8]
     assert (free.structure, more.structure) == ("clear", "weak")
-    assert notice_codes(fewer) == ["best_k_at_edge"]
-    assert [level.n_clusters for level in free.other_levels()] == [2]
+    assert notice_codes(fewer) == ["more_than_k_max"]
+    assert [len(sizes(level)) for level in free.other_levels()] == [2]
 
 
 @pytest.mark.parametrize("angle", [0.3, 1.1])
@@ -155,6 +156,6 @@ def test_ratings_mislead_the_density_methods_with_a_warning_and_auto_not_at_all(
     smooth = centers[GROUPS] + 0.5 * np.random.default_rng(0).standard_normal((450, 3))
     ratings = np.rint(smooth).clip(1, 5)
     for method in Dbscan(), Hdbscan(), GaussianMixture(9):
-        assert [notice.code for notice in misled_by_ties(fit(method, ratings))] == ["split_by_code"]
+        assert [notice.code for notice in misled_by_ties(fit(method, ratings))] == ["tied_values"]
         assert not misled_by_ties(fit(method, smooth))
     assert adjusted_rand_score(GROUPS, labels_of(Auto(), ratings)) > 0.95

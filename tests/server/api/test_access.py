@@ -1,14 +1,10 @@
 """A service as it is deployed: with keys, and behind a proxy that gives it a path prefix."""
 
-import asyncio
 import json
-import socket
-from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 
-from app.server.api.access import warn_if_exposed
 from tests.support.harness import ROOT, SIX, TWO_TRIOS, Service, eventually, problem
 
 KEYS = ["first-secret-key", "second-secret-key"]
@@ -89,8 +85,8 @@ def test_no_key_and_no_data_reach_the_log(guarded, stranger):
     stranger.get("/jobs?key=private-query", headers={"Authorization": "Bearer private-guess"})
     guarded.http.get("/private-path")
     rows = [{"private-column": x, "y": y, "語": "private-cell"} for x, y in SIX.tolist()]
-    assert guarded.cluster(data=rows, n_clusters=2, save_as="private-model")["labels"] == TWO_TRIOS
-    guarded.post("/models/private-model/predict", data=rows).raise_for_status()
+    assert guarded.cluster(data=rows, n_clusters=2, save_as="audited")["labels"] == TWO_TRIOS
+    guarded.post("/models/audited/predict", data=rows).raise_for_status()
     guarded.refusal("/cluster", data=[[1], ["private-cell"]], n_clusters=2)
     guarded.upload(b"private-column\n1\n", "private-file.csv")
     form = {"Content-Type": "multipart/form-data; boundary=b"}
@@ -102,9 +98,6 @@ def test_no_key_and_no_data_reach_the_log(guarded, stranger):
     assert [word for word in ("private", "語", "character", *KEYS) if word in log] == []
 
 
-@pytest.mark.parametrize(("host", "warns"), [("127.0.0.1", False), ("0.0.0.0", True)])
-def test_listening_beyond_loopback_is_warned_of(caplog, host, warns):
-    # A bare socket stands for the server, so that the tests expose nothing.
-    with socket.create_server((host, 0)), ThreadPoolExecutor() as own_loop:
-        own_loop.submit(asyncio.run, warn_if_exposed()).result()
-    assert ("COVEY_API_KEYS" in caplog.text) == warns
+def test_with_a_key_any_caller_name_and_page_is_served(guarded):
+    headers = {"X-Forwarded-For": "192.0.2.1", "Host": "a.example", "Origin": "https://b.example"}
+    assert guarded.post("/cluster", headers, data=SIX, n_clusters=2).json()["labels"] == TWO_TRIOS

@@ -1,3 +1,4 @@
+import json
 from dataclasses import astuple
 from datetime import UTC, datetime, timedelta
 
@@ -38,6 +39,20 @@ def test_an_upload_is_described_until_it_is_deleted(covey):
     assert files_of(covey, uploaded) == []
     problem(covey.http.get(location), 404, "not_found")
     problem(covey.http.delete(location), 404, "not_found")
+
+
+@pytest.mark.parametrize(
+    ("content", "stored_as", "true_format"),
+    [('[{"x": 1.5}]', {"format": "csv", "is_json": True}, "json"), (TABLE, {}, "csv")],
+)
+def test_an_earlier_releases_description_has_todays_form(covey, content, stored_as, true_format):
+    uploaded = dataset(covey, content)
+    assert (uploaded["detected"]["format"], uploaded["uri"]) == (true_format, None)
+    assert "is_json" not in uploaded["detected"]
+    earlier = uploaded | {"detected": uploaded["detected"] | stored_as}
+    del earlier["uri"]
+    datasets.publish(covey.store, uploaded["id"], json.dumps(earlier).encode(), None)
+    assert covey.http.get(f"/datasets/{uploaded['id']}").json() == uploaded
 
 
 def test_a_description_too_large_for_memory_arrives_whole(covey):

@@ -4,6 +4,7 @@ import io
 from datetime import datetime
 from decimal import Decimal
 
+import numpy as np
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,7 +12,7 @@ import pytest
 
 from tests.support.harness import ROOT, SIX, problem
 from tests.support.models import rename
-from tests.support.uploads import parquet, xlsx
+from tests.support.uploads import npy, parquet, xlsx
 
 CUSTOMERS = (ROOT / "samples" / "customers.csv").read_bytes()
 RISKY = '=HYPERLINK("x") <script>alert(1)</script> {{ 7 * 7 }}'
@@ -80,6 +81,45 @@ def test_a_workbook_keeps_its_dates_and_its_codes(covey):
     assert found == [(*row, added) for row, added in zip(rows, ["cluster", 0, 0, 1], strict=True)]
 
 
+@pytest.mark.parametrize("cells", ["original", "parsed"])
+def test_a_hidden_column_stays_hidden_in_a_workbook(covey, cells):
+    def hide(sheet):
+        sheet.column_dimensions["C"].hidden = True
+
+    rows = [[None, "name", "salary", "x"], *([None, f"n{x}", 100 * x, x] for x in (1, 2, 9))]
+    dataset = covey.upload(xlsx(hide, S=rows))
+    content = export(covey, f"format=xlsx&cells={cells}", dataset=dataset, n_clusters=2)
+    sheet = openpyxl.load_workbook(io.BytesIO(content))["Rows"]
+    hidden = [key for key, each in sheet.column_dimensions.items() if each.hidden]
+    assert [sheet[f"{key}1"].value for key in hidden] == ["salary"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "fields"),
+    [("original", {}), ("original", {"id_column": "id"}), ("parsed", {"id_column": "id"})],
+)
+def test_ids_that_look_like_one_number_are_text_in_a_workbook(covey, cells, fields):
+    dataset = covey.upload(b"id,x,y\n1.10,1,1\n1.1,1,2\n1.2,9,9\n")
+    content = export(covey, f"format=xlsx&cells={cells}", dataset=dataset, n_clusters=2, **fields)
+    assert [row[0] for row in sheets(content)["Rows"]] == ["id", "1.10", "1.1", "1.2"]
+
+
+def test_parquets_numbers_keep_their_digits_in_a_workbook(covey):
+    table = pa.table(
+        {
+            "d": [Decimal("12345678901234.5678"), Decimal("1.5"), Decimal(2)],
+            "f": pa.array([19.99, np.nan, 90], pa.float32()),
+        }
+    )
+    rows = sheets(original(covey, parquet(table), "xlsx", missing="drop"))["Rows"]
+    assert rows[1:] == [("12345678901234.5678", 19.99, 0), (1.5, None, None), (2, 90, 1)]
+
+
+def test_a_format_with_no_written_cells_gives_those_of_its_table(covey):
+    content = original(covey, npy(SIX))
+    assert content.splitlines()[1::5] == [b"0,0,0", b"10,9,1"]
+
+
 def test_decimal_commas_become_a_workbooks_numbers(covey):
     rows = sheets(original(covey, b"a;b\n1,5;1\n1,25;2\n9;90\n", "xlsx"))["Rows"]
     assert rows[1:] == [(1.5, 1, 0), (1.25, 2, 0), (9, 90, 1)]
@@ -106,6 +146,14 @@ def test_inline_rows_give_their_parsed_cells(covey):
         "x1": ["=a", "b", None],
         "cluster": [0, None, 1],
     }
+
+
+def test_a_jobs_workbook_is_named_after_it_and_a_refusal_is_no_download(covey):
+    job_id = covey.submit("/cluster", data=SIX, n_clusters=2)
+    headers = covey.http.get(f"/jobs/{job_id}/export?format=xlsx&wait=30").headers
+    assert headers["content-disposition"] == f'attachment; filename="{job_id}.xlsx"'
+    refused = covey.post("/cluster/export?format=xlsx", data=SIX, n_clusters=7)
+    assert (refused.status_code, refused.headers.get("content-disposition")) == (422, None)
 
 
 def test_a_jobs_rows_come_as_json_and_many_as_a_sample(covey):

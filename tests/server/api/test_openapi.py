@@ -3,8 +3,8 @@ import json
 import jsonschema
 import pytest
 
-from app.server.api.examples import EXAMPLES
-from app.service.schemas.requests import REQUEST_TYPES
+from app.server.api.examples import EXAMPLES, UPLOAD_ID
+from app.service.requests import REQUEST_TYPES
 from tests.support.harness import ROOT
 
 DOCUMENT = json.loads((ROOT / "openapi" / "openapi.json").read_text())
@@ -21,6 +21,7 @@ POSTED_EXAMPLES = [
 SAVING_EXAMPLES = {
     "predict": ("cluster", "kmeans_saved"),
     "drift": ("cluster", "kmeans_saved"),
+    "edit": ("cluster", "kmeans_saved"),
     "transform": ("reduce", "pca_saved"),
 }
 
@@ -38,8 +39,12 @@ def test_the_committed_document_is_the_served_one(covey):
 def test_each_example_succeeds_and_fits_its_schemas(covey, path, body):
     operation = DOCUMENT["paths"][path]["post"]
     conforms(body, operation["requestBody"])
+    if body.get("dataset") == UPLOAD_ID:
+        body = body | {"dataset": covey.upload((ROOT / "samples" / "customers.csv").read_bytes())}
     if path.startswith("/models"):
         endpoint, saving = SAVING_EXAMPLES[path.split("/")[3]]
+        # An earlier example may have edited the model of this name.
+        covey.http.delete(f"/models/{EXAMPLES[endpoint][saving]['value']['save_as']}")
         name = covey.result(f"/{endpoint}", **EXAMPLES[endpoint][saving]["value"])["model"]["name"]
         path = path.format(name=name)
     response = covey.post(path, **body)

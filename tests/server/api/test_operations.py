@@ -58,7 +58,7 @@ def test_an_errors_own_words_are_logged_only_if_they_cannot_be_a_callers():
 def test_the_metrics_count_what_happens(start):
     service = start(job_slots=1)
     service.cluster(data=SIX, n_clusters=2, method="spectral")
-    service.refusal("/cluster", data=SIX)
+    service.refusal("/cluster", data=SIX, method="kmeans")
     running = service.submit("/reduce", **ENDLESS)
     service.busy_child().suspend()
     waiting = [service.submit("/reduce", dataset="digits", method="tsne") for _ in range(2)]

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from app.core.warning_codes import WarningCode
 from app.errors import CoveyError
 from app.server.api.examples import EXAMPLES
 from app.service.endpoints import Plot
-from app.service.schemas.requests import REQUEST_TYPES
+from app.service.requests import REQUEST_TYPES
 from tests.support.harness import ROOT, SIX, pointers, problem
-from tests.support.manual import warning_codes_in_source
 
 PATHS = ["/reduce", "/cluster", "/evaluate", "/select-k"]
 
@@ -74,7 +74,7 @@ def test_an_unknown_method_lists_the_known(covey, method):
 
 
 def test_several_faults_come_together(covey):
-    refusal = covey.refusal("/cluster", data=SIX, max_iter=0, tol="small")
+    refusal = covey.refusal("/cluster", data=SIX, method="kmeans", max_iter=0, tol="small")
     assert pointers(refusal) == ["#/n_clusters", "#/max_iter", "#/tol"]
 
 
@@ -160,6 +160,7 @@ def post_safely(covey, path, body):
     return response
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("endpoint", EXAMPLES)
 @settings(max_examples=settings().max_examples * 8)
 @given(st.data())
@@ -184,9 +185,9 @@ def test_no_use_of_a_model_gives_a_500(covey, endpoint, route, data, rows):
 
 def test_the_manual_lists_every_code():
     listed = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "errors.md").read_text()))
-    assert {
-        error.code for error in CoveyError.__subclasses__()
-    } | warning_codes_in_source() <= listed
+    assert {error.code for error in CoveyError.__subclasses__()} | set(
+        get_args(WarningCode)
+    ) <= listed
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,11 @@
 import json
+import re
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from app.server.api.examples import UPLOAD_ID
 from tests.support.harness import ROOT
 
 
@@ -84,3 +87,20 @@ def test_a_png_shows_as_a_picture_and_the_other_exports_as_text(open_route):
     for export_format, content in [("svg", "<svg "), ("csv", '"cluster"')]:
         block.get_by_role("button", name="Clear").click()
         assert content in text_of(export(export_format))
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "parquet"])
+def test_an_upload_comes_back_as_a_download_with_a_name(open_route, covey, kind, tmp_path):
+    dataset = covey.upload((ROOT / "samples" / "customers.csv").read_bytes())
+    block = open_route("export_cluster", "Exports")
+    block.locator("tr[data-param-name=format] select").select_option(kind)
+    examples, body = block.locator(".examples-select select").first, block.locator("textarea")
+    examples.select_option("auto_uploaded")
+    expect(body).to_have_value(re.compile(UPLOAD_ID))
+    body.fill(body.input_value().replace(UPLOAD_ID, dataset))
+    with block.page.expect_download() as started:
+        execute(block).get_by_role("link", name="Download file").click()
+    started.value.save_as(file := tmp_path / started.value.suggested_filename)
+    table = pd.read_excel(file, engine="openpyxl") if kind == "xlsx" else pd.read_parquet(file)
+    assert (file.name, table["cluster"].count()) == (f"cluster.{kind}", 60)
+    block.get_by_role("button", name="Reset").click()

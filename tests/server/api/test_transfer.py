@@ -40,6 +40,35 @@ def test_only_a_large_answer_is_gzipped_and_only_for_who_accepts_it(covey):
     assert "content-encoding" not in covey.post("/reduce", data=SIX).headers
 
 
+@pytest.mark.parametrize(
+    ("accepted", "coding"),
+    [
+        (["gzip;q=0"], None),
+        (["br, GZIP ; Q=0.000"], None),
+        (["*, gzip;q=0"], None),
+        (["*;q=0, identity"], None),
+        (["gzip;q=0.5, identity"], None),
+        (["notgzip, gzip;q=much"], None),
+        ([""], None),
+        (["GZip;q=0.001"], "gzip"),
+        (["x-gzip"], "gzip"),
+        (["*"], "gzip"),
+        (["identity;q=0.5, gzip;q=1.0"], "gzip"),
+        (["br", "gzip"], "gzip"),
+    ],
+)
+def test_the_weights_of_accept_encoding_are_heeded(covey, accepted, coding):
+    answer = covey.http.get("/openapi.json", headers=[("Accept-Encoding", a) for a in accepted])
+    assert answer.headers.get("content-encoding") == coding
+    assert "Accept-Encoding" in answer.headers["vary"]
+
+
+def test_a_body_of_very_many_members_is_read(covey):
+    content = gzip.compress(b"") * 300_000 + b"".join(gzip.compress(bytes([b])) for b in BODY)
+    answer = covey.http.post("/cluster", content=content, headers=GZIP, timeout=15)
+    assert answer.json()["labels"] == TWO_TRIOS
+
+
 def test_fields_picks_from_a_result_and_from_a_jobs(covey):
     def post(query):
         return covey.http.post(f"/cluster?{query}", content=BODY)

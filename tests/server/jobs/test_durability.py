@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from app.server.jobs import record
 from app.server.jobs.database import Database
 from app.server.jobs.queue import JobQueue
+from app.storage.workspaces import Workspaces
 from tests.support.harness import COVEY, ENDLESS, SIX, eventually, has_ended, problem
 
 SLOW = {"dataset": "digits", "method": "tsne", "max_iter": 3_000}
@@ -181,5 +182,5 @@ def test_a_late_removal_spares_the_next_job_with_the_same_key(covey):
         covey.http.delete(f"/jobs/{job_id}").raise_for_status()
         covey.submit("/reduce", key, data=SIX)
         # As a janitor does that listed the first as expired a moment ago.
-        JobQueue(covey.places, database, covey.store)._remove(first)
+        JobQueue(covey.places, database, Workspaces(covey.places)["default"]).remove(first)
     assert covey.job(job_id, wait=30)["status"] == "succeeded"

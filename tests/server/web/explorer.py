@@ -34,7 +34,7 @@ class Explorer:
         return self.page.get_by_role("button", name=name)
 
     def control(self, field):
-        return self.page.locator(f"[name={field}]")
+        return self.page.locator(f"[name={field}]:not(#scored-reading *)")
 
     def column(self, name):
         return self.page.get_by_role("checkbox", name=name, exact=True)

@@ -9,6 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.server.web.explorer import CUSTOMERS, as_csv
+from tests.support.harness import eventually
+from tests.support.uploads import xlsx
 
 
 def test_clusters_are_named_saved_and_used_on_a_new_file(explorer, covey, name):
@@ -22,7 +24,11 @@ def test_clusters_are_named_saved_and_used_on_a_new_file(explorer, covey, name):
     explorer.open_tab("Model")
     page.get_by_label("Name of cluster 0").fill("Retirees")
     page.get_by_label("Model name").fill(name)
-    saved = explorer.result_of(explorer.button("Save model").click)
+    explorer.button("Save model").click()
+    expect(page.get_by_role("region", name="Where the rows would go")).to_contain_text("Retirees")
+    unchanged = covey.http.get(f"/models/{name}").json()
+    assert (unchanged["versions"], unchanged["cluster_names"]) == ([1], {})
+    saved = explorer.result_of(explorer.button("Save as the next version").click)
     expect(page.get_by_text(f"Saved as {name}, version 2.")).to_be_visible()
     assert saved["cluster_ids"][0] != 0
     assert explorer.focused() == "saving"
@@ -50,13 +56,14 @@ def test_clusters_are_named_saved_and_used_on_a_new_file(explorer, covey, name):
     explorer.fail_once("**/models/*")
     rename(lost, "Lost")
     expect(page.locator("#names-status")).to_contain_text("did not answer")
-    page.reload()
-    expect(explorer.button("Save the names")).to_be_visible()
     covey.http.patch(f"/models/{name}", json={"cluster_names": {retirees: "Old", theirs: "Theirs"}})
-    rename(later, "Later")
-    expect(explorer.button("Save the names")).to_be_hidden()
-    stored = covey.http.get(f"/models/{name}").json()["cluster_names"]
-    assert stored == {retirees: "Old", lost: "Lost", later: "Later", theirs: "Theirs"}
+    page.reload()
+    expect(page.get_by_label(f"Name of cluster {theirs}")).to_have_value("Theirs")
+    # The name is typed, and the field is never left.
+    page.get_by_label(f"Name of cluster {later}").fill("Later")
+    page.reload()
+    wanted = {retirees: "Old", lost: "Lost", later: "Later", theirs: "Theirs"}
+    eventually(lambda: covey.http.get(f"/models/{name}").json()["cluster_names"] == wanted)
 
 
 def test_scoring_and_curl_read_a_file_as_the_fit_did(explorer, name):
@@ -71,6 +78,7 @@ def test_scoring_and_curl_read_a_file_as_the_fit_did(explorer, name):
     explorer.cluster("kmeans", 2)
     explorer.unfold("na_values").fill("never applied")
     assert explorer.commands()[0].endswith("--form-string 'na_values=-999'")
+    explorer.unfold("na_values").fill("-999")
     explorer.open_tab("Model")
     page.get_by_label("Model name").fill(name)
     explorer.result_of(explorer.button("Save model").click)
@@ -89,6 +97,29 @@ def test_scoring_and_curl_read_a_file_as_the_fit_did(explorer, name):
     explorer.drop(slow=text)
     expect(page.locator("#panel .progress")).to_be_visible()
     assert explorer.cluster(k=3)["n_clusters"] == 3
+
+
+def test_a_scored_file_has_the_options_of_an_upload(explorer, name):
+    explorer.upload(as_csv([[n % 2 * 9 + n / 99, n % 2 * 9] for n in range(40)], ["level", "mass"]))
+    explorer.cluster("kmeans", 2)
+    page = explorer.page
+    explorer.open_tab("Model")
+    page.get_by_label("Model name").fill(name)
+    explorer.result_of(explorer.button("Save model").click)
+    april = [["level", "mass"], [0, 0], [9, 9], [9, -999]]
+    book = xlsx(Costs=[["item", "cost"], *([f"a{n}", n] for n in range(9))], April=april)
+    with page.expect_file_chooser() as chooser:
+        page.locator("#panel .drop").click()
+    chooser.value.set_files({"name": "year.xlsx", "mimeType": "text/plain", "buffer": book})
+    expect(page.locator("#score-status")).to_contain_text("needs columns")
+
+    explorer.button("Change how the file is read").click()
+    page.keyboard.type("April")
+    page.locator("#scored-reading").get_by_label("Marks for no value").fill("-999")
+    explorer.button("Score with these options").click()
+    scored = page.get_by_role("region", name="The scored file")
+    expect(scored).to_contain_text("year.xlsx: 3 rows")
+    expect(scored).to_contain_text('1 gap in "mass"')
 
 
 def test_libreoffice_opens_the_downloads_with_text_as_text(explorer, tmp_path):

@@ -13,7 +13,7 @@ from tests.support.harness import ROOT
 def test_one_button_prepares_a_raw_file_and_says_how(explorer):
     explorer.upload()
     result, page = explorer.cluster(), explorer.page
-    expect(page.get_by_role("heading", name="4 clusters in 60 rows")).to_be_visible()
+    expect(page.get_by_role("heading", name="60 rows fall into 4 clusters")).to_be_visible()
     assert sorted(explorer.marks().values()) == sorted(result["sizes"])
     expect(page.locator("#column-list")).to_contain_text("A category of 3 values.")
     assert not explorer.column("customer_id").is_checked()
@@ -100,7 +100,7 @@ def test_users_text_stays_text_in_the_page_and_in_the_shell(explorer, tmp_path):
     explorer.page.get_by_label("Colour by").select_option(markup)
     explorer.open_tab("Rows")
     assert explorer.page.locator("#workspace :is(b, img)").count() == 0
-    assert explorer.table()[0][1] == "<b>0"
+    assert explorer.table()[0][1:3] == ["0", "<b>0"]
 
     (tmp_path / filename).write_text(text)
     upload, cluster, export = explorer.commands()

@@ -101,10 +101,12 @@ def test_a_level_changes_every_view_but_not_the_places(explorer, rng):
     expect(page.locator("#legend button")).to_have_count(int(level))
     assert sorted(explorer.marks().values()) == sorted(other["sizes"])
     assert page.evaluate(places) == before
-    expect(page.locator(".outdated")).to_have_count(0)
+    expect(page.locator(".outdated:visible")).to_have_count(0)
 
     page.set_viewport_size({"width": 375, "height": 667})
     explorer.button("the best").click()
+    # A level that has been seen is kept, until the next fit.
+    explorer.cluster()
     explorer.fail_once("**/cluster?*")
     page.get_by_role("button", name=level, exact=True).click()
     expect(page.locator("#verdict").get_by_role("alert")).to_be_in_viewport()
@@ -122,7 +124,7 @@ def test_a_table_too_wide_to_send_whole_is_said_to_be_a_sample(explorer):
     )
     explorer.cluster("kmeans", 2)
     expect(explorer.page.locator("#map-note")).to_contain_text(
-        "sample of 14,778 of the 15,500 rows"
+        "sample of 14,705 of the 15,500 rows"
     )
     assert explorer.page.evaluate("map.data[1].type") == "scattergl"
     explorer.page.get_by_label("Filter the columns").fill("with 199")

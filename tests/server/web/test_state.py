@@ -17,7 +17,7 @@ def pending_job(page):
 def test_a_result_is_marked_whenever_the_settings_differ_and_only_then(explorer):
     explorer.upload()
     explorer.cluster()
-    page, mark = explorer.page, explorer.page.locator(".outdated")
+    page, mark = explorer.page, explorer.page.locator(".outdated:visible")
     for act, count in [
         (explorer.column("age").uncheck, 1),
         (explorer.column("age").check, 0),
@@ -74,7 +74,7 @@ def test_everything_is_kept_through_a_reload_the_docs_back_and_reading_again(exp
     expect(page.locator("#verdict h2")).to_contain_text("2 clusters")
     expect(explorer.control("n_clusters")).to_have_value("2")
     expect(explorer.column("age")).to_be_checked()
-    expect(page.locator(".outdated")).to_have_count(0)
+    expect(page.locator(".outdated:visible")).to_have_count(0)
 
 
 def test_a_job_outlives_a_reload_and_is_cancelled_only_once_the_network_is_back(explorer, covey):
@@ -132,7 +132,7 @@ def test_a_refusal_is_in_the_pages_words_with_a_button_that_mends_it(explorer):
 
     explorer.drop(odd=CUSTOMERS.replace(",38843,", ",lots,"))
     warnings = page.get_by_role("list", name="Warnings")
-    expect(warnings).to_contain_text('These cannot be used as numbers: "income"')
+    expect(warnings).to_contain_text('because of a cell that does not fit: "income"')
     assert not re.search("`|request", warnings.inner_text())
 
     explorer.drop(titles="a,b\n")
@@ -176,7 +176,7 @@ def test_once_the_job_is_gone_the_page_offers_a_new_one_and_curl_fails(explorer,
 def test_a_cloud_has_one_story(explorer, rng):
     explorer.upload("x,y\n" + "".join(f"{x},{y}\n" for x, y in rng.standard_normal((200, 2))))
     explorer.cluster()
-    expect(explorer.page.locator("#verdict h2")).to_have_text("No separate clusters in 200 rows")
+    expect(explorer.page.locator("#verdict h2")).to_have_text("200 rows show no separate clusters")
     assert list(explorer.marks().values()) == [200]
     explorer.open_tab("Checks")
     expect(explorer.page.get_by_role("tabpanel")).to_contain_text("nothing to check")

@@ -48,9 +48,9 @@ def test_every_part_is_scored_in_order_and_exported_with_its_ids(covey, name):
 
 
 def test_a_bad_row_in_a_late_part_is_named_by_its_place_in_the_whole(covey, name):
-    covey.cluster(data=ROWS[:300], n_clusters=3, metric="cosine", save_as=name)
+    covey.cluster(data=ROWS[:300], n_clusters=3, save_as=name)
     rows = ROWS.copy()
-    rows[-2] = 0
+    rows[-2] = 1e200
     refusal = covey.refusal(f"/models/{name}/predict", dataset=uploaded(covey, rows))
     assert str(N_ROWS - 2) in refusal["detail"].replace(",", "")
 

@@ -3,8 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from app.storage import model_file
 from tests.support.harness import SIX, pointers, problem, warning
 from tests.support.models import described, heaps, rename, use
+
+NAMES = ["Low", "Middle", "High"]
 
 
 def save(covey, name, *centers, **fields):
@@ -48,8 +51,76 @@ def test_a_fit_on_mostly_other_columns_takes_no_name_and_says_so(covey, name):
     kept = covey.cluster(data=rows, columns=list("abC"), n_clusters=2, save_as=name)
     assert (kept["cluster_names"], kept["warnings"]) == ({"0": "Low"}, [])
     lost = covey.cluster(data=rows, columns=list("aBc"), n_clusters=2, save_as=name)
-    assert "cluster_names" not in lost
+    assert lost["cluster_names"] == {}
     assert '"Low"' in warning(lost, "names_not_kept")
+
+
+def customers(factor=1, first_id=1, seed=0):
+    """Three groups by income, each at twice that of the last, in no order."""
+    groups = np.random.default_rng(seed).permutation(90) % 3
+    incomes = factor * 20 * 2**groups + np.random.default_rng(1).normal(size=90)
+    return groups, {
+        "data": [[first_id + row, income] for row, income in enumerate(incomes.tolist())],
+        "columns": ["customer", "income"],
+        "id_column": "customer",
+        "n_clusters": 3,
+    }
+
+
+def names_by_group(fit, groups):
+    labels = np.array(fit["labels"])
+    return [fit["cluster_names"].get(str(labels[groups == group][0])) for group in range(3)]
+
+
+def save_named(covey, name, groups, body):
+    labels = np.array(covey.cluster(**body, save_as=name)["labels"])
+    names = {str(labels[groups == group][0]): given for group, given in enumerate(NAMES)}
+    rename(covey, name, names).raise_for_status()
+
+
+@pytest.mark.parametrize("first_id", [1, 5_000])
+def test_names_stay_with_the_same_ids_when_their_values_double(covey, name, first_id):
+    save_named(covey, name, *customers(1, first_id))
+    groups, doubled = customers(2, first_id)
+    assert names_by_group(covey.cluster(**doubled, save_as=name), groups) == NAMES
+
+
+def test_a_model_that_kept_no_members_is_matched_by_its_examples(covey, name):
+    save_named(covey, name, *customers())
+    header, arrays = model_file.unpack(covey.http.get(f"/models/{name}/archive").content)
+    assert arrays["member_hashes"].shape == (90,)
+    without = {key: part for key, part in arrays.items() if not key.startswith("member_")}
+    path = f"/models/{name}/archive"
+    covey.http.put(path, content=model_file.pack(header, without)).raise_for_status()
+    groups, doubled = customers(2)
+    assert names_by_group(covey.cluster(**doubled, save_as=name), groups) == NAMES
+
+    damaged = arrays | {"member_clusters": arrays["member_clusters"] + 1}
+    problem(covey.http.put(path, content=model_file.pack(header, damaged)), 422)
+
+
+def test_without_ids_no_name_goes_to_a_group_that_took_anothers_place(covey, name):
+    unnamed = {"id_column": None, "features": ["income"]}
+    groups, body = customers()
+    save_named(covey, name, groups, body | unnamed)
+    refit = covey.cluster(**customers(2)[1] | unnamed, save_as=name)
+    assert refit["cluster_names"] == {}
+    assert '"Middle"' in warning(refit, "names_not_kept")
+
+
+@pytest.mark.parametrize("first_id", [1, 5_000])
+def test_other_rows_are_matched_by_their_values_whatever_numbers_them(covey, name, first_id):
+    save_named(covey, name, *customers())
+    groups, others = customers(1, first_id, seed=7)
+    assert names_by_group(covey.cluster(**others, save_as=name), groups) == NAMES
+
+
+@pytest.mark.parametrize("fields", [{}, {"id_column": None, "features": ["income"]}])
+def test_a_merged_cluster_takes_no_name_of_its_parts(covey, name, fields):
+    groups, body = customers()
+    save_named(covey, name, groups, body | fields)
+    merged = covey.cluster(**body | fields | {"n_clusters": 2}, save_as=name)
+    assert names_by_group(merged, groups) == [None, None, "High"]
 
 
 def test_names_end_with_their_model(covey, name):
@@ -57,7 +128,7 @@ def test_names_end_with_their_model(covey, name):
     rename(covey, name, {"0": "Old"})
     covey.http.delete(f"/models/{name}").raise_for_status()
     assert not [key for key in covey.stored_files() if name in key.parts]
-    assert "cluster_names" not in save(covey, name, 0, 50)
+    assert save(covey, name, 0, 50)["cluster_names"] == {}
 
 
 def test_callers_who_rename_at_once_lose_nothing(covey, name):
@@ -93,3 +164,11 @@ def test_a_jobs_export_has_the_names_that_were_given_after_it(covey, name):
     assert header.endswith('"cluster","cluster_name"')
     assert (first, last) == ("0,0,0,", '10,9,1,"<Far> $a$"')
     assert "&lt;Far&gt; $a$" in covey.http.get(f"/jobs/{job_id}/export?format=svg").text
+
+
+def test_ids_that_start_afresh_in_each_file_do_not_part_a_cluster_from_its_number(direct, name):
+    ids, groups = [f"C{n:04}" for n in range(90)], np.repeat([0, 1, 2], 30)
+    direct.cluster(data=10.0 * groups[:, None], index=ids, n_clusters=3, save_as=name)
+    others = np.tile([2, 0, 1], 30)
+    refit = direct.cluster(data=10.0 * others[:, None], index=ids, n_clusters=3, save_as=name)
+    assert refit["labels"] == others.tolist()

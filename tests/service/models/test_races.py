@@ -4,6 +4,8 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from app.storage import locks
 from tests.support.harness import SIX, TWO_TRIOS, eventually, problem
 
@@ -75,6 +77,7 @@ def test_a_dataset_that_goes_during_a_submission_is_a_404_or_a_whole_job(covey):
                 problem(answer, 404, "not_found")
 
 
+@pytest.mark.slow
 def test_a_cancelled_job_has_saved_nothing(covey):
     def submit(name):
         return covey.submit("/cluster", data=SIX, n_clusters=2, save_as=name)

@@ -181,6 +181,36 @@ def test_a_worker_of_another_version_and_then_none_are_named(cluster, on_dask, s
     assert "no workers" in error_of(on_dask, on_dask.submit("/reduce", **source))
 
 
+def test_a_worker_of_another_python_gets_no_task(cluster, on_dask, source, tmp_path):
+    stop_workers(cluster)
+    (tmp_path / "sitecustomize.py").write_text(
+        "import distributed.versions as versions\n"
+        "real = versions.get_system_info()\n"
+        "versions.get_system_info = lambda: real | {'python': '3.99.1.final.0'}\n"
+    )
+    cluster.add_worker(PYTHONPATH=str(tmp_path))
+    before = cluster.ask(lambda scheduler: scheduler.n_tasks)
+    assert "has Python 3.99, and" in error_of(on_dask, on_dask.submit("/reduce", **source))
+    assert cluster.ask(lambda scheduler: scheduler.n_tasks) == before
+    stop_workers(cluster)
+
+
+@pytest.mark.parametrize(
+    ("variable", "words"),
+    [
+        ("COVEY_TEXT_MODEL", "It needs tokenizer.json"),
+        ("COVEY_THREADS", "COVEY_THREADS: Input should be"),
+        ("PYTHONPATH", "no Covey"),
+    ],
+)
+def test_what_is_wrong_on_a_worker_is_named(cluster, on_dask, source, tmp_path, variable, words):
+    stop_workers(cluster)
+    (tmp_path / "app.py").touch()
+    cluster.add_worker(**{variable: str(tmp_path)})
+    assert words in error_of(on_dask, on_dask.submit("/reduce", **source))
+    stop_workers(cluster)
+
+
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "silent"])
 def test_a_scheduler_that_is_lost_fails_the_job_and_the_next(cluster, on_dask, source, fault):
     job_id = on_dask.submit("/cluster", **source, **CREEPING)

@@ -214,12 +214,12 @@ def test_pictures_and_the_report_draw_a_sample_and_count_all_the_rows(streaming,
     "fields",
     [{"method": "auto", "include": ["outliers"]}, {"method": "agglomerative", "n_clusters": 3}],
 )
-def test_a_source_that_fits_gives_exactly_the_uploads_result(streaming, covey, folder, fields):
+def test_a_source_that_fits_gives_exactly_the_uploads_result(streaming, direct, folder, fields):
     frame, asked = FRAME[::400], fields | {"prepare": "auto"}
     job_id, ours = finished(
         streaming, "/cluster", dataset=registered(streaming, written(frame, folder)), **asked
     )
-    theirs = covey.cluster(dataset=covey.upload(frame.to_parquet(index=False)), **asked)
+    theirs = direct.cluster(dataset=direct.upload(frame.to_parquet(index=False)), **asked)
     per_row = dict.fromkeys(theirs.keys() & {"labels", "index", "outliers"})
     assert ours == theirs | per_row | {"fit_rows": len(frame)}
     book = openpyxl.load_workbook(
@@ -301,3 +301,15 @@ def test_a_report_counts_all_the_rows_of_given_labels_or_none(streaming, source)
     assert all(f"{size:,}" in scored for size in FRAME["segment"].value_counts())
     assert "What sets it apart" in scored
     assert "What sets it apart" not in report("/reduce")
+
+
+def test_the_sample_is_of_the_rows_that_have_a_weight(streaming, folder, rng):
+    frame = pd.DataFrame({"x": rng.uniform(0, 300, 900_000), "weight": 0, "none": 0})
+    chosen = np.arange(7, len(frame), 150_000)
+    frame.loc[chosen, "x"], frame.loc[chosen, "weight"] = [0, 2, 100, 102, 290, 292], 1
+    fit = {"dataset": registered(streaming, written(frame, folder)), "features": ["x"]}
+    result = streaming.cluster(**fit, n_clusters=3, sample_weight="weight")
+    assert sorted(x for [x] in result["centroids"]) == pytest.approx([1, 101, 291])
+    assert sum(result["sizes"]) == len(frame)
+    refusal = streaming.refusal("/cluster", **fit, n_clusters=3, sample_weight="none")
+    assert refusal["detail"] == "Every weight is 0. Give some rows a weight."

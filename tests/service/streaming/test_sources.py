@@ -53,7 +53,7 @@ def test_a_folder_is_read_as_spark_duckdb_and_pandas_leave_it(streaming, folder)
     ]
     assert (dataset["n_rows"], dataset["uri"]) == (3, folder.as_uri())
     assert "README.txt" in warning(dataset, "files_skipped")
-    assert '"note"' in warning(dataset, "short_rows")
+    assert '"note"' in warning(dataset, "columns_absent")
     assert labelled(streaming, folder, "&cells=original") == {
         "id": [1, 2, 3],
         "x": [0, 1, 90.5],
@@ -100,7 +100,7 @@ def test_odd_types_and_an_index_are_read_as_in_an_upload(streaming, covey, folde
     lines = streaming.http.get(f"/jobs/{job_id}/export?cells=original").text.splitlines()
     assert lines[::3] == [
         '"ticket","price","day","flag","long_id","cluster"',
-        f'14,90,"2024-03-01",false,{2**60 + 2},1',
+        f'14,90.0,"2024-03-01",false,{2**60 + 2},1',
     ]
 
 

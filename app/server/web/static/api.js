@@ -7,27 +7,35 @@ import { setTransient } from "./state.js";
 export const urlOf = (path) => new URL(`../${path}`, import.meta.url).href;
 
 export class Problem extends Error {
-  /** The status is 0 if nothing answered. @param {Partial<ProblemBody>} body */
-  constructor({ status = 0, code = "", detail = "", errors = [] }) {
+  /**
+   * The status is 0 if nothing answered.
+   * @param {Partial<ProblemBody>} body @param {string} [path] That of the call.
+   */
+  constructor({ status = 0, code = "", detail = "", errors = [], cause, column, remedy }, path) {
     super(detail);
     this.status = status;
     this.code = code;
     this.field = errors[0]?.pointer.split("/")[1];
+    this.statement = cause ?? detail;
+    this.column = column;
+    this.remedy = remedy;
+    this.resource = this.field === "dataset" ? "datasets" : path?.split("/")[0];
   }
 
   /** What went wrong, as far as the page's words and remedies differ. */
   get kind() {
-    const { status, code, message } = this;
+    const { status, code, message, resource } = this;
     if (code === "file_changed") return "file_changed";
     if (status === 0) return "no_answer";
     if (status === 401) return "no_key";
-    if (!message) return "proxy";
-    if (status === 404 && message.includes("no model")) return "model_gone";
-    if (status === 404) return message.includes("dataset") ? "file_gone" : "result_gone";
     if (status === 413) return "file_too_large";
+    if (!message) return "proxy";
+    if (status === 403) return "forbidden";
+    if (status === 404 && resource === "models") return "model_gone";
+    if (status === 404) return resource === "datasets" ? "file_gone" : "result_gone";
     if (status === 504) return "too_slow";
     if (this.isRetryable || status === 500) return "unwell";
-    return message.includes("no rows of data") ? "no_rows" : "refused";
+    return this.remedy?.header === false ? "no_rows" : "refused";
   }
 
   /** Whether the same call may well succeed later. */
@@ -43,7 +51,7 @@ export function asProblem(error) {
 }
 
 /** @param {string} path @param {RequestInit} [options] @returns {Promise<Blob>} */
-export async function call(path, options = {}) {
+export async function call(path, options = {}, mayAskForKey = true) {
   for (;;) {
     const key = currentKey();
     const headers = { ...options.headers, ...(key && { Authorization: `Bearer ${key}` }) };
@@ -51,14 +59,15 @@ export async function call(path, options = {}) {
       .then(async (answer) => /** @type {const} */ ([answer, await answer.blob()]))
       .catch(() => Promise.reject(new Problem({})));
     if (response.ok) return content;
-    if (response.status === 401 && (await askForKey())) continue;
+    if (response.status === 401 && mayAskForKey && (await askForKey())) continue;
     const isCoveys = content.type === "application/problem+json";
-    throw new Problem(isCoveys ? JSON.parse(await content.text()) : { status: response.status });
+    const body = isCoveys ? JSON.parse(await content.text()) : { status: response.status };
+    throw new Problem(body, path);
   }
 }
 
-/** @param {string} path @param {RequestInit} [options] */
-export const json = async (path, options) => JSON.parse(await (await call(path, options)).text());
+/** @param {Parameters<typeof call>} request */
+export const json = async (...request) => JSON.parse(await (await call(...request)).text());
 
 /** @param {string} method @param {string} path @param {object} body */
 export const send = (method, path, body) =>
@@ -68,13 +77,13 @@ export const send = (method, path, body) =>
     body: JSON.stringify(body),
   });
 
-const MOST_KEPT = 24;
+const MOST_KEPT = 32;
 
 /** @type {Map<string, {value?: any, error?: Problem}>} */
 const answers = new Map();
 
 /**
- * Return what is known so far of an answer that never changes. The page is drawn again when it comes.
+ * Return what is known so far of an answer. The page is drawn again when it comes.
  * @param {string} path @param {(path: string) => Promise<unknown>} [read]
  */
 export function fetched(path, read = json) {
@@ -93,9 +102,12 @@ export function fetched(path, read = json) {
   return known;
 }
 
-/** Get an answer before a view wants it, so that the view is never drawn without. @param {string} path */
-export async function prefetch(path) {
-  answers.set(path, { value: await json(path) });
+/** Get an answer before a view wants it, or again if it may have changed. @param {string} path @param {(path: string) => Promise<unknown>} [read] */
+export async function prefetch(path, read = json) {
+  const value = await read(path);
+  // An equal answer must not rebuild a view under the user's hands.
+  if (JSON.stringify(value) !== JSON.stringify(answers.get(path)?.value))
+    answers.set(path, { value });
 }
 
 export function fetchFailedAgain() {

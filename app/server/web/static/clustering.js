@@ -1,9 +1,9 @@
 // Asking for a clustering, and putting it on show.
 
-import { currentDataset } from "./datasets.js";
+import { currentDataset, read } from "./datasets.js";
 import { announce, byId } from "./dom.js";
 import { currentTask, start, stopWaiting } from "./jobs.js";
-import { clusterRequest, levelRequest } from "./request.js";
+import { clusterRequest, hasUnappliedReading, levelRequest } from "./request.js";
 import { pushState, RESULT_DEFAULTS, state } from "./state.js";
 
 /** @param {Task} task */
@@ -16,9 +16,11 @@ export function startClustering(task) {
 }
 
 /** @param {Place} place */
-export function findClusters(place) {
+export async function findClusters(place) {
   // Buttons outside the form come here too.
   if (!(/** @type {HTMLFormElement} */ (byId("settings")).reportValidity())) return;
+  if (hasUnappliedReading()) await read();
+  if (hasUnappliedReading()) return;
   const { source, settings, excluded, types, weights } = state;
   const choices = { source, reading: source?.reading ?? {}, settings, excluded, types, weights };
   startClustering({ purpose: "cluster", place, path: "cluster", body: clusterRequest(), choices });
@@ -26,23 +28,40 @@ export function findClusters(place) {
 
 /** With no level, go back to the clustering that was found first. @param {Run} run @param {Level | null} level */
 export function chooseLevel(run, level) {
-  if (level) {
+  const count = level?.n_clusters ?? 0;
+  if (level && !run.left[count]) {
     const body = levelRequest(run, level);
-    return startClustering({ purpose: "level", place: "levels", path: "cluster", body });
+    return startClustering({
+      purpose: "level",
+      level: count,
+      place: "levels",
+      path: "cluster",
+      body,
+    });
   }
   stopWaiting();
-  show({ ...run, job: run.first, body: run.asked });
+  const { job, body, edited, ...own } = run.left[count];
+  show({ ...leaving(run), job, body, edited, level: count }, own);
+}
+
+/** A level keeps its names, its model and its edits. @param {Run} run @returns {Run} */
+function leaving(run) {
+  const [{ job, body, edited }, { model, names, undo }] = [run, state];
+  return { ...run, left: { ...run.left, [run.level]: { job, body, edited, model, names, undo } } };
 }
 
 /** @param {Pending & {purpose: "cluster"}} pending */
 export function showClustering({ job, body, choices }) {
   const isSameTable = state.run?.asked.dataset === body.dataset;
-  show({ choices, asked: body, first: job, job, body }, isSameTable ? {} : viewOfNewTable());
+  show(
+    { choices, asked: body, first: job, job, body, level: 0, left: {} },
+    isSameTable ? {} : viewOfNewTable(),
+  );
 }
 
-/** @param {Pending} pending */
-export function showLevel({ job, body }) {
-  if (state.run) show({ ...state.run, job, body });
+/** @param {Pending & {purpose: "level"}} pending */
+export function showLevel({ job, body, level }) {
+  if (state.run) show({ ...leaving(state.run), job, body, edited: undefined, level });
 }
 
 /** @param {Run} run @param {Partial<State>} [view] */

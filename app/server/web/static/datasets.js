@@ -3,6 +3,7 @@
 import { call, fetched, json, Problem } from "./api.js";
 import { attempt } from "./attempt.js";
 import { stopWaiting } from "./jobs.js";
+import { givenOptions, OF_A_COLUMN } from "./request.js";
 import { change, EMPTY, pushState, setTransient, state, transient } from "./state.js";
 
 const KEEP_UPLOAD_S = 86_400;
@@ -31,44 +32,55 @@ export async function upload(file, reading, signal) {
 export function chooseSource(source, settings) {
   stopWaiting();
   Object.assign(transient, {
-    file: null,
     files: [],
     fault: null,
     cancelledIn: null,
+    scoredFile: null,
+    scoredReading: {},
     filter: "",
-    isUploading: false,
   });
   pushState({ ...EMPTY, source, ...settings });
 }
 
+/** @type {Map<string | undefined, File>} By a source's key. */
+const chosen = new Map();
+
 /** @param {File} file @returns {Source} */
-const unread = ({ name }) => ({ name, id: null, isFile: true, reading: {} });
+function unread(file) {
+  const key = String(Math.random());
+  chosen.set(key, file);
+  return { name: file.name, key, id: null, isFile: true, reading: {} };
+}
 
 /** @param {File} file */
 export function chooseFile(file) {
   chooseSource(unread(file));
-  read(file);
+  read();
 }
 
 /** Read the state's file, as its options say. Settings are kept for the columns that are still there. */
-export function read(file = transient.file) {
+export function read() {
   const { source } = state;
+  const isCurrent = () => state.source?.key === source?.key;
   return attempt("data", async () => {
-    if (!file || file.name !== source?.name) throw new Problem({ code: "file_changed" });
-    setTransient({ file, isUploading: true });
-    const reading = Object.fromEntries(Object.entries(state.reading).filter(([, value]) => value));
-    const { id, columns } = await upload(file, reading).finally(() =>
-      setTransient({ isUploading: false }),
+    const file = chosen.get(source?.key);
+    if (!file || !source) throw new Problem({ code: "file_changed" });
+    setTransient({ uploading: source.key });
+    const reading = givenOptions(state.reading);
+    const dataset = await upload(file, reading)
+      .catch((error) => (isCurrent() ? Promise.reject(error) : null))
+      .finally(() => transient.uploading === source.key && setTransient({ uploading: null }));
+    if (!dataset || !isCurrent()) return;
+    const names = new Set(dataset.columns.map(({ name }) => name));
+    const settings = Object.entries(state.settings).filter(
+      ([field, value]) => !OF_A_COLUMN.includes(field) || names.has(value),
     );
-    if (state.source !== source) return;
-    const names = new Set(columns.map(({ name }) => name));
-    const { labels_true: classes = "", ...settings } = state.settings;
     stopWaiting();
     // The filter may be hidden, if few columns are left.
     transient.filter = "";
     change({
-      source: { ...source, id, reading },
-      settings: { ...settings, labels_true: names.has(classes) ? classes : "" },
+      source: { ...source, id: dataset.id, reading },
+      settings: Object.fromEntries(settings),
       excluded: state.excluded.filter((name) => names.has(name)),
       types: state.types.filter(([name]) => names.has(name)),
       weights: state.weights.filter(([name]) => names.has(name)),
@@ -83,9 +95,11 @@ export function askForFile(use) {
   picker.click();
 }
 
+/** The options and the settings stay only for a file of the same name. */
 export function chooseFileAgain() {
   askForFile((file) => {
+    if (file.name !== state.source?.name) return chooseFile(file);
     change({ source: unread(file) });
-    read(file);
+    read();
   });
 }

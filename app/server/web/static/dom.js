@@ -68,7 +68,10 @@ export function redraw(element, inputs, build) {
   const controls = () => [...element.querySelectorAll("button, input, select, [tabindex='0']")];
   const focused = /** @type {Element} */ (document.activeElement);
   const position = controls().indexOf(focused);
+  const tables = () => [...element.querySelectorAll(".table")];
+  const scrolled = new Map(tables().map((each) => [each.ariaLabel, each.scrollLeft]));
   fill(element, build());
+  for (const each of tables()) each.scrollLeft = scrolled.get(each.ariaLabel) ?? 0;
   if (position < 0) return;
   /** @param {Element} [control] */
   const nameOf = (control) => control && (control.ariaLabel ?? control.textContent);

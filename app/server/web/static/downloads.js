@@ -15,12 +15,16 @@ export const exportPath = (job, format) => `jobs/${job}/export?format=${format}&
  */
 export function downloadButton(text, format, { job, source, place }) {
   const filename = `${source.replace(/\.\w+$/, "")}-clusters.${format}`;
+  return saveButton(text, exportPath(job, format), filename, place);
+}
 
+/** @param {string} text @param {string} path @param {string} filename @param {Place} place */
+export function saveButton(text, path, filename, place) {
   /** @param {any} event */
   async function save({ currentTarget: pressed }) {
     pressed.ariaBusy = "true";
     await attempt(place, async () => {
-      const href = URL.createObjectURL(await call(exportPath(job, format)));
+      const href = URL.createObjectURL(await call(path));
       make("a", { href, download: filename }).click();
       setTimeout(() => URL.revokeObjectURL(href), KEEP_FILE_MS);
     });

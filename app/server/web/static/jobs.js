@@ -117,7 +117,7 @@ async function follow(pending, onDone) {
 
   if (job.error) throw new Problem(job.error);
   if (job.status === "cancelled") return showCancelled(pending.place);
-  if (pending.purpose !== "score")
+  if (pending.path === "cluster")
     await withRetries(() => prefetch(resultPath(pending.job)), whileAway);
   if (isWanted()) onDone(pending);
 }

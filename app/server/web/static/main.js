@@ -3,8 +3,9 @@
 import { showClustering, showLevel } from "./clustering.js";
 import { currentDataset } from "./datasets.js";
 import { byId, keepingFocus, make, redraw, updateLiveProperties } from "./dom.js";
+import { showMoved, showRelabelled } from "./edits.js";
 import { followPending } from "./jobs.js";
-import { showSaved, showScoring } from "./models.js";
+import { refreshModels, showComparison, showSaved, showScoring, storeNames } from "./models.js";
 import { shownClustering } from "./results.js";
 import { rowsOf } from "./rows.js";
 import { drawWith, state } from "./state.js";
@@ -13,6 +14,7 @@ import { drawData, listenToReadingOptions } from "./views/data.js";
 import { drawMap } from "./views/map.js";
 import { drawMapTools } from "./views/map-tools.js";
 import { fetchProblem } from "./views/messages.js";
+import { drawSavedModels } from "./views/saved.js";
 import { drawSettings, listenToSettings } from "./views/settings.js";
 import { drawStart, listenForFiles } from "./views/start.js";
 import { drawStatuses } from "./views/status.js";
@@ -22,6 +24,7 @@ import { drawVerdict } from "./views/verdict.js";
 function draw() {
   const { shown, error } = shownClustering();
   drawStart();
+  drawSavedModels();
   drawData();
   drawSettings();
   drawColumns(shown);
@@ -43,7 +46,7 @@ function draw() {
     const { rows, error: ofRows } = rowsOf(shown.run);
     drawVerdict(shown);
     drawMapTools(shown, rows, ofRows);
-    if (rows) drawMap(rows, shown.first);
+    if (rows) drawMap(rows);
     drawTabs(shown, rows);
   }
   drawStatuses();
@@ -56,6 +59,9 @@ function showOutcome(pending) {
   if (pending.purpose === "cluster") showClustering(pending);
   else if (pending.purpose === "score") showScoring(pending);
   else if (pending.purpose === "level") showLevel(pending);
+  else if (pending.purpose === "compare") showComparison(pending);
+  else if (pending.purpose === "relabel") showRelabelled(pending);
+  else if (pending.purpose === "move") showMoved(pending);
   else showSaved(pending);
 }
 
@@ -64,3 +70,6 @@ listenToReadingOptions();
 listenToSettings();
 listenToColumnFilter();
 drawWith(() => keepingFocus(draw));
+// Names that were typed just before a reload have yet to be sent.
+storeNames();
+for (const type of ["focus", "popstate"]) addEventListener(type, refreshModels);

@@ -1,2 +1,3 @@
-// The server writes `methods.js` from its registry of methods.
+// The server writes `methods.js` from its registries.
 export const METHODS: Record<string, { name: string; hint: string; fields: string[] }>;
+export const COLUMN_TYPES: string[];

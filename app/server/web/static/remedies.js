@@ -1,12 +1,18 @@
 // The button that mends each warning or error, if one does.
 
 import { findClusters } from "./clustering.js";
-import { askForFile, chooseFileAgain, currentDataset, read } from "./datasets.js";
+import {
+  askForFile,
+  chooseFile as chooseAnother,
+  chooseFileAgain,
+  chooseSource,
+  read,
+} from "./datasets.js";
 import { byId, reveal } from "./dom.js";
 import { scoreFile } from "./models.js";
-import { applies } from "./request.js";
-import { shownClustering } from "./results.js";
+import { OF_A_COLUMN } from "./request.js";
 import { change, state } from "./state.js";
+import { termsIn } from "./wording.js";
 
 /**
  * @typedef {[string, () => unknown]} Remedy
@@ -14,27 +20,50 @@ import { change, state } from "./state.js";
  */
 
 const READING_OPTIONS = ["decimal", "delimiter", "encoding", "na_values", "sheet"];
-const OF_THE_METHOD = ["all_noise", "not_converged", "no_structure", "graph_disconnected"];
-const OF_THE_READING = ["other_sheets", "decimal_differs", "mixed_column", "na_is_text"];
+const OF_THE_METHOD = [
+  "all_noise",
+  "not_converged",
+  "no_structure",
+  "graph_disconnected",
+  "tied_values",
+];
+/** @type {Record<string, string>} */
+const OPTION_FOR = {
+  other_sheets: "sheet",
+  decimal_differs: "decimal",
+  decimal_guessed: "decimal",
+  mixed_column: "na_values",
+  odd_cells: "na_values",
+  na_is_text: "na_values",
+};
+const COLUMN_FIELDS = ["dataset", "features", "exclude", "types", "column_weights", "missing"];
 const OF_THE_COLUMNS = [
   "id_guessed",
   "columns_left_out",
+  "unreadable_column",
+  "many_categories",
   "dominant_column",
   "split_by_code",
   "constant_column",
 ];
 
 /** @param {Warning} warning @returns {Remedy | undefined} */
-export function remedyForWarning({ code, message }) {
-  if (code === "header_guessed") return readFirstRow(!currentDataset().value?.detected?.header);
-  if (code === "best_k_at_edge" && state.settings.k_max) {
-    const most = 2 * (shownClustering().shown?.result.n_clusters ?? 1);
-    const settings = () => ({ ...state.settings, k_max: String(most) });
-    return [`Allow up to ${most} clusters`, () => findWith("update", { settings: settings() })];
+export function remedyForWarning({ code, remedy }) {
+  if (typeof remedy?.header === "boolean") return readFirstRow(remedy.header);
+  if (typeof remedy?.group_by === "string") {
+    const settings = () => ({ ...state.settings, group_by: String(remedy.group_by) });
+    return [
+      `Cluster each ${remedy.group_by} instead`,
+      () => findWith("update", { settings: settings() }),
+    ];
+  }
+  if (code === "more_than_k_max" && state.settings.k_max) {
+    const settings = () => ({ ...state.settings, k_max: String(remedy?.k_max) });
+    const words = `Allow up to ${remedy?.k_max} clusters`;
+    return [words, () => findWith("update", { settings: settings() })];
   }
   if (OF_THE_METHOD.includes(code)) return letCoveyChoose("update");
-  if (OF_THE_READING.includes(code) && state.source?.isFile)
-    return changeReading(optionIn(message));
+  if (code in OPTION_FOR && state.source?.isFile) return changeReading(OPTION_FOR[code]);
   return OF_THE_COLUMNS.includes(code) ? REVIEW_COLUMNS : undefined;
 }
 
@@ -46,41 +75,48 @@ export function remedyForProblem(problem, place, again) {
     case "proxy":
     case "unwell":
       return ["Try again", again];
+    case "forbidden":
+      return undefined;
     case "no_key":
       return ["Enter a key", again];
     case "file_changed":
     case "file_gone":
       return ["Choose the file again", chooseFile];
     case "model_gone":
-      return ["Save it again", () => change({ model: null, scoring: null, unsavedNames: [] })];
+      if (!state.run) return ["Back to the start", () => chooseSource(null)];
+      return ["Save it again", forgetModel];
     case "result_gone":
       return ["Find the clusters again", () => findClusters("settings")];
   }
   if (place === "settings" || place === "update") return remedyForSettings(problem, place);
-  if (place === "data" && problem.kind === "no_rows") return readFirstRow(false);
-  const option =
-    READING_OPTIONS.find((each) => each === problem.field) ?? optionIn(problem.message);
+  if (place === "data" && problem.kind === "no_rows" && state.reading.header !== "false")
+    return readFirstRow(false);
+  const named = [problem.field, ...termsIn(problem.message)];
+  const option = named.find((each) => READING_OPTIONS.includes(each ?? ""));
   if (place === "data" && option) return changeReading(option);
-  return place === "data" || place === "score" ? ["Choose another file", chooseFile] : undefined;
+  if (place === "score" && (option || problem.field === "dataset"))
+    return changeReading(option ?? "sheet", "scored-reading");
+  if (place === "data") return ["Choose another file", () => askForFile(chooseAnother)];
+  return place === "score" ? ["Choose another file", chooseFile] : undefined;
 }
 
 /** @param {Problem} problem @param {Place} place @returns {Remedy | undefined} */
-function remedyForSettings({ kind, field = "", message }, place) {
-  if (field === "linkage")
-    return [
-      "Use average linkage",
-      () => findWith(place, { settings: { ...state.settings, linkage: "average" } }),
-    ];
-  const isOfTheMethod =
-    kind === "too_slow" ||
-    message.startsWith("Method ") ||
-    (field !== "labels_true" && applies(field)) ||
-    !/column/i.test(message);
-  const automatic = isOfTheMethod && letCoveyChoose(place);
+function remedyForSettings({ kind, code, field = "", column, remedy }, place) {
+  if (typeof remedy?.linkage === "string") {
+    const settings = { ...state.settings, linkage: remedy.linkage };
+    return [`Use ${remedy.linkage} linkage`, () => findWith(place, { settings })];
+  }
+  const isOfTheColumns = column !== undefined || COLUMN_FIELDS.includes(field);
+  const automatic = (code === "too_large" || !isOfTheColumns) && letCoveyChoose(place);
   if (automatic) return automatic;
   if (state.excluded.length + state.types.length + state.weights.length > 0)
     return ["Reset the columns", () => findWith(place, { excluded: [], types: [], weights: [] })];
-  return /column/i.test(message) || kind === "too_slow" ? REVIEW_COLUMNS : undefined;
+  return isOfTheColumns || kind === "too_slow" ? REVIEW_COLUMNS : undefined;
+}
+
+function forgetModel() {
+  const run = state.run && { ...state.run, edited: undefined };
+  change({ run, model: null, scoring: null, undo: [], selected: [] });
 }
 
 /** @param {Place} place @param {Partial<State>} changes */
@@ -93,7 +129,9 @@ function findWith(place, changes) {
 function letCoveyChoose(place) {
   const { method, k_min, metric } = state.settings;
   if (method === "auto" && !k_min && !metric) return undefined;
-  const settings = () => ({ method: "auto", labels_true: state.settings.labels_true ?? "" });
+  const kept = () =>
+    Object.entries(state.settings).filter(([field]) => OF_A_COLUMN.includes(field));
+  const settings = () => ({ method: "auto", ...Object.fromEntries(kept()) });
   return ["Let Covey choose", () => findWith(place, { settings: settings() })];
 }
 
@@ -106,13 +144,10 @@ const readFirstRow = (asNames) => [
   },
 ];
 
-/** @param {string} message */
-const optionIn = (message) => READING_OPTIONS.find((each) => message.includes(`\`${each}\``));
-
-/** @returns {Remedy} */
-const changeReading = (option = "na_values") => [
+/** @param {string} option @returns {Remedy} */
+const changeReading = (option, form = "reading") => [
   "Change how the file is read",
-  () => goTo(byId("reading"), `[name=${option}]`),
+  () => goTo(byId(form), `[name=${option}]`),
 ];
 
 /** @type {Remedy} */

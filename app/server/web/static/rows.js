@@ -6,24 +6,30 @@ import { state } from "./state.js";
 import { cellText } from "./words.js";
 
 const MOST_ROWS = 100_000;
-const COMPARISON = /^(<=|>=|<|>|=)\s*(-?[\d.]+(?:e-?\d+)?)$/;
+const COMPARISON = /^(<=|>=|<|>|=)\s*(.+)$/;
+const NUMBER = /^-?(\d{1,3}(,\d{3})+|\d*)(\.\d*)?(e-?\d+)?$/;
+const DAY = /^\d{4}-\d\d-\d\d/;
 
-/** @typedef {{total: number, columns: Series[], clusters: Cell[], map: Cell[][]}} Rows */
+/** @typedef {{total: number, numbers: number[], axes: string[] | null, columns: Series[], clusters: Cell[], map: Cell[][]}} Rows */
 
 /** @type {WeakMap<JobRows, Rows>} */
 const joined = new WeakMap();
 
+/** Every job on one table gives the same sample. @param {string} job */
+export const labelledBy = (job) => fetched(`jobs/${job}/rows?limit=${MOST_ROWS}`);
+
 /** @param {Run} run @returns {{rows?: Rows, error?: import("./api.js").Problem}} */
 export function rowsOf(run) {
-  const first = fetched(`jobs/${run.first}/rows?limit=${MOST_ROWS}`);
+  const first = labelledBy(run.first);
   if (!first.value) return first;
-  // A later job has fewer columns, and must still give the same sample.
-  const limit = first.value.added.cluster.length;
-  const own = run.job === run.first ? first : fetched(`jobs/${run.job}/rows?limit=${limit}`);
+  if (run.edited === null) return {};
+  const own = labelledBy(run.edited ?? run.job);
   if (!own.value) return own;
-  const { n_rows: total, columns, added } = /** @type {JobRows} */ (first.value);
+  const { n_rows: total, numbers, axes, columns, added } = /** @type {JobRows} */ (first.value);
   const rows = joined.get(own.value) ?? {
     total,
+    numbers,
+    axes,
     columns,
     clusters: own.value.added.cluster,
     map: [added.umap1, added.umap2],
@@ -65,15 +71,19 @@ export function pickedRows(rows) {
 /** @param {string} wanted @returns {(cell: Cell) => boolean} */
 function matcher(wanted) {
   const [, sign, bound] = COMPARISON.exec(wanted) ?? [];
-  if (sign) {
-    const limit = Number(bound);
+  /** @template T @param {T} cell @param {T} limit */
+  const holds = (cell, limit) => sign.includes(cell < limit ? "<" : cell > limit ? ">" : "=");
+  if (sign && DAY.test(bound))
     return (cell) =>
-      typeof cell === "number" && sign.includes(cell < limit ? "<" : cell > limit ? ">" : "=");
+      typeof cell === "string" && DAY.test(cell) && holds(cell.slice(0, 10), bound.slice(0, 10));
+  if (sign && NUMBER.test(bound)) {
+    const limit = Number(bound.replaceAll(",", ""));
+    return (cell) => typeof cell === "number" && holds(cell, limit);
   }
   // Writing out every number would be slow, and a word matches none.
-  const mayBeNumber = /^[-\d.]+$/.test(wanted);
+  const digits = NUMBER.test(wanted) && wanted.replaceAll(",", "");
   return (cell) =>
     typeof cell === "number"
-      ? mayBeNumber && String(cell).startsWith(wanted)
+      ? digits !== false && String(cell).startsWith(digits)
       : cellText(cell, Infinity).toLowerCase().includes(wanted);
 }

@@ -6,9 +6,12 @@ export const RESULT_DEFAULTS = {
   cluster: null,
   page: 0,
   names: {},
-  unsavedNames: [],
   model: null,
   scoring: null,
+  selected: [],
+  moves: {},
+  undo: [],
+  replacing: null,
 };
 
 /** @type {State} */
@@ -31,14 +34,17 @@ export const EMPTY = {
   sort: null,
   page: 0,
   names: {},
-  unsavedNames: [],
+  selected: [],
+  moves: {},
+  undo: [],
+  replacing: null,
   modelName: "",
   model: null,
   scoring: null,
 };
 
 // A tab may be older than the release that it is reloaded from.
-const FORMAT = 2;
+const FORMAT = 3;
 
 /** @returns {State} */
 const remembered = () => (history.state?.format === FORMAT ? history.state.state : EMPTY);
@@ -48,20 +54,22 @@ export let state = remembered();
 /**
  * What a reload need not or cannot keep. `starting` is a task that is not yet a job.
  * @type {{
- *   file: File | null, isUploading: boolean, files: File[], filter: string,
+ *   uploading: string | null, files: File[], filter: string, parts: string,
  *   starting: {task: Task, controller: AbortController} | null, progress: Job["progress"] | null,
- *   cancelledIn: Place | null,
+ *   cancelledIn: Place | null, scoredFile: File | null, scoredReading: Record<string, string>,
  *   fault: {place: Place, error: import("./api.js").Problem, again: () => void} | null,
  * }}
  */
 export const transient = {
-  file: null,
-  isUploading: false,
+  uploading: null,
   files: [],
   filter: "",
+  parts: "",
   starting: null,
   progress: null,
   cancelledIn: null,
+  scoredFile: null,
+  scoredReading: {},
   fault: null,
 };
 

@@ -1,7 +1,7 @@
-// The service's warnings and errors in the page's own words.
+// The service's warnings and errors in the page's own terms.
 //
-// Its sentences say what is wrong and then what to send. The first kind is kept, with a control's
-// label in place of a field's name, and the second gives way to a remedy's button.
+// A message's advice on the request gives way to a remedy's button. In what is left, each of the
+// API's terms, which are in backticks, becomes the label of its control.
 
 import { METHODS } from "./methods.js";
 
@@ -9,34 +9,18 @@ import { METHODS } from "./methods.js";
 
 /** @type {Record<string, string>} */
 const LABELS = {
-  k_min: "Fewest clusters",
-  k_max: "Most clusters",
-  n_clusters: "Clusters",
-  eps: "Radius",
-  min_cluster_size: "Smallest cluster",
-  min_samples: "Neighbours",
-  labels_true: "Known classes",
-  save_as: "Model name",
+  k_min: "“Fewest clusters”",
+  k_max: "“Most clusters”",
+  n_clusters: "“Clusters”",
+  eps: "“Radius”",
+  min_cluster_size: "“Smallest cluster”",
+  min_samples: "“Neighbours”",
+  labels_true: "“Known classes”",
+  save_as: "“Model name”",
+  sheet: "“Sheet”",
+  column_weights: "Your setting",
+  map: "The map",
 };
-const FIELD = new RegExp(`\`?\\b(${Object.keys(LABELS).join("|")})\\b\`?`, "g");
-/** @type {[string | RegExp, string][]} */
-const PHRASES = [
-  [/ \(COVEY_\w+\)/g, ""],
-  [/,? (and )?null in the result/g, ""],
-  ["Stored, but a request that uses them as numbers is refused", "These cannot be used as numbers"],
-  [/and (are|so) no features/g, "so they are not used"],
-  ["Set `sheet` to one of", "The sheets are"],
-  ["`map` on", "The map of"],
-  [/`column_weights\b[^`]*` should/g, "A weight should"],
-  ["Named in `exclude`.", "You left it out."],
-  ["Typed in `types`.", "You chose its type."],
-  ["It holds the `labels_true`.", "It holds the known classes."],
-  ["Its weight in `column_weights` is 0.", "Its weight is 0."],
-  ["`column_weights` gives it", "You gave it"],
-];
-const QUOTED = /"(?:[^"\\]|\\.)*"/g;
-const FOR_PROGRAMS =
-  /`|\b[a-z]+_[a-z]+\b|\w=\w|(GET|POST) \/|COVEY_|\bsend\b|¤\d+¤: (¤|\w+\b[.,}])|^Use ¤|^Pass /i;
 
 /** @type {Partial<Record<Problem["kind"], string>>} */
 const PROBLEMS = {
@@ -54,24 +38,26 @@ const PROBLEMS = {
 };
 
 /** @param {Problem} problem */
-export function problemText({ kind, status, message }) {
+export function problemText({ kind, status, message, statement }) {
   if (kind === "proxy") return `Something between this page and the service answered ${status}.`;
-  return PROBLEMS[kind] ?? inOurWords(message);
+  // Only whoever runs the service can mend this, and the message names the setting.
+  if (kind === "forbidden") return message;
+  return PROBLEMS[kind] ?? inOurWords(statement);
 }
 
-/** @param {string} message */
-export function inOurWords(message) {
-  // A user's own text is in quotes, and is set aside so that no rule touches it.
-  const quoted = [...message.matchAll(QUOTED)].map(([text]) => text);
-  let count = 0;
-  const masked = message.replace(QUOTED, () => `¤${count++}¤`);
-  const sentences = PHRASES.reduce((text, [theirs, ours]) => text.replaceAll(theirs, ours), masked)
-    .replace(FIELD, (_, field) => `“${LABELS[field]}”`)
-    .replace(/(?<=\bmethod )\w+(?:(?:,| or) \w+)*/gi, (ids) => ids.replace(/\w+/g, methodName))
-    .split(/(?<=[.?]) (?=[A-Z“¤`])/);
-  const kept = sentences.filter((each) => !FOR_PROGRAMS.test(each)).join(" ");
-  return (kept || sentences[0].replaceAll("`", "")).replace(/¤(\d+)¤/g, (_, at) => quoted[at]);
-}
+/** @param {string} text */
+export const inOurWords = (text) =>
+  text
+    .split("`")
+    .map((piece, at) => (at % 2 ? labelOf(piece) : piece))
+    .join("");
 
-/** @param {string} word */
-const methodName = (word) => (Object.hasOwn(METHODS, word) ? `“${METHODS[word].name}”` : word);
+/** @param {string} text */
+export const termsIn = (text) => text.split("`").filter((_, at) => at % 2);
+
+/** A term may name one entry of a field, as `column_weights["age"]` does. @param {string} term */
+function labelOf(term) {
+  const [field] = term.split("[");
+  if (Object.hasOwn(METHODS, field)) return `“${METHODS[field].name}”`;
+  return Object.hasOwn(LABELS, field) ? LABELS[field] : `“${term.replaceAll("_", " ")}”`;
+}

@@ -1,6 +1,7 @@
 // Numbers and names as the page writes them. The locale is fixed, to agree with the service's.
 
 import { NOISE } from "./colours.js";
+import { currentModel } from "./results.js";
 import { state } from "./state.js";
 
 const LOCALE = "en-US";
@@ -14,7 +15,7 @@ export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? 
 
 /** @param {number} share */
 export const percent = (share) =>
-  share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
+  share > 0 && share < 0.01 ? "under 1%" : `${Math.round(100 * share)}%`;
 
 /** @param {number} days Since 1970. */
 export const day = (days) => new Date(days * MS_IN_A_DAY).toISOString().slice(0, 10);
@@ -27,6 +28,19 @@ export function rounded(number) {
   return number.toLocaleString(LOCALE, { ...digits, useGrouping: size >= 10_000 });
 }
 
+/** Return what writes these numbers with two digits of their range, so that they differ. @param {number[]} numbers */
+export function toTellApart(numbers) {
+  const range = Math.max(...numbers) - Math.min(...numbers);
+  const digits = 1 - Math.floor(Math.log10(range || 1));
+  if (!range || digits > 6 || digits < -11) return rounded;
+  const [least, useGrouping] = [
+    Math.max(digits, 0),
+    numbers.some((each) => Math.abs(each) >= 10_000),
+  ];
+  const format = { minimumFractionDigits: least, maximumFractionDigits: least, useGrouping };
+  return (/** @type {number} */ number) => number.toLocaleString(LOCALE, format);
+}
+
 /** @param {Cell | number[] | undefined} cell */
 export function cellText(cell, most = 200) {
   const isLong = typeof cell === "number" && !Number.isInteger(cell);
@@ -37,5 +51,9 @@ export function cellText(cell, most = 200) {
 /** @param {Cell} cluster */
 export function clusterName(cluster) {
   if (cluster === null) return "Left out";
-  return cluster === NOISE ? "In no cluster" : state.names[String(cluster)] || `Cluster ${cluster}`;
+  return cluster === NOISE ? "In no cluster" : givenName(cluster) || `Cluster ${cluster}`;
 }
+
+/** @param {Cell} cluster */
+export const givenName = (cluster) =>
+  state.names[String(cluster)] ?? currentModel().value?.cluster_names[String(cluster)] ?? "";

@@ -9,6 +9,7 @@ const asAddress = async (path) => URL.createObjectURL(await call(path));
 
 /** @param {Shown} shown */
 export function pictures({ run, result }) {
+  if (run.edited !== undefined) return [];
   const offered = [
     typeof result.scores.silhouette === "number" && [
       "silhouette",
@@ -24,24 +25,44 @@ export function pictures({ run, result }) {
       "The tree of merges, and where it was cut.",
     ],
   ];
-  return offered.filter(Array.isArray).map(([plot, caption]) => ({
-    caption,
-    answer: fetched(`jobs/${run.job}/export?format=svg&plot=${plot}`, asAddress),
-  }));
+  return offered.filter(Array.isArray).map(([plot, caption]) => picture(run, plot, caption));
 }
 
+/** @param {Run} run @param {string} plot @param {string} caption */
+const picture = (run, plot, caption) => ({
+  caption,
+  answer: fetched(`jobs/${run.job}/export?format=svg&plot=${plot}`, asAddress),
+});
+
+/** @param {Shown} shown */
+export const curves = ({ run, result }) =>
+  result.parameters.metric === "dtw" && run.edited === undefined && result.n_clusters > 0
+    ? [
+        picture(
+          run,
+          "profiles",
+          "The typical curve of each cluster, and the band that holds most of its rows.",
+        ),
+      ]
+    : [];
+
 /** @param {ReturnType<typeof pictures>} all */
-export function checksPanel(all) {
-  if (all.length === 0) return hint("There is nothing to check with fewer than two clusters.");
+export const checksPanel = (all) =>
+  all.length > 0
+    ? figures(all)
+    : hint("There is nothing to check with fewer than two clusters, or after an edit.");
+
+/** @param {ReturnType<typeof pictures>} all */
+export function figures(all) {
   return all.map(({ caption, answer: { value, error } }) => {
     if (error) return fetchProblem(error);
-    const picture = value
+    const image = value
       ? make("img", { src: value, alt: caption })
       : make("progress", { "aria-label": "Drawing" });
     return make(
       "figure",
       { class: "picture", tabindex: 0 },
-      picture,
+      image,
       make("figcaption", { class: "hint" }, caption),
     );
   });

@@ -2,6 +2,8 @@
 
 import { currentDataset } from "../datasets.js";
 import { bind, byId, hint, input, make, redraw, select } from "../dom.js";
+import { COLUMN_TYPES } from "../methods.js";
+import { OF_A_COLUMN } from "../request.js";
 import { change, setTransient, state, transient } from "../state.js";
 import { inOurWords } from "../wording.js";
 import { whole } from "../words.js";
@@ -9,10 +11,6 @@ import { whole } from "../words.js";
 // A table may have many thousands. The filter reaches the rest.
 const MOST_LISTED = 100;
 const FEWEST_TO_FILTER = 9;
-const TYPES = ["number", "category", "date", "text"];
-// These reasons echo the user's settings of that time, and hide what the service would do unasked.
-const USERS_REASON =
-  /^(Named in `exclude`|Typed in `types`|It holds the `labels_true`|Its weight in `)/;
 
 /** @param {Shown} [shown] */
 export function drawColumns(shown) {
@@ -26,7 +24,7 @@ export function drawColumns(shown) {
     const listed = columns.filter(({ name }) => name.toLowerCase().includes(wanted));
     const more = listed.length - MOST_LISTED;
     return [
-      listed.slice(0, MOST_LISTED).map((column) => item(column, done.get(column.name))),
+      listed.slice(0, MOST_LISTED).map((column) => item(column, done.get(column.name), shown?.run)),
       more > 0 && make("li", { class: "hint" }, `The filter finds ${whole(more)} more.`),
     ];
   });
@@ -45,13 +43,25 @@ function withGiven(entries, name, value) {
 const isLikelyUsed = ({ type, role }) =>
   role === "feature" || (role === "other" && type === "text");
 
-/** @param {Column} column @param {Prepared} [done] */
-function item(column, done) {
+/** Say which of the user's settings decided a column, if one did. @param {string} name @param {Choices} choices */
+function usersReason(name, { excluded, types, weights, settings }) {
+  if (excluded.includes(name)) return "You left it out.";
+  if (settings.labels_true === name) return "It holds the known classes.";
+  if (settings.describe === name) return "The clusters are broken down by it.";
+  if (Number.parseFloat(given(weights, name)) === 0) return "Its weight is 0.";
+  return given(types, name) && "You chose its type.";
+}
+
+/** @param {Column} column @param {Prepared} [done] @param {Run} [run] */
+function item(column, done, run) {
   const { name, type } = column;
-  const isKnown = done && !USERS_REASON.test(done.reason);
+  // Such a setting hides what the service would do unasked.
+  const ownReason = done && run && usersReason(name, run.choices);
+  const isKnown = done && !ownReason;
   const isUsedUnasked = isKnown ? done.used : isLikelyUsed(column);
+  const isSetAside = () => OF_A_COLUMN.some((field) => state.settings[field] === name);
   const hasChoices = () =>
-    state.settings.labels_true !== name &&
+    !isSetAside() &&
     !state.excluded.includes(name) &&
     (isUsedUnasked || given(state.types, name) !== "");
   // The choices stay at a weight of 0, which may be the start of 0.5.
@@ -82,13 +92,13 @@ function item(column, done) {
     input: ({ target }) => (target.checked ? use() : leaveOut()),
     live: () => ({
       checked: hasChoices() && !isWeightless(),
-      disabled: state.settings.labels_true === name,
+      disabled: isSetAside(),
     }),
   });
   /** @type {[string, string][]} */
   const types = [
     ["", done?.used ? `Auto: ${done.type}` : "Auto"],
-    ...(type === "vector" ? [] : TYPES).map(
+    ...(type === "vector" ? [] : COLUMN_TYPES).map(
       (each) => /** @type {[string, string]} */ ([each, each]),
     ),
   ];
@@ -119,7 +129,7 @@ function item(column, done) {
         (value) => change({ weights: withGiven(state.weights, name, value) }),
       ),
     ),
-    done?.reason && hint(inOurWords(done.reason)),
+    done?.reason && hint(ownReason || inOurWords(done.reason)),
   );
 }
 

@@ -9,18 +9,18 @@ import { currentKey } from "../key.js";
 const LONGEST_ARGUMENT = 2000;
 
 /** @param {Run} run */
-export function commandsPanel({ job, body, choices: { source } }) {
+export function commandsPanel({ job, edited, body, choices: { source } }) {
   const json = JSON.stringify(body, null, 1).replace(/\n {2,}|\n (?=[\]}])/g, " ");
   const data = json.length > LONGEST_ARGUMENT ? `@- <<'JSON'\n${json}\nJSON` : quote(json);
   return [
     source?.isFile && block("Upload the file. The answer's id names the dataset.", upload(source)),
     block(
-      "Get this clustering as JSON. For a large table, add ?mode=async to get a job.",
+      `Get this clustering as JSON${edited ? ", as it was before your edits" : ""}. For a large table, add ?mode=async to get a job.`,
       curl("cluster", "-H 'Content-Type: application/json'", `-d ${data}`),
     ),
     block(
       "Save the labelled rows from the page's job, with nothing computed again.",
-      curl(exportPath(job, "csv"), "-o clusters.csv"),
+      curl(exportPath(edited ?? job, "csv"), "-o clusters.csv"),
     ),
   ];
 }

@@ -2,6 +2,7 @@
 
 import { currentDataset, read } from "../datasets.js";
 import { bind, byId, hasChanged, hint, make, redraw, reveal, table, tableRow } from "../dom.js";
+import { hasUnappliedReading } from "../request.js";
 import { change, state, transient } from "../state.js";
 import { cellText, counted } from "../words.js";
 import { fetchProblem, problemNote, warningList } from "./messages.js";
@@ -12,7 +13,8 @@ const PREVIEW_CHARACTERS = 60;
 export function drawData() {
   const { value: dataset, error } = currentDataset();
   const fault = transient.fault?.place === "data" && transient.fault;
-  const isReading = transient.isUploading || Boolean(state.source?.id && !dataset && !error);
+  const isReading =
+    transient.uploading === state.source?.key || Boolean(state.source?.id && !dataset && !error);
   const facts = dataset
     ? [counted(dataset.n_rows, "row"), counted(dataset.columns.length, "column")]
     : [];
@@ -20,6 +22,7 @@ export function drawData() {
   byId("data-name").textContent = state.source?.name ?? "";
   byId("data-size").textContent = isReading ? "reading…" : facts.join(" · ") || "not read";
   byId("reading-options").hidden = !state.source?.isFile;
+  byId("reading-changed").hidden = !hasUnappliedReading();
   // Once there is a result, it gets the room.
   const isOpen = Boolean(fault || error || !state.run);
   if (hasChanged(drawData, [isOpen, fault])) {

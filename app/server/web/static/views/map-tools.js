@@ -11,15 +11,11 @@ import { fetchProblem } from "./messages.js";
 /** @typedef {import("../rows.js").Rows} Rows */
 
 /** @param {Shown} shown @param {Rows} [rows] @param {import("../api.js").Problem} [error] */
-export function drawMapTools({ result, first }, rows, error) {
-  const axes = rows && axesOf(rows, first);
+export function drawMapTools({ result }, rows, error) {
+  const axes = rows && axesOf(rows);
   // Another clustering's marks must not stand under this one's verdict.
   byId("map").classList.toggle("waiting", !rows);
-  redraw(
-    byId("map-tools"),
-    [rows?.columns, result, Boolean(axes)],
-    () => rows && tools(rows, first),
-  );
+  redraw(byId("map-tools"), [rows?.columns, result, Boolean(axes)], () => rows && tools(rows));
   redraw(
     byId("legend"),
     [rows, result, state.colour],
@@ -41,6 +37,12 @@ export function drawMapTools({ result, first }, rows, error) {
             `A random sample of ${whole(count)} of the ${whole(rows.total)} rows. `,
           ),
         undrawn && make("strong", {}, `Not drawn: ${counted(undrawn, "row")} ${cause}. `),
+        picked === 0 &&
+          make(
+            "strong",
+            {},
+            "No row matches. Compare with a number such as > 9,500, or a date such as > 2021-01-01. ",
+          ),
         picked < count
           ? `Picked out: ${counted(picked, "row")}. `
           : "Hover to see a row, and click to single out its cluster. ",
@@ -54,15 +56,15 @@ export function drawMapTools({ result, first }, rows, error) {
   });
 }
 
-/** @param {Rows} rows @param {Result} result */
-function tools(rows, result) {
+/** @param {Rows} rows */
+function tools(rows) {
   /** @param {Series[]} columns @returns {[string, string][]} */
   const options = (columns) => columns.map(({ name }) => [name, name]);
   /** @param {string} words @param {HTMLElement} control */
   const labelled = (words, control) => make("label", {}, words, control);
   const numeric = rows.columns.filter(isNumeric);
   /** @param {number} at */
-  const axis = (at) => axesOf(rows, result)?.[at].name ?? "";
+  const axis = (at) => axesOf(rows)?.[at].name ?? "";
   /** @param {string} across */
   const chooseAcross = (across) =>
     change({
@@ -77,7 +79,7 @@ function tools(rows, result) {
       input(
         { type: "search", placeholder: "Word, id or > 5" },
         () => state.search,
-        (search) => change({ search, page: 0 }),
+        (search) => change({ search, cluster: null, row: null, page: 0 }),
       ),
     ),
     labelled(

@@ -29,9 +29,9 @@ const map = byId("map");
 /** @type {Rows} */
 let drawn;
 
-/** @param {Rows} rows @param {Result} result */
-export function drawMap(rows, result) {
-  const [picked, axes] = [pickedRows(rows), axesOf(rows, result)];
+/** @param {Rows} rows */
+export function drawMap(rows) {
+  const [picked, axes] = [pickedRows(rows), axesOf(rows)];
   const [xs, ys] = coordinatesOf(rows, axes);
   if (!hasChanged(drawMap, [picked, xs, ys, state.colour, state.row])) return;
   drawn = rows;
@@ -59,7 +59,8 @@ export function drawMap(rows, result) {
     line: { width: 2 },
   };
   const traces = [
-    trace(rest, { color: FAINT }),
+    // The rest must not take the pointer from a row that was searched for.
+    { ...trace(rest, { color: FAINT }), ...(state.search && { hoverinfo: "skip" }) },
     ...colouring(rows)
       .groups(picked)
       .map(([positions, marker]) => trace(positions, { ...marker, ...larger })),
@@ -83,14 +84,37 @@ export function drawMap(rows, result) {
     // The zoom stays for as long as this does.
     uirevision: JSON.stringify([state.run?.first, axes?.map(({ name }) => name)]),
   };
-  Plotly.react(map, traces, layout, OPTIONS).then(listen);
+  const isSought = hasChanged(bringIntoView, [state.search, state.row]);
+  const sought = state.row !== null ? [state.row] : state.search ? picked : [];
+  Plotly.react(map, traces, layout, OPTIONS)
+    .then(listen)
+    .then(() => isSought && bringIntoView(sought.map((row) => [xs[row], ys[row]])));
+}
+
+const showAll = () => Plotly.relayout(map, { "xaxis.autorange": true, "yaxis.autorange": true });
+
+/** @param {Cell[][]} places */
+function bringIntoView(places) {
+  const ranges = [map.layout.xaxis.range, map.layout.yaxis.range];
+  /** @param {Cell} value @param {number} axis */
+  const isOutside = (value, axis) =>
+    Number(value) < ranges[axis][0] || Number(value) > ranges[axis][1];
+  if (places.some((place) => !place.includes(null) && place.some(isOutside))) showAll();
 }
 
 function listen() {
   if (!hasChanged(listen, [])) return;
   map.on("plotly_hover", showTooltip);
-  map.on("plotly_unhover", () => byId("tooltip").toggleAttribute("hidden", true));
-  map.on("plotly_click", (/** @type {any} */ { points: [{ customdata: row }] }) => {
+  // A finger cannot hover, so the row that it taps stays on show.
+  const canHover = matchMedia("(hover: hover)");
+  map.on(
+    "plotly_unhover",
+    () => canHover.matches && byId("tooltip").toggleAttribute("hidden", true),
+  );
+  map.on("plotly_click", (/** @type {any} */ click) => {
+    const row = click.points[0].customdata;
+    showTooltip(click);
+    if (!canHover.matches) byId("tooltip").hidden = state.row === row;
     const cluster = /** @type {number | null} */ (drawn.clusters[row]);
     change(
       state.row === row ? { cluster: null, row: null, page: 0 } : { cluster, row, page: null },
@@ -114,7 +138,7 @@ function listen() {
   redraw(byId("map-zoom"), [], () => [
     button("+", () => move(...keys["+"]), { "aria-label": "Zoom in" }),
     button("−", () => move(...keys["-"]), { "aria-label": "Zoom out" }),
-    button("⤢", () => Plotly.relayout(map, { "xaxis.autorange": true, "yaxis.autorange": true }), {
+    button("⤢", showAll, {
       "aria-label": "Show the whole map",
     }),
   ]);
@@ -136,7 +160,10 @@ function move(factor, right, up) {
 function showTooltip({ points: [{ customdata: row }], event }) {
   const tooltip = byId("tooltip");
   const columns = drawn.columns.filter(
-    ({ name }, at) => at < CELLS_IN_A_TOOLTIP || name === state.colour,
+    ({ name }, at) =>
+      at < CELLS_IN_A_TOOLTIP ||
+      name === state.colour ||
+      axesOf(drawn)?.some((axis) => axis.name === name),
   );
   const cells = columns.map(({ name, values }) => [
     make("dt", {}, name),

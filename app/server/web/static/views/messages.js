@@ -28,7 +28,10 @@ export function warningList(warnings, { hasRemedies = true } = {}) {
       make(
         "li",
         {},
-        withRemedy(inOurWords(each.message), hasRemedies ? remedyForWarning(each) : undefined),
+        withRemedy(
+          inOurWords(each.cause ?? each.message),
+          hasRemedies ? remedyForWarning(each) : undefined,
+        ),
       ),
     );
   return items.length > 0 && make("ul", { class: "warnings", "aria-label": "Warnings" }, items);

@@ -1,87 +1,200 @@
-// The panel in which clusters are named and saved, and a new file is scored.
+// The panel in which clusters are named, saved, merged and split.
 
 import { fetched } from "../api.js";
 import { markerOf } from "../colours.js";
-import { askForFile } from "../datasets.js";
 import { button, hint, input, make, row, table, tableRow } from "../dom.js";
-import { downloadButton } from "../downloads.js";
-import { saveModel, scoreFile, storeNames } from "../models.js";
-import { change, state, transient } from "../state.js";
-import { clusterName, counted, percent } from "../words.js";
-import { fetchProblem, warningList } from "./messages.js";
+import { saveButton } from "../downloads.js";
+import { edit, relabel, undo } from "../edits.js";
+import { currentTask } from "../jobs.js";
+import {
+  isSendingNames,
+  LIVE,
+  markAsLive,
+  offerToSave,
+  saveModel,
+  storeNames,
+  typeName,
+} from "../models.js";
+import { currentModel, modelPath, rulesOfModel } from "../results.js";
+import { labelledBy } from "../rows.js";
+import { change, setTransient, state, transient } from "../state.js";
+import { clusterName, givenName, percent, whole } from "../words.js";
+import { fetchProblem } from "./messages.js";
+import { scoringAnswers, scoringSection } from "./scoring.js";
 import { statusIn } from "./status.js";
 
-const MOST_NAMED = 100;
+/** @typedef {import("../rows.js").Rows} Rows */
 
-/**
- * The drift of the scored file, and what came of reading it.
- * @returns {[{value?: Drift, error?: import("../api.js").Problem}?, {value?: Dataset}?]}
- */
-export const scoringAnswers = () =>
-  state.scoring
-    ? [
-        fetched(`jobs/${state.scoring.drift}/result?wait=60`),
-        fetched(`datasets/${state.scoring.dataset}`),
-      ]
+const MOST_NAMED = 100;
+const MOST_MOVES = 20;
+
+/** The live version under the name that is to be saved, and the rows as it labels them. */
+const comparisonAnswers = () =>
+  state.replacing?.job
+    ? [fetched(modelPath(state.replacing.model)), labelledBy(state.replacing.job)]
     : [];
 
-/** @param {Shown} shown */
-export const modelPanel = ({ run, result }) => [
-  make("h3", {}, "Name the clusters"),
-  make("ul", { class: "names" }, result.profiles.slice(0, MOST_NAMED).map(nameField)),
-  statusIn("names"),
-  unsavedNames(),
-  make(
-    "div",
-    { id: "saving", class: "stack", tabindex: -1 },
-    make("h3", {}, "Save them as a model"),
-    state.model
-      ? make(
-          "p",
-          { role: "status" },
-          `Saved as ${state.model.name}, version ${state.model.version}. Names are saved as you change them.`,
-        )
-      : saveForm(run),
-    statusIn("save"),
-  ),
-  state.model && [
-    make("h3", {}, "Score a new file"),
-    button(["Drop a file here, or ", make("u", {}, "choose one")], () => askForFile(scoreFile), {
-      class: "drop small",
-    }),
-    statusIn("score"),
-  ],
-  scoring(),
+/** All that the panel is built from. What changes as the user types is live. */
+export const modelAnswers = () => [
+  state.model,
+  state.replacing,
+  currentModel().error,
+  ...comparisonAnswers(),
+  ...scoringAnswers(),
 ];
 
-/** This remains when the failure itself has given way to another action, or to a reload. */
-function unsavedNames() {
-  const live = () => ({
-    hidden: state.unsavedNames.length === 0 || transient.fault?.place === "names",
-  });
-  return make(
-    "div",
-    { class: "problem", live },
-    make("span", {}, "Some names have not been saved."),
-    button("Save the names", () => storeNames([])),
-  );
+/** @param {Shown} shown @param {Rows} [rows] */
+export function modelPanel({ run, result }, rows) {
+  const [{ model }, { error }] = [state, currentModel()];
+  return [
+    make("h3", {}, "Name the clusters"),
+    nameFields(result.profiles, Boolean(model)),
+    model && [editButtons(run), statusIn("edit")],
+    make(
+      "div",
+      { id: "saving", class: "stack", tabindex: -1 },
+      make("h3", {}, "Save them as a model"),
+      model ? versionNote(model) : [saveForm(run), replacement(run, rows)],
+      error && fetchProblem(error),
+      statusIn("save"),
+    ),
+    model && scoringSection(),
+  ];
 }
 
-/** @param {Profile} profile */
-function nameField({ cluster, summary }) {
-  const store = () => storeNames([String(cluster)]);
+/** @param {Pick<Profile, "cluster" | "summary">[]} profiles @param {boolean} canBeTicked */
+export const nameFields = (profiles, canBeTicked) => [
+  make(
+    "ul",
+    { class: "names" },
+    profiles
+      .toSorted((a, b) => a.cluster - b.cluster)
+      .slice(0, MOST_NAMED)
+      .map(({ cluster, summary }) =>
+        make(
+          "li",
+          {},
+          row(canBeTicked && tickBox(cluster), markerOf(cluster)),
+          nameField(cluster),
+          hint(summary),
+        ),
+      ),
+  ),
+  statusIn("names"),
+  unsavedNames(),
+];
+
+/** @param {number} cluster */
+function nameField(cluster) {
   const attributes = {
     "aria-label": `Name of cluster ${cluster}`,
     placeholder: `Cluster ${cluster}`,
     maxlength: 200,
-    change: store,
+    change: () => {
+      // First, so that no note moves the button that is being pressed.
+      storeNames();
+      if (cluster in state.names) typeName(cluster, state.names[cluster].trim());
+    },
   };
-  const field = input(
+  return input(
     attributes,
-    () => state.names[cluster] ?? "",
-    (name) => change({ names: { ...state.names, [cluster]: name } }),
+    () => givenName(cluster),
+    (name) => typeName(cluster, name),
   );
-  return make("li", {}, markerOf(cluster), field, hint(summary));
+}
+
+/** This remains when the failure itself has given way to another action. */
+function unsavedNames() {
+  const isTyping = () => document.activeElement?.closest(".names");
+  const live = () => ({
+    hidden: Boolean(
+      !state.model ||
+        !Object.keys(state.names).length ||
+        transient.fault?.place === "names" ||
+        isSendingNames() ||
+        isTyping(),
+    ),
+  });
+  return make(
+    "div",
+    { class: "outdated", live },
+    make("span", {}, "Some names have not been saved yet."),
+    button("Save the names", storeNames),
+  );
+}
+
+/** @param {number} cluster */
+const tickBox = (cluster) =>
+  make("input", {
+    type: "checkbox",
+    "aria-label": `Select cluster ${cluster}`,
+    live: () => ({ checked: state.selected.includes(cluster) }),
+    input: ({ target }) => {
+      const others = state.selected.filter((each) => each !== cluster);
+      change({ selected: target.checked ? [...others, cluster].sort((a, b) => a - b) : others });
+    },
+  });
+
+/** @param {Run} run */
+function editButtons(run) {
+  /** @param {string} words @param {() => boolean} isPossible @param {() => void} act */
+  const action = (words, isPossible, act) =>
+    button(words, () => isPossible() && act(), {
+      live: () => ({ ariaDisabled: String(!isPossible()) }),
+    });
+  const parts = input(
+    { type: "number", min: 2, class: "parts", placeholder: "Any", "aria-label": "Number of parts" },
+    () => transient.parts,
+    (typed) => setTransient({ parts: typed }),
+  );
+  const split = () => ({ cluster: state.selected[0], n_clusters: Number(transient.parts) || null });
+  const isUnlabelled = () => state.run?.edited === null && !currentTask();
+  return row(
+    action(
+      "Merge",
+      () => state.selected.length > 1,
+      () => edit(state.run ?? run, { merge: [state.selected] }),
+    ),
+    action(
+      "Split into",
+      () => state.selected.length === 1,
+      () => edit(state.run ?? run, { split: split(), dataset: run.asked.dataset }),
+    ),
+    parts,
+    action("Undo", () => state.undo.length > 0, undo),
+    button("Label the rows again", relabel, { live: () => ({ hidden: !isUnlabelled() }) }),
+    hint("Tick several clusters to merge them, or one to split it."),
+  );
+}
+
+/** @param {ModelReference} model */
+export function versionNote(model) {
+  const liveVersion = () => currentModel().value?.aliases[LIVE];
+  const isLive = () => liveVersion() === model.version;
+  const words = () => (liveVersion() && !isLive() ? `${LIVE} is version ${liveVersion()}.` : "");
+  const sql = `${modelPath(model, "/rules")}&format=sql`;
+  return [
+    make(
+      "p",
+      { role: "status" },
+      `Saved as ${model.name}, version ${model.version}. Names are saved as you change them.`,
+    ),
+    row(
+      button(`Mark as ${LIVE}`, () => markAsLive(model, !isLive()), {
+        live: () => ({
+          ariaPressed: String(isLive()),
+          textContent: `${isLive() ? "Marked" : "Mark"} as ${LIVE}`,
+        }),
+      }),
+      make(
+        "span",
+        { live: () => ({ hidden: !rulesOfModel() }) },
+        saveButton("rules as SQL", sql, `${model.name}.sql`, "alias"),
+      ),
+      make("span", { class: "hint", live: () => ({ textContent: words() }) }),
+    ),
+    statusIn("alias"),
+  ];
 }
 
 /** @param {Run} run */
@@ -94,7 +207,7 @@ function saveForm(run) {
   /** @param {Event} event */
   function submit(event) {
     event.preventDefault();
-    saveModel(run);
+    offerToSave(run);
   }
   return make(
     "form",
@@ -102,48 +215,62 @@ function saveForm(run) {
     input(
       { ...rule, "aria-label": "Model name", placeholder: "segments" },
       () => state.modelName,
-      (modelName) => change({ modelName }),
+      (modelName) => change({ modelName, replacing: null }),
     ),
     make("button", { class: "primary" }, "Save model"),
-    hint("A name that is in use gets a new version."),
+    hint("You can then merge and split the clusters, and score new files."),
   );
 }
 
-function scoring() {
-  const [{ value: drift, error } = {}, upload] = scoringAnswers();
-  if (!state.scoring) return null;
-  if (error) return fetchProblem(error, "score");
-  if (!drift) return make("progress", { "aria-label": "Comparing the rows" });
-  const { file, job } = state.scoring;
-  const rows = { job, source: file, place: /** @type {Place} */ ("scored-download") };
-  const shares = drift.clusters.map(({ cluster, fitted_share, share }) =>
-    tableRow([
-      make(
-        "span",
-        { class: "cluster" },
-        markerOf(cluster),
-        make("span", { live: () => ({ textContent: clusterName(cluster) }) }),
-      ),
-      percent(fitted_share),
-      percent(share),
-    ]),
-  );
-  const moved = drift.feature_drift
-    .filter(({ drifted }) => drifted)
-    .map(({ feature, change: words }) => tableRow([feature, words]));
+/** What saving would change for those who use the model. @param {Run} run @param {Rows} [rows] */
+function replacement(run, rows) {
+  if (!state.replacing) return null;
+  const { name, version } = state.replacing.model;
+  const [live, labelled] = comparisonAnswers();
   return make(
     "section",
-    { class: "stack", "aria-label": "The scored file" },
-    make("h3", {}, `${file}: ${counted(drift.n_samples, "row")}`),
-    make("p", { class: drift.drifted ? "outdated" : "steady", role: "status" }, drift.summary),
-    warningList([...(upload?.value?.warnings ?? []), ...drift.warnings], { hasRemedies: false }),
-    table("Shares of the rows", ["Cluster", "In the fit", "In this file"], shares),
-    moved.length > 0 && table("Columns that have drifted", ["Column", "It now"], moved),
-    row(
-      downloadButton("scored workbook", "xlsx", rows),
-      downloadButton("scored CSV", "csv", rows),
-      downloadButton("scoring report", "html", rows),
+    { class: "stack", "aria-label": "What would change" },
+    make(
+      "p",
+      { class: "outdated", role: "status" },
+      `There is a model ${name} already. These clusters would replace its version ${version} for all who ask for the newest. ` +
+        "A cluster that is much the same as before keeps its number and its name, and a name that you have typed for it would show in both versions.",
     ),
-    statusIn("scored-download"),
+    labelled?.error && fetchProblem(labelled.error),
+    rows &&
+      live?.value &&
+      labelled?.value &&
+      overlaps(live.value, labelled.value.added.cluster, rows.clusters),
+    row(
+      button("Save as the next version", () => saveModel(run, name), { class: "primary" }),
+      button(`Keep version ${version}`, () => change({ replacing: null })),
+    ),
+  );
+}
+
+/** @param {Model} live @param {Cell[]} before @param {Cell[]} after */
+function overlaps({ cluster_names: names, version }, before, after) {
+  const rows = [...before.keys()].filter((row) => before[row] !== null);
+  const pairs = [...Map.groupBy(rows, (row) => `${before[row]} ${after[row]}`).values()];
+  const sizes = Map.groupBy(rows, (row) => before[row]);
+  const lines = pairs
+    .sort((a, b) => b.length - a.length)
+    .slice(0, MOST_MOVES)
+    .sort(([a], [b]) => Number(before[a]) - Number(before[b]))
+    .map((own) => {
+      const [from, to] = [before[own[0]], after[own[0]]];
+      const old = names[String(from)] ?? (Number(from) < 0 ? clusterName(from) : `Cluster ${from}`);
+      const now = make("span", { live: () => ({ textContent: clusterName(to) }) });
+      return tableRow([
+        old,
+        now,
+        whole(own.length),
+        percent(own.length / (sizes.get(from)?.length ?? 1)),
+      ]);
+    });
+  return table(
+    "Where the rows would go",
+    [`In version ${version}`, "Here", "Rows", "Of the old cluster"],
+    lines,
   );
 }

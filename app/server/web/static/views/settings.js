@@ -4,7 +4,7 @@ import { findClusters } from "../clustering.js";
 import { currentDataset } from "../datasets.js";
 import { bind, byId, make, redraw, reveal } from "../dom.js";
 import { METHODS } from "../methods.js";
-import { applies, withMethod } from "../request.js";
+import { applies, OF_A_COLUMN, withMethod } from "../request.js";
 import { shownClustering } from "../results.js";
 import { change, state } from "../state.js";
 
@@ -18,14 +18,20 @@ export function drawSettings() {
   const dataset = currentDataset().value;
   byId("settings").hidden = !dataset;
   byId("method-hint").textContent = METHODS[state.settings.method].hint;
-  redraw(controlFor("labels_true"), [dataset], () => {
-    const columns =
-      dataset?.columns.filter(({ type, role }) => type !== "vector" && role !== "id") ?? [];
-    const options = columns
-      .slice(-MOST_CLASS_COLUMNS)
-      .map(({ name }) => make("option", { value: name }, name));
-    return [make("option", { value: "" }, "None"), options];
-  });
+  for (const field of OF_A_COLUMN) {
+    redraw(controlFor(field), [dataset], () => {
+      const columns = dataset?.columns.filter(
+        ({ type, role }) => type !== "vector" && (role !== "id" || field === "group_by"),
+      );
+      const options = columns
+        ?.slice(-MOST_CLASS_COLUMNS)
+        .map(({ name }) => make("option", { value: name }, name));
+      return [
+        make("option", { value: "" }, field === "group_by" ? "Row of the file" : "None"),
+        options,
+      ];
+    });
+  }
 }
 
 export function listenToSettings() {

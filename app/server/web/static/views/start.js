@@ -2,7 +2,7 @@
 
 import { chooseFile, chooseSource } from "../datasets.js";
 import { button, byId, make, redraw } from "../dom.js";
-import { scoreFile } from "../models.js";
+import { refreshModels, scoreFile } from "../models.js";
 import { setTransient, state, transient } from "../state.js";
 
 const BUILT_INS = [
@@ -11,8 +11,9 @@ const BUILT_INS = [
 ];
 
 export function drawStart() {
-  byId("start").hidden = state.source !== null;
-  byId("workspace").hidden = byId("other-data").hidden = state.source === null;
+  byId("other-data").hidden = !state.source && !state.model;
+  byId("start").hidden = !byId("other-data").hidden;
+  byId("workspace").hidden = state.source === null;
   const settings = { method: "auto", labels_true: "target" };
   redraw(byId("built-ins"), [], () =>
     BUILT_INS.map(([id, name, about]) =>
@@ -38,7 +39,7 @@ export function drawStart() {
 /** With a saved model on show, a file is new rows for it. @param {File} file */
 function use(file) {
   setTransient({ files: [] });
-  if (state.model && state.tab === "Model") scoreFile(file);
+  if (state.model && (state.tab === "Model" || !state.source)) scoreFile(file);
   else chooseFile(file);
 }
 
@@ -49,7 +50,10 @@ export function listenForFiles() {
     // Or the same file, chosen again after an edit, would not count as a change.
     picker.value = "";
   });
-  byId("other-data").addEventListener("click", () => chooseSource(null));
+  byId("other-data").addEventListener("click", () => {
+    chooseSource(null);
+    refreshModels();
+  });
   for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
     addEventListener(type, (event) => {
       if (!event.dataTransfer?.types.includes("Files")) return;

@@ -1,11 +1,13 @@
 // The tabs below the map, and the panel of the open one.
 
 import { button, byId, make, redraw } from "../dom.js";
+import { refreshModels } from "../models.js";
+import { currentModel } from "../results.js";
 import { pickedRows } from "../rows.js";
 import { change, state } from "../state.js";
-import { checksPanel, pictures } from "./checks.js";
+import { checksPanel, curves, pictures } from "./checks.js";
 import { commandsPanel } from "./commands.js";
-import { modelPanel, scoringAnswers } from "./model.js";
+import { modelAnswers, modelPanel } from "./model.js";
 import { profilesPanel } from "./profiles.js";
 import { rowsPanel } from "./table.js";
 
@@ -24,19 +26,28 @@ function panel(shown, rows) {
   switch (state.tab) {
     case "Rows":
       return [
-        [rows && pickedRows(rows), state.sort, state.page, state.row, state.names],
-        () => (rows ? rowsPanel(rows) : make("progress", { "aria-label": "Fetching the rows" })),
+        [
+          rows && pickedRows(rows),
+          state.sort,
+          state.page,
+          state.row,
+          state.names,
+          state.moves,
+          currentModel().value,
+        ],
+        () =>
+          rows ? rowsPanel(shown, rows) : make("progress", { "aria-label": "Fetching the rows" }),
       ];
     case "Checks": {
       const all = pictures(shown);
       return [all.map(({ answer }) => answer), () => checksPanel(all)];
     }
     case "Model":
-      return [[state.model, ...scoringAnswers()], () => modelPanel(shown)];
+      return [[state.replacing && rows, ...modelAnswers()], () => modelPanel(shown, rows)];
     case "curl":
       return [[], () => commandsPanel(shown.run)];
     default:
-      return [[], () => profilesPanel(shown.result)];
+      return [curves(shown).map(({ answer }) => answer), () => profilesPanel(shown)];
   }
 }
 
@@ -53,7 +64,11 @@ function tab(name, at) {
     ariaSelected: String(state.tab === name),
     tabIndex: state.tab === name ? 0 : -1,
   });
-  return button(name, () => change({ tab: name }), {
+  function open() {
+    change({ tab: name });
+    refreshModels();
+  }
+  return button(name, open, {
     role: "tab",
     "aria-controls": "panel",
     keydown,

@@ -10,25 +10,18 @@ import { counted } from "../words.js";
 import { warningList } from "./messages.js";
 import { statusIn } from "./status.js";
 
-const STRUCTURES = {
-  clear: "They are clearly separate.",
-  weak: "They overlap, so treat a row near a border with care.",
-  none: "The rows form one mass, and any clusters shown only cut it into parts.",
-};
-
 /** @param {Shown} shown */
 export function drawVerdict({ run, result, first }) {
   const hasUnsavedNames = !state.model && Object.values(state.names).some(Boolean);
   // On a narrow screen the result is below the settings, where a new one would go unseen.
-  const isOffScreen = byId("verdict").getBoundingClientRect().top > innerHeight;
-  if (hasChanged(drawVerdict, [run.first]) && isOffScreen) byId("verdict").scrollIntoView();
+  if (hasChanged(drawVerdict, [run.first])) requestAnimationFrame(bringIntoView);
   byId("result").classList.toggle("stale", isStale());
   const rows = {
-    job: run.job,
+    job: run.edited ?? run.job,
     source: run.choices.source?.name ?? "",
     place: /** @type {Place} */ ("download"),
   };
-  redraw(byId("verdict"), [result, isStale(), hasUnsavedNames], () => [
+  redraw(byId("verdict"), [result, run.edited, isStale(), hasUnsavedNames], () => [
     isStale() &&
       make(
         "div",
@@ -40,12 +33,13 @@ export function drawVerdict({ run, result, first }) {
     make(
       "div",
       { class: "headline" },
-      make("div", {}, make("h2", {}, headline(result)), make("p", {}, sentences(result).join(" "))),
-      row(
-        downloadButton("Workbook", "xlsx", rows),
-        downloadButton("CSV", "csv", rows),
-        downloadButton("Report", "html", rows),
-      ),
+      inWords(result),
+      run.edited !== null &&
+        row(
+          downloadButton("Workbook", "xlsx", rows),
+          downloadButton("CSV", "csv", rows),
+          downloadButton("Report", "html", rows),
+        ),
     ),
     statusIn("download"),
     hasUnsavedNames &&
@@ -56,36 +50,35 @@ export function drawVerdict({ run, result, first }) {
   ]);
 }
 
-/** @param {Result} result */
-function headline({ structure, n_clusters, n_samples }) {
-  if (structure === "none") return `No separate clusters in ${counted(n_samples, "row")}`;
-  return `${counted(n_clusters, "cluster")} in ${counted(n_samples, "row")}`;
+function bringIntoView() {
+  if (byId("verdict").getBoundingClientRect().top > innerHeight / 2)
+    byId("verdict").scrollIntoView();
 }
 
 /** @param {Result} result */
-function sentences({ structure, method, candidates, scores, n_noise }) {
-  const { silhouette, adjusted_rand_index: agreement } = scores;
-  return [
-    structure && STRUCTURES[structure],
-    n_noise && `In no cluster: ${counted(n_noise, "row")}.`,
-    `Method: ${METHODS[candidates?.[0]?.method ?? method].name}.`,
-    typeof silhouette === "number" && `Silhouette ${silhouette.toFixed(2)}.`,
-    typeof agreement === "number" &&
-      `Agreement with the known classes ${agreement.toFixed(2)}, where 0 is chance and 1 is perfect.`,
-  ].filter(Boolean);
+function inWords({ verdict, n_clusters, method }) {
+  const { headline, sentences } = verdict ?? {
+    headline: counted(n_clusters, "cluster"),
+    sentences: [],
+  };
+  const how = `Method: ${METHODS[method].name}.`;
+  return make("div", {}, make("h2", {}, headline), make("p", {}, [...sentences, how].join(" ")));
 }
 
 /** @param {Shown} shown */
-function levels({ run, result, first }) {
+function levels({ run, first }) {
   if (!first.levels?.length) return null;
   const all = [null, ...first.levels].sort(
     (a, b) => (a ?? first).n_clusters - (b ?? first).n_clusters,
   );
   const buttons = all.map((level) => {
-    const isShown = level
-      ? run.body.method === level.method && result.n_clusters === level.n_clusters
-      : run.body.method === run.asked.method;
-    const words = level ? String(level.n_clusters) : `${first.n_clusters}, the best`;
+    const isShown = run.level === (level?.n_clusters ?? 0);
+    const { k_min: fewest = 1, k_max: most = Number.POSITIVE_INFINITY } = run.asked;
+    const isOutside =
+      level && (level.n_clusters < Number(fewest) || level.n_clusters > Number(most));
+    const words = level
+      ? `${level.n_clusters}${isOutside ? ", outside your range" : ""}`
+      : `${first.n_clusters}, the best`;
     return button(words, () => isShown || chooseLevel(run, level), {
       "aria-pressed": String(isShown),
     });

@@ -1,0 +1,1 @@
+"""Clusters in which a caller has a say: known labels, merges and splits."""

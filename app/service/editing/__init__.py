@@ -1,0 +1,1 @@
+"""POST /models/{name}/edit."""

@@ -1,0 +1,1 @@
+"""What a result says of a fit: its counts, scores, profiles and verdict, and each `include`."""
