@@ -31,6 +31,8 @@ RELEASED = json.loads(Path(__file__).with_name("released.json").read_text())
 _CACHE = Path(tempfile.gettempdir()) / "covey-quality"
 _SHARE_CHANGED = 0.02
 _SPLITS = 3
+# With one draw of the rows to remove, the mean over the tables moves by 0.05.
+_DRAWS = 4
 
 
 def _without_entry(table: Any, name: str) -> Any:
@@ -85,6 +87,7 @@ def steadiness(folder: Path) -> None:
     for key, title, worst in (
         ("shuffled", "ARI with the answer on shuffled rows", np.min),
         ("fewer", "ARI with the answer on 2% fewer rows", np.min),
+        ("reseeded", "ARI with the answer under another `random_state`", np.min),
         ("moved", "Share of rows that move in a refit with 2% replaced", np.max),
     ):
         values = [each[key] for each in found]
@@ -167,9 +170,15 @@ def _disturbed(labelled: LabelledSet) -> dict[str, float]:
         fewer = np.array(labelled.cluster(data=rows[kept], save_as=name).labels)
         refit = np.array(labelled.cluster(data=rows[tonight], save_as=name).labels)
     _, before, after = np.intersect1d(kept, tonight, return_indices=True)
+    agreements = [adjusted_rand_score(first[kept], fewer)]
+    for draw in range(1, _DRAWS):
+        others = np.sort(np.random.default_rng(draw).permutation(len(rows))[n_changed:])
+        again = labelled.cluster(data=rows[others]).labels
+        agreements.append(adjusted_rand_score(first[others], again))
     return {
         "shuffled": adjusted_rand_score(first[order], shuffled),
-        "fewer": adjusted_rand_score(first[kept], fewer),
+        "fewer": float(np.mean(agreements)),
+        "reseeded": adjusted_rand_score(first, labelled.cluster(random_state=1).labels),
         "moved": float(np.mean(fewer[before] != refit[after])),
     }
 

@@ -49,10 +49,26 @@ class Evidence:
         progress(0, "measuring density")
         self._seed = seed
         self.sample = sample = Sample.of(points, seed)
+        unreduced = points.unreduced
+        self._is_ruled_out = is_ruled_out or (
+            unreduced is not None and not Evidence(unreduced, seed).has_structure
+        )
+        self.modes: dict[int, Ints] = {}
+        self.mixture: MixtureEvidence | None = None
+        self.is_sparse, self._has_rings = True, False
+        self.references: list[Ints] = []
+        if not self._is_ruled_out:
+            self._test(progress)
+        self._proven = _Consensus(self.references, len(sample.rows))
+
+    def _test(self, progress: Progress) -> None:
+        if self._classes is not None:
+            self.references = [self._classes] * _VOTES_NEEDED
+            return
+        sample, seed = self.sample, self._seed
         density = None if sample.is_discrete else DensityEstimate.of(sample.points)
         by_scale = density.by_scale if density else []
         self.modes = {each.scale: labels for each in by_scale if (labels := each.modes()).any()}
-        self.mixture: MixtureEvidence | None = None
         if density and sample.points.n_columns <= mixture_tree.MOST_COLUMNS:
             progress(0.3, "fitting mixtures")
             self.mixture = best_mixture(sample.points, density, seed)
@@ -62,26 +78,14 @@ class Evidence:
         progress(0.6, "testing borders")
         apart = [separated_groups(sample.points, seed)] if self.is_sparse and not is_thin else []
         self.references = self._votes(apart, len(by_scale))
-        unreduced = points.unreduced
-        self._is_ruled_out = is_ruled_out or (
-            unreduced is not None and not Evidence(unreduced, seed).has_structure
-        )
-        if self._is_ruled_out:
-            self.references = []
-        elif (classes := self._classes) is not None:
-            self.references = [classes] * _VOTES_NEEDED
-        elif density and min(each.dimension for each in by_scale) > _CURVE and self._may_be_shapes:
-            agreed = _Consensus(self.references, len(sample.rows)).best()
-            pieces = connected_pieces(sample.points, density.graph, agreed)
-            if 0 < agreed.max() < pieces.max():
-                self.references += [pieces] * _VOTES_NEEDED
-        self._proven = _Consensus(self.references, len(sample.rows))
-        self._has_rings = False
-        if self.mixture and not self._is_ruled_out and not self._proven.best().any():
-            rings = nested_groups(sample.points.values)
-            if rings.any():
+        agreed = _Consensus(self.references, len(sample.rows)).best()
+        if not agreed.any():
+            if self.mixture and (rings := nested_groups(sample.points.values)).any():
                 self._has_rings, self.references = True, [rings] * _VOTES_NEEDED
-                self._proven = _Consensus(self.references, len(sample.rows))
+        elif density and min(each.dimension for each in by_scale) > _CURVE and self._may_be_shapes:
+            pieces = connected_pieces(sample.points, density.graph, agreed)
+            if agreed.max() < pieces.max():
+                self.references += [pieces] * _VOTES_NEEDED
 
     @property
     def _n_pieces(self) -> int:
