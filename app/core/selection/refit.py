@@ -11,7 +11,8 @@ from app.core.statistics import renumber
 # worth more than one cluster.
 _ENOUGH = 0.6
 # As a share of the best support. Where the vote flips between two answers, the loser has more.
-_SUPPORTED = 0.45
+# It can have less where a test flipped, but the fresh clusters then have little confidence.
+_SUPPORTED, _SUPPORTED_IN_DOUBT = 0.45, 0.25
 
 
 def continued(
@@ -29,7 +30,9 @@ def continued(
     if verdict.structure == "clear":
         # Either they are the earlier ones, or the rows plainly call for them.
         return None
+    is_in_doubt = (verdict.confidence or 0) < _ENOUGH
     if not kept.labels.any():
-        return kept if (verdict.confidence or 0) < _ENOUGH else None
+        return kept if is_in_doubt else None
     is_alike = adjusted_rand_index(kept.labels, fresh.labels[labels >= 0]) >= _ENOUGH
-    return kept if is_alike or judgement.standing(kept) >= _SUPPORTED else None
+    needed = _SUPPORTED_IN_DOUBT if is_in_doubt else _SUPPORTED
+    return kept if is_alike or judgement.standing(kept) >= needed else None

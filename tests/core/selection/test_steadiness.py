@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
+from app.core.cluster.base import Previous
 from app.core.points import Points
+from app.core.selection.auto import Auto
 from app.core.selection.classes import sufficient_classes
 from app.core.selection.generators import GENERATORS
 from tests.support.samples import in_order_of_appearance
@@ -35,6 +37,15 @@ def test_as_many_clusters_as_distinct_rows_each_get_one():
     kinds = np.arange(30) % 3
     of_three = kmeans_candidates(np.eye(3)[kinds], np.ones(30, bool), 10)[-1]
     assert in_order_of_appearance(of_three) == kinds.tolist()
+
+
+@pytest.mark.parametrize(("share_astray", "stay"), [(0.3, True), (1, False)])
+def test_an_answer_in_doubt_replaces_only_clusters_that_have_no_support(rng, share_astray, stay):
+    rows = rng.standard_normal((600, 4))
+    earlier = kmeans_candidates(rows, np.ones(600, bool), 10)[4]
+    earlier = np.where(rng.random(600) < share_astray, rng.integers(6, size=600), earlier)
+    refit = Auto().fit(Points.of(rows)).continued(Previous(6, earlier, np.zeros(600, bool)))
+    assert adjusted_rand_score(earlier, refit.labels) == stay
 
 
 @pytest.mark.slow
